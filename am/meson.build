@@ -1,0 +1,5 @@
+subdir('pg')
+subdir('storage')
+subdir('segment')
+subdir('values')
+subdir('index')

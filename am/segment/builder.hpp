@@ -1,0 +1,33 @@
+// Turns rows into a segment.
+#pragma once
+
+#include <memory>
+
+#include "am/segment/schema.hpp"
+#include "am/segment/summary.hpp"
+#include "columnar/page.hpp"
+
+namespace winnow {
+
+class SegmentBuilder {
+ public:
+  explicit SegmentBuilder(Schema schema);
+  ~SegmentBuilder();
+
+  // Takes a RowWriter's bytes. Rows may come in any order, but no TID twice.
+  void add(Bytes row);
+
+  size_t row_count() const;
+
+  // The most memory that the builder needs if it is finished now.
+  size_t memory_needed() const;
+
+  // Writes at least one row, and leaves the builder empty.
+  SegmentSummary finish(PageSink& sink);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,35 @@
+// Scores a segment's docs.
+#pragma once
+
+#include <memory>
+
+#include "am/segment/filter.hpp"
+#include "text/search/collector.hpp"
+#include "text/search/weighted_query.hpp"
+
+namespace winnow {
+
+// Offers `collector` every doc that passes `filter`, is not deleted and reaches its threshold, in
+// ascending order. Docs that pass the filter but do not match `query` score 0. The query's leaves
+// name fields by FieldId; it must have no phrase on a field without positions.
+void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery& query,
+               TopKAlgorithm algorithm, Collector& collector);
+
+// Scores of single docs, for scans in another order. Ascending order is the fastest.
+class DocScorer {
+ public:
+  DocScorer(const Segment& segment, const WeightedQuery& query);
+  ~DocScorer();
+
+  float score(DocId doc);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Adds the segment's share to the statistics of a Text field, or of a term in one.
+void add_field_statistics(const Segment& segment, FieldId field, FieldStatistics& sum);
+uint64_t doc_frequency(const Segment& segment, FieldId field, std::string_view term);
+
+}  // namespace winnow

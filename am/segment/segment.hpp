@@ -1,0 +1,60 @@
+// An open segment: its rows' TIDs, terms and columns, all keyed by doc id.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "am/segment/schema.hpp"
+#include "columnar/column.hpp"
+#include "columnar/doc_bitmap.hpp"
+#include "columnar/page_directory.hpp"
+#include "text/index/term_field.hpp"
+
+namespace winnow {
+
+// The immutable top of a segment, in memory, which a backend may keep between statements.
+struct SegmentTop {
+  struct Field {
+    std::optional<ColumnTop> column;    // Integer and Keyword
+    std::optional<TermFieldTop> terms;  // all but Integer
+  };
+
+  // Throws IndexCorrupted unless the segment has this schema.
+  static std::shared_ptr<const SegmentTop> read(PageSource& pages, PageNo root,
+                                                const Schema& schema);
+  size_t memory_used() const;
+
+  Schema schema;
+  DocId doc_count = 0;
+  PageDirectoryTop directory;
+  std::vector<Field> fields;
+};
+
+// Cheap to make. What it hands out holds pages, and must not outlive it.
+class Segment {
+ public:
+  // `deleted` is null where no doc is.
+  Segment(std::shared_ptr<const SegmentTop> top, PageSource& pages,
+          std::shared_ptr<const DocBitmap> deleted)
+      : top_(std::move(top)), pages_(&pages), deleted_(std::move(deleted)) {}
+
+  const Schema& schema() const { return top_->schema; }
+  const SegmentTop& top() const { return *top_; }
+  DocId doc_count() const { return top_->doc_count; }
+  const DocBitmap* deleted() const { return deleted_.get(); }
+
+  PageDirectory directory() const { return {top_->directory, *pages_}; }
+
+  // An Integer field's values, or a Keyword field's ordinals in its dictionary.
+  Column column(FieldId field) const { return {top_->fields[field].column.value(), *pages_}; }
+
+  TermField terms(FieldId field) const { return {top_->fields[field].terms.value(), *pages_}; }
+
+ private:
+  std::shared_ptr<const SegmentTop> top_;
+  PageSource* pages_;
+  std::shared_ptr<const DocBitmap> deleted_;
+};
+
+}  // namespace winnow

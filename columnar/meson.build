@@ -1,0 +1,4 @@
+portable_sources += files(
+  'interrupts.cpp',
+  'page.cpp',
+)

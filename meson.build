@@ -1,0 +1,55 @@
+project('pg_winnow', 'cpp',
+  version: '0.1.0',
+  license: 'PostgreSQL',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2'])
+
+cpp = meson.get_compiler('cpp')
+
+# Without contraction a score has the same bits on every instruction set and in every plan.
+add_project_arguments('-ffp-contract=off', '-fno-math-errno', '-fvisibility=hidden',
+  '-fvisibility-inlines-hidden', '-Wno-missing-field-initializers', language: 'cpp')
+
+root = include_directories('.')
+icu = [dependency('icu-uc', include_type: 'system'), dependency('icu-i18n', include_type: 'system')]
+xsimd = dependency('xsimd', include_type: 'system')
+roaring = dependency('roaring', method: 'pkg-config', include_type: 'system', required: false)
+if not roaring.found()
+  roaring = cpp.find_library('roaring', has_headers: 'roaring/roaring.h')
+endif
+
+pg_config = find_program(get_option('pg_config'))
+pg = {}
+foreach item : ['bindir', 'includedir-server', 'pkglibdir', 'sharedir']
+  pg += {item: run_command(pg_config, '--' + item, check: true).stdout().strip()}
+endforeach
+postgres = declare_dependency(
+  compile_args: ['-isystem', pg['includedir-server'], '-fno-strict-aliasing', '-fwrapv'])
+
+# The portable code is compiled without PostgreSQL's include path, so one of its headers fails there.
+portable_sources = []
+portable_libraries = []
+server_sources = []
+install_script_parts = []
+
+subdir('columnar')
+subdir('text')
+subdir('am')
+subdir('planner')
+subdir('sql')
+
+portable = declare_dependency(
+  include_directories: root,
+  dependencies: [icu, roaring],
+  link_with: static_library('winnow_portable', portable_sources,
+    include_directories: root, dependencies: [icu, roaring], link_whole: portable_libraries))
+
+shared_module('pg_winnow', server_sources,
+  name_prefix: '',
+  dependencies: [portable, postgres],
+  install: true,
+  install_dir: pg['pkglibdir'])
+
+if get_option('unit_tests')
+  subdir('tests/unit')
+endif

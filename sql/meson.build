@@ -1,0 +1,20 @@
+server_sources += files(
+  'module.cpp',
+)
+
+# The install script is these parts, in this order.
+install_script_parts += files(
+  'install/schema.sql',
+)
+
+custom_target('install_script',
+  input: install_script_parts,
+  output: 'pg_winnow--@0@.sql'.format(meson.project_version()),
+  command: ['cat', '@INPUT@'],
+  capture: true,
+  install: true,
+  install_dir: pg['sharedir'] / 'extension')
+
+configure_file(input: 'pg_winnow.control.in', output: 'pg_winnow.control',
+  configuration: {'VERSION': meson.project_version()},
+  install_dir: pg['sharedir'] / 'extension')

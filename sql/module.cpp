@@ -1,0 +1,15 @@
+// What happens when a backend loads the library.
+#include "am/pg/boundary.hpp"
+
+extern "C" {
+#include "utils/guc.h"
+
+PG_MODULE_MAGIC;
+PGDLLEXPORT void _PG_init(void);  // NOLINT: PostgreSQL fixes the name and, on 16+, declares it
+}
+
+void _PG_init(void) {
+  winnow::install_interrupt_checks();
+
+  MarkGUCPrefixReserved("winnow");
+}

@@ -1,0 +1,2 @@
+portable_sources += files(
+)

@@ -1,0 +1,4 @@
+subdir('analysis')
+subdir('query')
+subdir('index')
+subdir('search')

@@ -1,0 +1,44 @@
+// An analysed query: a tree over stored terms, which means the same to an index and to a single row.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace winnow {
+
+struct PhraseTerm {
+  std::string term;
+  uint32_t offset;  // its position relative to the phrase's first term
+
+  bool operator==(const PhraseTerm&) const = default;
+};
+
+struct Query {
+  enum class Kind : uint8_t {
+    Nothing,
+    Everything,  // matches any text, and scores 0
+    Term,        // `text`
+    Phrase,      // `phrase`, two terms or more, within `distance` (the slop)
+    Prefix,      // any term that starts with `text`
+    Fuzzy,       // any term within `distance` edits of `text`
+    Regex,       // any term that the pattern `text` matches whole
+    BestOf,      // any of `should`; scores as the best that matches
+    Boolean,     // all of `must`, at least `min_should` of `should`, and none of `must_not`
+  };
+
+  Kind kind = Kind::Nothing;
+  uint16_t field = 0;  // for a leaf, the column that it searches, where a NULL counts as empty
+  uint32_t distance = 0;
+  uint32_t min_should = 0;
+  float boost = 1;  // finite and not negative; scales the score of the whole subtree
+  std::string text;
+  std::vector<PhraseTerm> phrase;
+  std::vector<Query> must;
+  std::vector<Query> should;
+  std::vector<Query> must_not;
+
+  bool operator==(const Query&) const = default;
+};
+
+}  // namespace winnow

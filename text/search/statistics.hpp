@@ -1,0 +1,28 @@
+// What BM25 needs to know about the whole collection.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace winnow {
+
+struct FieldStatistics {
+  uint64_t docs = 0;    // with at least one token in the field
+  uint64_t tokens = 0;  // in all of them
+  float k1 = 1.2F;
+  float b = 0.75F;
+};
+
+// Its answers must not change while it lives. `field` is a query leaf's.
+class Statistics {
+ public:
+  Statistics() = default;
+  Statistics(const Statistics&) = delete;
+  Statistics& operator=(const Statistics&) = delete;
+  virtual ~Statistics() = default;
+
+  virtual FieldStatistics field(uint16_t field) = 0;
+  virtual uint64_t doc_frequency(uint16_t field, std::string_view term) = 0;
+};
+
+}  // namespace winnow
