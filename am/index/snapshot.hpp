@@ -1,0 +1,52 @@
+// A fixed set of an index's docs, which later inserts, merges and vacuums do not change.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "am/pg/boundary.hpp"
+#include "am/segment/segment.hpp"
+
+extern "C" {
+#include "utils/relcache.h"
+}
+
+namespace winnow {
+
+// Make it after the MVCC snapshot whose rows it must hold, and keep that snapshot and the open
+// index for as long as it lives: the snapshot's xmin is what keeps its pages from being reused.
+//
+// It holds buffer pins, which its destructor releases, so on a normal end destroy it under the
+// resource owner that used it (in EndCustomScan, say, not with a memory context). Whatever its
+// segments handed out goes first.
+class IndexSnapshot {
+ public:
+  explicit IndexSnapshot(Relation index);
+  IndexSnapshot(IndexSnapshot&&) noexcept;
+  IndexSnapshot& operator=(IndexSnapshot&&) noexcept;
+  ~IndexSnapshot();
+
+  // None is empty and no live TID is in two, but their TID ranges may overlap. The rows of the
+  // pending list are here too, as small segments. Moving the snapshot does not move them.
+  std::span<const Segment> segments() const;
+  const Schema& schema() const;
+
+  // The table's pages that a segment's docs lie on, first and last.
+  std::pair<uint32_t, uint32_t> table_pages(size_t segment) const;
+
+  // The docs of all segments, less those that VACUUM has deleted.
+  uint64_t live_doc_count() const;
+
+  // Whether VACUUM has deleted docs since the snapshot was made. Reads the metapage.
+  bool saw_deletions() const;
+
+  // Unpins the pages that are kept only in case they are read again. An owner that cannot destroy
+  // the snapshot in time calls this whenever it holds nothing that a segment handed out.
+  void release_idle_pages();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace winnow
