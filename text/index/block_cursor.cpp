@@ -1,0 +1,226 @@
+#include "text/index/block_cursor.hpp"
+
+#include <algorithm>
+
+#include "text/index/counters.hpp"
+#include "text/index/kernels.hpp"
+
+namespace winnow {
+
+BlockCursor::BlockCursor(TermField field, const TermEntry& entry, PostingDetail detail)
+    : entry_(entry),
+      has_norms_(detail != PostingDetail::Docs),
+      blocks_(field.pages()),
+      position_runs_(field.pages()),
+      field_norms_(field.pages(), field.top().norms, field.top().doc_count, kPageBytes) {
+  const DocId segment_docs = field.top().doc_count;
+  check_stored(entry.doc_count - 1 < segment_docs, "a term has the wrong number of docs");
+  posting_counters.blocks_opened += (entry.doc_count - 1) / kBlockDocs + 1;
+  ByteReader locator(entry_.locator());
+
+  if (entry.doc_count > kBlockDocs) {
+    const uint8_t flags = locator.get_byte();
+    has_norms_ = (flags & kListHasNorms) != 0;
+    skip_list_.emplace(field.pages()).open(Run::read(locator), entry.doc_count, segment_docs);
+    if ((flags & kListHasBitmap) != 0) {
+      bitmap_.emplace(field.pages(), PagedArray::read(locator), bitmap_bytes(segment_docs),
+                      kBitmapStride);
+    }
+    return;
+  }
+
+  // With no skip entry, only decoding tells where the block ends.
+  size_ = entry.doc_count;
+  open_block(locator.get<uint16_t>() == kBlockElsewhere
+                 ? blocks_.at(static_cast<Address>(locator.get_varint()))
+                 : entry_.locator());
+  decode_gaps();
+  check_stored(docs_[size_ - 1] < segment_docs, "a doc id is out of range");
+  end_ = docs_[size_ - 1] + 1;
+  docs_decoded_ = true;
+  ++posting_counters.blocks_decoded;
+}
+
+bool BlockCursor::move_to(DocId doc) {
+  if (!skip_list_) return false;
+  if (!group_.covers(doc)) {
+    if (doc > skip_list_->groups().back().last_doc) return false;
+    skip_list_->load(skip_list_->group_of(doc), group_);
+  }
+  const uint32_t block = group_.block_of(doc);
+  begin_ = block == 0 ? group_.begin : group_.blocks[block - 1].last_doc + 1;
+  end_ = group_.blocks[block].last_doc + 1;
+  size_ = std::min(kBlockDocs, entry_.doc_count - group_.index * kGroupDocs - block * kBlockDocs);
+  address_ = group_.blocks[block].address();
+  opened_ = docs_decoded_ = positions_opened_ = false;
+  return true;
+}
+
+void BlockCursor::open_block() { open_block(blocks_.at(address_)); }
+
+void BlockCursor::open_block(Bytes bytes) {
+  ByteReader in(bytes);
+  header_ = BlockHeader::decode(in.get<uint16_t>());
+  check_stored(header_.frequency_bits <= 30, "a block's header is malformed");
+  gaps_ = in.get_bytes(block_values_bytes(size_, header_.gap_bits)).data();
+  frequencies_ = in.get_bytes(block_values_bytes(size_, header_.frequency_bits)).data();
+  if (has_norms_) norms_ = in.get_bytes(size_).data();
+  after_norms_ = in;
+  opened_ = true;
+}
+
+void BlockCursor::decode_docs() {
+  if (bitmap_) {
+    decode_bitmap();
+  } else {
+    if (!opened_) open_block();
+    decode_gaps();
+  }
+  check_stored(docs_[size_ - 1] + 1 == end_, "a block does not end where its skip entry says");
+  docs_decoded_ = true;
+  ++posting_counters.blocks_decoded;
+}
+
+void BlockCursor::decode_gaps() {
+  if (size_ == kBlockDocs) {
+    unpack_gaps(gaps_, header_.gap_bits, begin_ - 1, docs_.data());
+  } else {
+    DocId doc = begin_ - 1;
+    for (uint32_t i = 0; i < size_; ++i) {
+      doc += bit_string_value(gaps_, header_.gap_bits, i) + 1;
+      docs_[i] = doc;
+    }
+    std::fill(docs_.begin() + size_, docs_.end(), kNoDoc);
+  }
+  // Narrower gaps cannot add up to enough to wrap around.
+  if (header_.gap_bits >= 24) {
+    check_stored(std::is_sorted(docs_.begin(), docs_.begin() + size_), "docs are out of order");
+  }
+}
+
+void BlockCursor::decode_bitmap() {
+  // Room for the whole of the word in which a damaged bitmap overshoots.
+  std::array<DocId, kBlockDocs + kListBitsSlack> docs;
+  uint32_t count = 0;
+  for (DocId from = begin_; from < end_ && count <= size_;) {
+    const DocId base = from / 64 * 64;
+    const uint8_t* const words = bitmap_->at(base / 8);
+    const auto to = static_cast<DocId>(std::min<size_t>(end_, bitmap_->stride_end() * 8));
+    count += posting_kernels().list_bits(words, from - base, to - base, base, size_ - count,
+                                         docs.data() + count);
+    from = to;
+  }
+  check_stored(count == size_, "a bitmap disagrees with its skip entries");
+  std::fill(docs.begin() + size_, docs.begin() + kBlockDocs, kNoDoc);
+  std::copy_n(docs.begin(), kBlockDocs, docs_.begin());
+}
+
+// A block's skip entry says how many docs come before it, so only its own stretch is counted.
+uint32_t BlockCursor::rank(DocId doc) {
+  check_stored(seek(doc), "a bitmap disagrees with its skip entries");
+  if (docs_decoded_) return lower_bound(doc);
+
+  uint32_t count = 0;
+  for (DocId from = begin_; from < doc;) {
+    const DocId base = from / 64 * 64;
+    const uint8_t* const words = bitmap_->at(base / 8);
+    const auto to = static_cast<DocId>(std::min<size_t>(doc, bitmap_->stride_end() * 8));
+    count += posting_kernels().count_bits(words, from - base, to - base);
+    from = to;
+  }
+  check_stored(count < size_, "a bitmap disagrees with its skip entries");
+  return count;
+}
+
+DocId BlockCursor::next_candidate(DocId doc) {
+  if (!bitmap_) return next_doc(doc);
+  return doc <= skip_list_->groups().back().last_doc ? doc : kNoDoc;
+}
+
+void BlockCursor::add_to(Window& window) {
+  if (bitmap_) {
+    const uint8_t* const words = bitmap_->at(window.start / 8);
+    for (size_t w = 0; w < kWindowWords; ++w) {
+      window.words[w] |= load_unaligned<uint64_t>(words + w * 8);
+    }
+    return;
+  }
+  const DocId end = window.start + kWindowDocs;
+  for (DocId from = window.start; from < end && seek(from); from = end_) {
+    const uint32_t first = lower_bound(from);
+    const uint32_t last = end_ <= end ? size_ : lower_bound(end);
+    posting_kernels().set_bits(docs_.data() + first, last - first, window.words.data());
+  }
+}
+
+void BlockCursor::restrict(Window& window) {
+  if (bitmap_) {
+    const uint8_t* const words = bitmap_->at(window.start / 8);
+    for (size_t w = 0; w < kWindowWords; ++w) {
+      window.words[w] &= load_unaligned<uint64_t>(words + w * 8);
+    }
+    return;
+  }
+  Window mine;
+  mine.clear(window.start);
+  add_to(mine);
+  window.intersect(mine);
+}
+
+void BlockCursor::read_extra_occurrences(std::span<uint32_t, kBlockDocs> out) {
+  if (!opened_) open_block();
+  if (size_ == kBlockDocs) {
+    unpack_block(frequencies_, header_.frequency_bits, out.data());
+    return;
+  }
+  for (uint32_t i = 0; i < size_; ++i) {
+    out[i] = bit_string_value(frequencies_, header_.frequency_bits, i);
+  }
+}
+
+void BlockCursor::read_norms(std::span<uint8_t, kBlockDocs> out) {
+  if (has_norms_) {
+    if (!opened_) open_block();
+    std::copy_n(norms_, size_, out.begin());
+    return;
+  }
+  const DocId* const ids = docs().data();
+  for (uint32_t i = 0; i < size_;) {
+    const DocId base = ids[i];
+    const uint8_t* const norms = field_norms_.at(base);
+    const auto page_end = static_cast<DocId>(field_norms_.stride_end());
+    const uint32_t last = end_ <= page_end ? size_ : lower_bound(page_end);
+    for (; i < last; ++i) out[i] = norms[ids[i] - base];
+  }
+}
+
+void BlockCursor::open_positions() {
+  std::array<uint32_t, kBlockDocs> extra;
+  read_extra_occurrences(extra);
+  position_starts_.resize(kBlockDocs + 1);
+  uint64_t total = 0;
+  for (uint32_t i = 0; i < size_; ++i) {
+    total += extra[i] + 1;
+    position_starts_[i + 1] = static_cast<uint32_t>(total);
+  }
+  check_stored(total <= UINT32_MAX, "a block has too many positions");
+
+  const size_t size = bit_string_bytes(total, header_.position_bits);
+  ByteReader in = after_norms_;
+  if (!header_.positions_inline) in = ByteReader(position_runs_.read(Run::read(in)));
+  packed_positions_ = in.get_bytes(size).data();
+  positions_opened_ = true;
+}
+
+std::span<const uint32_t> BlockCursor::positions(uint32_t index) {
+  if (!positions_opened_) open_positions();
+  const uint32_t first = position_starts_[index];
+  const uint32_t count = position_starts_[index + 1] - first;
+  if (positions_.size() < count) positions_.resize(count);
+  for (uint32_t i = 0; i < count; ++i) {
+    positions_[i] = bit_string_value(packed_positions_, header_.position_bits, size_t{first} + i);
+  }
+  return {positions_.data(), count};
+}
+
+}  // namespace winnow

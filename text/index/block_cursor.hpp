@@ -1,0 +1,136 @@
+// Reads a posting list a block at a time, in place, decoding only what it is asked for.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "text/index/skip_list.hpp"
+#include "text/index/term_field.hpp"
+
+namespace winnow {
+
+class BlockCursor {
+ public:
+  static constexpr uint32_t kAbsent = UINT32_MAX;
+
+  // `detail` is the field's, but for its list of NULLs.
+  BlockCursor(TermField field, const TermEntry& entry, PostingDetail detail);
+  BlockCursor(TermField field, const TermEntry& entry)
+      : BlockCursor(field, entry, field.top().detail) {}
+  BlockCursor(const BlockCursor&) = delete;
+  BlockCursor& operator=(const BlockCursor&) = delete;
+
+  uint32_t doc_count() const { return entry_.doc_count; }
+  bool has_bitmap() const { return bitmap_.has_value(); }
+
+  // Null for a list of one block.
+  SkipList* skip_list() { return skip_list_ ? &*skip_list_ : nullptr; }
+
+  // Moves, either way, to the block that would hold `doc`. False if the list ends before it.
+  bool seek(DocId doc) { return doc - begin_ < end_ - begin_ || move_to(doc); }
+
+  // Moves to `doc` and returns its index in its block, or kAbsent.
+  uint32_t find(DocId doc) {
+    if (bitmap_) return bit(doc) ? rank(doc) : kAbsent;
+    if (!seek(doc)) return kAbsent;
+    const uint32_t index = lower_bound(doc);
+    return docs_[index] == doc ? index : kAbsent;
+  }
+
+  bool contains(DocId doc) { return bitmap_ ? bit(doc) : find(doc) != kAbsent; }
+
+  // The first doc from `doc` on, or kNoDoc.
+  DocId next_doc(DocId doc) { return seek(doc) ? docs_[lower_bound(doc)] : kNoDoc; }
+
+  // The same, or an earlier doc from `doc` on where that saves decoding.
+  DocId next_candidate(DocId doc);
+
+  // Sets the bits of the list's docs.
+  void add_to(Window& window);
+  // Clears the bits of the others.
+  void restrict(Window& window);
+
+  // The rest is about the current block.
+
+  // One past its last doc.
+  DocId block_end() const { return end_; }
+
+  std::span<const DocId> docs() {
+    if (!docs_decoded_) decode_docs();
+    return {docs_.data(), size_};
+  }
+
+  // The index of its first doc from `doc` on, which is before the block's end.
+  uint32_t lower_bound(DocId doc) {
+    if (!docs_decoded_) decode_docs();
+    uint32_t index = 0;
+    for (uint32_t step = kBlockDocs / 2; step > 0; step /= 2) {
+      index += docs_[index + step - 1] < doc ? step : 0;
+    }
+    return index;
+  }
+
+  uint32_t frequency(uint32_t index) {
+    if (!opened_) open_block();
+    return 1 + (size_ == kBlockDocs ? packed_value(frequencies_, header_.frequency_bits, index)
+                                    : bit_string_value(frequencies_, header_.frequency_bits, index));
+  }
+
+  // `doc` is the one at `index`.
+  uint8_t norm(uint32_t index, DocId doc) {
+    if (!has_norms_) return *field_norms_.at(doc);
+    if (!opened_) open_block();
+    return norms_[index];
+  }
+
+  // The frequencies less one, in the order of docs().
+  void read_extra_occurrences(std::span<uint32_t, kBlockDocs> out);
+  void read_norms(std::span<uint8_t, kBlockDocs> out);
+
+  // Valid until the next call.
+  std::span<const uint32_t> positions(uint32_t index);
+
+ private:
+  bool bit(DocId doc) { return (*bitmap_->at(doc / 8) >> doc % 8 & 1) != 0; }
+  uint32_t rank(DocId doc);
+  bool move_to(DocId doc);
+  void open_block();
+  void open_block(Bytes bytes);
+  void decode_docs();
+  void decode_gaps();
+  void decode_bitmap();
+  void open_positions();
+
+  TermEntry entry_;
+  bool has_norms_;
+  UnitReader blocks_;
+  RunReader position_runs_;
+  PagedArrayReader field_norms_;
+  std::optional<PagedArrayReader> bitmap_;
+  std::optional<SkipList> skip_list_;
+  SkipGroup group_;
+
+  // The current block has those of the list's docs that lie in [begin_, end_).
+  DocId begin_ = 0;
+  DocId end_ = 0;
+  uint32_t size_ = 0;
+  Address address_{};
+  bool opened_ = false;
+  bool docs_decoded_ = false;
+  bool positions_opened_ = false;
+
+  BlockHeader header_{};
+  const uint8_t* gaps_ = nullptr;
+  const uint8_t* frequencies_ = nullptr;
+  const uint8_t* norms_ = nullptr;
+  ByteReader after_norms_;
+  const uint8_t* packed_positions_ = nullptr;
+
+  alignas(32) std::array<DocId, kBlockDocs> docs_;  // past size_, kNoDoc
+  std::vector<uint32_t> position_starts_;           // of each doc in packed_positions_
+  std::vector<uint32_t> positions_;
+};
+
+}  // namespace winnow

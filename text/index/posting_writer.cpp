@@ -1,0 +1,188 @@
+#include "text/index/posting_writer.hpp"
+
+#include <bit>
+
+#include "columnar/interrupts.hpp"
+#include "text/index/norm.hpp"
+
+namespace winnow {
+namespace {
+
+// A term in at least one doc of this many is a bitmap.
+constexpr size_t kBitmapSparsity = 16;
+
+// A term in at most one doc of this many carries its norms. Any other has enough hits on each page
+// of the field's norms to pay for reading it.
+constexpr size_t kOwnNormsSparsity = 512;
+
+// A list of one block holds this many bytes of positions itself.
+constexpr size_t kMaxInlinePositionBytes = 16;
+
+uint32_t bits_needed(std::span<const uint32_t> values) {
+  uint32_t all = 0;
+  for (const uint32_t value : values) all |= value;
+  return std::bit_width(all);
+}
+
+void put_block_values(ByteWriter& out, std::span<const uint32_t> values, uint32_t bits) {
+  if (bits == 0) return;
+  uint8_t* const packed = out.extend(block_values_bytes(values.size(), bits));
+  if (values.size() == kBlockDocs) {
+    pack_block(values.data(), bits, packed);
+  } else {
+    pack_bits(values.data(), values.size(), bits, packed);
+  }
+}
+
+SkipEntry skip_entry(DocId last_doc, Address address, Impacts impacts) {
+  const auto code = static_cast<uint64_t>(address);
+  return {last_doc, static_cast<uint32_t>(code), static_cast<uint16_t>(code >> 32), impacts};
+}
+
+float average_length(Bytes norms) {
+  uint64_t tokens = 1;
+  uint64_t docs = 1;
+  for (const uint8_t norm : norms) {
+    tokens += length_of_norm(norm);
+    docs += norm != 0 ? 1 : 0;
+  }
+  return static_cast<float>(tokens) / static_cast<float>(docs);
+}
+
+}  // namespace
+
+PostingWriter::PostingWriter(SegmentStreams& streams, PostingDetail detail, DocId doc_count,
+                             Bytes norms)
+    : streams_(&streams),
+      detail_(detail),
+      doc_count_(doc_count),
+      norms_(norms),
+      block_impacts_(average_length(norms)),
+      group_impacts_(block_impacts_) {}
+
+// Positions are a plain bit string, since a phrase wants those of a few docs, not of a block.
+uint32_t PostingWriter::pack_positions() {
+  const uint32_t bits = std::max(bits_needed(positions_), 1U);
+  packed_positions_.clear();
+  pack_bits(positions_.data(), positions_.size(), bits,
+            packed_positions_.extend(bit_string_bytes(positions_.size(), bits)));
+  return bits;
+}
+
+void PostingWriter::flush_positions() {
+  const uint32_t bits = pack_positions();
+  position_runs_.push_back({bits, append_run(streams_->positions, packed_positions_.bytes())});
+  positions_.clear();
+}
+
+void PostingWriter::encode_block(size_t block, uint8_t flags) {
+  const size_t first = block * kBlockDocs;
+  const auto docs = std::span(docs_).subspan(first, std::min<size_t>(kBlockDocs, docs_.size() - first));
+  BlockHeader header{.position_bits = 1};
+
+  std::array<uint32_t, kBlockDocs> gaps;
+  if ((flags & kListHasBitmap) == 0) {
+    DocId lowest = block == 0 ? 0 : docs_[first - 1] + 1;
+    for (size_t i = 0; i < docs.size(); lowest = docs[i++] + 1) gaps[i] = docs[i] - lowest;
+    header.gap_bits = bits_needed({gaps.data(), docs.size()});
+  }
+
+  std::array<uint32_t, kBlockDocs> frequencies;
+  if (detail_ != PostingDetail::Docs) {
+    for (size_t i = 0; i < docs.size(); ++i) frequencies[i] = frequencies_[first + i] - 1;
+    header.frequency_bits = bits_needed({frequencies.data(), docs.size()});
+  }
+
+  if (detail_ == PostingDetail::Positions) {
+    header.positions_inline = position_runs_.empty();
+    header.position_bits = header.positions_inline ? pack_positions() : position_runs_[block].bits;
+  }
+
+  block_.clear();
+  block_.put(header.encode());
+  put_block_values(block_, {gaps.data(), docs.size()}, header.gap_bits);
+  put_block_values(block_, {frequencies.data(), docs.size()}, header.frequency_bits);
+  if ((flags & kListHasNorms) != 0) {
+    uint8_t* norms = block_.extend(docs.size());
+    for (const DocId doc : docs) *norms++ = norms_[doc];
+  }
+  if (header.positions_inline) {
+    block_.put_bytes(packed_positions_.bytes());
+  } else if (detail_ == PostingDetail::Positions) {
+    position_runs_[block].run.write(block_);
+  }
+}
+
+void PostingWriter::write_single_block(ByteWriter& locator) {
+  if (bit_string_bytes(positions_.size(), std::max(bits_needed(positions_), 1U)) >
+      kMaxInlinePositionBytes) {
+    flush_positions();
+  }
+  encode_block(0, detail_ != PostingDetail::Docs ? kListHasNorms : 0);
+  if (block_.size() <= TermEntry::kMaxLocatorBytes) {
+    locator.put_bytes(block_.bytes());
+  } else {
+    locator.put(kBlockElsewhere);
+    locator.put_varint(static_cast<uint64_t>(streams_->postings.append(block_.bytes())));
+  }
+}
+
+void PostingWriter::write_blocks(ByteWriter& locator) {
+  uint8_t flags = 0;
+  if (docs_.size() * kBitmapSparsity >= bitmap_bytes(doc_count_) * 8) flags |= kListHasBitmap;
+  if (detail_ != PostingDetail::Docs && docs_.size() * kOwnNormsSparsity <= doc_count_) {
+    flags |= kListHasNorms;
+  }
+  if (detail_ == PostingDetail::Positions) flush_positions();
+
+  ByteWriter groups;
+  ByteWriter group;
+  for (size_t first = 0; first < docs_.size(); first += kBlockDocs) {
+    const size_t end = std::min(first + kBlockDocs, docs_.size());
+    for (size_t i = first; i < std::min(end, frequencies_.size()); ++i) {
+      block_impacts_.add(frequencies_[i], norms_[docs_[i]]);
+      group_impacts_.add(frequencies_[i], norms_[docs_[i]]);
+    }
+    encode_block(first / kBlockDocs, flags);
+    group.put(skip_entry(docs_[end - 1], streams_->postings.append(block_.bytes()),
+                         block_impacts_.finish()));
+
+    if (end % kGroupDocs == 0 || end == docs_.size()) {
+      check_interrupts();
+      groups.put(skip_entry(docs_[end - 1], streams_->postings.append(group.bytes()),
+                            group_impacts_.finish()));
+      group.clear();
+    }
+  }
+
+  locator.put_byte(flags);
+  append_run(streams_->postings, groups.bytes()).write(locator);
+  if ((flags & kListHasBitmap) != 0) write_bitmap().write(locator);
+}
+
+PagedArray PostingWriter::write_bitmap() {
+  std::vector<uint8_t> bitmap(bitmap_bytes(doc_count_));
+  for (const DocId doc : docs_) bitmap[doc / 8] |= 1U << doc % 8;
+  return write_paged_array(*streams_->pages, streams_->postings, bitmap, kBitmapStride);
+}
+
+TermEntry PostingWriter::finish_list() {
+  if (docs_.empty()) return {};
+
+  locator_.clear();
+  if (docs_.size() <= kBlockDocs) {
+    write_single_block(locator_);
+  } else {
+    write_blocks(locator_);
+  }
+  TermEntry entry{static_cast<uint32_t>(docs_.size()), static_cast<uint8_t>(locator_.size())};
+  std::copy_n(locator_.bytes().begin(), locator_.size(), entry.locator_bytes.begin());
+
+  docs_.clear();
+  frequencies_.clear();
+  positions_.clear();
+  position_runs_.clear();
+  return entry;
+}
+
+}  // namespace winnow

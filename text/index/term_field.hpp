@@ -1,0 +1,54 @@
+// One field's inverted index within a segment: its dictionary, postings, norms and NULLs.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "columnar/doc_set.hpp"
+#include "text/index/dictionary.hpp"
+#include "text/index/paged_array.hpp"
+
+namespace winnow {
+
+enum class PostingDetail : uint8_t { Docs, Frequencies, Positions };
+
+struct TermFieldTop {
+  void write(ByteWriter& out) const;
+  static TermFieldTop read(ByteReader& in, PostingDetail detail, DocId doc_count);
+  size_t memory_used() const { return dictionary.memory_used(); }
+
+  PostingDetail detail = PostingDetail::Docs;
+  DocId doc_count = 0;
+  DictionaryTop dictionary;
+  TermEntry nulls;  // a list of docs only
+
+  // With frequencies:
+  PagedArray norms;
+  uint64_t docs_with_tokens = 0;
+  uint64_t tokens = 0;
+};
+
+// A cheap handle.
+class TermField {
+ public:
+  TermField(const TermFieldTop& top, PageSource& pages) : top_(&top), pages_(&pages) {}
+
+  const TermFieldTop& top() const { return *top_; }
+  PageSource& pages() const { return *pages_; }
+
+  uint32_t term_count() const { return top_->dictionary.term_count; }
+  TermCursor cursor() const { return {top_->dictionary, *pages_}; }
+  std::optional<TermEntry> find(std::string_view term) const;
+
+  // The docs with this term, deleted ones included.
+  DocSetPtr docs(const TermEntry& entry) const;
+
+  // Null where there are none.
+  DocSetPtr null_docs() const;
+
+ private:
+  const TermFieldTop* top_;
+  PageSource* pages_;
+};
+
+}  // namespace winnow
