@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 
@@ -42,6 +43,10 @@ struct Window {
   void unite(const Window& other);
   void subtract(const Window& other);
 
+  // Writes the docs in ascending order and returns their number. However few they are, `out` must
+  // have room for kWindowDocs.
+  uint32_t to_docs(DocId* out) const;
+
   // Calls visit(doc) in ascending order. It may reset the doc that it is given.
   template <class Visit>
   void for_each(Visit&& visit) const {
@@ -55,6 +60,9 @@ struct Window {
  private:
   static uint32_t word_of(DocId doc) { return (doc / 64) % kWindowWords; }
 };
+
+// The number of bits set in `word_count` 64-bit words, which need not be aligned.
+uint64_t count_bits(const uint8_t* words, size_t word_count);
 
 // Calls may come in any order of docs; ascending order is the fastest.
 class DocSet {
