@@ -1,0 +1,82 @@
+// How the values of one SQL type are stored: as order-preserving integers or byte strings.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "am/pg/boundary.hpp"
+#include "am/segment/schema.hpp"
+
+namespace winnow {
+
+enum class ValueType : uint8_t {
+  // Integer fields. All but the floats store the Datum's own number; an enum's is its OID.
+  Bool,
+  Int2,
+  Int4,
+  Int8,
+  Float4,
+  Float8,
+  Date,
+  Timestamp,
+  TimestampTz,
+  Enum,
+  // Keyword fields. A Keyword is its text, in the server's encoding.
+  Keyword,
+  Uuid,
+  Numeric,
+  // KeywordSet fields.
+  KeywordArray,
+  Jsonb,
+  // Text fields.
+  Text,
+};
+
+// The member that stands for a keyword array's NULL elements. No text has a zero byte.
+inline constexpr std::string_view kNullElement{"\0", 1};
+
+class Codec {
+ public:
+  // Nothing for a type that has no fast field. Looks through domains; text is a Keyword.
+  static std::optional<Codec> for_type(Oid type, int32 typmod);
+  static Codec for_searched_text();
+
+  ValueType type() const { return type_; }
+  Oid base_type() const { return base_type_; }
+  FieldKind kind() const;
+
+  // For an Integer field.
+  int64_t to_integer(Datum value) const;
+  Datum from_integer(int64_t stored) const;
+
+  // For a Keyword field. The bytes lie in `value`, `buffer` or the current memory context.
+  std::string_view to_bytes(Datum value, std::string& buffer) const;
+  // Allocates in the current memory context. For a KeywordArray, gives one element.
+  Datum from_bytes(std::string_view stored) const;
+
+  // A restored value always equals the one stored. This says whether it also prints the same, and
+  // so may be output. Floats lose the sign of zero, and a numeric without a typmod its scale.
+  bool restores_exactly() const;
+
+  // Whether stored values that differ are unequal in SQL, as grouping needs. Not so in a
+  // nondeterministic collation.
+  bool stored_equality_is_exact(Oid collation) const;
+
+  // Whether stored values sort as the type's default B-tree class does. If not (an enum, a
+  // collation other than "C"), sort with compare().
+  bool stored_order_is_sort_order(Oid collation) const;
+  int compare(int64_t left, int64_t right) const;
+  int compare(std::string_view left, std::string_view right, Oid collation) const;
+
+ private:
+  Codec(ValueType type, Oid base_type, int32 typmod)
+      : type_(type), base_type_(base_type), typmod_(typmod) {}
+
+  ValueType type_;
+  Oid base_type_;
+  int32 typmod_;
+};
+
+}  // namespace winnow

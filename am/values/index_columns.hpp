@@ -1,0 +1,36 @@
+// What an index stores for each of its columns, worked out once for each backend.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "am/segment/schema.hpp"
+#include "am/values/codec.hpp"
+
+extern "C" {
+#include "utils/relcache.h"
+}
+
+namespace winnow {
+
+class AnalyzerSpec;
+
+struct IndexColumn {
+  FieldId field;
+  Codec codec;
+  Oid collation;
+  std::shared_ptr<const AnalyzerSpec> analyzer;  // null unless the field is Text
+};
+
+struct IndexColumns {
+  // Refuses a column that cannot be indexed, with a hint, so a build calls this first. The result
+  // stays valid through relcache invalidations for as long as it is held.
+  static std::shared_ptr<const IndexColumns> of(Relation index);
+
+  const IndexColumn& operator[](size_t field) const { return columns[field]; }
+
+  Schema schema;
+  std::vector<IndexColumn> columns;
+};
+
+}  // namespace winnow

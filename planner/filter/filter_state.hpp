@@ -1,0 +1,46 @@
+// Turns a planned filter and the current values of its expressions into a Filter.
+#pragma once
+
+#include <memory>
+
+#include "am/segment/filter.hpp"
+#include "am/values/index_columns.hpp"
+
+extern "C" {
+#include "nodes/execnodes.h"
+struct ExplainState;
+}
+
+namespace winnow {
+
+// Its destructor calls nothing in PostgreSQL.
+class FilterState {
+ public:
+  // Takes a Pushdown's `filter` and `values`, the latter as the finished plan has them. Make it in
+  // BeginCustomScan. It evaluates nothing yet.
+  FilterState(Relation index, List* filter, List* values, PlanState* parent);
+
+  // Call before the first row and after each rescan, when parameters have their values. It uses
+  // the per-tuple memory of `context`. The result lasts until the next call.
+  const Filter& evaluate(ExprContext* context);
+
+  const Filter& filter() const { return filter_; }
+
+  // Whether the last Filter passes only rows that meet the pushed clauses. If not, run `recheck`.
+  bool exact() const { return exact_; }
+
+  // The filter as EXPLAIN shows a condition, in the current memory context. Null if it has none.
+  const char* describe(List* ancestors, ExplainState* explain) const;
+
+ private:
+  Relation index_;
+  std::shared_ptr<const IndexColumns> columns_;
+  List* template_;
+  List* values_;
+  List* value_states_;
+  PlanState* parent_;
+  Filter filter_;
+  bool exact_ = true;
+};
+
+}  // namespace winnow
