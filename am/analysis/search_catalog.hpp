@@ -1,0 +1,43 @@
+// The OIDs of the search operators and their types, looked up once and kept until they change.
+#pragma once
+
+#include "am/pg/boundary.hpp"
+
+#include <array>
+#include <cstdint>
+
+namespace winnow {
+
+// |||, &&&, ###, ===, @@@ text, and @@@ winnow.query.
+enum class SearchOperator : uint8_t { Any, All, Phrase, Token, SearchBox, Built };
+inline constexpr int kSearchOperatorCount = 6;
+
+struct OperatorOids {
+  Oid oid;
+  Oid function;
+};
+
+// The operators that take one type on the left: text, or text[] for ARRAY[a, b].
+struct SearchOperators {
+  OperatorOids bound;         // winnow.@@@, IMMUTABLE and LEAKPROOF
+  OperatorOids bound_stable;  // winnow.@@~, its twin for analyzers with dictionaries
+  std::array<OperatorOids, kSearchOperatorCount> written;  // by SearchOperator
+};
+
+struct SearchCatalog {
+  Oid query_type;
+  Oid bound_query_type;
+  Oid bound_query_array_type;
+  SearchOperators column;
+  SearchOperators columns;
+
+  bool is_bound_operator(Oid oid) const {
+    return oid == column.bound.oid || oid == column.bound_stable.oid || oid == columns.bound.oid ||
+           oid == columns.bound_stable.oid;
+  }
+};
+
+// Null where the extension is not installed. Plain C: it may raise, so C++ uses pg_call().
+const SearchCatalog* search_catalog();
+
+}  // namespace winnow

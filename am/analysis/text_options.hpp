@@ -1,0 +1,24 @@
+// The options of winnow.text_ops, as PostgreSQL declares, checks and stores them.
+#pragma once
+
+#include "am/pg/boundary.hpp"
+
+#include "text/analysis/analyzer_spec.hpp"
+
+extern "C" {
+#include "access/reloptions.h"
+#include "utils/relcache.h"
+}
+
+namespace winnow {
+
+// The body of the operator class's options function, winnow.text_options(internal). Plain C.
+void declare_text_options(local_relopts* options);
+
+// Whether the index column, counted from 0, is of winnow.text_ops.
+bool is_text_column(Relation index, int column);
+
+// The options of such a column. Reads only the relcache entry.
+AnalyzerSpec analyzer_spec_of(Relation index, int column);
+
+}  // namespace winnow

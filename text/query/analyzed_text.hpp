@@ -1,0 +1,63 @@
+// One value's terms and where they occur: an inverted index of a single row.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "text/analysis/token.hpp"
+
+namespace winnow {
+
+class Analyzer;
+
+// Starts empty, which also stands for NULL. Reusing one for many rows reuses its memory.
+class AnalyzedText {
+ public:
+  void assign(Analyzer& analyzer, std::string_view text);
+
+  // The same by hand: clear(), any number of add(), finish().
+  void clear();
+  void add(std::span<const Token> tokens);
+  void finish();
+
+  // The number of tokens.
+  uint32_t length() const { return static_cast<uint32_t>(positions_.size()); }
+
+  // Sorted, with one entry a token, so its size is the term's frequency. Empty if it is absent.
+  std::span<const uint32_t> positions(std::string_view term) const;
+
+  // The distinct terms, in order of first appearance.
+  uint32_t term_count() const { return static_cast<uint32_t>(terms_.size()); }
+  std::string_view term_at(uint32_t index) const {
+    return {bytes_.data() + terms_[index].offset, terms_[index].size};
+  }
+  std::span<const uint32_t> positions_at(uint32_t index) const {
+    return {positions_.data() + terms_[index].first_position, terms_[index].frequency};
+  }
+
+ private:
+  struct Term {
+    size_t offset;
+    uint32_t size;
+    uint32_t frequency;
+    uint32_t first_position;
+  };
+  struct Occurrence {
+    uint32_t term;
+    uint32_t position;
+  };
+
+  size_t find_slot(std::string_view term) const;
+  void grow_slots();
+
+  std::string bytes_;
+  std::vector<Term> terms_;
+  std::vector<uint32_t> slots_;  // open addressing: an index into terms_ plus one, or 0
+  std::vector<Occurrence> occurrences_;
+  std::vector<uint32_t> positions_;
+};
+
+}  // namespace winnow

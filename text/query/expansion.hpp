@@ -1,0 +1,46 @@
+// The terms that a Prefix, Fuzzy or Regex leaf stands for, and how to seek them in a dictionary.
+//
+//   seek(first_candidate());
+//   while (there is a term)
+//     if (match(term)) { take it; step to the next term; }
+//     else if (next_candidate(term, next)) seek(next);
+//     else break;
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "text/query/query.hpp"
+
+namespace winnow {
+
+// Terms are in byte order. Any order of calls is right; ascending terms are the fastest, because
+// the work on a prefix shared with the last term is kept.
+class Expansion {
+ public:
+  explicit Expansion(const Query& leaf);
+  Expansion(Expansion&&) noexcept;
+  Expansion& operator=(Expansion&&) noexcept;
+  ~Expansion();
+
+  // The number of edits if the term matches, which is 0 for a prefix or a regex.
+  std::optional<uint32_t> match(std::string_view term);
+
+  // No smaller term matches.
+  std::string first_candidate();
+
+  // Sets `next` to a string after `rejected` such that no term between the two matches. False if
+  // no later term matches at all.
+  bool next_candidate(std::string_view rejected, std::string& next);
+
+ private:
+  class Walk;
+
+  std::string prefix_;
+  std::unique_ptr<Walk> walk_;  // null for a Prefix
+};
+
+}  // namespace winnow

@@ -1,0 +1,43 @@
+// Whether one row matches a query: the meaning that every index scan must reproduce.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+
+#include "text/query/analyzed_text.hpp"
+#include "text/query/expansion.hpp"
+#include "text/query/query.hpp"
+
+namespace winnow {
+
+// Keeps the query's automata from row to row. The query must outlive it.
+class Matcher {
+ public:
+  explicit Matcher(const Query& query) : query_(query) {}
+
+  // `fields` is indexed by the leaves' field.
+  bool matches(std::span<const AnalyzedText> fields) { return matches(query_, fields); }
+
+  // The same for any subtree of the query.
+  bool matches(const Query& node, std::span<const AnalyzedText> fields);
+
+  // The automaton of one of the query's Prefix, Fuzzy or Regex leaves.
+  Expansion& expansion(const Query& leaf);
+
+ private:
+  bool matches_boolean(const Query& node, std::span<const AnalyzedText> fields);
+  bool matches_expansion(const Query& leaf, const AnalyzedText& text);
+
+  const Query& query_;
+  std::unordered_map<const Query*, Expansion> expansions_;
+};
+
+inline bool matches(const Query& query, std::span<const AnalyzedText> fields) {
+  return Matcher(query).matches(fields);
+}
+
+// phrase_frequency() of a Phrase leaf in one value.
+uint32_t phrase_frequency(const Query& leaf, const AnalyzedText& text);
+
+}  // namespace winnow
