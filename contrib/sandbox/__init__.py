@@ -1,0 +1,11 @@
+"""Throw-away PostgreSQL servers that run a build of pg_winnow, for tests, demo and benchmark.
+
+with Installation(Path("build/release")) as installation, Cluster(installation) as cluster:
+    print(cluster.connect().value("SELECT winnow.tokenize('Hello, world')"))
+"""
+
+from contrib.sandbox.cluster import Cluster, Setting
+from contrib.sandbox.installation import Installation, installed_files
+from contrib.sandbox.session import Session
+
+__all__ = ["Cluster", "Installation", "Session", "Setting", "installed_files"]

@@ -1,0 +1,18 @@
+# The second toolchain that the tests use: the newest PostgreSQL, compiler and libraries.
+name: pg_winnow
+channels:
+  - conda-forge
+dependencies:
+  - postgresql=18
+  - pgvector
+  - cxx-compiler
+  - sysroot_linux-64=2.17  # the C library that conda's PostgreSQL was built against
+  - meson
+  - ninja
+  - pkg-config
+  - icu
+  - xsimd
+  - croaring
+  - zstd
+  - gtest
+  - ruff

@@ -1,0 +1,5 @@
+"""The commands of ./dev."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]

@@ -1,0 +1,30 @@
+"""Checks that includes point down the layers: columnar, text, am, planner, sql."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+LAYERS = ("columnar", "text", "am", "planner", "sql")
+INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
+
+
+def faults(name: str, source: str) -> Iterator[str]:
+    layer = name.split("/")[0]
+    if layer not in LAYERS:
+        return
+    forbidden = (*LAYERS[LAYERS.index(layer) + 1 :], "tests", "contrib")
+    for number, line in enumerate(source.splitlines(), start=1):
+        include = INCLUDE.match(line)
+        if include is None:
+            continue
+        folders = include[1].split("/")[:-1]
+        if ".." in folders:
+            yield f"{name}:{number}: name {include[1]} from the repository's root"
+        elif folders and folders[0] in forbidden:
+            yield f"{name}:{number}: {layer}/ may not include {include[1]}"
+
+
+if __name__ == "__main__":
+    found = [fault for name in sys.argv[1:] for fault in faults(name, Path(name).read_text())]
+    sys.exit("\n".join(found) or None)
