@@ -10,6 +10,8 @@ cpp = meson.get_compiler('cpp')
 add_project_arguments('-ffp-contract=off', '-fno-math-errno', '-fvisibility=hidden',
   '-fvisibility-inlines-hidden', '-Wno-missing-field-initializers', language: 'cpp')
 
+add_project_arguments('-include', 'columnar/no_postgres.hpp', language: 'cpp')
+
 root = include_directories('.')
 icu = [dependency('icu-uc', include_type: 'system'), dependency('icu-i18n', include_type: 'system')]
 xsimd = dependency('xsimd', include_type: 'system')
@@ -24,9 +26,10 @@ foreach item : ['bindir', 'includedir-server', 'pkglibdir', 'sharedir']
   pg += {item: run_command(pg_config, '--' + item, check: true).stdout().strip()}
 endforeach
 postgres = declare_dependency(
-  compile_args: ['-isystem', pg['includedir-server'], '-fno-strict-aliasing', '-fwrapv'])
+  compile_args: ['-isystem', pg['includedir-server'], '-DWINNOW_USES_POSTGRES',
+    '-fno-strict-aliasing', '-fwrapv'])
 
-# The portable code is compiled without PostgreSQL's include path, so one of its headers fails there.
+# The portable code does not depend on `postgres`, so including one of its headers is an error.
 portable_sources = []
 portable_libraries = []
 server_sources = []
@@ -52,4 +55,7 @@ shared_module('pg_winnow', server_sources,
 
 if get_option('unit_tests')
   subdir('tests/unit')
+endif
+if get_option('fuzzers')
+  subdir('tests/fuzz')
 endif

@@ -2,22 +2,21 @@
 
 import argparse
 import os
-import subprocess
 import sys
 from pathlib import Path
+from typing import NoReturn
 
-from tools import ROOT, builds, lint
+from tools import ROOT, builds, jobs, lint, suite
 from tools.builds import Build
+
+
+def _become(command: list[str]) -> NoReturn:
+    sys.stdout.flush()
+    os.execvp(command[0], command)
 
 
 def _conda_prefix() -> Path:
     return builds.conda_prefix() or sys.exit("The conda toolchain needs micromamba.")
-
-
-def _chosen_build(options: argparse.Namespace) -> Build:
-    if options.build:
-        return Build(options.build.resolve())
-    return builds.tested_on_conda(_conda_prefix()) if options.conda else builds.tested_on_debian()
 
 
 def _pytest_argument(word: str) -> str:
@@ -28,14 +27,28 @@ def _pytest_argument(word: str) -> str:
     return f"{ROOT}/tests/system/test_expected_output.py::{runner}[{Path(word).stem}]"
 
 
+def test(_: argparse.Namespace, rest: list[str]) -> int:
+    if rest:
+        sys.exit("./dev test runs everything. To run some tests, use ./dev check.")
+    # One more than the cores, because the system tests often wait for their servers.
+    return jobs.run_all(suite.all_jobs(), builds.cores() + 1)
+
+
 def check(options: argparse.Namespace, rest: list[str]) -> int:
-    build = _chosen_build(options)
-    build.make_extension()
-    arguments = [_pytest_argument(word) for word in rest]
-    if not any(Path(word.split("::")[0]).exists() for word in arguments):
-        arguments.append(str(ROOT / "tests/system"))
-    pytest = [sys.executable, "-m", "pytest", "-q", f"--build={build.directory}", *arguments]
-    os.execv(sys.executable, pytest)
+    if options.build:
+        build = Build(options.build.resolve())
+    elif options.conda:
+        build = builds.tested_on_conda(_conda_prefix())
+    else:
+        build = builds.tested_on_debian()
+    build.make(*build.extension_targets())
+    _become(suite.pytest_command(build, *map(_pytest_argument, rest)))
+
+
+def fuzz(options: argparse.Namespace, rest: list[str]) -> int:
+    build = builds.sanitized()
+    build.make(suite.fuzzer_path(build, options.target).relative_to(build.directory))
+    _become(suite.fuzz_command(build, options.target, *rest))
 
 
 def lint_files(options: argparse.Namespace, rest: list[str]) -> int:
@@ -43,13 +56,11 @@ def lint_files(options: argparse.Namespace, rest: list[str]) -> int:
     files = [f for f in lint.all_files() if any((ROOT / f).is_relative_to(n) for n in named)]
     if not files:
         sys.exit("No such file in the repository.")
-    commands = list(lint.quick_commands(files, builds.conda_prefix(), options.fix).values())
-    sources = [name for name in files if name.endswith(".cpp")]
-    if sources and not options.quick:
+    linters = lint.quick_jobs(files, builds.conda_prefix(), options.fix)
+    if not options.quick:
         build = Build(options.build.resolve()) if options.build else builds.tested_on_debian()
-        build.configure()
-        commands += [lint.tidy_command(build, name) for name in sources]
-    return int(any([subprocess.call(command, cwd=ROOT) for command in commands]))  # noqa: C419
+        linters += lint.tidy_jobs(files, build)
+    return jobs.run_all(linters, 1 if options.fix else builds.cores())
 
 
 def run_contrib(options: argparse.Namespace, rest: list[str]) -> int:
@@ -60,28 +71,35 @@ def run_contrib(options: argparse.Namespace, rest: list[str]) -> int:
     else:
         build = builds.debian("release")
     print(f"Building pg_winnow in {os.path.relpath(build.directory)}", flush=True)
-    build.make_extension()
+    build.make(*build.extension_targets())
     module = [sys.executable, "-P", "-m", f"contrib.{options.command}"]
-    os.execv(sys.executable, [*module, "--build", str(build.directory), *rest])
+    _become([*module, "--build", str(build.directory), *rest])
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev")
-    commands = parser.add_subparsers(dest="command", required=True)
+    choices = parser.add_subparsers(dest="command", required=True)
+    commands = {}
     for name, run, summary in (
         ("demo", run_contrib, "load real text, run some searches and offer psql"),
         ("bench", run_contrib, "measure pg_winnow against its peers"),
+        ("test", test, "run every linter and test"),
         ("check", check, "run the named test files; other options go to pytest"),
         ("lint", lint_files, "lint the named files and folders, or all"),
+        ("fuzz", fuzz, "run a fuzzer until it is stopped; other options go to libFuzzer"),
     ):
-        command = commands.add_parser(name, help=summary, allow_abbrev=False)
-        command.set_defaults(run=run)
-        command.add_argument("--build", type=Path, help="use this meson build directory")
-        if name == "lint":
-            command.add_argument("--fix", action="store_true", help="reformat the files")
-            command.add_argument("--quick", action="store_true", help="leave out clang-tidy")
-        else:
-            command.add_argument("--conda", action="store_true", help="use PostgreSQL 18")
+        # The demo and the benchmark have options of their own, and answer --help themselves.
+        commands[name] = choices.add_parser(
+            name, help=summary, allow_abbrev=False, add_help=run is not run_contrib
+        )
+        commands[name].set_defaults(run=run)
+    for name in ("demo", "bench", "check", "lint"):
+        commands[name].add_argument("--build", type=Path, help="use this meson build directory")
+    for name in ("demo", "bench", "check"):
+        commands[name].add_argument("--conda", action="store_true", help="use PostgreSQL 18")
+    commands["lint"].add_argument("--fix", action="store_true", help="reformat the files")
+    commands["lint"].add_argument("--quick", action="store_true", help="leave out clang-tidy")
+    commands["fuzz"].add_argument("target", help="the NAME of tests/fuzz/NAME_fuzzer.cpp")
     options, rest = parser.parse_known_args()
     return int(options.run(options, rest))
 

@@ -6,7 +6,7 @@ import stat
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from contrib.sandbox import installed_files
@@ -43,11 +43,11 @@ class Build:
         if subprocess.run(self.ninja(*progress, *targets), check=False).returncode != 0:
             raise SystemExit("The build failed.")
 
-    def make_extension(self) -> None:
-        """Builds what would be installed, and no test."""
+    def extension_targets(self) -> list[Path]:
+        """What would be installed, less the control files that meson writes itself."""
         self.configure()
         files = [path for path in installed_files(self.directory) if path.suffix != ".control"]
-        self.make(*(f.relative_to(self.directory) for f in files if self.directory in f.parents))
+        return [f.relative_to(self.directory) for f in files if f.is_relative_to(self.directory)]
 
 
 def cores() -> int:
@@ -76,14 +76,14 @@ def _anyone_can_enter(directory: Path) -> bool:
     return all(path.stat().st_mode & stat.S_IXOTH for path in (directory, *directory.parents))
 
 
-def conda_prefix(create: bool = True) -> Path | None:
+def conda_prefix() -> Path | None:
     """The environment of environment.yml, or the one that WINNOW_CONDA names."""
     if named := os.environ.get("WINNOW_CONDA"):
         return Path(named).resolve()
     prefix = BUILDS / "environment"
     if (prefix / "bin" / "pg_config").exists():
         return prefix.resolve()
-    if not create or shutil.which("micromamba") is None:
+    if shutil.which("micromamba") is None:
         return None
     BUILDS.mkdir(exist_ok=True)
     if os.geteuid() == 0 and not _anyone_can_enter(BUILDS):
@@ -99,8 +99,22 @@ def conda_prefix(create: bool = True) -> Path | None:
 
 
 def tested_on_debian() -> Build:
-    return debian("debian", "-Dwerror=true", "-Dunit_tests=true")
+    return debian("debian", "-Dwerror=true", "-Dunit_tests=true")  # clang-tidy needs their flags
 
 
 def tested_on_conda(prefix: Path) -> Build:
     return conda(prefix, "conda", "-Dwerror=true", "-Doptimization=1", "-Dunit_tests=true")
+
+
+def sanitized() -> Build:
+    """The portable code under ASan and UBSan. The unit tests and the fuzzers share it."""
+    flags = (
+        "-fno-sanitize-recover=all",
+        "-fsanitize-coverage=inline-8bit-counters,pc-table",
+        "-D_GLIBCXX_ASSERTIONS",
+        "-gline-tables-only",
+    )
+    options = ("-Db_sanitize=address,undefined", "-Db_lundef=false", "-Doptimization=1")
+    build = debian("sanitized", *options, "-Dunit_tests=true", "-Dfuzzers=true")
+    variables = {"CXX": _compiler("clang++-14"), "CXXFLAGS": " ".join(flags)}
+    return replace(build, variables=variables)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = ("columnar", "text", "am", "planner", "sql")
+# PostgreSQL's headers all end in .h, so the two portable layers may include no others that do.
+LIBRARY = re.compile(r"(unicode|roaring)/.*|zstd\.h|zdict\.h|cpuid\.h|\w+intrin\.h|arm_neon\.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
@@ -23,6 +25,10 @@ def faults(name: str, source: str) -> Iterator[str]:
             yield f"{name}:{number}: name {include[1]} from the repository's root"
         elif folders and folders[0] in forbidden:
             yield f"{name}:{number}: {layer}/ may not include {include[1]}"
+        elif (
+            layer in LAYERS[:2] and include[1].endswith(".h") and not LIBRARY.fullmatch(include[1])
+        ):
+            yield f"{name}:{number}: {include[1]} is not from a library that {layer}/ may use"
 
 
 if __name__ == "__main__":

@@ -1,17 +1,22 @@
 """Chooses the linters for a set of files."""
 
 import json
+import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from tools import ROOT
 from tools.builds import Build
+from tools.jobs import Job
 
 SHELL_SCRIPTS = ("dev", ".ci/run")
 
 
 def all_files() -> list[str]:
+    """What git tracks, or would."""
     command = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
     names = subprocess.check_output(command, cwd=ROOT, text=True).splitlines()
     return [name for name in names if (ROOT / name).is_file()]
@@ -21,8 +26,8 @@ def _ending(files: list[str], *suffixes: str) -> list[str]:
     return [name for name in files if name.endswith(suffixes)]
 
 
-def quick_commands(files: list[str], conda: Path | None, fix: bool) -> dict[str, list[str]]:
-    """Every linter but clang-tidy, by name."""
+def quick_jobs(files: list[str], conda: Path | None, fix: bool = False) -> list[Job]:
+    """Every linter but clang-tidy."""
     cpp, python = _ending(files, ".cpp", ".hpp"), _ending(files, ".py")
     typed = [name for name in python if not name.startswith("tests/")]
     shell = [name for name in files if name in SHELL_SCRIPTS or name.endswith(".sh")]
@@ -34,27 +39,34 @@ def quick_commands(files: list[str], conda: Path | None, fix: bool) -> dict[str,
     }
     if conda is not None:
         ruff = str(conda / "bin" / "ruff")
-        linters["ruff format"] = ([ruff, "format", "--quiet", *([] if fix else ["--diff"])], python)
-        linters["ruff check"] = ([ruff, "check", "--quiet", *(["--fix"] if fix else [])], python)
+        linters["ruff format"] = ([ruff, "format", *([] if fix else ["--diff"])], python)
+        linters["ruff check"] = ([ruff, "check", *(["--fix"] if fix else [])], python)
     elif python:
         print("Skipping ruff, which comes with the conda environment.")
-    return {name: command + names for name, (command, names) in linters.items() if names}
+    return [Job(name, command + names) for name, (command, names) in linters.items() if names]
 
 
-def tidy_command(build: Build, file: str) -> list[str]:
-    """Checks a source file, and the headers of ours that it includes."""
-    entries = json.loads((build.directory / "compile_commands.json").read_text())
-    return ["clang-tidy-14", "--quiet", file, "--", *_flags(entries, build, file)]
-
-
-def _flags(entries: list[dict[str, str]], build: Build, file: str) -> list[str]:
-    """The include paths and definitions of the file, or of the server's code if it is unlisted."""
-    commands = {(build.directory / e["file"]).resolve(): e["command"] for e in entries}
-    words = commands.get(ROOT / file, commands[ROOT / "sql/module.cpp"]).split()
-    flags = ["-std=c++20", f"-I{ROOT}"]
-    for word, following in zip(words, words[1:], strict=False):
+def _preprocessor_flags(command: str) -> Iterator[str]:
+    yield from ("-std=c++20", f"-I{ROOT}")
+    for word, following in pairwise(shlex.split(command)):
         if word == "-isystem":
-            flags += [word, following]
+            yield word + following
         elif word.startswith(("-isystem", "-D", "-m")):
-            flags.append(word)
-    return flags
+            yield word
+
+
+def tidy_jobs(files: list[str], build: Build) -> list[Job]:
+    """One for each source file, which covers the headers of ours that it includes.
+
+    A file that is built for several instruction sets is checked for the last. One that this build
+    leaves out, such as a fuzzer, is checked with the flags of the server's code.
+    """
+    build.configure()
+    entries = json.loads((build.directory / "compile_commands.json").read_text())
+    commands = {(build.directory / entry["file"]).resolve(): entry["command"] for entry in entries}
+    jobs = []
+    for name in _ending(files, ".cpp"):
+        flags = _preprocessor_flags(commands.get(ROOT / name, commands[ROOT / "sql/module.cpp"]))
+        tidy = ["clang-tidy-14", "--quiet", name, "--", *flags]
+        jobs.append(Job(f"clang-tidy {name}", tidy, quiet=True))
+    return jobs

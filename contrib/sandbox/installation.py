@@ -43,11 +43,11 @@ class Installation:
         self._pg_config: str = options["pg_config"]
         self._account = _server_account()
         self.root = Path(tempfile.mkdtemp(prefix="winnow-")).resolve()
-        self.version = self._ask("version").split()[1]
+        self.version = self.pg_config("version").split()[1]
         self.major = int(self.version.split(".")[0])
-        self.bindir = self._staged(Path(self._ask("bindir")))
-        self.pkglibdir = self._staged(Path(self._ask("pkglibdir")))
-        self.sharedir = self._staged(Path(self._ask("sharedir")))
+        self.bindir = self._staged(Path(self.pg_config("bindir")))
+        self.pkglibdir = self._staged(Path(self.pg_config("pkglibdir")))
+        self.sharedir = self._staged(Path(self.pg_config("sharedir")))
         umask = os.umask(0o022)  # the server's account has to read all of it
         try:
             self._stage(build)
@@ -107,7 +107,8 @@ class Installation:
             self.run(self.bindir / "initdb", "--username=postgres", *options, data)
         return data
 
-    def _ask(self, item: str) -> str:
+    def pg_config(self, item: str) -> str:
+        """What the original installation says."""
         return subprocess.check_output([self._pg_config, f"--{item}"], text=True).strip()
 
     def _staged(self, path: Path) -> Path:
@@ -135,8 +136,8 @@ class Installation:
 
     def _stage(self, build: Path) -> None:
         self.root.chmod(0o755)
-        bindir, share = Path(self._ask("bindir")), Path(self._ask("sharedir"))
-        libraries = Path(self._ask("pkglibdir"))
+        bindir, share = Path(self.pg_config("bindir")), Path(self.pg_config("sharedir"))
+        libraries = Path(self.pg_config("pkglibdir"))
         for directory in (bindir, libraries, share, share / "extension", share / "tsearch_data"):
             self._mirror(directory)
         for program in _RELOCATED_PROGRAMS:

@@ -1,0 +1,85 @@
+"""Runs commands side by side, each after the one that it needs, and counts the tests in them."""
+
+import subprocess
+import time
+from collections import Counter
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+from tools import ROOT
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    name: str
+    command: list[str]
+    after: "Job | None" = None
+    report: Path | None = None  # JUnit XML that the command writes; without it, it is one test
+    quiet: bool = False  # say nothing if it passes
+
+
+def _outcome(case: ElementTree.Element) -> str:
+    if case.find("failure") is not None or case.find("error") is not None:
+        return "failed"
+    return "passed" if case.find("skipped") is None else "skipped"
+
+
+def _run(job: Job) -> Counter[str]:
+    if job.report is not None:
+        job.report.unlink(missing_ok=True)
+    start = time.monotonic()
+    done = subprocess.run(
+        job.command,
+        cwd=ROOT,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        check=False,
+    )
+    counts: Counter[str] = Counter()
+    if job.report is None:
+        counts["passed"] = int(done.returncode == 0)
+    elif job.report.exists():
+        counts.update(map(_outcome, ElementTree.parse(job.report).iter("testcase")))
+    if done.returncode != 0 or not counts["passed"]:
+        counts["failed"] = max(counts["failed"], 1)
+
+    took = f"{time.monotonic() - start:.0f} s"
+    if counts["failed"]:
+        print(f"FAILED  {job.name} ({took})\n{done.stdout.decode(errors='replace')}", flush=True)
+    elif not job.quiet:
+        tests = f"{counts['passed']} tests, " if job.report else ""
+        print(f"ok      {job.name} ({tests}{took})", flush=True)
+    return counts
+
+
+def run_all(jobs: list[Job], workers: int) -> int:
+    """Starts the earliest job that can start whenever a worker is free. Returns an exit status."""
+    waiting = list(jobs)
+    running: dict[Future[Counter[str]], Job] = {}
+    passed: set[Job | None] = {None}
+    failed: list[str] = []
+    totals: Counter[str] = Counter()
+    with ThreadPoolExecutor(workers) as pool:
+        while True:
+            for job in [job for job in waiting if job.after in passed][: workers - len(running)]:
+                waiting.remove(job)
+                running[pool.submit(_run, job)] = job
+            if not running:
+                break
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                job, counts = running.pop(future), future.result()
+                totals += counts
+                if counts["failed"]:
+                    failed.append(job.name)
+                else:
+                    passed.add(job)
+
+    for heading, names in (("Failed", failed), ("Could not run", [job.name for job in waiting])):
+        if names:
+            print(f"{heading}: {'; '.join(names)}")
+    skipped = f", {totals['skipped']} skipped" if totals["skipped"] else ""
+    print(f"{totals['passed']} passed, {totals['failed']} failed{skipped}")
+    return int(bool(failed))

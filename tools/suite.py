@@ -1,0 +1,80 @@
+"""Lists what ./dev test runs, the longest chains first so that no core is idle at the end."""
+
+import sys
+from pathlib import Path
+
+from tools import ROOT, builds, lint
+from tools.builds import Build
+from tools.jobs import Job
+
+FUZZ = ROOT / "tests" / "fuzz"
+# A fixed seed and count make the run repeatable; the time limit only protects a slow machine.
+SHORT_FUZZ = ("-seed=1", "-runs=20000", "-max_total_time=15")
+
+
+def pytest_command(build: Build, *arguments: str) -> list[str]:
+    return [sys.executable, "-m", "pytest", "-q", f"--build={build.directory}", *arguments]
+
+
+def fuzzer_path(build: Build, name: str) -> Path:
+    return build.directory / "tests" / "fuzz" / f"{name}_fuzzer"
+
+
+def fuzz_command(build: Build, name: str, *options: str) -> list[str]:
+    """The inputs that it finds, and any that crash, are kept in the build directory."""
+    corpus = build.directory / "corpus" / name
+    corpus.mkdir(parents=True, exist_ok=True)
+    seeds = [path for path in [FUZZ / "seeds" / name] if path.exists()]
+    settings = ("-timeout=30", f"-artifact_prefix={corpus}-", *options)
+    return build.command(fuzzer_path(build, name), *settings, corpus, *seeds)
+
+
+def _unit_tests(title: str, build: Build, compiled: Job) -> Job:
+    options = ("--no-rebuild", "--print-errorlogs", "--num-processes=1")
+    command = build.command("meson", "test", "-C", build.directory, *options)
+    report = build.directory / "meson-logs" / "testlog.junit.xml"
+    return Job(f"unit tests, {title}", command, compiled, report)
+
+
+def _server_jobs(title: str, build: Build) -> list[Job]:
+    compiled = Job(f"build, {title}", build.ninja("--quiet", *build.extension_targets()))
+    report = build.directory / "pytest.xml"
+    pytest = pytest_command(build, f"--junitxml={report}", "--durations=10")
+    return [
+        compiled,
+        Job(f"system, regress and isolation tests, {title}", pytest, compiled, report),
+    ]
+
+
+def _conda_jobs(prefix: Path) -> list[Job]:
+    build = builds.tested_on_conda(prefix)
+    extension, system_tests = _server_jobs("conda", build)
+    compiled = Job("build unit tests, conda", build.ninja("--quiet"), extension)
+    return [extension, system_tests, compiled, _unit_tests("conda", build, compiled)]
+
+
+def _sanitizer_jobs() -> list[Job]:
+    build = builds.sanitized()
+    build.configure()
+    fuzzers = sorted(path.name.removesuffix("_fuzzer.cpp") for path in FUZZ.glob("*_fuzzer.cpp"))
+    programs = [fuzzer_path(build, name).relative_to(build.directory) for name in fuzzers]
+    compiled = Job("build, ASan and UBSan", build.ninja("--quiet", "meson-test-prereq", *programs))
+    return [
+        compiled,
+        _unit_tests("ASan and UBSan", build, compiled),
+        *(Job(f"fuzz {n}", fuzz_command(build, n, *SHORT_FUZZ), compiled) for n in fuzzers),
+    ]
+
+
+def all_jobs() -> list[Job]:
+    prefix = builds.conda_prefix()
+    if prefix is None:
+        print("Skipping the conda toolchain (PostgreSQL 18), because micromamba is missing.")
+    debian, files = builds.tested_on_debian(), lint.all_files()
+    return [
+        *lint.quick_jobs(files, prefix),
+        *_server_jobs("Debian", debian),
+        *(_conda_jobs(prefix) if prefix else ()),
+        *_sanitizer_jobs(),
+        *lint.tidy_jobs(files, debian),
+    ]
