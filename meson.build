@@ -31,6 +31,7 @@ postgres = declare_dependency(
 
 # The portable code does not depend on `postgres`, so including one of its headers is an error.
 portable_sources = []
+kernel_sources = []
 portable_libraries = []
 server_sources = []
 install_script_parts = []
@@ -40,6 +41,13 @@ subdir('text')
 subdir('am')
 subdir('planner')
 subdir('sql')
+
+foreach set : instruction_sets
+  portable_libraries += static_library('winnow_' + set['name'], kernel_sources,
+    cpp_args: ['-DWINNOW_SET=' + set['name'], set['flags']],
+    override_options: ['optimization=3'],
+    include_directories: root, dependencies: xsimd)
+endforeach
 
 portable = declare_dependency(
   include_directories: root,

@@ -4,6 +4,8 @@
 // zone's codes lie in pieces, cut at multiples of 64 docs where a page fills. Each piece is a unit:
 //
 //     int64 outliers[], a bit string of codes padded to a multiple of 64
+//
+// A zone whose codes take no bits has no piece.
 #pragma once
 
 #include <optional>
@@ -18,13 +20,23 @@
 
 namespace winnow {
 
-// Both ends are included.
+// Both ends are included, and low <= high.
 struct IntegerRange {
   int64_t low;
   int64_t high;
 
   bool operator==(const IntegerRange&) const = default;
 };
+
+// Whether one of the sorted, disjoint `ranges`, of which there is at least one, has the value.
+inline bool ranges_contain(std::span<const IntegerRange> ranges, int64_t value) {
+  const IntegerRange* range = ranges.data();
+  for (size_t count = ranges.size(); count > 1; count -= count / 2) {
+    if (range[count / 2].low <= value) range += count / 2;
+  }
+  const auto low = static_cast<uint64_t>(range->low);
+  return static_cast<uint64_t>(value) - low <= static_cast<uint64_t>(range->high) - low;
+}
 
 struct ColumnTop {
   struct Piece {
@@ -35,6 +47,7 @@ struct ColumnTop {
   void write(ByteWriter& out) const;
   static ColumnTop read(ByteReader& in, DocId doc_count);
   size_t memory_used() const;
+  void add_zone(const Zone& zone);
 
   DocId doc_count = 0;
   DocId null_count = 0;
@@ -123,7 +136,9 @@ class Column {
       check_stored(index < encoding.outliers, "a column has a code without a value");
       return load_unaligned<int64_t>(codes - (encoding.outliers - index) * sizeof(int64_t));
     }
+    uint32_t word_count() const { return (count + 63) / 64; }
     uint64_t count_codes_below(int64_t value) const;
+    void keep_in_range(uint64_t* words, IntegerRange range) const;
 
     DocId first = 0;
     uint32_t count = 0;
@@ -138,7 +153,9 @@ class Column {
     }
   }
   void open_piece(DocId doc);
-  void compare_codes(Window& window, IntegerRange range);
+  template <class Visit>
+  void for_each_piece(Window& window, Visit visit);
+  void compare_codes(Window& window, std::span<const IntegerRange> ranges);
   void compare_values(Window& window, std::span<const IntegerRange> ranges);
 
   const ColumnTop* top_;

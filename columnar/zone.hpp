@@ -57,6 +57,9 @@ struct Zone {
   ZoneEncoding encoding;
 
   bool all_null() const { return null_count == doc_count; }
+  bool is_within(int64_t low, int64_t high) const {
+    return null_count == 0 && low <= min && max <= high;
+  }
 
   // Every doc is NULL, or every doc has the value `min`.
   bool is_constant() const { return encoding.bits == 0 && encoding.slope == 0; }

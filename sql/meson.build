@@ -1,5 +1,6 @@
 server_sources += files(
   'module.cpp',
+  'simd_setting.cpp',
 )
 
 # The install script is these parts, in this order.

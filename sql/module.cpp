@@ -1,5 +1,6 @@
 // What happens when a backend loads the library.
 #include "am/pg/boundary.hpp"
+#include "sql/simd_setting.hpp"
 
 extern "C" {
 #include "utils/guc.h"
@@ -10,6 +11,7 @@ PGDLLEXPORT void _PG_init(void);  // NOLINT: PostgreSQL fixes the name and, on 1
 
 void _PG_init(void) {
   winnow::install_interrupt_checks();
+  winnow::register_simd_setting();
 
   MarkGUCPrefixReserved("winnow");
 }

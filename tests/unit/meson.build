@@ -2,8 +2,17 @@ gtest = dependency('gtest', main: true, include_type: 'system')
 
 # One program a folder, so that work on one layer links only its own tests.
 unit_tests = {}
+unit_tests += {'columnar': files(
+  'columnar/column_test.cpp',
+  'columnar/doc_set_test.cpp',
+  'columnar/kernels_test.cpp',
+  'columnar/page_directory_test.cpp',
+)}
 
 foreach name, sources : unit_tests
   test(name, executable(name + '_tests', sources, dependencies: [portable, gtest]),
     protocol: 'gtest', timeout: 600)
 endforeach
+
+test('kernels share no function', find_program('columnar/kernel_symbols.sh'),
+  args: portable_libraries)

@@ -1,0 +1,173 @@
+// Reads a column's values, and tests them against ranges.
+#include "columnar/column.hpp"
+
+#include <algorithm>
+
+namespace winnow {
+namespace {
+
+// Past this many ranges, one pass over the values beats a pass over the codes for each.
+constexpr size_t kMaxRangesOnCodes = 4;
+
+// What codes of no bits are read from.
+constexpr std::array<uint8_t, kPageSlack> kNoCodes{};
+
+template <class Keep>
+void keep_where(uint64_t* words, uint32_t word_count, DocId first, Keep keep) {
+  for (uint32_t w = 0; w < word_count; ++w, first += 64) {
+    uint64_t kept = 0;
+    for (uint64_t left = words[w]; left != 0; left &= left - 1) {
+      const auto bit = static_cast<uint32_t>(std::countr_zero(left));
+      kept |= static_cast<uint64_t>(keep(first + bit)) << bit;
+    }
+    words[w] = kept;
+  }
+}
+
+}  // namespace
+
+std::span<const IntegerRange> ranges_overlapping(std::span<const IntegerRange> ranges, int64_t min,
+                                                 int64_t max) {
+  if (min > max) return {};
+  const auto first = std::partition_point(ranges.begin(), ranges.end(),
+                                          [min](IntegerRange range) { return range.high < min; });
+  return {first, std::partition_point(first, ranges.end(),
+                                      [max](IntegerRange range) { return range.low <= max; })};
+}
+
+void Column::open_piece(DocId doc) {
+  const Zone& zone = zone_of(doc);
+  const unsigned bits = zone.encoding.bits;
+  DocId first = window_start(doc);
+  DocId end = first + zone.doc_count;
+  piece_.count = 0;
+  piece_.codes = kNoCodes.data();
+  if (bits > 0) {
+    const ColumnTop::Piece* piece = &top_->pieces[zone.first_piece];
+    for (; doc - first >= piece->words * 64; ++piece) first += piece->words * 64;
+    end = std::min(end, first + piece->words * 64);
+    const size_t outlier_bytes = zone.encoding.outliers * sizeof(int64_t);
+    const Bytes unit = units_.at(piece->address);
+    check_stored(outlier_bytes + piece->words * bit_string_bytes(64, bits) <= unit.size(),
+                 "a column runs past the end of its page");
+    piece_.codes = unit.data() + outlier_bytes;
+  }
+  piece_.first = first;
+  piece_.count = end - first;
+  piece_.mask = bits == 64 ? UINT64_MAX : (uint64_t{1} << bits) - 1;
+  piece_.encoding = zone.encoding;
+}
+
+// Opens each piece that has a doc of the window, and calls visit(its words in the window).
+template <class Visit>
+void Column::for_each_piece(Window& window, Visit visit) {
+  for (uint32_t w = 0; w < kWindowWords;) {
+    if (window.words[w] == 0) {
+      ++w;
+      continue;
+    }
+    seek(window.start + w * 64);
+    w = (piece_.first - window.start) / 64;
+    visit(&window.words[w]);
+    w += piece_.word_count();
+  }
+}
+
+void Column::read(std::span<const DocId> docs, int64_t* values, bool* is_null) {
+  for (size_t i = 0; i < docs.size();) {
+    seek(docs[i]);
+    const OpenPiece piece = piece_;  // a copy stays in registers
+    for (; i < docs.size() && docs[i] - piece.first < piece.count; ++i) {
+      const uint64_t code = piece.code(docs[i]);
+      is_null[i] = code == piece.encoding.null_code;
+      values[i] = is_null[i] ? 0 : piece.value(code, docs[i]);
+    }
+  }
+}
+
+uint32_t Column::read(Window& docs, int64_t* values) {
+  uint32_t count = 0;
+  for_each_piece(docs, [&](uint64_t* words) {
+    const OpenPiece piece = piece_;
+    keep_where(words, piece.word_count(), piece.first, [&](DocId doc) {
+      const uint64_t code = piece.code(doc);
+      if (code == piece.encoding.null_code) return false;
+      values[count++] = piece.value(code, doc);
+      return true;
+    });
+  });
+  return count;
+}
+
+// Only without a slope, when codes are ordered as their values are.
+uint64_t Column::OpenPiece::count_codes_below(int64_t value) const {
+  uint64_t below = 0;
+  while (below < encoding.outliers && outlier(below) < value) ++below;
+  if (value > static_cast<int64_t>(encoding.base)) {
+    const uint64_t reach = static_cast<uint64_t>(value) - encoding.base - 1;
+    below += std::min(reach / encoding.divisor, encoding.last_regular) + 1;
+  }
+  return below;
+}
+
+void Column::OpenPiece::keep_in_range(uint64_t* words, IntegerRange range) const {
+  const uint64_t low = count_codes_below(range.low);
+  const uint64_t end = range.high == INT64_MAX ? encoding.last_regular + 1 + encoding.outliers
+                                               : count_codes_below(range.high + 1);
+  if (low >= end) {
+    std::fill_n(words, word_count(), 0);
+    return;
+  }
+  packing_kernels().keep_in_range(codes, encoding.bits, static_cast<uint32_t>(low),
+                                  static_cast<uint32_t>(end - low - 1), words, word_count());
+}
+
+void Column::compare_codes(Window& window, std::span<const IntegerRange> ranges) {
+  const auto compare = [this](Window& docs, IntegerRange range) {
+    for_each_piece(docs, [&](uint64_t* words) { piece_.keep_in_range(words, range); });
+  };
+  if (ranges.size() == 1) {
+    compare(window, ranges.front());
+    return;
+  }
+  Window missing = window;
+  for (const IntegerRange range : ranges) {
+    Window found = missing;
+    compare(found, range);
+    missing.subtract(found);
+  }
+  window.subtract(missing);
+}
+
+void Column::compare_values(Window& window, std::span<const IntegerRange> ranges) {
+  for_each_piece(window, [&](uint64_t* words) {
+    const OpenPiece piece = piece_;
+    keep_where(words, piece.word_count(), piece.first, [&](DocId doc) {
+      const uint64_t code = piece.code(doc);
+      return code != piece.encoding.null_code && ranges_contain(ranges, piece.value(code, doc));
+    });
+  });
+}
+
+void Column::keep_in_ranges(Window& window, std::span<const IntegerRange> ranges) {
+  const Zone& zone = zone_of(window.start);
+  ranges = ranges_overlapping(ranges, zone.min, zone.max);
+  if (ranges.empty()) {
+    window.clear(window.start);
+    return;
+  }
+  if (zone.is_within(ranges[0].low, ranges[0].high)) return;
+  if (zone.encoding.slope == 0 && zone.encoding.bits <= 32 && ranges.size() <= kMaxRangesOnCodes) {
+    compare_codes(window, ranges);
+  } else {
+    compare_values(window, ranges);
+  }
+}
+
+void Column::keep_null(Window& window) {
+  Window values = window;
+  keep_not_null(values);
+  window.subtract(values);
+}
+
+}  // namespace winnow

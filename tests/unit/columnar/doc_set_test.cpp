@@ -1,0 +1,123 @@
+// Bitmaps, and random trees of doc sets over them.
+#include <deque>
+
+#include "columnar/doc_bitmap.hpp"
+#include "columnar/doc_set_algebra.hpp"
+#include "columnar/error.hpp"
+#include "tests/unit/columnar/doc_set_checks.hpp"
+#include "tests/unit/columnar/instruction_sets.hpp"
+
+namespace winnow {
+namespace {
+
+struct Modelled {
+  DocSetPtr set;
+  std::vector<bool> members;
+};
+
+DocBitmap random_bitmap(std::mt19937_64& random, std::vector<bool>& members) {
+  DocBitmap bitmap;
+  const size_t count = members.size();
+  for (size_t left = random() % 3 == 0 ? random() % count : random() % 8; left > 0; --left) {
+    const auto doc = static_cast<DocId>(random() % count);
+    bitmap.add(doc);
+    members[doc] = true;
+  }
+  if (random() % 2 == 0) {
+    const auto first = static_cast<DocId>(random() % count);
+    const auto end = static_cast<DocId>(first + random() % (count - first + 1));
+    DocBitmap range;
+    range.add_range(first, end);
+    bitmap.unite(range);
+    std::fill(members.begin() + first, members.begin() + end, true);
+  }
+  return bitmap;
+}
+
+Modelled random_set(std::mt19937_64& random, std::deque<DocBitmap>& bitmaps, int depth) {
+  constexpr size_t kDocs = 3 * kWindowDocs + 77;
+  Modelled result{nullptr, std::vector<bool>(kDocs)};
+  if (depth == 0) {
+    if (random() % 10 == 0) return result;
+    DocBitmap bitmap = random_bitmap(random, result.members);
+    bitmaps.push_back(random() % 2 == 0 ? bitmap : DocBitmap::deserialize(bitmap.serialize()));
+    const bool negated = random() % 4 == 0;
+    result.set = negated ? docs_not_in(bitmaps.back()) : docs_in(bitmaps.back());
+    if (negated) result.members.flip();
+    return result;
+  }
+
+  std::vector<DocSetPtr> sets(random() % 6);
+  std::vector<uint32_t> votes(kDocs);
+  for (DocSetPtr& set : sets) {
+    Modelled child = random_set(random, bitmaps, depth - 1);
+    set = std::move(child.set);
+    for (size_t doc = 0; doc < kDocs; ++doc) votes[doc] += child.members[doc] ? 1 : 0;
+  }
+  const auto needed = static_cast<uint32_t>(random() % (sets.size() + 2));
+  for (size_t doc = 0; doc < kDocs; ++doc) result.members[doc] = votes[doc] >= needed;
+  result.set = at_least(needed, std::move(sets));
+  if (random() % 4 == 0) {
+    result.set = complement_of(std::move(result.set));
+    result.members.flip();
+  }
+  return result;
+}
+
+TEST(DocSetAlgebra, RandomTreesMatchTheirModel) {
+  on_each_instruction_set([] {
+    std::mt19937_64 random(1);
+    for (int round = 0; round < 150; ++round) {
+      std::deque<DocBitmap> bitmaps;
+      const Modelled tree = random_set(random, bitmaps, round % 3);
+      ASSERT_NO_FATAL_FAILURE(expect_members(tree.set, tree.members, random)) << round;
+    }
+  });
+}
+
+TEST(DocBitmap, ReadsBackAndCanThenBeChanged) {
+  std::mt19937_64 random(2);
+  for (int round = 0; round < 20; ++round) {
+    std::vector<bool> members(300'000);
+    DocBitmap bitmap = DocBitmap::deserialize(random_bitmap(random, members).serialize(), 300'000);
+    bitmap.add(5);
+    members[5] = true;
+    std::vector<bool> found(members.size());
+    bitmap.for_each([&](DocId doc) { found[doc] = true; });
+    ASSERT_TRUE(found == members);
+    ASSERT_TRUE(bitmap.contains(5));
+    ASSERT_EQ(bitmap.cardinality(), std::count(members.begin(), members.end(), true));
+  }
+}
+
+TEST(DocBitmap, ADocPastTheSegmentIsCorruption) {
+  DocBitmap bitmap;
+  bitmap.add(100);
+  EXPECT_THROW(DocBitmap::deserialize(bitmap.serialize(), 100), Error);
+}
+
+TEST(DocBitmap, DamagedBytesGiveAnErrorOrAConsistentSet) {
+  std::mt19937_64 random(3);
+  DocBitmap bitmap;
+  for (int i = 0; i < 30; ++i) bitmap.add(random() % 200'000);
+  bitmap.add_range(70'000, 140'000);
+  int refused = 0;
+  for (int round = 0; round < 1000; ++round) {
+    std::vector<uint8_t> bytes = bitmap.serialize();
+    bytes[random() % bytes.size()] = static_cast<uint8_t>(random());
+    if (round % 10 == 0) bytes.resize(random() % bytes.size());
+    try {
+      const DocBitmap damaged = DocBitmap::deserialize(bytes, 1'000'000);
+      std::vector<DocId> docs;
+      damaged.for_each([&](DocId doc) { docs.push_back(doc); });
+      ASSERT_EQ(docs.size(), damaged.cardinality());
+      ASSERT_TRUE(std::is_sorted(docs.begin(), docs.end()));
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 100);
+}
+
+}  // namespace
+}  // namespace winnow
