@@ -24,6 +24,9 @@ extern "C" {
 #include "fmgr.h"
 }
 
+// pg_config.h defines this for C. The server's headers say pg_restrict.
+#undef restrict
+
 namespace winnow {
 
 // A PostgreSQL error on its way through C++ frames. Never swallow one: only the abort that follows

@@ -42,3 +42,16 @@ extern "C" {
 #define WINNOW_FLATTEN_GROUPING(root, node) (node)
 #define WINNOW_PATHKEY_DESCENDS(key) ((key)->pk_strategy == BTGreaterStrategyNumber)
 #endif
+
+// These need utils/pg_locale.h, and access/relscan.h with pgstat.h.
+#if PG_VERSION_NUM >= 180000
+#define WINNOW_COLLATION_IS_C(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
+#define WINNOW_COUNT_INDEX_SEARCH(scan)                                 \
+  do {                                                                  \
+    pgstat_count_index_scan((scan)->indexRelation);                     \
+    if ((scan)->instrument != nullptr) ++(scan)->instrument->nsearches; \
+  } while (false)
+#else
+#define WINNOW_COLLATION_IS_C(collation) lc_collate_is_c(collation)
+#define WINNOW_COUNT_INDEX_SEARCH(scan) pgstat_count_index_scan((scan)->indexRelation)
+#endif

@@ -6,6 +6,7 @@
 
 #include "am/segment/schema.hpp"
 #include "am/values/codec.hpp"
+#include "text/analysis/analyzer_spec.hpp"
 
 extern "C" {
 #include "utils/relcache.h"
@@ -13,13 +14,11 @@ extern "C" {
 
 namespace winnow {
 
-class AnalyzerSpec;
-
 struct IndexColumn {
   FieldId field;
   Codec codec;
   Oid collation;
-  std::shared_ptr<const AnalyzerSpec> analyzer;  // null unless the field is Text
+  AnalyzerSpec analyzer;  // of a Text field
 };
 
 struct IndexColumns {

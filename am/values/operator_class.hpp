@@ -16,17 +16,16 @@ enum class Strategy : uint8_t {
   Greater = 5,
   NotEqual = 6,
   Contains = 7,
-  ContainedBy = 8,
-  Overlaps = 9,
-  HasKey = 10,
-  HasAnyKey = 11,
-  HasAllKeys = 12,
-  StartsWith = 13,
-  Search = 14,
-  SearchWithDictionaries = 15,
+  Overlaps = 8,
+  HasKey = 9,
+  HasAnyKey = 10,
+  HasAllKeys = 11,
+  StartsWith = 12,
+  Search = 13,
+  SearchWithDictionaries = 14,
 };
 
-inline constexpr uint16_t kStrategyCount = 15;
+inline constexpr uint16_t kStrategyCount = 14;
 
 // A class that has this support function is a class of searched text.
 inline constexpr uint16_t kOptionsProcedure = 1;

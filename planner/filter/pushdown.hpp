@@ -9,7 +9,7 @@ namespace winnow {
 
 // Only PostgreSQL nodes, in the current memory context, so it may be copied freely.
 struct Pushdown {
-  // For custom_private: an IntList that FilterState reads. NIL passes every row.
+  // For custom_private: a template that FilterState reads. NIL passes every row.
   List* filter;
   // For custom_exprs: the expressions that `filter` compares with. They have no Var of the
   // relation; those of outer relations become parameters when the plan is made.
@@ -24,7 +24,7 @@ struct Pushdown {
 
   // The bare expressions of those `pushed` that the index may answer with too many rows. Whenever
   // FilterState::exact() is false, each row must pass them too. They are safe to run before a
-  // policy's conditions. NIL means that the filter is always exact.
+  // policy's conditions. NIL means that the filter always enforces `pushed`.
   List* recheck;
 
   // How many conditions on columns the filter has, and how many of them are searches.
@@ -33,7 +33,8 @@ struct Pushdown {
 };
 
 // `clauses` are RestrictInfos: the relation's baserestrictinfo, and a parameterised path's
-// ppi_clauses. Pseudoconstant ones, which a gating Result checks, end up in no list.
+// ppi_clauses. A pseudoconstant one is treated like any other, since no gating Result is put
+// above a scan that stands for an upper relation.
 Pushdown push_down_clauses(PlannerInfo* root, const UsableIndex& index, List* clauses);
 
 // For a bare condition, such as an aggregate's FILTER: the rows where it is true, or nothing unless

@@ -14,12 +14,18 @@ namespace winnow {
 
 // Expressions are in terms of `info->rel`, so a partition's use its own attribute numbers.
 struct UsableIndex {
+  // `columns` is null if it is no winnow index.
+  static UsableIndex of(IndexOptInfo* info);
+
   // The column that stores the expression's values (any but a Text field), or null. Looks through
   // relabelling, COLLATE included: a stored value serves every collation.
   const IndexColumn* value_column(Node* expression) const;
 
   // The Text column that stores the expression as `analyzer` analyses it, or null.
   const IndexColumn* text_column(Node* expression, const AnalyzerSpec& analyzer) const;
+
+  // A column of either sort, which is enough to tell where the expression is NULL.
+  const IndexColumn* any_column(Node* expression) const;
 
   IndexOptInfo* info;
   std::shared_ptr<const IndexColumns> columns;

@@ -1,0 +1,206 @@
+#include "am/values/codec.hpp"
+
+// pg_locale.h includes this, which cannot be inside extern "C".
+#include <unicode/ucol.h>
+
+#include "am/pg/versions.hpp"
+#include "am/values/datum.hpp"
+#include "am/values/float_key.hpp"
+#include "am/values/numeric_key.hpp"
+#include "columnar/error.hpp"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/pg_locale.h"
+#include "utils/typcache.h"
+#include "utils/uuid.h"
+#include "utils/varlena.h"
+}
+
+namespace winnow {
+namespace {
+
+bool is_keyword_type(Oid base_type) { return base_type == TEXTOID || base_type == VARCHAROID; }
+
+std::optional<ValueType> value_type_of(Oid base_type) {
+  switch (base_type) {
+    case BOOLOID:
+      return ValueType::Bool;
+    case INT2OID:
+      return ValueType::Int2;
+    case INT4OID:
+      return ValueType::Int4;
+    case INT8OID:
+      return ValueType::Int8;
+    case FLOAT4OID:
+      return ValueType::Float4;
+    case FLOAT8OID:
+      return ValueType::Float8;
+    case DATEOID:
+      return ValueType::Date;
+    case TIMESTAMPOID:
+      return ValueType::Timestamp;
+    case TIMESTAMPTZOID:
+      return ValueType::TimestampTz;
+    case UUIDOID:
+      return ValueType::Uuid;
+    case NUMERICOID:
+      return ValueType::Numeric;
+    case JSONBOID:
+      return ValueType::Jsonb;
+    default:
+      break;
+  }
+  if (is_keyword_type(base_type)) return ValueType::Keyword;
+  if (type_is_enum(base_type)) return ValueType::Enum;
+  const Oid element = get_element_type(base_type);
+  if (OidIsValid(element) && is_keyword_type(getBaseType(element))) return ValueType::KeywordArray;
+  return std::nullopt;
+}
+
+bool is_collatable(ValueType type) {
+  return type == ValueType::Keyword || type == ValueType::KeywordArray;
+}
+
+}  // namespace
+
+std::optional<Codec> Codec::for_type(Oid type, int32 typmod) {
+  const Oid base_type = pg_call([&] { return getBaseTypeAndTypmod(type, &typmod); });
+  const std::optional<ValueType> value_type = pg_call([&] { return value_type_of(base_type); });
+  if (!value_type) return std::nullopt;
+  return Codec(*value_type, base_type, typmod);
+}
+
+Codec Codec::for_searched_text() { return {ValueType::Text, TEXTOID, -1}; }
+
+FieldKind Codec::kind() const {
+  switch (type_) {
+    case ValueType::Keyword:
+    case ValueType::Uuid:
+    case ValueType::Numeric:
+      return FieldKind::Keyword;
+    case ValueType::KeywordArray:
+    case ValueType::Jsonb:
+      return FieldKind::KeywordSet;
+    case ValueType::Text:
+      return FieldKind::Text;
+    default:
+      return FieldKind::Integer;
+  }
+}
+
+int64_t Codec::to_integer(Datum value) const {
+  switch (type_) {
+    case ValueType::Bool:
+      return DatumGetBool(value) ? 1 : 0;
+    case ValueType::Int2:
+      return DatumGetInt16(value);
+    case ValueType::Int4:
+    case ValueType::Date:
+      return DatumGetInt32(value);
+    case ValueType::Float4:
+      return float_key(DatumGetFloat4(value));
+    case ValueType::Float8:
+      return float_key(DatumGetFloat8(value));
+    case ValueType::Enum:
+      return DatumGetObjectId(value);
+    default:
+      return DatumGetInt64(value);
+  }
+}
+
+Datum Codec::from_integer(int64_t stored) const {
+  static_assert(FLOAT8PASSBYVAL, "making a Datum must not allocate");
+  switch (type_) {
+    case ValueType::Bool:
+      return BoolGetDatum(stored != 0);
+    case ValueType::Int2:
+      return Int16GetDatum(static_cast<int16>(stored));
+    case ValueType::Int4:
+    case ValueType::Date:
+      return Int32GetDatum(static_cast<int32>(stored));
+    case ValueType::Float4:
+      return Float4GetDatum(float_from_key<float>(stored));
+    case ValueType::Float8:
+      return Float8GetDatum(float_from_key<double>(stored));
+    case ValueType::Enum:
+      return ObjectIdGetDatum(static_cast<Oid>(stored));
+    default:
+      return Int64GetDatum(stored);
+  }
+}
+
+std::string_view Codec::to_bytes(Datum value, std::string& buffer) const {
+  switch (type_) {
+    case ValueType::Uuid:
+      return {reinterpret_cast<const char*>(DatumGetUUIDP(value)->data), UUID_LEN};
+    case ValueType::Numeric:
+      buffer.clear();
+      append_numeric_key(value, buffer);
+      return buffer;
+    default:
+      return text_bytes(value);
+  }
+}
+
+Datum Codec::from_bytes(std::string_view stored) const {
+  switch (type_) {
+    case ValueType::Uuid:
+      check_stored(stored.size() == UUID_LEN, "a uuid has the wrong length");
+      return pg_call(
+          [&] { return PointerGetDatum(memcpy(palloc(UUID_LEN), stored.data(), UUID_LEN)); });
+    case ValueType::Numeric:
+      return numeric_from_key(stored, typmod_);
+    default:
+      return pg_call([&] {
+        return PointerGetDatum(
+            cstring_to_text_with_len(stored.data(), static_cast<int>(stored.size())));
+      });
+  }
+}
+
+bool Codec::restores_exactly() const {
+  switch (type_) {
+    case ValueType::Float4:
+    case ValueType::Float8:
+    case ValueType::KeywordArray:
+    case ValueType::Jsonb:
+    case ValueType::Text:
+      return false;
+    case ValueType::Numeric:
+      return typmod_ >= 0;
+    default:
+      return true;
+  }
+}
+
+bool Codec::stored_equality_is_exact(Oid collation) const {
+  if (!is_collatable(type_)) return true;
+  return OidIsValid(collation) && pg_call([&] { return get_collation_isdeterministic(collation); });
+}
+
+bool Codec::stored_order_is_sort_order(Oid collation) const {
+  if (!is_collatable(type_)) return type_ != ValueType::Enum;
+  return OidIsValid(collation) && pg_call([&] { return WINNOW_COLLATION_IS_C(collation); });
+}
+
+int Codec::compare(int64_t left, int64_t right) const {
+  if (left == right) return 0;
+  if (type_ != ValueType::Enum) return left < right ? -1 : 1;
+  return pg_call([&] {
+    return compare_values_of_enum(lookup_type_cache(base_type_, 0), static_cast<Oid>(left),
+                                  static_cast<Oid>(right));
+  });
+}
+
+int Codec::compare(std::string_view left, std::string_view right, Oid collation) const {
+  if (!is_collatable(type_)) return left.compare(right);
+  return pg_call([&] {
+    return varstr_cmp(left.data(), static_cast<int>(left.size()), right.data(),
+                      static_cast<int>(right.size()), collation);
+  });
+}
+
+}  // namespace winnow

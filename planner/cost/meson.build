@@ -1,0 +1,4 @@
+server_sources += files(
+  'scan_cost.cpp',
+  'search_selectivity.cpp',
+)

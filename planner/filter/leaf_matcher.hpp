@@ -1,0 +1,46 @@
+// Recognises the single conditions that an index can answer.
+#pragma once
+
+#include <optional>
+
+#include "planner/filter/filter_template.hpp"
+#include "planner/filter/usable_index.hpp"
+
+namespace winnow {
+
+struct MatchedLeaf {
+  TemplateLeaf leaf;      // but for `wanted` and `value`
+  Expr* value = nullptr;  // null for IsNull
+  bool negated = false;   // the expression is the opposite of the leaf
+  bool may_be_inexact = false;
+};
+
+// It calls PostgreSQL freely and has no destructor, so it belongs inside pg_call().
+class LeafMatcher {
+ public:
+  LeafMatcher(PlannerInfo* root, const UsableIndex& index) : root_(root), index_(index) {}
+
+  // A boolean that a column stores, or that is the same for every row.
+  std::optional<MatchedLeaf> match_boolean(Node* expression) const;
+
+  // A search, an operator with or without ANY or ALL, IS DISTINCT FROM, or IS NULL.
+  std::optional<MatchedLeaf> match_condition(Node* expression) const;
+
+  // `left op right`, with the column on either side.
+  std::optional<MatchedLeaf> match_operator(Oid op, Oid collation, Node* left, Node* right) const;
+
+ private:
+  bool is_value(Node* expression) const;
+  std::optional<MatchedLeaf> match_column_operator(Oid op, Oid collation, Node* operand,
+                                                   Node* value) const;
+  std::optional<MatchedLeaf> match_array_operator(const ScalarArrayOpExpr* expression) const;
+  std::optional<MatchedLeaf> match_distinct(const OpExpr* expression) const;
+  std::optional<MatchedLeaf> match_null_test(const NullTest* test) const;
+  std::optional<MatchedLeaf> match_like(const OpExpr* expression) const;
+  std::optional<MatchedLeaf> match_search(Node* expression) const;
+
+  PlannerInfo* root_;
+  const UsableIndex& index_;
+};
+
+}  // namespace winnow

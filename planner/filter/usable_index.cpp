@@ -1,0 +1,94 @@
+#include "planner/filter/usable_index.hpp"
+
+#include "am/scan/index_scan.hpp"
+
+extern "C" {
+#include "access/amapi.h"
+#include "access/transam.h"
+#include "optimizer/paths.h"
+#include "utils/rel.h"
+}
+
+namespace winnow {
+namespace {
+
+// Looks through casts that leave the bytes alone, such as varchar to text and their arrays.
+Node* without_relabelling(Node* expression) {
+  while (true) {
+    if (IsA(expression, RelabelType)) {
+      expression = reinterpret_cast<Node*>(castNode(RelabelType, expression)->arg);
+      continue;
+    }
+    if (!IsA(expression, ArrayCoerceExpr)) return expression;
+    const ArrayCoerceExpr* cast = castNode(ArrayCoerceExpr, expression);
+    const Expr* element = cast->elemexpr;
+    while (IsA(element, RelabelType)) element = reinterpret_cast<const RelabelType*>(element)->arg;
+    if (!IsA(element, CaseTestExpr)) return expression;
+    expression = reinterpret_cast<Node*>(cast->arg);
+  }
+}
+
+bool stores(IndexOptInfo* index, FieldId field, Node* bare_expression) {
+  if (index->indexkeys[field] != 0) {
+    return IsA(bare_expression, Var) && match_index_to_operand(bare_expression, field, index);
+  }
+  Expr* stored = list_nth_node(TargetEntry, index->indextlist, field)->expr;
+  return pg_call(
+      [&] { return equal(without_relabelling(reinterpret_cast<Node*>(stored)), bare_expression); });
+}
+
+// Null for an index of another kind. The planner has already locked the index.
+std::shared_ptr<const IndexColumns> winnow_columns(const IndexOptInfo* info) {
+  if (info->relam < FirstNormalObjectId || info->hypothetical) return nullptr;
+  Relation index = pg_call([&] { return index_open(info->indexoid, NoLock); });
+  std::shared_ptr<const IndexColumns> columns;
+  if (index->rd_indam != nullptr && index->rd_indam->ambeginscan == begin_index_scan) {
+    columns = IndexColumns::of(index);
+  }
+  pg_call([&] { index_close(index, NoLock); });
+  return columns;
+}
+
+}  // namespace
+
+UsableIndex UsableIndex::of(IndexOptInfo* info) { return {info, winnow_columns(info)}; }
+
+const IndexColumn* UsableIndex::value_column(Node* expression) const {
+  Node* const bare = without_relabelling(expression);
+  for (const IndexColumn& column : columns->columns) {
+    if (column.codec.type() != ValueType::Text && stores(info, column.field, bare)) return &column;
+  }
+  return nullptr;
+}
+
+const IndexColumn* UsableIndex::text_column(Node* expression, const AnalyzerSpec& analyzer) const {
+  Node* const bare = without_relabelling(expression);
+  for (const IndexColumn& column : columns->columns) {
+    if (column.codec.type() == ValueType::Text && stores(info, column.field, bare) &&
+        column.analyzer.analyzes_like(analyzer)) {
+      return &column;
+    }
+  }
+  return nullptr;
+}
+
+const IndexColumn* UsableIndex::any_column(Node* expression) const {
+  Node* const bare = without_relabelling(expression);
+  for (const IndexColumn& column : columns->columns) {
+    if (stores(info, column.field, bare)) return &column;
+  }
+  return nullptr;
+}
+
+std::vector<UsableIndex> usable_indexes(RelOptInfo* rel) {
+  std::vector<UsableIndex> usable;
+  for (int i = 0; i < list_length(rel->indexlist); ++i) {
+    auto* info = list_nth_node(IndexOptInfo, rel->indexlist, i);
+    if (info->indpred != NIL && !info->predOK) continue;
+    UsableIndex index = UsableIndex::of(info);
+    if (index.columns) usable.push_back(std::move(index));
+  }
+  return usable;
+}
+
+}  // namespace winnow
