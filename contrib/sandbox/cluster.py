@@ -48,7 +48,7 @@ class Cluster:
             self.start()
             for database in () if primary else ("template1", "postgres"):
                 with self.connect(database) as session:
-                    session.execute("CREATE EXTENSION pg_winnow")
+                    session.execute("CREATE EXTENSION IF NOT EXISTS pg_winnow")
         except BaseException:
             self.close()
             raise

@@ -1,0 +1,48 @@
+"""Watches the server's processes, and runs work beside a measurement."""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from contrib.sandbox import Cluster, Session
+
+MERGE_WORKERS = "SELECT count(*) FROM pg_stat_activity WHERE backend_type ILIKE '%winnow%'"
+
+
+def memory_of(pid: int, kind: str) -> int:
+    """A line of /proc/PID/status in bytes, or 0 once the process has gone."""
+    try:
+        found = re.search(rf"{kind}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    except OSError:
+        return 0
+    return int(found[1]) << 10 if found else 0
+
+
+@contextmanager
+def meanwhile(cluster: Cluster, step: Callable[[Session], float]) -> Iterator[None]:
+    """Repeats `step` in another session, pausing for as many seconds as it returns."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        with cluster.connect() as session:
+            while not done.wait(step(session)):
+                pass
+
+    with ThreadPoolExecutor(1) as pool:
+        repeating = pool.submit(repeat)
+        try:
+            yield
+        finally:
+            done.set()
+        repeating.result()
+
+
+def wait_for_merges(session: Session) -> float:
+    """Returns the seconds waited. A worker that is only idling does not count."""
+    started = time.monotonic()
+    session.wait_until(f"SELECT ({MERGE_WORKERS} AND xact_start IS NOT NULL) = 0", seconds=300)
+    return time.monotonic() - started
