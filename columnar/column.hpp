@@ -64,6 +64,7 @@ class ColumnWriter {
   explicit ColumnWriter(UnitWriter& units) : units_(&units) {}
 
   void add(int64_t value) { append(value, false); }
+  void add(std::optional<int64_t> value) { append(value.value_or(0), !value); }
   void add_null() { append(0, true); }
 
   // The caller flushes the UnitWriter.

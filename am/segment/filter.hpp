@@ -12,8 +12,8 @@
 
 namespace winnow {
 
-// The logic has two values: a leaf is false for a NULL, and Not is the plain complement. SQL's third
-// value is for whoever builds the tree.
+// The logic has two values: a leaf is false for a NULL, and Not is the plain complement. SQL's
+// third value is for whoever builds the tree.
 struct Filter {
   enum class Kind : uint8_t {
     All,
@@ -46,10 +46,16 @@ bool is_exact(const Filter& filter, const Schema& schema);
 // dictionaries and the columns' bounds shows that there are none, so the segment is skipped.
 DocSetPtr matching_docs(const Segment& segment, const Filter& filter);
 
+// The same, for the docs that pass all of several filters.
+DocSetPtr matching_docs(const Segment& segment, std::span<const Filter* const> filters);
+
 // How many docs matching_docs() has, from stored counts where it can.
 uint64_t count_matching_docs(const Segment& segment, const Filter& filter);
 
 // A guess at the same, from dictionaries and zone maps alone.
 double estimate_matching_docs(const Segment& segment, const Filter& filter);
+
+// That guess as a share of the docs.
+double estimate_share(const Segment& segment, const Filter& filter);
 
 }  // namespace winnow

@@ -10,8 +10,9 @@
 
 namespace winnow {
 
-// A merge needs this much memory for each doc of its inputs, and nothing that grows with their text.
-inline constexpr size_t kMergeBytesPerDoc = 24;
+// A merge needs this much memory for each doc of its inputs, and nothing that grows with their
+// text.
+inline constexpr size_t kMergeBytesPerDoc = 28;
 
 // Chooses the docs of one output, so that several merges of the same inputs can partition them.
 using MergeSelection = std::function<bool(size_t input, DocId doc, Tid tid)>;

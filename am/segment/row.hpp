@@ -1,4 +1,7 @@
 // An analysed row as bytes: what the pending list stores and a segment builder takes.
+//
+// It is the TID, and then for each field a byte that is 0 for a NULL, and the value. Terms end with
+// a 0. Each starts with twice (its size + 1), plus 1 if a step other than 1 follows its text.
 #pragma once
 
 #include <cstdint>
@@ -28,10 +31,45 @@ class RowWriter {
   Bytes bytes() const { return out_.bytes(); }
 
  private:
+  void add_term(std::string_view term, uint32_t step);
+
   ByteWriter out_;
   uint32_t position_ = 0;
 };
 
-Tid row_tid(Bytes row);
+// Reads a row back, given the schema that it was written for.
+class RowReader {
+ public:
+  struct Term {
+    std::string_view text;
+    uint32_t step;  // from the last token's position, or from -1
+  };
+
+  explicit RowReader(Bytes row) : in_(row), tid_(in_.get_varint()) {}
+
+  Tid tid() const { return tid_; }
+
+  // Starts the next field. False for a NULL, which has nothing more.
+  bool open_value() { return in_.get_byte() != 0; }
+  int64_t integer();
+  std::string_view keyword() { return in_.get_string(); }
+
+  // False once the value has no more.
+  bool next_term(Term& term) {
+    const uint64_t header = in_.get_varint();
+    if (header == 0) return false;
+    term.text = text_of(in_.get_bytes(header / 2 - 1));
+    term.step = header % 2 == 0 ? 1 : in_.get_varint32();
+    return true;
+  }
+
+  bool at_end() const { return in_.at_end(); }
+
+ private:
+  ByteReader in_;
+  Tid tid_;
+};
+
+inline Tid row_tid(Bytes row) { return RowReader(row).tid(); }
 
 }  // namespace winnow

@@ -1,4 +1,5 @@
-// What a segment stores for each column of its index. Like all of am/segment/, this is portable code.
+// What a segment stores for each column of its index. Like all of am/segment/, this is portable
+// code.
 #pragma once
 
 #include <cstdint>

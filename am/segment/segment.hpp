@@ -6,12 +6,17 @@
 #include <vector>
 
 #include "am/segment/schema.hpp"
+#include "am/segment/summary.hpp"
 #include "columnar/column.hpp"
 #include "columnar/doc_bitmap.hpp"
 #include "columnar/page_directory.hpp"
 #include "text/index/term_field.hpp"
 
 namespace winnow {
+
+struct SegmentStreams;
+
+PostingDetail posting_detail(FieldSpec field);
 
 // The immutable top of a segment, in memory, which a backend may keep between statements.
 struct SegmentTop {
@@ -23,6 +28,7 @@ struct SegmentTop {
   // Throws IndexCorrupted unless the segment has this schema.
   static std::shared_ptr<const SegmentTop> read(PageSource& pages, PageNo root,
                                                 const Schema& schema);
+  SegmentSummary write(SegmentStreams& streams, Tid first_tid, Tid last_tid) const;
   size_t memory_used() const;
 
   Schema schema;
@@ -50,6 +56,11 @@ class Segment {
   Column column(FieldId field) const { return {top_->fields[field].column.value(), *pages_}; }
 
   TermField terms(FieldId field) const { return {top_->fields[field].terms.value(), *pages_}; }
+
+  // For a query whose leaves name fields by FieldId.
+  FieldLookup text_fields() const {
+    return [this](FieldId field) { return terms(field); };
+  }
 
  private:
   std::shared_ptr<const SegmentTop> top_;

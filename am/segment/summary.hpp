@@ -7,6 +7,9 @@
 
 namespace winnow {
 
+// The last window ends before kNoDoc.
+inline constexpr DocId kMaxSegmentDocs = window_start(kNoDoc);
+
 struct SegmentSummary {
   PageNo root;  // where opening it starts
   DocId doc_count;

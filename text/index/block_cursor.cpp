@@ -12,7 +12,7 @@ BlockCursor::BlockCursor(TermField field, const TermEntry& entry, PostingDetail 
       has_norms_(detail != PostingDetail::Docs),
       blocks_(field.pages()),
       position_runs_(field.pages()),
-      field_norms_(field.pages(), field.top().norms, field.top().doc_count, kPageBytes) {
+      field_norms_(field.norms()) {
   const DocId segment_docs = field.top().doc_count;
   check_stored(entry.doc_count - 1 < segment_docs, "a term has the wrong number of docs");
   posting_counters.blocks_opened += (entry.doc_count - 1) / kBlockDocs + 1;
@@ -31,9 +31,8 @@ BlockCursor::BlockCursor(TermField field, const TermEntry& entry, PostingDetail 
 
   // With no skip entry, only decoding tells where the block ends.
   size_ = entry.doc_count;
-  open_block(locator.get<uint16_t>() == kBlockElsewhere
-                 ? blocks_.at(static_cast<Address>(locator.get_varint()))
-                 : entry_.locator());
+  open_block(locator.get<uint16_t>() == kBlockElsewhere ? blocks_.at(Address(locator.get_varint()))
+                                                        : entry_.locator());
   decode_gaps();
   check_stored(docs_[size_ - 1] < segment_docs, "a doc id is out of range");
   end_ = docs_[size_ - 1] + 1;
@@ -62,8 +61,8 @@ void BlockCursor::open_block(Bytes bytes) {
   ByteReader in(bytes);
   header_ = BlockHeader::decode(in.get<uint16_t>());
   check_stored(header_.frequency_bits <= 30, "a block's header is malformed");
-  gaps_ = in.get_bytes(block_values_bytes(size_, header_.gap_bits)).data();
-  frequencies_ = in.get_bytes(block_values_bytes(size_, header_.frequency_bits)).data();
+  gaps_ = in.get_bytes(bit_string_bytes(size_, header_.gap_bits)).data();
+  frequencies_ = in.get_bytes(bit_string_bytes(size_, header_.frequency_bits)).data();
   if (has_norms_) norms_ = in.get_bytes(size_).data();
   after_norms_ = in;
   opened_ = true;
@@ -197,7 +196,7 @@ void BlockCursor::read_norms(std::span<uint8_t, kBlockDocs> out) {
 void BlockCursor::open_positions() {
   std::array<uint32_t, kBlockDocs> extra;
   read_extra_occurrences(extra);
-  position_starts_.resize(kBlockDocs + 1);
+  position_starts_.resize(size_ + 1);
   uint64_t total = 0;
   for (uint32_t i = 0; i < size_; ++i) {
     total += extra[i] + 1;

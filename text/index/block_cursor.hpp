@@ -74,8 +74,7 @@ class BlockCursor {
 
   uint32_t frequency(uint32_t index) {
     if (!opened_) open_block();
-    return 1 + (size_ == kBlockDocs ? packed_value(frequencies_, header_.frequency_bits, index)
-                                    : bit_string_value(frequencies_, header_.frequency_bits, index));
+    return 1 + bit_string_value(frequencies_, header_.frequency_bits, index);
   }
 
   // `doc` is the one at `index`.

@@ -162,8 +162,9 @@ void TermCursor::read_entry() {
 
   const uint64_t counts = in_.get_varint();
   const size_t locator_size = counts & ((1U << kLocatorSizeBits) - 1);
-  check_stored(locator_size <= TermEntry::kMaxLocatorBytes && counts >> kLocatorSizeBits < INT32_MAX,
-               "a term's entry is malformed");
+  check_stored(
+      locator_size <= TermEntry::kMaxLocatorBytes && counts >> kLocatorSizeBits < INT32_MAX,
+      "a term's entry is malformed");
   doc_count_ = static_cast<uint32_t>(counts >> kLocatorSizeBits) + 1;
   locator_ = in_.get_bytes(locator_size);
   ++next_id_;
@@ -191,6 +192,18 @@ bool TermCursor::seek(std::string_view target) {
     if (term() >= target) return true;
   }
   return false;
+}
+
+bool TermCursor::advance(std::string_view target) {
+  constexpr int kStepsBeforeSearch = 4;
+  for (int step = 0; step < kStepsBeforeSearch; ++step) {
+    if (!next()) return false;
+    if (term() >= target) return true;
+  }
+  const uint32_t passed = next_id_;
+  const bool found = seek(target);
+  check_stored(!found || next_id_ > passed, "a dictionary's terms are out of order");
+  return found;
 }
 
 bool TermCursor::seek(TermId id) {

@@ -69,6 +69,8 @@ class TermCursor {
 
   // To the first term that is at least `target`.
   bool seek(std::string_view target);
+  // The same, for a target past the current term and likely near it.
+  bool advance(std::string_view target);
   bool seek(TermId id);
   bool next();
 

@@ -6,12 +6,12 @@ namespace winnow {
 
 void PagedArray::write(ByteWriter& out) const {
   out.put_varint(static_cast<uint32_t>(first_page));
-  out.put_varint(static_cast<uint64_t>(rest));
+  out.put_varint(rest.value());
 }
 
 PagedArray PagedArray::read(ByteReader& in) {
   const auto first_page = static_cast<PageNo>(in.get_varint32());
-  return {first_page, static_cast<Address>(in.get_varint())};
+  return {first_page, Address(in.get_varint())};
 }
 
 PagedArray write_paged_array(PageSink& pages, UnitWriter& rest, Bytes bytes, size_t stride) {
@@ -31,7 +31,7 @@ void PagedArrayReader::hold(size_t offset) {
   const auto index = static_cast<uint32_t>(offset / stride_);
   const size_t length = std::min(stride_, size_ - index * stride_);
   const auto page = static_cast<PageNo>(static_cast<uint32_t>(array_.first_page) + index);
-  const Address address = length == stride_ ? address_of(page, 0) : array_.rest;
+  const Address address = length == stride_ ? Address(page, 0) : array_.rest;
   held_ = ByteReader(reader_.at(address)).get_bytes(length);
   begin_ = index * stride_;
 }

@@ -39,7 +39,7 @@ struct [[gnu::packed]] SkipEntry {
   uint16_t address_high;
   Impacts impacts;
 
-  Address address() const { return static_cast<Address>(uint64_t{address_high} << 32 | address_low); }
+  Address address() const { return Address(uint64_t{address_high} << 32 | address_low); }
 };
 static_assert(sizeof(SkipEntry) == 18);
 
@@ -52,7 +52,8 @@ struct BlockHeader {
   bool positions_inline;
 
   uint16_t encode() const {
-    return gap_bits | frequency_bits << 5 | (position_bits - 1) << 10 | uint32_t{positions_inline} << 15;
+    return gap_bits | frequency_bits << 5 | (position_bits - 1) << 10 |
+           uint32_t{positions_inline} << 15;
   }
   static BlockHeader decode(uint16_t code) {
     return {code & 31U, code >> 5 & 31U, (code >> 10 & 31U) + 1, code >> 15 != 0};
@@ -66,10 +67,5 @@ inline constexpr uint16_t kBlockElsewhere = 0xFFFF;
 // The locator of a longer list is a byte of these, the Run of its groups' entries, and its bitmap.
 inline constexpr uint8_t kListHasBitmap = 1;
 inline constexpr uint8_t kListHasNorms = 2;
-
-// A full block's values are packed for vectors, and a shorter one's are a plain bit string.
-inline size_t block_values_bytes(uint32_t count, uint32_t bits) {
-  return count == kBlockDocs ? packed_block_bytes(bits) : bit_string_bytes(count, bits);
-}
 
 }  // namespace winnow

@@ -1,7 +1,5 @@
 #include "text/index/posting_writer.hpp"
 
-#include <bit>
-
 #include "columnar/interrupts.hpp"
 #include "text/index/norm.hpp"
 
@@ -18,24 +16,19 @@ constexpr size_t kOwnNormsSparsity = 512;
 // A list of one block holds this many bytes of positions itself.
 constexpr size_t kMaxInlinePositionBytes = 16;
 
-uint32_t bits_needed(std::span<const uint32_t> values) {
+uint32_t bits_for(std::span<const uint32_t> values) {
   uint32_t all = 0;
   for (const uint32_t value : values) all |= value;
-  return std::bit_width(all);
+  return bits_needed(all);
 }
 
-void put_block_values(ByteWriter& out, std::span<const uint32_t> values, uint32_t bits) {
+void put_bit_string(ByteWriter& out, std::span<const uint32_t> values, uint32_t bits) {
   if (bits == 0) return;
-  uint8_t* const packed = out.extend(block_values_bytes(values.size(), bits));
-  if (values.size() == kBlockDocs) {
-    pack_block(values.data(), bits, packed);
-  } else {
-    pack_bits(values.data(), values.size(), bits, packed);
-  }
+  pack_bits(values.data(), values.size(), bits, out.extend(bit_string_bytes(values.size(), bits)));
 }
 
 SkipEntry skip_entry(DocId last_doc, Address address, Impacts impacts) {
-  const auto code = static_cast<uint64_t>(address);
+  const auto code = address.value();
   return {last_doc, static_cast<uint32_t>(code), static_cast<uint16_t>(code >> 32), impacts};
 }
 
@@ -60,12 +53,11 @@ PostingWriter::PostingWriter(SegmentStreams& streams, PostingDetail detail, DocI
       block_impacts_(average_length(norms)),
       group_impacts_(block_impacts_) {}
 
-// Positions are a plain bit string, since a phrase wants those of a few docs, not of a block.
+// Positions are stored whole, not as gaps: a phrase wants those of a few docs, not of a block.
 uint32_t PostingWriter::pack_positions() {
-  const uint32_t bits = std::max(bits_needed(positions_), 1U);
+  const uint32_t bits = std::max(bits_for(positions_), 1U);
   packed_positions_.clear();
-  pack_bits(positions_.data(), positions_.size(), bits,
-            packed_positions_.extend(bit_string_bytes(positions_.size(), bits)));
+  put_bit_string(packed_positions_, positions_, bits);
   return bits;
 }
 
@@ -77,20 +69,21 @@ void PostingWriter::flush_positions() {
 
 void PostingWriter::encode_block(size_t block, uint8_t flags) {
   const size_t first = block * kBlockDocs;
-  const auto docs = std::span(docs_).subspan(first, std::min<size_t>(kBlockDocs, docs_.size() - first));
+  const auto docs =
+      std::span(docs_).subspan(first, std::min<size_t>(kBlockDocs, docs_.size() - first));
   BlockHeader header{.position_bits = 1};
 
   std::array<uint32_t, kBlockDocs> gaps;
   if ((flags & kListHasBitmap) == 0) {
     DocId lowest = block == 0 ? 0 : docs_[first - 1] + 1;
     for (size_t i = 0; i < docs.size(); lowest = docs[i++] + 1) gaps[i] = docs[i] - lowest;
-    header.gap_bits = bits_needed({gaps.data(), docs.size()});
+    header.gap_bits = bits_for({gaps.data(), docs.size()});
   }
 
   std::array<uint32_t, kBlockDocs> frequencies;
   if (detail_ != PostingDetail::Docs) {
     for (size_t i = 0; i < docs.size(); ++i) frequencies[i] = frequencies_[first + i] - 1;
-    header.frequency_bits = bits_needed({frequencies.data(), docs.size()});
+    header.frequency_bits = bits_for({frequencies.data(), docs.size()});
   }
 
   if (detail_ == PostingDetail::Positions) {
@@ -100,8 +93,8 @@ void PostingWriter::encode_block(size_t block, uint8_t flags) {
 
   block_.clear();
   block_.put(header.encode());
-  put_block_values(block_, {gaps.data(), docs.size()}, header.gap_bits);
-  put_block_values(block_, {frequencies.data(), docs.size()}, header.frequency_bits);
+  put_bit_string(block_, {gaps.data(), docs.size()}, header.gap_bits);
+  put_bit_string(block_, {frequencies.data(), docs.size()}, header.frequency_bits);
   if ((flags & kListHasNorms) != 0) {
     uint8_t* norms = block_.extend(docs.size());
     for (const DocId doc : docs) *norms++ = norms_[doc];
@@ -114,7 +107,7 @@ void PostingWriter::encode_block(size_t block, uint8_t flags) {
 }
 
 void PostingWriter::write_single_block(ByteWriter& locator) {
-  if (bit_string_bytes(positions_.size(), std::max(bits_needed(positions_), 1U)) >
+  if (bit_string_bytes(positions_.size(), std::max(bits_for(positions_), 1U)) >
       kMaxInlinePositionBytes) {
     flush_positions();
   }
@@ -123,7 +116,7 @@ void PostingWriter::write_single_block(ByteWriter& locator) {
     locator.put_bytes(block_.bytes());
   } else {
     locator.put(kBlockElsewhere);
-    locator.put_varint(static_cast<uint64_t>(streams_->postings.append(block_.bytes())));
+    locator.put_varint(streams_->postings.append(block_.bytes()).value());
   }
 }
 

@@ -3,12 +3,12 @@
 namespace winnow {
 
 void Run::write(ByteWriter& out) const {
-  out.put_varint(static_cast<uint64_t>(address));
+  out.put_varint(address.value());
   out.put_varint(size);
 }
 
 Run Run::read(ByteReader& in) {
-  const auto address = static_cast<Address>(in.get_varint());
+  const auto address = Address(in.get_varint());
   return {address, in.get_varint()};
 }
 

@@ -57,6 +57,11 @@ std::optional<TermEntry> TermField::find(std::string_view term) const {
   return terms.entry();
 }
 
+uint32_t TermField::doc_count_of(std::string_view term) const {
+  const std::optional<TermEntry> entry = find(term);
+  return entry ? entry->doc_count : 0;
+}
+
 DocSetPtr TermField::docs(const TermEntry& entry) const {
   return std::make_unique<PostingDocs>(*this, entry, top_->detail);
 }

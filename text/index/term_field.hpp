@@ -1,6 +1,7 @@
 // One field's inverted index within a segment: its dictionary, postings, norms and NULLs.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -39,6 +40,10 @@ class TermField {
   uint32_t term_count() const { return top_->dictionary.term_count; }
   TermCursor cursor() const { return {top_->dictionary, *pages_}; }
   std::optional<TermEntry> find(std::string_view term) const;
+  uint32_t doc_count_of(std::string_view term) const;
+
+  // A byte a doc, in a field with frequencies.
+  PagedArrayReader norms() const { return {*pages_, top_->norms, top_->doc_count, kPageBytes}; }
 
   // The docs with this term, deleted ones included.
   DocSetPtr docs(const TermEntry& entry) const;
@@ -50,5 +55,8 @@ class TermField {
   const TermFieldTop* top_;
   PageSource* pages_;
 };
+
+// A segment's field for a query leaf's field number.
+using FieldLookup = std::function<TermField(uint16_t)>;
 
 }  // namespace winnow

@@ -33,8 +33,11 @@ struct Bm25 {
   double grid;
 
   // Lower is better.
+  static float ratio_of(float length_penalty, uint32_t frequency) {
+    return length_penalty / static_cast<float>(static_cast<int32_t>(frequency));
+  }
   float ratio(uint32_t frequency, uint8_t norm) const {
-    return (*penalty)[norm] / static_cast<float>(static_cast<int32_t>(frequency));
+    return ratio_of((*penalty)[norm], frequency);
   }
   double score_of_ratio(float ratio) const {
     return (static_cast<double>(weight / (1 + ratio)) + grid) - grid;
@@ -42,9 +45,6 @@ struct Bm25 {
   double score(uint32_t frequency, uint8_t norm) const {
     return score_of_ratio(ratio(frequency, norm));
   }
-
-  // No doc with a higher ratio reaches `score`. It errs on the high side.
-  float ratio_limit(double score) const;
 };
 
 }  // namespace winnow

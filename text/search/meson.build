@@ -1,2 +1,19 @@
 portable_sources += files(
+  'best_of_scorer.cpp',
+  'block_max_wand.cpp',
+  'bm25.cpp',
+  'clauses.cpp',
+  'exhaustive.cpp',
+  'expansion_scorer.cpp',
+  'max_score.cpp',
+  'phrase_cursor.cpp',
+  'phrase_scorer.cpp',
+  'query_docs.cpp',
+  'query_scorer.cpp',
+  'row_scorer.cpp',
+  'scorer.cpp',
+  'term_scorer.cpp',
+  'weighted_query.cpp',
 )
+
+kernel_sources += files('kernels.cpp')

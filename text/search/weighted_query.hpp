@@ -2,9 +2,11 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string_view>
 #include <vector>
 
+#include "text/query/expansion.hpp"
 #include "text/query/query.hpp"
 #include "text/search/bm25.hpp"
 #include "text/search/statistics.hpp"
@@ -17,10 +19,11 @@ class WeightedQuery {
  public:
   struct Node {
     const Query* query;
-    float boost;              // its own times its ancestors'
-    float weight = 0;         // of a Term or Phrase; the most that any term of an expansion has
-    std::vector<Node> must;   // parallel to the query's
+    float boost;             // its own times its ancestors'
+    float weight = 0;        // of a Term or Phrase; the most that any term of an expansion has
+    std::vector<Node> must;  // parallel to the query's
     std::vector<Node> should;
+    std::unique_ptr<Expansion> expansion;  // of a Prefix, Fuzzy or Regex
   };
 
   // Copies the query. The statistics must outlive this, since expansions consult them as they go.
@@ -38,7 +41,8 @@ class WeightedQuery {
   // rarer than the word that was typed, so an exact match outranks it.
   Bm25 bm25(const Node& expansion, std::string_view term, uint32_t edits) const;
 
-  // At least the above, for a term known to be in `min_docs` docs, without a look at the statistics.
+  // At least the above, for a term known to be in `min_docs` docs, without a look at the
+  // statistics.
   Bm25 bm25_bound(const Node& expansion, uint64_t min_docs, uint32_t edits) const;
 
  private:

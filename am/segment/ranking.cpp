@@ -1,0 +1,120 @@
+#include "am/segment/ranking.hpp"
+
+#include <algorithm>
+
+#include "text/search/clauses.hpp"
+
+namespace winnow {
+namespace {
+
+// Behind filters that pass a smaller share of the docs, the threshold rises too slowly for pruning
+// to beat scoring all that pass.
+constexpr double kSelectiveShare = 0.02;
+
+void add_conjuncts(const Filter& filter, std::vector<const Filter*>& conjuncts) {
+  check_recursion();
+  if (filter.kind == Filter::Kind::And) {
+    for (const Filter& child : filter.children) add_conjuncts(child, conjuncts);
+  } else if (filter.kind != Filter::Kind::All) {
+    conjuncts.push_back(&filter);
+  }
+}
+
+DocId rank_filtered_docs(const Segment& segment, const Filter& filter, std::span<Clause> clauses,
+                         ExhaustiveStop stop, Collector& collector) {
+  const DocSetPtr docs = matching_docs(segment, filter);
+  if (!docs) return kNoDoc;
+  return exhaustive_top_k({clauses, docs.get(), segment.doc_count(), collector}, stop);
+}
+
+// Shares nothing with the fast algorithms but the scorers' probes.
+void rank_exhaustively(const Segment& segment, const Filter& filter, const ScoringContext& context,
+                       Collector& collector) {
+  Clause whole{query_scorer(context, context.query.root())};
+  rank_filtered_docs(segment, filter, {&whole, whole.scorer ? 1U : 0U}, ExhaustiveStop::AtTheEnd,
+                     collector);
+}
+
+}  // namespace
+
+void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery& query,
+               TopKAlgorithm algorithm, Collector& collector) {
+  const ScoringContext context{query, segment.text_fields(), segment.doc_count()};
+  if (algorithm == TopKAlgorithm::Exhaustive) {
+    rank_exhaustively(segment, filter, context, collector);
+    return;
+  }
+
+  std::vector<const Filter*> conjuncts;
+  add_conjuncts(filter, conjuncts);
+  std::vector<const Query*> conditions;
+  double share = 1;
+  for (const Filter* conjunct : conjuncts) {
+    if (conjunct->kind == Filter::Kind::Matches) {
+      conditions.push_back(conjunct->query.get());
+    } else if (conjunct->kind != Filter::Kind::Or) {  // an Or is likely to hold the searches
+      share *= estimate_share(segment, *conjunct);
+    }
+  }
+
+  ClausePlan plan = plan_clauses(context, conditions);
+  if (plan.is_empty) return;
+  if (algorithm == TopKAlgorithm::Auto && share < kSelectiveShare) {
+    rank_filtered_docs(segment, filter, plan.clauses, ExhaustiveStop::AtTheEnd, collector);
+    return;
+  }
+
+  // A doc that matches no clause scores 0, and only the filter can find it.
+  DocId begin = 0;
+  if (!plan.covers_conditions && collector.threshold() <= 0) {
+    begin = rank_filtered_docs(segment, filter, plan.clauses, ExhaustiveStop::OnceZeroIsTooLow,
+                               collector);
+  }
+  if (begin == kNoDoc || plan.clauses.empty()) return;
+
+  std::erase_if(conjuncts, [&](const Filter* conjunct) {
+    return conjunct->kind == Filter::Kind::Matches &&
+           conjunct->query.get() == plan.implied_condition;
+  });
+  DocSetPtr rest;
+  if (!conjuncts.empty() || segment.deleted() != nullptr) {
+    rest = matching_docs(segment, conjuncts);
+    if (!rest) return;
+  }
+  const TopKSearch search{plan.clauses, rest.get(), segment.doc_count(), collector};
+  if (algorithm == TopKAlgorithm::BlockMaxWand) {
+    block_max_wand_top_k(search, begin);
+  } else {
+    max_score_top_k(search, begin);
+  }
+}
+
+struct DocScorer::State {
+  ScoringContext context;
+  ScorerPtr scorer;
+};
+
+DocScorer::DocScorer(const Segment& segment, const WeightedQuery& query)
+    : state_(new State{{query, segment.text_fields(), segment.doc_count()}}) {
+  state_->scorer = query_scorer(state_->context, query.root());
+}
+
+DocScorer::~DocScorer() = default;
+
+float DocScorer::score(DocId doc) {
+  double score = 0;
+  if (state_->scorer) state_->scorer->probe({&doc, 1}, &score);
+  return static_cast<float>(std::max(score, 0.0));
+}
+
+void add_field_statistics(const Segment& segment, FieldId field, FieldStatistics& sum) {
+  const TermFieldTop& top = segment.terms(field).top();
+  sum.docs += top.docs_with_tokens;
+  sum.tokens += top.tokens;
+}
+
+uint64_t doc_frequency(const Segment& segment, FieldId field, std::string_view term) {
+  return segment.terms(field).doc_count_of(term);
+}
+
+}  // namespace winnow

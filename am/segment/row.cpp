@@ -1,0 +1,49 @@
+#include "am/segment/row.hpp"
+
+namespace winnow {
+
+void RowWriter::start(Tid tid) {
+  out_.clear();
+  out_.put_varint(tid.value());
+}
+
+void RowWriter::add_null() { out_.put_byte(0); }
+
+// The sign goes in the lowest bit, so that small numbers of either sign are short.
+void RowWriter::add_integer(int64_t value) {
+  out_.put_byte(1);
+  out_.put_varint(static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63));
+}
+
+int64_t RowReader::integer() {
+  const uint64_t code = in_.get_varint();
+  return static_cast<int64_t>(code >> 1 ^ -(code & 1));
+}
+
+void RowWriter::add_keyword(std::string_view value) {
+  out_.put_byte(1);
+  out_.put_string(value);
+}
+
+void RowWriter::open_terms() {
+  out_.put_byte(1);
+  position_ = UINT32_MAX;
+}
+
+void RowWriter::add_term(std::string_view term, uint32_t step) {
+  out_.put_varint(2 * (term.size() + 1) + (step != 1 ? 1 : 0));
+  out_.put_bytes(bytes_of(term));
+  if (step != 1) out_.put_varint(step);
+}
+
+void RowWriter::add_tokens(std::span<const Token> tokens) {
+  for (const Token& token : tokens) {
+    add_term(token.term, token.position - std::exchange(position_, token.position));
+  }
+}
+
+void RowWriter::add_member(std::string_view value) { add_term(value, 1); }
+
+void RowWriter::close_terms() { out_.put_byte(0); }
+
+}  // namespace winnow

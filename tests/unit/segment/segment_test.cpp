@@ -1,0 +1,303 @@
+// A segment, built or merged, answers as a look at each of its rows does.
+#include <gtest/gtest.h>
+
+#include <deque>
+#include <map>
+
+#include "am/segment/merger.hpp"
+#include "columnar/simd/instruction_set.hpp"
+#include "tests/unit/segment/random_segment.hpp"
+#include "text/index/counters.hpp"
+#include "text/index/norm.hpp"
+#include "text/query/matcher.hpp"
+#include "text/search/row_scorer.hpp"
+
+namespace winnow::testing {
+namespace {
+
+using Rows = std::vector<const TestRow*>;
+
+bool passes(const Filter& filter, const TestRow& row) {
+  using enum Filter::Kind;
+  const auto child_passes = [&](const Filter& child) { return passes(child, row); };
+  const auto term_passes = [&](const std::string& term) {
+    if (filter.kind == HasTerm) return term == filter.terms[0];
+    if (filter.kind == TermRange) return term >= filter.terms[0] && term < filter.terms[1];
+    return filter.accepts(term);
+  };
+  switch (filter.kind) {
+    case All:
+    case And:
+      return std::all_of(filter.children.begin(), filter.children.end(), child_passes);
+    case None:
+    case Or:
+      return std::any_of(filter.children.begin(), filter.children.end(), child_passes);
+    case Not:
+      return !child_passes(filter.children[0]);
+    case IsNull:
+      return row.is_null[filter.field];
+    case InRanges:
+      return !row.is_null[kNumber] && row.number >= filter.ranges[0].low &&
+             row.number <= filter.ranges[0].high;
+    case Matches:
+      return matches(*filter.query, row.texts);
+    default:
+      if (filter.field == kKeyword) return !row.is_null[kKeyword] && term_passes(row.keyword);
+      return std::any_of(row.tags.begin(), row.tags.end(), term_passes);
+  }
+}
+
+Rows pointers_to(const std::vector<TestRow>& rows) {
+  Rows pointers;
+  for (const TestRow& row : rows) pointers.push_back(&row);
+  return pointers;
+}
+
+void build(TestSegment& stored, Rows rows) {
+  std::shuffle(rows.begin(), rows.end(), std::mt19937(1));
+  SegmentBuilder builder(test_schema());
+  for (const TestRow* row : rows) builder.add(row->bytes);
+  stored.summary = builder.finish(stored.file);
+}
+
+void delete_some(TestSegment& stored, Generator& random) {
+  stored.deleted = std::make_shared<DocBitmap>();
+  for (DocId doc = 0; doc < stored.summary.doc_count; ++doc) {
+    if (random.below(5) == 0) stored.deleted->add(doc);
+  }
+}
+
+std::vector<DocId> expected_docs(const Segment& segment, const Rows& rows, const Filter& filter) {
+  std::vector<DocId> docs;
+  for (DocId doc = 0; doc < rows.size(); ++doc) {
+    if (segment.deleted() != nullptr && segment.deleted()->contains(doc)) continue;
+    if (passes(filter, *rows[doc])) docs.push_back(doc);
+  }
+  return docs;
+}
+
+void expect_stored_values(const Segment& segment, const Rows& rows) {
+  ASSERT_EQ(segment.doc_count(), rows.size());
+  PageDirectory directory = segment.directory();
+  Column numbers = segment.column(kNumber);
+  Column keywords = segment.column(kKeyword);
+  TermCursor terms = segment.terms(kKeyword).cursor();
+  FieldStatistics expected;
+  std::map<std::string_view, uint32_t> doc_counts;
+  for (DocId doc = 0; doc < rows.size(); ++doc) {
+    const TestRow& row = *rows[doc];
+    ASSERT_EQ(directory.tid(doc), row.tid);
+    ASSERT_EQ(numbers.get(doc), row.is_null[kNumber] ? std::nullopt : std::optional(row.number));
+    const std::optional<int64_t> id = keywords.get(doc);
+    ASSERT_EQ(!id, row.is_null[kKeyword]);
+    ASSERT_TRUE(!id || (terms.seek(static_cast<TermId>(*id)) && terms.term() == row.keyword));
+    const AnalyzedText& body = row.texts[kBody];
+    expected.docs += body.length() > 0 ? 1 : 0;
+    expected.tokens += body.length();
+    for (uint32_t i = 0; i < body.term_count(); ++i) ++doc_counts[body.term_at(i)];
+  }
+
+  FieldStatistics stored;
+  add_field_statistics(segment, kBody, stored);
+  EXPECT_EQ(stored.docs, expected.docs);
+  EXPECT_EQ(stored.tokens, expected.tokens);
+  EXPECT_EQ(segment.terms(kBody).term_count(), doc_counts.size());
+  for (const auto& term : doc_counts) {
+    ASSERT_EQ(doc_frequency(segment, kBody, term.first), term.second) << term.first;
+  }
+}
+
+void expect_filter_agrees(const Segment& segment, const Rows& rows, Generator& random) {
+  const Filter filter =
+      random.below(2) == 0 ? random.filter() : Generator::matching(random.query());
+  const std::vector<DocId> expected = expected_docs(segment, rows, filter);
+  EXPECT_EQ(count_matching_docs(segment, filter), expected.size());
+  const DocSetPtr set = matching_docs(segment, filter);
+  if (!set) return;
+
+  std::vector<DocId> found;
+  for_each_window(*set, segment.doc_count(), [&](const Window& window) {
+    window.for_each([&](DocId doc) { found.push_back(doc); });
+  });
+  EXPECT_EQ(found, expected);
+  for (int i = 0; i < 50; ++i) {
+    const DocId doc = random.below(segment.doc_count());
+    EXPECT_EQ(set->contains(doc), std::binary_search(expected.begin(), expected.end(), doc));
+  }
+}
+
+// The shapes that a WHERE clause gives its search conditions.
+std::pair<Query, Filter> random_search(Generator& random) {
+  using enum Filter::Kind;
+  Query scored{.kind = Query::Kind::Boolean, .min_should = 1, .should = {random.query()}};
+  Filter filter = Generator::matching(scored.should[0]);
+  switch (random.below(8)) {
+    case 0:
+    case 1:
+      scored.should.push_back(random.query(1));
+      return {scored,
+              {.kind = random.below(2) == 0 ? And : Or,
+               .children = {filter, Generator::matching(scored.should[1])}}};
+    case 2:
+      return {scored, {.kind = Or, .children = {filter, random.filter(0)}}};
+    case 3:
+    case 4:
+      return {scored, {.kind = And, .children = {random.filter(1), filter}}};
+    case 5:
+      return {scored.should[0], filter};
+    default:
+      return {scored, filter};
+  }
+}
+
+void expect_ranking_agrees(const Segment& segment, const Rows& rows, Generator& random) {
+  SegmentStatistics statistics(segment);
+  if (random.below(3) == 0) {
+    statistics.other_docs = random.skewed(100000);
+    statistics.k1 = std::array{0.0F, 0.5F, 9.0F}[random.below(3)];
+    statistics.b = std::array{0.0F, 0.4F, 1.0F}[random.below(3)];
+  }
+  const auto [scored, filter] = random_search(random);
+  const WeightedQuery query(scored, statistics);
+
+  std::vector<Hit> expected;
+  for (const DocId doc : expected_docs(segment, rows, filter)) {
+    expected.push_back({score_row(query, rows[doc]->texts), doc});
+  }
+  std::sort(expected.begin(), expected.end());
+  const size_t k = 1 + random.skewed(300);
+  expected.resize(std::min(k, expected.size()));
+
+  using enum TopKAlgorithm;
+  for (const TopKAlgorithm algorithm : {Auto, BlockMaxWand, MaxScore, Exhaustive}) {
+    TopHits top(k);
+    rank_docs(segment, filter, query, algorithm, top);
+    ASSERT_EQ(top.hits, expected) << "algorithm " << static_cast<int>(algorithm);
+  }
+  DocScorer scorer(segment, query);
+  for (const Hit hit : expected) ASSERT_EQ(scorer.score(hit.doc), hit.score);
+}
+
+void expect_answers_agree(const Segment& segment, const Rows& rows, Generator& random, int rounds) {
+  expect_stored_values(segment, rows);
+  for (int round = 0; round < rounds && !::testing::Test::HasFailure(); ++round) {
+    SCOPED_TRACE("round " + std::to_string(round) + " on " + std::to_string(rows.size()) + " rows");
+    use_instruction_set(instruction_sets()[round % instruction_sets().size()].name);
+    expect_filter_agrees(segment, rows, random);
+    expect_ranking_agrees(segment, rows, random);
+  }
+}
+
+// --gtest_shuffle with --gtest_repeat runs other seeds.
+uint64_t seed() {
+  return GTEST_FLAG_GET(shuffle) ? ::testing::UnitTest::GetInstance()->random_seed() : 1;
+}
+
+TEST(Segment, AnswersAsItsRowsDo) {
+  Generator random(seed());
+  for (const uint32_t size : {1, 2, 128, 129, 700, 4096, 18000}) {
+    const std::vector<TestRow> rows = random.rows(size);
+    TestSegment stored;
+    build(stored, pointers_to(rows));
+    expect_answers_agree(stored.open(), pointers_to(rows), random, 40);
+    delete_some(stored, random);
+    expect_answers_agree(stored.open(), pointers_to(rows), random, 10);
+  }
+}
+
+// Its bitmaps span pages, and its mid-sized lists carry their own norms.
+TEST(Segment, AnswersAsItsRowsDoWhenLarge) {
+  Generator random(seed());
+  const std::vector<TestRow> kinds = random.rows(1000);
+  std::vector<TestRow> rare = random.rows(4000);
+  SegmentBuilder builder(test_schema());
+  Rows rows;
+  for (DocId doc = 0; doc < 90000; ++doc) {
+    const TestRow& row = doc % 20 == 0 ? rare[doc / 20 % rare.size()] : kinds[random.skewed(1000)];
+    if (row.bytes.size() > 2000) continue;
+    ByteReader values(row.bytes);
+    values.get_varint();
+    ByteWriter moved;
+    moved.put_varint(Tid(doc, 1).value());
+    moved.put_bytes(values.get_bytes(values.remaining()));
+    builder.add(moved.bytes());
+    rows.push_back(&row);
+  }
+  TestSegment stored;
+  stored.summary = builder.finish(stored.file);
+  for (int round = 0; round < 12; ++round) {
+    expect_filter_agrees(stored.open(), rows, random);
+    expect_ranking_agrees(stored.open(), rows, random);
+  }
+}
+
+TEST(Merge, KeepsTheSelectedLiveRowsOfInterleavedInputs) {
+  Generator random(seed());
+  const std::vector<TestRow> rows = random.rows(9000);
+  std::array<Rows, 3> shares;
+  size_t share = 0;
+  for (const TestRow& row : rows) {
+    if (random.below(&row < &rows[3000] ? 2 : 500) == 0) share = random.below(3);
+    shares[share].push_back(&row);
+  }
+
+  std::array<TestSegment, 3> stored;
+  std::deque<Segment> segments;
+  std::vector<const Segment*> inputs;
+  Rows live;
+  for (size_t i = 0; i < 3; ++i) {
+    build(stored[i], shares[i]);
+    if (i > 0) delete_some(stored[i], random);
+    inputs.push_back(&segments.emplace_back(stored[i].open()));
+    for (const DocId doc : expected_docs(segments[i], shares[i], {}))
+      live.push_back(shares[i][doc]);
+  }
+  std::sort(live.begin(), live.end());
+
+  for (const bool low : {true, false}) {
+    const auto selected = [&](Tid tid) { return (tid < rows[2000].tid) == low; };
+    Rows expected = live;
+    std::erase_if(expected, [&](const TestRow* row) { return !selected(row->tid); });
+    TestSegment merged;
+    merged.summary = merge_segments(
+                         inputs, [&](size_t, DocId, Tid tid) { return selected(tid); }, merged.file)
+                         .value();
+    EXPECT_EQ(merged.summary.first_tid, expected.front()->tid);
+    EXPECT_EQ(merged.summary.last_tid, expected.back()->tid);
+    expect_answers_agree(merged.open(), expected, random, 30);
+  }
+
+  MemoryFile nothing;
+  EXPECT_FALSE(merge_segments(
+      inputs, [](size_t, DocId, Tid) { return false; }, nothing));
+  EXPECT_EQ(nothing.page_count(), 0U);
+}
+
+TEST(TopK, SkipsMostBlocksOfACommonTerm) {
+  Generator random(1);
+  const std::vector<TestRow> rows = random.rows(18000);
+  TestSegment stored;
+  build(stored, pointers_to(rows));
+  const Segment segment = stored.open();
+  SegmentStatistics statistics(segment);
+  const WeightedQuery query({.kind = Query::Kind::Term, .text = "w0"}, statistics);
+
+  for (const TopKAlgorithm algorithm : {TopKAlgorithm::BlockMaxWand, TopKAlgorithm::MaxScore}) {
+    posting_counters = {};
+    TopHits top(1);
+    rank_docs(segment, Generator::matching(query.query()), query, algorithm, top);
+    EXPECT_LT(posting_counters.blocks_decoded, posting_counters.blocks_opened / 3);
+  }
+}
+
+TEST(Norm, IsExactToFortyAndNeverAboveTheLength) {
+  for (uint32_t length = 0; length < 100000; ++length) {
+    const uint32_t rounded = length_of_norm(norm_of_length(length));
+    ASSERT_LE(rounded, length);
+    ASSERT_GE(rounded, length <= 40 ? length : length - length / 8);
+    ASSERT_GT(length_of_norm(norm_of_length(length) + 1), length);
+  }
+}
+
+}  // namespace
+}  // namespace winnow::testing

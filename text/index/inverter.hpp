@@ -1,0 +1,52 @@
+// Turns one field's rows of terms into posting lists.
+//
+// Rows are kept as they come, at four bytes a token, and inverted at the end by a counting sort. So
+// they may come in any order, and nothing is allocated for a term or a token.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "text/index/term_field_writer.hpp"
+#include "text/index/term_table.hpp"
+
+namespace winnow {
+
+class Inverter {
+ public:
+  explicit Inverter(PostingDetail detail) : detail_(detail) {}
+
+  // `step` is the distance from the row's last token, or from position -1.
+  void add_token(std::string_view term, uint32_t step);
+  void finish_row(bool is_null);
+
+  size_t memory_needed() const;
+
+  // Doc i is the row `rows[i]`. Call it once.
+  TermFieldTop write(std::span<const uint32_t> rows, SegmentStreams& streams);
+
+  // After write(): the row's first term, or nothing if it has none.
+  std::optional<TermId> first_term(uint32_t row) const;
+
+ private:
+  struct Row {
+    size_t tokens_begin;
+    uint8_t norm;
+    bool is_null;
+  };
+
+  template <class Visit>
+  void for_each_token(std::span<const uint32_t> rows, Visit visit) const;
+  std::vector<size_t> renumber_terms(std::span<const uint32_t> sorted);
+  void write_terms(std::span<const uint32_t> rows, std::span<const uint32_t> sorted, uint32_t first,
+                   std::span<size_t> starts, TermFieldWriter& writer) const;
+
+  PostingDetail detail_;
+  TermTable terms_;
+  std::deque<uint32_t> tokens_;  // a term's number and its step, or an escape and then the step
+  std::deque<Row> rows_{{}};     // the last one is open
+  uint64_t row_length_ = 0;
+};
+
+}  // namespace winnow

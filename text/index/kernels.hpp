@@ -1,0 +1,27 @@
+// The kernels behind bitmap postings. Bit ranges are [from, to), in whole words that may be
+// unaligned.
+#pragma once
+
+#include <cstdint>
+
+#include "columnar/simd/instruction_set.hpp"
+
+namespace winnow {
+
+// How far past its limit list_bits may write.
+inline constexpr uint32_t kListBitsSlack = 72;
+
+struct PostingKernels {
+  uint32_t (*count_bits)(const uint8_t* words, uint32_t from, uint32_t to);
+
+  // Writes `base` plus the number of each set bit, and counts them. It gives up once past `limit`.
+  uint32_t (*list_bits)(const uint8_t* words, uint32_t from, uint32_t to, uint32_t base,
+                        uint32_t limit, uint32_t* out);
+
+  // The docs ascend, within one window.
+  void (*set_bits)(const uint32_t* docs, uint32_t count, uint64_t* window);
+};
+
+WINNOW_KERNEL_TABLE(PostingKernels, kPostingKernels, posting_kernels)
+
+}  // namespace winnow

@@ -1,0 +1,105 @@
+#include "text/search/phrase_cursor.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "text/query/phrase.hpp"
+
+namespace winnow {
+namespace {
+
+class PhraseDocs final : public DocSet {
+ public:
+  PhraseDocs(PhraseCursor cursor, const TermFieldTop& field)
+      : cursor_(std::move(cursor)),
+        has_positions_(field.detail == PostingDetail::Positions),
+        segment_docs_(field.doc_count) {}
+
+  void restrict(Window& window) override {
+    for (const auto& term : cursor_.terms()) {
+      term->restrict(window);
+      if (window.empty()) return;
+    }
+    if (!has_positions_) return;
+    window.for_each([&](DocId doc) {
+      if (!contains(doc)) window.reset(doc);
+    });
+  }
+
+  bool contains(DocId doc) override {
+    return cursor_.find(doc) > 0 && (!has_positions_ || cursor_.matches());
+  }
+
+  DocId next_candidate(DocId from) override { return cursor_.terms()[0]->next_candidate(from); }
+
+  uint64_t cost() const override {
+    return uint64_t{segment_docs_} + cursor_.terms()[0]->doc_count();
+  }
+
+ private:
+  PhraseCursor cursor_;
+  bool has_positions_;
+  DocId segment_docs_;
+};
+
+}  // namespace
+
+std::optional<PhraseCursor> PhraseCursor::open(TermField field, const Query& phrase) {
+  std::vector<TermEntry> entries;
+  for (const PhraseTerm& word : phrase.phrase) {
+    const std::optional<TermEntry> entry = field.find(word.term);
+    if (!entry) return std::nullopt;
+    entries.push_back(*entry);
+  }
+
+  PhraseCursor cursor;
+  cursor.phrase_ = &phrase;
+  cursor.indexes_.resize(entries.size());
+  cursor.positions_.resize(entries.size());
+  cursor.word_numbers_.resize(entries.size());
+  std::iota(cursor.word_numbers_.begin(), cursor.word_numbers_.end(), 0);
+  std::sort(cursor.word_numbers_.begin(), cursor.word_numbers_.end(),
+            [&](size_t a, size_t b) { return entries[a].doc_count < entries[b].doc_count; });
+  for (const size_t word : cursor.word_numbers_) {
+    cursor.cursors_.push_back(std::make_shared<BlockCursor>(field, entries[word]));
+  }
+  return cursor;
+}
+
+uint32_t PhraseCursor::find(DocId doc) {
+  // The rarest term comes last, because it has usually proposed the doc.
+  for (size_t i = 1; i <= cursors_.size(); ++i) {
+    const size_t term = i < cursors_.size() ? i : 0;
+    indexes_[term] = cursors_[term]->find(doc);
+    if (indexes_[term] == BlockCursor::kAbsent) return 0;
+  }
+  uint32_t least = UINT32_MAX;
+  for (size_t i = 0; i < cursors_.size(); ++i) {
+    least = std::min(least, cursors_[i]->frequency(indexes_[i]));
+  }
+  return least;
+}
+
+void PhraseCursor::read_positions() {
+  for (size_t i = 0; i < cursors_.size(); ++i) {
+    positions_[word_numbers_[i]] = cursors_[i]->positions(indexes_[i]);
+  }
+}
+
+uint32_t PhraseCursor::frequency() {
+  read_positions();
+  return phrase_frequency(positions_, phrase_->phrase, phrase_->distance);
+}
+
+bool PhraseCursor::matches() {
+  read_positions();
+  return has_phrase(positions_, phrase_->phrase, phrase_->distance);
+}
+
+DocSetPtr phrase_docs(TermField field, const Query& phrase) {
+  std::optional<PhraseCursor> cursor = PhraseCursor::open(field, phrase);
+  if (!cursor) return nullptr;
+  return std::make_unique<PhraseDocs>(std::move(*cursor), field.top());
+}
+
+}  // namespace winnow

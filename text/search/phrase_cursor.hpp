@@ -1,0 +1,43 @@
+// The posting lists of a phrase's terms, moved together.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "text/index/block_cursor.hpp"
+#include "text/query/query.hpp"
+
+namespace winnow {
+
+class PhraseCursor {
+ public:
+  // Nothing if the field lacks one of the terms. The query must outlive the cursor.
+  static std::optional<PhraseCursor> open(TermField field, const Query& phrase);
+
+  // The rarest first.
+  std::span<const std::shared_ptr<BlockCursor>> terms() const { return cursors_; }
+
+  // Moves to `doc` and returns the least frequency of any term in it, which bounds the phrase's.
+  // No position is read.
+  uint32_t find(DocId doc);
+
+  // These follow a find() that did not return 0.
+  uint8_t norm(DocId doc) { return cursors_[0]->norm(indexes_[0], doc); }
+  uint32_t frequency();
+  bool matches();
+
+ private:
+  void read_positions();
+
+  const Query* phrase_ = nullptr;
+  std::vector<std::shared_ptr<BlockCursor>> cursors_;
+  std::vector<uint32_t> indexes_;     // of the doc in each cursor's block
+  std::vector<size_t> word_numbers_;  // of each cursor's term in the phrase
+  std::vector<std::span<const uint32_t>> positions_;
+};
+
+// The docs with the phrase or, in a field without positions, with all its terms. Null for none.
+DocSetPtr phrase_docs(TermField field, const Query& phrase);
+
+}  // namespace winnow

@@ -1,0 +1,73 @@
+#include "text/search/phrase_scorer.hpp"
+
+#include <algorithm>
+
+#include "text/search/phrase_cursor.hpp"
+#include "text/search/term_scorer.hpp"
+
+namespace winnow {
+namespace {
+
+// A phrase occurs no more often than any of its terms. So each term, scored with the phrase's
+// weight, bounds it: for a block, and then for a doc, before any position is read.
+class PhraseScorer final : public Scorer {
+ public:
+  PhraseScorer(PhraseCursor cursor, Bm25 bm25) : cursor_(std::move(cursor)), bm25_(bm25) {
+    for (const auto& term : cursor_.terms()) {
+      terms_.push_back(std::make_unique<TermScorer>(term, bm25));
+    }
+  }
+
+  uint64_t cost() const override { return terms_[0]->cost(); }
+
+  double max_score(DocId begin, DocId end) override {
+    double bound = terms_[0]->max_score(begin, end);
+    for (size_t i = 1; i < terms_.size(); ++i) {
+      bound = std::min(bound, terms_[i]->max_score(begin, end));
+    }
+    return bound;
+  }
+
+  DocId bound_end(DocId doc) override { return terms_[0]->bound_end(doc); }
+
+  DocId next_hits(DocId begin, DocId end, double min_score, Hits& hits) override {
+    const DocId next = terms_[0]->next_hits(begin, end, min_score, hits);
+    double* scores = hits.scores().data();
+    for (const DocId doc : hits.docs()) *scores++ = score(doc, min_score);
+    hits.keep_from(std::max(min_score, 0.0));
+    return next;
+  }
+
+  void probe(std::span<const DocId> docs, double* scores) override {
+    for (const DocId doc : docs) {
+      *scores++ = cursor_.terms()[0]->contains(doc) ? score(doc, 0) : kNoMatch;
+    }
+  }
+
+ private:
+  double score(DocId doc, double min_score) {
+    const uint32_t most = cursor_.find(doc);
+    if (most == 0) return kNoMatch;
+    const uint8_t norm = cursor_.norm(doc);
+    if (bm25_.score(most, norm) < min_score) return kNoMatch;
+    const uint32_t frequency = cursor_.frequency();
+    return frequency > 0 ? bm25_.score(frequency, norm) : kNoMatch;
+  }
+
+  PhraseCursor cursor_;
+  Bm25 bm25_;
+  std::vector<std::unique_ptr<TermScorer>> terms_;  // the rarest first
+};
+
+}  // namespace
+
+ScorerPtr phrase_scorer(TermField field, const Query& phrase, Bm25 bm25) {
+  if (field.top().detail != PostingDetail::Positions) {
+    throw Error(Error::Kind::Internal, "a phrase cannot be ranked without positions");
+  }
+  std::optional<PhraseCursor> cursor = PhraseCursor::open(field, phrase);
+  if (!cursor) return nullptr;
+  return std::make_unique<PhraseScorer>(std::move(*cursor), bm25);
+}
+
+}  // namespace winnow

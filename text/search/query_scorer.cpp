@@ -1,0 +1,152 @@
+#include "text/search/query_scorer.hpp"
+
+#include <algorithm>
+
+#include "text/search/best_of_scorer.hpp"
+#include "text/search/expansion_scorer.hpp"
+#include "text/search/phrase_scorer.hpp"
+#include "text/search/term_scorer.hpp"
+
+namespace winnow {
+namespace {
+
+using Node = WeightedQuery::Node;
+
+// The plain meaning of a Boolean: its members' scores added up, for the docs that meet its rules.
+// Top-k takes the outer Booleans of a query apart into clauses instead, where it can.
+class BooleanScorer final : public Scorer {
+ public:
+  BooleanScorer(const ScoringContext& context, const Query& query, std::vector<ScorerPtr> members)
+      : context_(context),
+        query_(query),
+        members_(std::move(members)),
+        excluded_(docs_matching_any(query.must_not, context.fields, Leaning::TooFew)) {}
+
+  uint64_t cost() const override {
+    uint64_t cost = query_.min_should == 0 ? context_.doc_count : 0;
+    for (size_t i = query_.must.size(); i < members_.size(); ++i) cost += members_[i]->cost();
+    for (size_t i = 0; i < query_.must.size(); ++i) cost = std::min(cost, members_[i]->cost());
+    return cost;
+  }
+
+  double max_score(DocId begin, DocId end) override {
+    check_recursion();
+    double sum = 0;
+    for (const ScorerPtr& member : members_) sum += member->max_score(begin, end);
+    return sum;
+  }
+
+  DocId next_hits(DocId begin, DocId end, double min_score, Hits& hits) override {
+    hits.resize(0);
+    if (!std::exchange(docs_opened_, true)) {
+      docs_ = query_docs(query_, context_.fields, Leaning::TooMany);
+    }
+    if (!docs_ || begin >= context_.doc_count) return kNoDoc;
+
+    Window window;
+    window.fill(window_start(begin), context_.doc_count);
+    docs_->restrict(window);
+    end = std::min(end, window.start + kWindowDocs);
+    window.for_each([&](DocId doc) {
+      if (doc >= begin && doc < end) hits.push_back(doc, 0);
+    });
+    probe(hits.docs(), hits.scores().data());
+    hits.keep_from(std::max(min_score, 0.0));
+    return end < context_.doc_count ? docs_->next_candidate(end) : kNoDoc;
+  }
+
+  void probe(std::span<const DocId> docs, double* scores) override {
+    check_recursion();
+    std::fill_n(scores, docs.size(), 0);
+    probed_.resize(docs.size());
+    // A missed `must` takes away more than all the `should`s can give.
+    matched_.assign(docs.size(), 0);
+    for (size_t m = 0; m < members_.size(); ++m) {
+      check_interrupts();
+      members_[m]->probe(docs, probed_.data());
+      const int64_t if_matched = m < query_.must.size() ? 0 : 1;
+      const int64_t if_missed = m < query_.must.size() ? INT32_MIN : 0;
+      for (size_t i = 0; i < docs.size(); ++i) {
+        scores[i] += std::max(probed_[i], 0.0);
+        matched_[i] += probed_[i] != kNoMatch ? if_matched : if_missed;
+      }
+    }
+    for (size_t i = 0; i < docs.size(); ++i) {
+      if (matched_[i] < query_.min_should || (excluded_ && excluded_->contains(docs[i]))) {
+        scores[i] = kNoMatch;
+      }
+    }
+  }
+
+ private:
+  const ScoringContext& context_;
+  const Query& query_;
+  std::vector<ScorerPtr> members_;  // every `must`, then each `should` that can match
+  DocSetPtr excluded_;
+  DocSetPtr docs_;
+  bool docs_opened_ = false;
+  std::vector<double> probed_;
+  std::vector<int64_t> matched_;
+};
+
+ScorerPtr boolean_scorer(const ScoringContext& context, const Node& node) {
+  const Query& query = *node.query;
+  std::vector<ScorerPtr> members;
+  for (const Node& child : node.must) {
+    if (!members.emplace_back(query_scorer(context, child))) return nullptr;
+  }
+  for (const Node& child : node.should) {
+    if (ScorerPtr scorer = query_scorer(context, child)) members.push_back(std::move(scorer));
+  }
+  const size_t should_count = members.size() - node.must.size();
+  if (should_count < query.min_should) return nullptr;
+  if (members.size() == 1 && should_count == query.min_should && query.must_not.empty()) {
+    return std::move(members[0]);
+  }
+  return std::make_unique<BooleanScorer>(context, query, std::move(members));
+}
+
+// Nested alternatives become one list, so that a single window combines them.
+void add_alternatives(const ScoringContext& context, const Node& node,
+                      std::vector<ScorerPtr>& scorers) {
+  check_recursion();
+  const Query& query = *node.query;
+  if (query.kind == Query::Kind::BestOf) {
+    for (const Node& child : node.should) add_alternatives(context, child, scorers);
+  } else if (node.expansion) {
+    add_expansion_scorers(context.fields(query.field), context.query, node, scorers);
+  } else if (ScorerPtr scorer = query_scorer(context, node)) {
+    scorers.push_back(std::move(scorer));
+  }
+}
+
+}  // namespace
+
+ScorerPtr query_scorer(const ScoringContext& context, const Node& node) {
+  check_recursion();
+  check_interrupts();
+  const Query& query = *node.query;
+  switch (query.kind) {
+    case Query::Kind::Nothing:
+      return nullptr;
+    case Query::Kind::Term: {
+      const TermField field = context.fields(query.field);
+      const std::optional<TermEntry> entry = field.find(query.text);
+      if (!entry) return nullptr;
+      return std::make_unique<TermScorer>(std::make_shared<BlockCursor>(field, *entry),
+                                          context.query.bm25(node));
+    }
+    case Query::Kind::Phrase:
+      return phrase_scorer(context.fields(query.field), query, context.query.bm25(node));
+    case Query::Kind::Everything:  // a Boolean with no rules
+    case Query::Kind::Boolean:
+      return boolean_scorer(context, node);
+    default: {
+      std::vector<ScorerPtr> scorers;
+      add_alternatives(context, node, scorers);
+      return best_of(std::move(scorers));
+    }
+  }
+}
+
+}  // namespace winnow

@@ -1,0 +1,19 @@
+// Questions about the top node of a query.
+#pragma once
+
+#include "text/query/query.hpp"
+
+namespace winnow {
+
+inline bool is_expansion(const Query& query) {
+  using enum Query::Kind;
+  return query.kind == Prefix || query.kind == Fuzzy || query.kind == Regex;
+}
+
+// Any of its `should`s makes it hold, so it takes nothing away from their scores.
+inline bool is_plain_disjunction(const Query& query) {
+  return query.kind == Query::Kind::Boolean && query.min_should == 1 && query.must.empty() &&
+         query.must_not.empty();
+}
+
+}  // namespace winnow

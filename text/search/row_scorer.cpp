@@ -1,0 +1,107 @@
+#include "text/search/row_scorer.hpp"
+
+#include <algorithm>
+
+#include "text/index/norm.hpp"
+#include "text/query/matcher.hpp"
+#include "text/query/phrase.hpp"
+#include "text/search/scorer.hpp"
+
+namespace winnow {
+namespace {
+
+using Node = WeightedQuery::Node;
+
+class RowScorer {
+ public:
+  RowScorer(const WeightedQuery& query, std::span<const AnalyzedText> fields)
+      : query_(query), fields_(fields) {}
+
+  double score(const Node& node) const {
+    check_recursion();
+    check_interrupts();
+    switch (node.query->kind) {
+      case Query::Kind::Nothing:
+        return kNoMatch;
+      case Query::Kind::Everything:
+        return 0;
+      case Query::Kind::Term:
+        return score_leaf(node, text(node).positions(node.query->text).size());
+      case Query::Kind::Phrase:
+        return score_leaf(node, frequency_of_phrase(node));
+      case Query::Kind::BestOf:
+        return score_best_of(node);
+      case Query::Kind::Boolean:
+        return score_boolean(node);
+      default:
+        return score_expansion(node);
+    }
+  }
+
+ private:
+  const AnalyzedText& text(const Node& leaf) const { return fields_[leaf.query->field]; }
+  uint8_t norm(const Node& leaf) const { return norm_of_length(text(leaf).length()); }
+
+  double score_leaf(const Node& leaf, uint32_t frequency) const {
+    return frequency > 0 ? query_.bm25(leaf).score(frequency, norm(leaf)) : kNoMatch;
+  }
+
+  uint32_t frequency_of_phrase(const Node& leaf) const {
+    std::vector<std::span<const uint32_t>> positions;
+    for (const PhraseTerm& word : leaf.query->phrase) {
+      if (positions.emplace_back(text(leaf).positions(word.term)).empty()) return 0;
+    }
+    return phrase_frequency(positions, leaf.query->phrase, leaf.query->distance);
+  }
+
+  double score_expansion(const Node& leaf) const {
+    const AnalyzedText& row = text(leaf);
+    double best = kNoMatch;
+    for (uint32_t i = 0; i < row.term_count(); ++i) {
+      check_interrupts();
+      if (const std::optional<uint32_t> edits = leaf.expansion->match(row.term_at(i))) {
+        const Bm25 bm25 = query_.bm25(leaf, row.term_at(i), *edits);
+        best = std::max(best, bm25.score(row.positions_at(i).size(), norm(leaf)));
+      }
+    }
+    return best;
+  }
+
+  double score_best_of(const Node& node) const {
+    double best = kNoMatch;
+    for (const Node& child : node.should) best = std::max(best, score(child));
+    return best;
+  }
+
+  double score_boolean(const Node& node) const {
+    double sum = 0;
+    for (const Node& child : node.must) {
+      const double part = score(child);
+      if (part == kNoMatch) return kNoMatch;
+      sum += part;
+    }
+    uint32_t matched = 0;
+    for (const Node& child : node.should) {
+      const double part = score(child);
+      if (part == kNoMatch) continue;
+      sum += part;
+      ++matched;
+    }
+    if (matched < node.query->min_should) return kNoMatch;
+    for (const Query& excluded : node.query->must_not) {
+      if (matches(excluded, fields_)) return kNoMatch;
+    }
+    return sum;
+  }
+
+  const WeightedQuery& query_;
+  std::span<const AnalyzedText> fields_;
+};
+
+}  // namespace
+
+float score_row(const WeightedQuery& query, std::span<const AnalyzedText> fields) {
+  return static_cast<float>(std::max(RowScorer(query, fields).score(query.root()), 0.0));
+}
+
+}  // namespace winnow

@@ -1,0 +1,41 @@
+// Scores one posting list, a block at a time.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "text/index/block_cursor.hpp"
+#include "text/search/bm25.hpp"
+#include "text/search/scorer.hpp"
+
+namespace winnow {
+
+class TermScorer final : public Scorer {
+ public:
+  TermScorer(std::shared_ptr<BlockCursor> cursor, Bm25 bm25);
+
+  uint64_t cost() const override { return cursor_->doc_count(); }
+  double max_score(DocId begin, DocId end) override;
+  DocId bound_end(DocId doc) override;
+  // A batch comes from one block, and the cursor is left on it.
+  DocId next_hits(DocId begin, DocId end, double min_score, Hits& hits) override;
+  void probe(std::span<const DocId> docs, double* scores) override;
+
+ private:
+  double bound_of(const Impacts& impacts) const;
+  bool load_bounds(DocId doc);
+  DocId skip_weak_blocks(DocId begin, DocId end, double min_score);
+  void score_block();
+
+  std::shared_ptr<BlockCursor> cursor_;
+  Bm25 bm25_;
+
+  // Bounds look ahead of the postings, so they keep their own place in the skip list.
+  SkipGroup bounded_group_;
+  std::array<double, kGroupBlocks> block_bounds_;
+
+  DocId scored_block_end_ = 0;
+  alignas(32) std::array<double, kBlockDocs> scores_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,50 @@
+// The algorithms that find a segment's best docs. All offer a collector the same docs that would
+// end up in its top k, with the same scores, in ascending order.
+#pragma once
+
+#include <span>
+
+#include "text/search/collector.hpp"
+#include "text/search/scorer.hpp"
+
+namespace winnow {
+
+// A doc's score is the sum over the clauses that it matches.
+struct Clause {
+  ScorerPtr scorer;
+  bool required = false;  // no doc without it is wanted
+};
+
+struct TopKSearch {
+  // The least sum that rounds to a float of interest to the collector.
+  double min_score() const;
+
+  // The filter comes last: few docs get this far, and most filters pass a good share of them.
+  void offer(DocId doc, double sum) const {
+    const auto score = static_cast<float>(sum);
+    if (score >= collector.threshold() && (filter == nullptr || filter->contains(doc))) {
+      collector.collect(doc, score);
+    }
+  }
+
+  // Skips the stretches that the filter rules out whole, where the threshold could not rise.
+  DocId next_candidate(DocId from) const {
+    return filter != nullptr && from < doc_count ? filter->next_candidate(from) : from;
+  }
+
+  std::span<Clause> clauses;
+  DocSet* filter;  // may be null for the algorithms that follow the clauses
+  DocId doc_count;
+  Collector& collector;
+};
+
+// These consider the docs from `begin` on that match a clause.
+void max_score_top_k(const TopKSearch& search, DocId begin);
+void block_max_wand_top_k(const TopKSearch& search, DocId begin);
+
+enum class ExhaustiveStop : uint8_t { AtTheEnd, OnceZeroIsTooLow };
+
+// Scores every doc in the filter, matching or not. Returns the doc before which it stopped.
+DocId exhaustive_top_k(const TopKSearch& search, ExhaustiveStop stop);
+
+}  // namespace winnow
