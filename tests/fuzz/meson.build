@@ -1,5 +1,6 @@
 # NAME_fuzzer.cpp is a libFuzzer target. It starts from the inputs in seeds/NAME, if there are any.
 fuzzers = [
+  'segment',
 ]
 
 foreach name : fuzzers
