@@ -17,6 +17,7 @@ extern "C" {
 
 // The planner. These are macros so that this header needs none of the planner's.
 #if PG_VERSION_NUM >= 160000
+#define WINNOW_TREE_WALKER(function) (function)
 #define WINNOW_FLATTEN_JOIN_ALIASES(root, node) flatten_join_alias_vars(root, (root)->parse, node)
 // The tables of a join tree and, where the planner numbers them, its outer joins.
 #define WINNOW_JOINTREE_RELIDS(tree) get_relids_in_jointree(tree, true, false)
@@ -27,6 +28,8 @@ extern "C" {
   (IsA(node, Var) ? castNode(Var, node)->varnullingrels \
                   : castNode(PlaceHolderVar, node)->phnullingrels)
 #else
+#define WINNOW_TREE_WALKER(function) \
+  reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(function))
 #define WINNOW_FLATTEN_JOIN_ALIASES(root, node) flatten_join_alias_vars((root)->parse, node)
 #define WINNOW_JOINTREE_RELIDS(tree) get_relids_in_jointree(tree, false)
 #define WINNOW_ADD_NULLING_JOINS(node, tables, joins) ((void)(tables), (void)(joins), (node))

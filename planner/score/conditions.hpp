@@ -34,6 +34,9 @@ struct SearchConditions {
 // Reads WHERE and ON, whether or not the planner has simplified them yet.
 SearchConditions search_conditions(PlannerInfo* root, const CallSite& site);
 
+// The expression with the columns of joins and groups replaced by what they stand for.
+Node* in_table_columns(PlannerInfo* root, Node* expression);
+
 // The tables of this query level that an expression reads, without the outer joins above them.
 Relids tables_in(Node* expression);
 

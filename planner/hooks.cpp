@@ -1,0 +1,56 @@
+#include "planner/hooks.hpp"
+
+#include "planner/search/partition_order.hpp"
+#include "planner/search/paths.hpp"
+#include "planner/search/scan_node.hpp"
+
+extern "C" {
+#include "optimizer/paths.h"
+#include "optimizer/planner.h"
+#include "utils/guc.h"
+#include "utils/plancache.h"
+}
+
+namespace winnow {
+namespace {
+
+bool enable_pushdown = true;
+
+set_rel_pathlist_hook_type previous_rel_hook = nullptr;
+create_upper_paths_hook_type previous_upper_hook = nullptr;
+
+void add_rel_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntry* entry) {
+  if (previous_rel_hook != nullptr) previous_rel_hook(root, rel, varno, entry);
+  if (!enable_pushdown || rel->indexlist == NIL) return;
+  pg_entry([&] { add_search_paths(root, rel, entry); });
+}
+
+void add_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
+                     RelOptInfo* output, void* extra) {
+  if (previous_upper_hook != nullptr) previous_upper_hook(root, stage, input, output, extra);
+  if (!enable_pushdown) return;
+  if (stage == UPPERREL_ORDERED) add_partition_order_path(root, input, output);
+}
+
+// The switch is for comparing plans, so it applies to statements that are already prepared too.
+void replan_on_change(bool enable, void* /*extra*/) {
+  if (enable != enable_pushdown) ResetPlanCache();
+}
+
+}  // namespace
+
+bool pushdown_enabled() { return enable_pushdown; }
+
+void register_planner_hooks() {
+  DefineCustomBoolVariable("winnow.enable_pushdown", "Enables the planner's use of winnow's scans.",
+                           "Results are the same without them.", &enable_pushdown, true,
+                           PGC_USERSET, GUC_EXPLAIN, nullptr, replan_on_change, nullptr);
+  register_search_scan();
+
+  previous_rel_hook = set_rel_pathlist_hook;
+  set_rel_pathlist_hook = add_rel_paths;
+  previous_upper_hook = create_upper_paths_hook;
+  create_upper_paths_hook = add_upper_paths;
+}
+
+}  // namespace winnow

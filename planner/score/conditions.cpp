@@ -1,0 +1,272 @@
+#include "planner/score/conditions.hpp"
+
+#include "am/analysis/search_catalog.hpp"
+#include "am/pg/node_search.hpp"
+#include "am/pg/versions.hpp"
+#include "planner/binding/binding.hpp"
+
+extern "C" {
+#include "access/transam.h"
+#include "catalog/pg_operator.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/prep.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+}
+
+namespace winnow {
+namespace {
+
+// Binding a condition simplifies it, which meets any call inside it and would start over.
+bool binding_conditions = false;
+
+// The support function is given a copy of the call, so this goes by the first argument and by where
+// that was written. Subqueries are not entered.
+bool has_call(PlannerInfo* root, Node* expression, FuncExpr* call) {
+  auto* wanted = static_cast<Node*>(linitial(call->args));
+  return any_node(expression, [&](Node* node) {
+    if (!IsA(node, FuncExpr) || castNode(FuncExpr, node)->funcid != call->funcid) return false;
+    auto* argument = static_cast<Node*>(linitial(castNode(FuncExpr, node)->args));
+    return exprLocation(argument) == exprLocation(wanted) &&
+           bms_equal(tables_in(in_table_columns(root, argument)),
+                     tables_in(in_table_columns(root, wanted)));
+  });
+}
+
+// To hash an EXISTS, the planner simplifies its WHERE with the root of the query around it.
+bool belongs_to_an_exists(PlannerInfo* root, FuncExpr* call) {
+  if (!root->parse->hasSubLinks) return false;
+  auto* wanted = static_cast<Node*>(linitial(call->args));
+  const auto is_the_call = [&](Node* node) {
+    if (!IsA(node, FuncExpr) || castNode(FuncExpr, node)->funcid != call->funcid) return false;
+    auto* argument = static_cast<Node*>(linitial(castNode(FuncExpr, node)->args));
+    return exprLocation(argument) == exprLocation(wanted) &&
+           (exprLocation(wanted) >= 0 || equal(argument, wanted));
+  };
+  return any_node_in_query(root->parse, [&](Node* node) {
+    if (!IsA(node, SubLink) || castNode(SubLink, node)->subLinkType != EXISTS_SUBLINK) return false;
+    return any_node(castNode(Query, castNode(SubLink, node)->subselect)->jointree->quals,
+                    is_the_call);
+  });
+}
+
+// The tables and outer joins whose output the call can read. That is all of them, unless the call
+// is in a join's condition or came from a subquery under an outer join.
+Relids scope_of(PlannerInfo* root, FuncExpr* call) {
+  Relids scope = WINNOW_JOINTREE_RELIDS(reinterpret_cast<Node*>(root->parse->jointree));
+  any_node_in_query(root->parse, [&](Node* node) {
+    if (IsA(node, PlaceHolderVar) && has_call(root, node, call)) {
+      scope = castNode(PlaceHolderVar, node)->phrels;
+    } else if (IsA(node, FromExpr) && has_call(root, castNode(FromExpr, node)->quals, call)) {
+      scope = WINNOW_JOINTREE_RELIDS(node);
+    } else if (IsA(node, JoinExpr) && has_call(root, castNode(JoinExpr, node)->quals, call)) {
+      scope = bms_del_member(WINNOW_JOINTREE_RELIDS(node), castNode(JoinExpr, node)->rtindex);
+    }
+    return false;
+  });
+  return scope;
+}
+
+class ConditionFinder {
+ public:
+  ConditionFinder(PlannerInfo* root, Index varno) : root_(root), varno_(static_cast<int>(varno)) {}
+
+  void visit_join_tree(Node* tree);
+
+  SearchConditions found() const { return found_; }
+  List* outer_joins() const { return outer_joins_; }
+
+ private:
+  void visit(Node* condition, bool negated, bool bound);
+  void visit_leaf(Node* leaf, bool negated, bool bound);
+  bool is_of_the_table(Node* expression) const;
+
+  PlannerInfo* root_;
+  int varno_;
+  SearchConditions found_{};
+  List* outer_joins_ = NIL;
+};
+
+void ConditionFinder::visit_join_tree(Node* tree) {
+  check_stack_depth();
+  if (IsA(tree, FromExpr)) {
+    ListCell* cell;
+    foreach (cell, castNode(FromExpr, tree)->fromlist) {
+      visit_join_tree(static_cast<Node*>(lfirst(cell)));
+    }
+    visit(castNode(FromExpr, tree)->quals, false, false);
+  } else if (IsA(tree, JoinExpr)) {
+    JoinExpr* join = castNode(JoinExpr, tree);
+    visit_join_tree(join->larg);
+    // These joins are subqueries that the planner has pulled up.
+    const bool is_subquery = join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI;
+    if (is_subquery && !bms_is_member(varno_, WINNOW_JOINTREE_RELIDS(join->rarg))) return;
+    if (!is_subquery && join->jointype != JOIN_INNER) outer_joins_ = lappend(outer_joins_, join);
+    visit_join_tree(join->rarg);
+    visit(join->quals, false, false);
+  }
+}
+
+// Each leaf is simplified alone. Simplifying the whole would drop or merge searches according to
+// the values of parameters, and a generic plan would then score differently.
+void ConditionFinder::visit(Node* condition, bool negated, bool bound) {
+  if (condition == nullptr) return;
+  check_stack_depth();
+  const auto visit_part = [&](void* part, bool negates = false) {
+    visit(static_cast<Node*>(part), negated != negates, bound);
+  };
+  ListCell* cell;
+  switch (nodeTag(condition)) {
+    case T_List:
+      foreach (cell, castNode(List, condition)) visit_part(lfirst(cell));
+      break;
+    case T_BoolExpr:
+      visit_part(castNode(BoolExpr, condition)->args, is_notclause(condition));
+      break;
+    case T_BooleanTest: {
+      const BooleanTest* test = castNode(BooleanTest, condition);
+      visit_part(test->arg, test->booltesttype != IS_TRUE && test->booltesttype != IS_NOT_FALSE);
+      break;
+    }
+    case T_CoalesceExpr:
+      visit_part(castNode(CoalesceExpr, condition)->args);
+      break;
+    case T_CaseExpr:
+      foreach (cell, castNode(CaseExpr, condition)->args) {
+        visit_part(lfirst_node(CaseWhen, cell)->result);
+      }
+      visit_part(castNode(CaseExpr, condition)->defresult);
+      break;
+    default:
+      visit_leaf(condition, negated, bound);
+  }
+}
+
+bool is_written_search(Oid operator_oid) {
+  const SearchCatalog* catalog = search_catalog();
+  for (int i = 0; catalog != nullptr && i < kSearchOperatorCount; ++i) {
+    if (operator_oid == catalog->column.written[i].oid) return true;
+    if (operator_oid == catalog->columns.written[i].oid) return true;
+  }
+  return false;
+}
+
+void ConditionFinder::visit_leaf(Node* leaf, bool negated, bool bound) {
+  BoundSearch search;
+  if (bound) {
+    if (!match_bound_search(leaf, &search)) return;
+    if (!is_of_the_table(reinterpret_cast<Node*>(search.left))) return;
+    found_.any_written = true;
+    if (!negated) found_.clauses = lappend(found_.clauses, leaf);
+    return;
+  }
+
+  Oid callee = InvalidOid;
+  List* operands = NIL;
+  if (IsA(leaf, OpExpr)) {
+    callee = castNode(OpExpr, leaf)->opno;
+    operands = castNode(OpExpr, leaf)->args;
+  } else if (IsA(leaf, ScalarArrayOpExpr)) {
+    callee = castNode(ScalarArrayOpExpr, leaf)->opno;
+    operands = castNode(ScalarArrayOpExpr, leaf)->args;
+  } else if (IsA(leaf, FuncExpr)) {
+    callee = castNode(FuncExpr, leaf)->funcid;  // it may be inlined
+  }
+  if (callee < FirstNormalObjectId && callee != BooleanEqualOperator) return;
+
+  if (operands != NIL && is_written_search(callee) &&
+      is_of_the_table(in_table_columns(root_, static_cast<Node*>(linitial(operands))))) {
+    found_.any_written = true;
+  }
+  visit(bind_condition(root_, in_table_columns(root_, leaf)), negated, true);
+}
+
+bool ConditionFinder::is_of_the_table(Node* expression) const {
+  int varno = 0;
+  return bms_get_singleton_member(tables_in(expression), &varno) && varno == varno_;
+}
+
+// Marks the clause's Vars with the outer joins that lie under the call rather than under the
+// clause.
+Node* as_seen_from(Relids scope, Node* clause, List* outer_joins) {
+  ListCell* cell;
+  foreach (cell, outer_joins) {
+    const JoinExpr* join = lfirst_node(JoinExpr, cell);
+    Relids self = bms_make_singleton(join->rtindex);
+    if (!bms_is_member(join->rtindex, scope)) {
+      clause = WINNOW_REMOVE_NULLING_JOINS(clause, self);
+      continue;
+    }
+    if (join->jointype != JOIN_RIGHT) {
+      clause = WINNOW_ADD_NULLING_JOINS(clause, WINNOW_JOINTREE_RELIDS(join->rarg), self);
+    }
+    if (join->jointype != JOIN_LEFT) {
+      clause = WINNOW_ADD_NULLING_JOINS(clause, WINNOW_JOINTREE_RELIDS(join->larg), self);
+    }
+  }
+  return clause;
+}
+
+}  // namespace
+
+Node* in_table_columns(PlannerInfo* root, Node* expression) {
+  if (list_length(root->parse->rtable) == 1) return expression;
+  return WINNOW_FLATTEN_JOIN_ALIASES(root, WINNOW_FLATTEN_GROUPING(root, expression));
+}
+
+Relids tables_in(Node* expression) {
+  Relids tables = nullptr;
+  ListCell* cell;
+  foreach (cell, pull_vars_of_level(expression, 0)) {
+    tables = IsA(lfirst(cell), Var)
+                 ? bms_add_member(tables, lfirst_node(Var, cell)->varno)
+                 : bms_add_members(tables, lfirst_node(PlaceHolderVar, cell)->phrels);
+  }
+  return tables;
+}
+
+bool locate_call(PlannerInfo* root, FuncExpr* call, CallSite* site) {
+  if (root == nullptr || root->parse == nullptr || root->parse->jointree == nullptr) return false;
+  if (binding_conditions || belongs_to_an_exists(root, call)) return false;
+
+  auto* argument = static_cast<Node*>(linitial(call->args));
+  if (bms_next_member(tables_in(argument), list_length(root->parse->rtable)) >= 0) return false;
+  argument = in_table_columns(root, argument);
+  int varno = 0;
+  if (!bms_get_singleton_member(tables_in(argument), &varno)) return false;
+  const RangeTblEntry* entry = rt_fetch(varno, root->parse->rtable);
+  if (entry->rtekind != RTE_RELATION) return false;
+
+  *site = {.call = call,
+           .varno = static_cast<Index>(varno),
+           .table = entry->relid,
+           .column = static_cast<Node*>(linitial(pull_vars_of_level(argument, 0)))};
+  return true;
+}
+
+SearchConditions search_conditions(PlannerInfo* root, const CallSite& site) {
+  ConditionFinder finder(root, site.varno);
+  binding_conditions = true;
+  PG_TRY();
+  { finder.visit_join_tree(reinterpret_cast<Node*>(root->parse->jointree)); }
+  PG_FINALLY();
+  { binding_conditions = false; }
+  PG_END_TRY();
+
+  SearchConditions conditions = finder.found();
+  if (list_length(root->parse->rtable) == 1) return conditions;
+
+  Relids scope = scope_of(root, site.call);
+  List* in_scope = NIL;
+  ListCell* cell;
+  foreach (cell, conditions.clauses) {
+    auto* clause = static_cast<Node*>(lfirst(cell));
+    if (!bms_is_subset(tables_in(clause), scope)) continue;
+    in_scope = lappend(in_scope, as_seen_from(scope, clause, finder.outer_joins()));
+  }
+  conditions.clauses = in_scope;
+  return conditions;
+}
+
+}  // namespace winnow

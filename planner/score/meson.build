@@ -1,0 +1,9 @@
+server_sources += files(
+  'column_statistics.cpp',
+  'conditions.cpp',
+  'rewrite.cpp',
+  'row_score.cpp',
+  'score_call.cpp',
+  'score_query.cpp',
+  'statistics_sources.cpp',
+)

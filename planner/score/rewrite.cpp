@@ -1,0 +1,134 @@
+// The ScoreCall goes inside a placeholder, which the planner evaluates once, at the table's scan,
+// and carries up through joins, aggregates and windows. The search scan supplies it from the index.
+#include "planner/score/rewrite.hpp"
+
+#include "am/pg/versions.hpp"
+#include "planner/binding/binding.hpp"
+#include "planner/score/conditions.hpp"
+#include "planner/score/score_call.hpp"
+#include "planner/score/statistics_sources.hpp"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/placeholder.h"
+#include "optimizer/prep.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/memutils.h"
+}
+
+namespace winnow {
+namespace {
+
+// Equal calls must share a placeholder, or ORDER BY would not recognise the select list's score.
+// The planner has nowhere to look one up this early, so they are listed here while it runs.
+struct MadePlaceholder {
+  PlannerInfo* root;
+  PlaceHolderVar* placeholder;
+  MadePlaceholder* next;
+  MemoryContextCallback on_reset;
+};
+
+MadePlaceholder* made_placeholders = nullptr;
+
+void forget_placeholder(void* made) {
+  MadePlaceholder** link = &made_placeholders;
+  while (*link != made) link = &(*link)->next;
+  *link = (*link)->next;
+}
+
+PlaceHolderVar* placeholder_for(PlannerInfo* root, Index varno, Node* call) {
+  for (MadePlaceholder* made = made_placeholders; made != nullptr; made = made->next) {
+    if (made->root == root && equal(made->placeholder->phexpr, call)) return made->placeholder;
+  }
+  auto* made = static_cast<MadePlaceholder*>(palloc(sizeof(MadePlaceholder)));
+  *made = {.root = root,
+           .placeholder = make_placeholder_expr(root, reinterpret_cast<Expr*>(call),
+                                                bms_make_singleton(static_cast<int>(varno))),
+           .next = made_placeholders,
+           .on_reset = {.func = forget_placeholder, .arg = made}};
+  MemoryContextRegisterResetCallback(CurrentMemoryContext, &made->on_reset);
+  made_placeholders = made;
+  return made->placeholder;
+}
+
+// A call that reads another table, or that has no scan (as in INSERT ... RETURNING), stays bare.
+Node* at_the_scan(PlannerInfo* root, const CallSite& site, Node* call) {
+  Relids table = tables_in(call);
+  if (bms_membership(table) != BMS_SINGLETON ||
+      !bms_is_subset(table,
+                     WINNOW_JOINTREE_RELIDS(reinterpret_cast<Node*>(root->parse->jointree)))) {
+    return call;
+  }
+  Relids joins = WINNOW_NULLING_JOINS(site.column);
+  if (joins != nullptr) call = WINNOW_REMOVE_NULLING_JOINS(call, joins);
+  auto* placeholder = static_cast<Node*>(copyObjectImpl(placeholder_for(root, site.varno, call)));
+  return joins != nullptr ? WINNOW_ADD_NULLING_JOINS(placeholder, table, joins) : placeholder;
+}
+
+bool has_indexed_column(Oid table, const BoundSearch& search) {
+  ListCell* cell;
+  foreach (cell, search.columns) {
+    const char* name = column_name(table, static_cast<Node*>(lfirst(cell)));
+    if (pg_entry([&] { return may_have_statistics(table, name); })) return true;
+  }
+  return false;
+}
+
+// A search in a column without an index has no statistics, and is only a filter. If all are such
+// they stay, and scoring a row says what is missing.
+List* scored_searches(Oid table, List* clauses) {
+  List* all = NIL;
+  List* indexed = NIL;
+  ListCell* cell;
+  foreach (cell, clauses) {
+    BoundSearch search;
+    match_bound_search(static_cast<Node*>(lfirst(cell)), &search);
+    List* sides = list_make2(search.left, search.query);
+    all = lappend(all, sides);
+    if (list_length(clauses) > 1 && has_indexed_column(table, search)) {
+      indexed = lappend(indexed, sides);
+    }
+  }
+  return indexed != NIL ? indexed : all;
+}
+
+}  // namespace
+
+Node* rewrite_score(PlannerInfo* root, FuncExpr* call) {
+  CallSite site;
+  if (!locate_call(root, call, &site)) return nullptr;
+
+  List* searches = NIL;
+  if (list_length(call->args) == 1) {
+    const SearchConditions conditions = search_conditions(root, site);
+    if (!conditions.any_written) report_nothing_to_score();
+    searches = scored_searches(site.table, conditions.clauses);
+  } else {
+    List* sides = castNode(List, in_table_columns(root, reinterpret_cast<Node*>(call->args)));
+    auto* value = static_cast<Expr*>(linitial(sides));
+    auto* words = static_cast<Expr*>(lsecond(sides));
+    if (!IsA(words, Const) || !castNode(Const, words)->constisnull) {
+      Expr* query = bind_query(root, value, words);
+      if (query == nullptr) return nullptr;
+      searches = list_make1(list_make2(value, query));
+    }
+  }
+
+  if (searches == NIL) {
+    return reinterpret_cast<Node*>(
+        makeConst(FLOAT4OID, -1, InvalidOid, sizeof(float4), Float4GetDatum(0), false, true));
+  }
+  return at_the_scan(root, site, reinterpret_cast<Node*>(ScoreCall::make(site.table, searches)));
+}
+
+void report_nothing_to_score() {
+  ereport(
+      ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+      errmsg("winnow.score needs a column of a table that this query level searches"),
+      errhint("Add a condition such as column ||| 'words', call it inside the subquery that has "
+              "one, or use winnow.score(column, query)."));
+  pg_unreachable();
+}
+
+}  // namespace winnow

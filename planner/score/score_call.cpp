@@ -1,0 +1,123 @@
+#include "planner/score/score_call.hpp"
+
+#include "am/pg/node_search.hpp"
+#include "planner/binding/binding.hpp"
+
+extern "C" {
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+#include "utils/syscache.h"
+}
+
+namespace winnow {
+namespace {
+
+Oid bm25_function() {
+  const Oid declared_argument = INTERNALOID;
+  return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("bm25"),
+                         PointerGetDatum(buildoidvector(&declared_argument, 1)),
+                         ObjectIdGetDatum(get_namespace_oid("winnow", true)));
+}
+
+Const* names_of(Oid table, List* columns) {
+  auto* names = static_cast<Datum*>(palloc(sizeof(Datum) * list_length(columns)));
+  ListCell* cell;
+  foreach (cell, columns) {
+    names[foreach_current_index(cell)] =
+        CStringGetTextDatum(column_name(table, static_cast<Node*>(lfirst(cell))));
+  }
+  ArrayType* array = construct_array(names, list_length(columns), TEXTOID, -1, false, TYPALIGN_INT);
+  return makeConst(TEXTARRAYOID, -1, get_typcollation(TEXTOID), -1, PointerGetDatum(array), false,
+                   false);
+}
+
+Node* without_wrappers(Node* node) {
+  for (;;) {
+    if (IsA(node, RelabelType)) {
+      node = reinterpret_cast<Node*>(castNode(RelabelType, node)->arg);
+    } else if (IsA(node, PlaceHolderVar)) {
+      node = reinterpret_cast<Node*>(castNode(PlaceHolderVar, node)->phexpr);
+    } else {
+      return node;
+    }
+  }
+}
+
+}  // namespace
+
+FuncExpr* ScoreCall::make(Oid table, List* searches) {
+  List* arguments = list_make1(
+      makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(table), false, true));
+  ListCell* cell;
+  foreach (cell, searches) {
+    List* sides = lfirst_node(List, cell);
+    BoundSearch search;
+    if (!describe_bound_search(static_cast<Expr*>(linitial(sides)),
+                               static_cast<Expr*>(lsecond(sides)), &search)) {
+      ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+              errmsg("winnow.score cannot tell which columns this query searches"),
+              errhint("Search a column, or ARRAY[...] of columns."));
+    }
+    arguments = list_concat(lappend(arguments, names_of(table, search.columns)), sides);
+  }
+  return makeFuncExpr(bm25_function(), FLOAT4OID, arguments, InvalidOid, InvalidOid,
+                      COERCE_EXPLICIT_CALL);
+}
+
+FuncExpr* ScoreCall::in_placeholder(Node* node) {
+  if (!IsA(node, PlaceHolderVar)) return nullptr;
+  Expr* contents = castNode(PlaceHolderVar, node)->phexpr;
+  if (!IsA(contents, FuncExpr)) return nullptr;
+  FuncExpr* call = castNode(FuncExpr, contents);
+  const bool is_score = call->funcresulttype == FLOAT4OID && call->funcid >= FirstNormalObjectId &&
+                        list_length(call->args) > query_argument(0) &&
+                        call->funcid == bm25_function();
+  return is_score ? call : nullptr;
+}
+
+Oid ScoreCall::table() const { return DatumGetObjectId(castNode(Const, argument(0))->constvalue); }
+
+List* ScoreCall::column_names(int search) const {
+  const Const* array = castNode(Const, argument(value_argument(search) - 1));
+  Datum* elements = nullptr;
+  int count = 0;
+  deconstruct_array(DatumGetArrayTypeP(array->constvalue), TEXTOID, -1, false, TYPALIGN_INT,
+                    &elements, nullptr, &count);
+  List* names = NIL;
+  for (int i = 0; i < count; ++i) names = lappend(names, TextDatumGetCString(elements[i]));
+  return names;
+}
+
+char* column_name(Oid table, Node* expression) {
+  expression = without_wrappers(expression);
+  if (IsA(expression, Var)) return get_attname(table, castNode(Var, expression)->varattno, false);
+
+  // No index has an expression with these, and they cannot be printed without a plan.
+  if (any_node(expression, [](Node* node) {
+        return IsA(node, PlaceHolderVar) || IsA(node, Param) || IsA(node, SubLink) ||
+               IsA(node, SubPlan) || (IsA(node, Var) && castNode(Var, node)->varlevelsup > 0);
+      })) {
+    return pstrdup("?column?");
+  }
+  auto* copy = static_cast<Node*>(copyObjectImpl(expression));
+  any_node(copy, [](Node* node) {
+    if (IsA(node, Var)) {
+      Var* column = castNode(Var, node);
+      column->varno = 1;
+      column->varnosyn = 1;
+      column->varattnosyn = column->varattno;
+    }
+    return false;
+  });
+  return deparse_expression(copy, deparse_context_for("t", table), false, false);
+}
+
+}  // namespace winnow

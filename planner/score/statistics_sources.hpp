@@ -1,0 +1,33 @@
+// Finds the index columns that hold the statistics of a table's column.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "am/index/snapshot.hpp"
+#include "text/analysis/analyzer_spec.hpp"
+
+namespace winnow {
+
+struct StatisticsSource {
+  Oid table;  // the one asked for, or a partition of it
+  Oid index;
+  FieldId field;
+  float k1;
+  float b;
+};
+
+// One for each partition that has the column in an index with a like analyzer: the first by name,
+// but a whole index before a partial one. `column` is as column_name() gives it.
+std::vector<StatisticsSource> find_statistics_sources(Oid table, const char* column,
+                                                      const AnalyzerSpec& analyzer);
+
+// False only if the above finds nothing whatever the analyzer. It opens no partition.
+bool may_have_statistics(Oid table, const char* column);
+
+// Holds the locks only meanwhile, so that the partitions which a query does not read cost it none.
+// Does nothing if the index has since been dropped.
+void read_source(const StatisticsSource& source,
+                 const std::function<void(const IndexSnapshot&)>& read);
+
+}  // namespace winnow

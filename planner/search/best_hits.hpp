@@ -1,0 +1,37 @@
+// The first k hits in an order, kept in a heap.
+#pragma once
+
+#include "planner/search/ordering.hpp"
+
+namespace winnow {
+
+class BestHits final : public HitSink {
+ public:
+  // It keeps fewer than `capacity`, but at least one, if long keys would take over `max_bytes`.
+  BestHits(const Ordering& ordering, size_t capacity, size_t max_bytes);
+
+  // What a hit takes, apart from long keys.
+  static size_t bytes_per_hit(const Ordering& ordering) {
+    return sizeof(Hit) + ordering.size() * sizeof(KeyValue);
+  }
+
+  bool is_bounded() const override { return true; }
+  void add(Hit& hit) override;
+
+  // Whether there may have been more hits than it has.
+  bool is_full() const { return to_beat() != nullptr; }
+
+  // In order. Nothing may be added afterwards.
+  std::vector<Hit> take();
+
+ private:
+  size_t bytes_of(const Hit& hit) const;
+
+  const Ordering& ordering_;
+  size_t capacity_;
+  size_t max_bytes_;
+  size_t bytes_ = 0;
+  std::vector<Hit> heap_;  // with the last in order on top
+};
+
+}  // namespace winnow

@@ -1,0 +1,10 @@
+// What EXPLAIN says of a search scan. PostgreSQL adds the quals that were not pushed down.
+#pragma once
+
+#include "planner/search/search_scan.hpp"
+
+namespace winnow {
+
+void explain_search_scan(const SearchScan& scan, Plan* plan, List* ancestors, ExplainState* output);
+
+}  // namespace winnow

@@ -1,0 +1,179 @@
+#include "planner/search/path_order.hpp"
+
+#include <optional>
+
+#include "am/pg/node_search.hpp"
+#include "planner/search/search_plan.hpp"
+
+extern "C" {
+#include "access/stratnum.h"
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
+#include "utils/fmgroids.h"
+#include "utils/typcache.h"
+}
+
+namespace winnow {
+namespace {
+
+bool sorts_by_default(const PathKey* pathkey, Oid type) {
+  return pg_call([&] { return lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf; }) ==
+         pathkey->pk_opfamily;
+}
+
+bool has_one_value(const IndexColumn* column) {
+  return column != nullptr && column->codec.kind() != FieldKind::KeywordSet;
+}
+
+// A float field does not keep the sign of zero, which arithmetic and comparisons cannot see.
+bool may_see_sign_of_zero(Node* expression) {
+  return any_node(expression, [](Node* node) {
+    if (IsA(node, CoerceViaIO)) return true;
+    if (IsA(node, OpExpr)) return castNode(OpExpr, node)->opno >= FirstNormalObjectId;
+    if (!IsA(node, FuncExpr)) return false;
+    const FuncExpr* call = castNode(FuncExpr, node);
+    // Functions that are not of numbers alone include those that print or pack their argument.
+    return call->funcid == F_ATAN2 || call->funcid == F_ATAN2D ||
+           (call->funcid >= FirstNormalObjectId && call->funcresulttype != FLOAT4OID) ||
+           call->funcresulttype == TEXTOID || call->funcresulttype == BYTEAOID;
+  });
+}
+
+// Nor does a numeric field keep the scale, which a conversion to a float cannot see.
+bool is_only_converted_to_float(Node* expression, Node* column) {
+  int uses = 0;
+  any_node(expression, [&](Node* node) {
+    if (equal(node, column)) ++uses;
+    if (IsA(node, FuncExpr)) {
+      const FuncExpr* call = castNode(FuncExpr, node);
+      const bool converts = call->funcid == F_FLOAT8_NUMERIC || call->funcid == F_FLOAT4_NUMERIC;
+      if (converts && equal(linitial(call->args), column)) --uses;
+    }
+    return false;
+  });
+  return uses == 0;
+}
+
+class OrderMatcher {
+ public:
+  OrderMatcher(const UsableIndex& index, const SuppliedScores& scores, bool decides_rows)
+      : index_(index), scores_(scores), decides_rows_(decides_rows) {}
+
+  std::optional<SortKey> match(const PathKey* pathkey, Node* expression);
+
+  // The position of the score that the keys use, or -1.
+  int score() const { return score_; }
+
+ private:
+  bool use_score(Node* node);
+  bool can_compute(Node* expression);
+  bool can_restore(Node* input, Node* expression) const;
+
+  const UsableIndex& index_;
+  const SuppliedScores& scores_;
+  bool decides_rows_;
+  int score_ = -1;
+};
+
+std::optional<SortKey> OrderMatcher::match(const PathKey* pathkey, Node* expression) {
+  SortKey key{.descending = WINNOW_PATHKEY_DESCENDS(pathkey),
+              .nulls_first = pathkey->pk_nulls_first,
+              .collation = pathkey->pk_eclass->ec_collation};
+
+  if (const IndexColumn* column = index_.value_column(expression); has_one_value(column)) {
+    if (!sorts_by_default(pathkey, column->codec.base_type())) return std::nullopt;
+    key.kind = SortKey::Kind::Field;
+    key.field = column->field;
+    return key;
+  }
+
+  const Oid type = pg_call([&] { return exprType(expression); });
+  if (!sorts_by_default(pathkey, type)) return std::nullopt;
+  if (use_score(expression)) return key;
+
+  const std::optional<Codec> codec = Codec::for_type(type, -1);
+  if (!codec || codec->kind() != FieldKind::Integer || !can_compute(expression)) {
+    return std::nullopt;
+  }
+  key.kind = SortKey::Kind::Expression;
+  return key;
+}
+
+bool OrderMatcher::use_score(Node* node) {
+  const int position = scores_.find(node);
+  if (position < 0 || (score_ >= 0 && position != score_)) return false;
+  score_ = position;
+  return true;
+}
+
+bool OrderMatcher::can_compute(Node* expression) {
+  if (!decides_rows_) return false;
+  List* inputs = pg_call([&] {
+    const bool is_plain = !contain_subplans(expression) && !expression_returns_set(expression) &&
+                          !contain_agg_clause(expression) && !contain_window_function(expression);
+    return is_plain ? inputs_of(expression) : NIL;
+  });
+  ListCell* cell;
+  foreach (cell, inputs) {
+    auto* input = static_cast<Node*>(lfirst(cell));
+    if (!(IsA(input, Var) ? can_restore(input, expression) : use_score(input))) return false;
+  }
+  return inputs != NIL;
+}
+
+bool OrderMatcher::can_restore(Node* input, Node* expression) const {
+  const IndexColumn* column = index_.value_column(input);
+  if (!has_one_value(column)) return false;
+  if (column->codec.restores_exactly()) return true;
+  const bool is_numeric = column->codec.type() == ValueType::Numeric;
+  return pg_call([&] {
+    return is_numeric ? is_only_converted_to_float(expression, input)
+                      : !may_see_sign_of_zero(expression);
+  });
+}
+
+// The expression of the relation that a path key sorts by, or null.
+Node* sorted_expression(PlannerInfo* root, RelOptInfo* rel, const PathKey* pathkey) {
+  if (pathkey->pk_eclass->ec_has_volatile) return nullptr;
+  const EquivalenceMember* member = find_computable_ec_member(
+      root, pathkey->pk_eclass, rel->reltarget->exprs, rel->relids, false);
+  if (member == nullptr) return nullptr;
+  // A score's placeholder is the same node in a partition as in its parent.
+  Relids own = bms_union(rel->relids, rel->top_parent_relids);
+  return bms_is_subset(member->em_relids, own) ? reinterpret_cast<Node*>(member->em_expr) : nullptr;
+}
+
+}  // namespace
+
+PathOrder order_from_index(PlannerInfo* root, const UsableIndex& index, SuppliedScores& scores,
+                           bool decides_rows) {
+  PathOrder order;
+  OrderMatcher matcher(index, scores, decides_rows);
+  int score = -1;
+  ListCell* cell;
+  foreach (cell, root->query_pathkeys) {
+    auto* pathkey = lfirst_node(PathKey, cell);
+    Node* expression = pg_call([&] { return sorted_expression(root, index.info->rel, pathkey); });
+    if (expression == nullptr) break;
+    const std::optional<SortKey> key = matcher.match(pathkey, expression);
+    if (!key) break;
+    score = matcher.score();
+    pg_call([&] {
+      order.pathkeys = lappend(order.pathkeys, pathkey);
+      order.keys = lappend(order.keys, key->to_list());
+      order.expressions = lappend(order.expressions, expression);
+    });
+  }
+  order.uses_score = score >= 0;
+  if (order.uses_score) scores.move_to_front(score);
+  return order;
+}
+
+List* inputs_of(Node* expression) {
+  return list_concat_unique(NIL, pull_var_clause(expression, PVC_INCLUDE_PLACEHOLDERS));
+}
+
+}  // namespace winnow

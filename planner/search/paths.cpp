@@ -1,0 +1,248 @@
+#include "planner/search/paths.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "planner/cost/scan_cost.hpp"
+#include "planner/search/plan.hpp"
+#include "planner/search/row_goal.hpp"
+#include "planner/search/search_plan.hpp"
+
+extern "C" {
+#include "catalog/pg_class.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/prep.h"
+#include "optimizer/restrictinfo.h"
+}
+
+namespace winnow {
+namespace {
+
+// The share of the matches that a first batch looks at, where bounds let it skip the others.
+constexpr double kShareSeenByScore = 0.5;
+constexpr double kShareSeenByZone = 0.2;
+
+// When EvalPlanQual rechecks a row it hands the scan a tuple of the table, not a scan tuple.
+bool can_scan(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry) {
+  return entry->rtekind == RTE_RELATION && !entry->inh && entry->tablesample == nullptr &&
+         RELKIND_HAS_STORAGE(entry->relkind) && !IS_DUMMY_REL(rel) &&
+         !bms_is_member(static_cast<int>(rel->relid), root->all_result_relids) &&
+         get_plan_rowmark(root->rowMarks, rel->relid) == nullptr;
+}
+
+Cost cost_per_row(PlannerInfo* root, List* expressions) {
+  QualCost cost;
+  cost_qual_eval(&cost, expressions, root);
+  return cost.per_tuple;
+}
+
+// What the relation's target list is charged for a row's scores, had they to be computed.
+Cost target_cost_of(PlannerInfo* root, const RelOptInfo* rel, const SuppliedScores& scores) {
+  List* calls = NIL;
+  ListCell* cell;
+  foreach (cell, rel->reltarget->exprs) {
+    if (scores.find(static_cast<Node*>(lfirst(cell))) >= 0) {
+      calls = lappend(calls, lfirst_node(PlaceHolderVar, cell)->phexpr);
+    }
+  }
+  return std::min(cost_per_row(root, calls), rel->reltarget->cost.per_tuple);
+}
+
+// The planner's own guess at how often a parameterised scan runs: the smallest outer table.
+double loop_count(PlannerInfo* root, Relids outer) {
+  double loops = 0;
+  for (int relid = -1; (relid = bms_next_member(outer, relid)) >= 0;) {
+    const RelOptInfo* rel =
+        relid < root->simple_rel_array_size ? root->simple_rel_array[relid] : nullptr;
+    if (rel != nullptr && rel->rows > 0 && (loops == 0 || rel->rows < loops)) loops = rel->rows;
+  }
+  return std::max(loops, 1.0);
+}
+
+class PathBuilder {
+ public:
+  PathBuilder(PlannerInfo* root, const UsableIndex& index);
+
+  void add_paths();
+
+  Cost saved_per_row() const { return added_ ? saved_per_row_ : 0; }
+
+ private:
+  List* useful_outer_relations() const;
+  void add_paths_given(Relids outer);
+  CustomPath* make_path(ParamPathInfo* parameters, const Pushdown& pushdown,
+                        const MatchEstimate& estimate) const;
+  void add_ordering_cost(Path* path, const PathOrder& order, const MatchEstimate& estimate) const;
+  void offer(CustomPath* path, const PathChoice& choice);
+
+  PlannerInfo* root_;
+  RelOptInfo* rel_;
+  const UsableIndex& index_;
+  SuppliedScores scores_;
+  Cost saved_per_row_ = 0;
+  bool added_ = false;
+};
+
+PathBuilder::PathBuilder(PlannerInfo* root, const UsableIndex& index)
+    : root_(root), rel_(index.info->rel), index_(index) {
+  if (root->placeholder_list == NIL) return;
+  scores_.add_from(index, rel_->reltarget->exprs);
+  scores_.add_from(index,
+                   pg_call([&] { return extract_actual_clauses(rel_->baserestrictinfo, false); }));
+  saved_per_row_ = pg_call([&] { return target_cost_of(root, rel_, scores_); });
+}
+
+void PathBuilder::add_paths() {
+  List* outer_sets = useful_outer_relations();
+  add_paths_given(rel_->lateral_relids);
+  ListCell* cell;
+  foreach (cell, outer_sets) add_paths_given(static_cast<Relids>(lfirst(cell)));
+}
+
+// The sets of tables whose rows could drive the scan: those of a join condition that the index
+// answers, and those for which the planner found a plain scan of it, which covers equalities.
+List* PathBuilder::useful_outer_relations() const {
+  List* sets = NIL;
+  const auto add = [&](Relids relids) {
+    pg_call([&] {
+      Relids outer = bms_difference(bms_union(relids, rel_->lateral_relids), rel_->relids);
+      if (bms_equal(outer, rel_->lateral_relids)) return;
+      ListCell* known;
+      foreach (known, sets) {
+        if (bms_equal(outer, static_cast<Relids>(lfirst(known)))) return;
+      }
+      sets = lappend(sets, outer);
+    });
+  };
+
+  ListCell* cell;
+  foreach (cell, rel_->joininfo) {
+    auto* clause = lfirst_node(RestrictInfo, cell);
+    List* alone =
+        pg_call([&] { return join_clause_is_movable_to(clause, rel_) ? list_make1(clause) : NIL; });
+    if (alone != NIL && push_down_clauses(root_, index_, alone).condition_count > 0) {
+      add(clause->clause_relids);
+    }
+  }
+  foreach (cell, rel_->pathlist) {
+    auto* path = static_cast<Path*>(lfirst(cell));
+    if (IsA(path, IndexPath) && castNode(IndexPath, path)->indexinfo == index_.info &&
+        path->param_info != nullptr) {
+      add(path->param_info->ppi_req_outer);
+    }
+  }
+  return sets;
+}
+
+void PathBuilder::add_paths_given(Relids outer) {
+  ParamPathInfo* parameters = nullptr;
+  List* clauses = rel_->baserestrictinfo;
+  if (!bms_is_empty(outer)) {
+    parameters = pg_call([&] { return get_baserel_parampathinfo(root_, rel_, outer); });
+    clauses = pg_call([&] { return list_concat_copy(clauses, parameters->ppi_clauses); });
+  }
+  const Pushdown pushdown = push_down_clauses(root_, index_, clauses);
+
+  const bool is_only_table = bms_membership(root_->all_baserels) == BMS_SINGLETON;
+  SuppliedScores ranked_first = scores_;
+  PathOrder order;
+  if (parameters == nullptr) {
+    order =
+        order_from_index(root_, index_, ranked_first, is_only_table && pushdown.remaining == NIL);
+  }
+  const bool unordered_helps = pushdown.condition_count > 0 || scores_.placeholders != NIL;
+  if (!unordered_helps && order.keys == NIL) return;
+
+  const MatchEstimate estimate = estimate_matches(root_, index_, pushdown);
+  CustomPath* unordered = make_path(parameters, pushdown, estimate);
+  if (order.keys != NIL) {
+    CustomPath* ordered = pg_call([] { return makeNode(CustomPath); });
+    *ordered = *unordered;
+    ordered->path.pathkeys = order.pathkeys;
+    add_ordering_cost(&ordered->path, order, estimate);
+    const double matches_per_row = pushdown.remaining == NIL ? 1 : estimate.matches / rel_->rows;
+    offer(ordered, {index_.info->indexoid, pushdown, ranked_first, order, matches_per_row});
+  }
+  if (unordered_helps) offer(unordered, {index_.info->indexoid, pushdown, scores_, {}, 1});
+}
+
+CustomPath* PathBuilder::make_path(ParamPathInfo* parameters, const Pushdown& pushdown,
+                                   const MatchEstimate& estimate) const {
+  CustomPath* custom = pg_call([] { return makeNode(CustomPath); });
+  custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+  custom->methods = &kSearchPathMethods;
+
+  Path& path = custom->path;
+  path.pathtype = T_CustomScan;
+  path.parent = rel_;
+  path.pathtarget = rel_->reltarget;
+  path.param_info = parameters;
+  path.parallel_safe = rel_->consider_parallel;
+  path.rows = parameters != nullptr ? parameters->ppi_rows : rel_->rows;
+
+  const double loops = parameters != nullptr ? loop_count(root_, parameters->ppi_req_outer) : 1;
+  const Cost quals = pg_call([&] { return cost_per_row(root_, pushdown.remaining); });
+  path.startup_cost = estimate.startup + rel_->reltarget->cost.startup;
+  path.total_cost = path.startup_cost + estimate.run +
+                    scoring_cost(estimate.matches) * list_length(scores_.placeholders) +
+                    table_fetch_cost(root_, index_, estimate.matches, true, loops) +
+                    (cpu_tuple_cost + quals) * estimate.matches +
+                    (rel_->reltarget->cost.per_tuple - saved_per_row_) * path.rows;
+  return custom;
+}
+
+// Turns the cost of the unordered scan into that of the ordered one.
+void PathBuilder::add_ordering_cost(Path* path, const PathOrder& order,
+                                    const MatchEstimate& estimate) const {
+  const double matches = estimate.matches;
+  const SortKey first = SortKey::from_list(linitial_node(List, order.keys));
+  const Cost per_match = cpu_operator_cost * (first.kind == SortKey::Kind::Expression ? 2 : 0.5);
+  const Cost finding = estimate.run + (order.uses_score ? scoring_cost(matches) : 0);
+
+  if (!pg_call([&] { return expects_few_rows(root_); })) {
+    const Cost sorting = matches * (per_match + 2 * cpu_operator_cost * std::log2(matches + 1));
+    path->startup_cost += finding + sorting;
+    path->total_cost += sorting + table_fetch_cost(root_, index_, matches, false) -
+                        table_fetch_cost(root_, index_, matches, true);
+    return;
+  }
+
+  // The rows are not charged as fetched at random. A Sort would then win from some OFFSET on, and
+  // since it breaks ties differently, a page could repeat rows of the one before.
+  double share = 1;
+  if (first.kind == SortKey::Kind::Score && first.descending) share = kShareSeenByScore;
+  if (first.kind == SortKey::Kind::Field &&
+      (*index_.columns)[first.field].codec.kind() == FieldKind::Integer) {
+    share = kShareSeenByZone;
+  }
+  path->startup_cost += share * (finding + per_match * matches);
+  path->total_cost += per_match * matches;
+}
+
+void PathBuilder::offer(CustomPath* path, const PathChoice& choice) {
+  pg_call([&] {
+    path->custom_private = choice.to_list();
+    add_path(rel_, &path->path);
+  });
+  added_ = true;
+}
+
+}  // namespace
+
+void add_search_paths(PlannerInfo* root, RelOptInfo* rel, RangeTblEntry* entry) {
+  if (!can_scan(root, rel, entry)) return;
+  Cost saved_per_row = 0;
+  for (const UsableIndex& index : usable_indexes(rel)) {
+    PathBuilder builder(root, index);
+    builder.add_paths();
+    saved_per_row = std::max(saved_per_row, builder.saved_per_row());
+  }
+  // A projection is later credited with the cost of the target list that it replaces, but is not
+  // charged for placeholders. Every path has paid what it owes for the scores, and must not get it
+  // back.
+  rel->reltarget->cost.per_tuple -= saved_per_row;
+}
+
+}  // namespace winnow

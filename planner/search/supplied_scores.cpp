@@ -1,0 +1,86 @@
+#include "planner/search/supplied_scores.hpp"
+
+#include "am/analysis/analyzer_cache.hpp"
+#include "am/pg/node_search.hpp"
+#include "planner/binding/binding.hpp"
+#include "planner/score/score_call.hpp"
+
+extern "C" {
+#include "optimizer/optimizer.h"
+}
+
+namespace winnow {
+namespace {
+
+// NIL unless the index has every column, and the queries are the same for all rows.
+List* fields_of(const UsableIndex& index, ScoreCall call) {
+  List* fields = NIL;
+  for (int i = 0; i < call.search_count(); ++i) {
+    BoundSearch search;
+    const bool is_fixed = pg_call([&] {
+      auto* query = reinterpret_cast<Node*>(call.query(i));
+      return !contain_var_clause(query) && !contain_volatile_functions(query) &&
+             describe_bound_search(call.value(i), call.query(i), &search);
+    });
+    if (!is_fixed) return NIL;
+
+    for (int n = 0; n < list_length(search.columns); ++n) {
+      const auto analyzer = analyzer_for(static_cast<const char*>(list_nth(search.analyzers, n)));
+      const IndexColumn* column =
+          index.text_column(static_cast<Node*>(list_nth(search.columns, n)), analyzer->spec());
+      if (column == nullptr) return NIL;
+      fields = pg_call([&] { return lappend_int(fields, column->field); });
+    }
+  }
+  return fields;
+}
+
+List* with_first(List* list, int position) {
+  void* element = list_nth(list, position);
+  return lcons(element, list_delete_nth_cell(list_copy(list), position));
+}
+
+}  // namespace
+
+void SuppliedScores::add_from(const UsableIndex& index, void* expressions) {
+  List* candidates = NIL;
+  pg_call([&] {
+    any_node(expressions, [&](Node* node) {
+      if (ScoreCall::in_placeholder(node) != nullptr) candidates = lappend(candidates, node);
+      return false;
+    });
+  });
+
+  ListCell* cell;
+  foreach (cell, candidates) {
+    auto* placeholder = lfirst_node(PlaceHolderVar, cell);
+    if (find(reinterpret_cast<Node*>(placeholder)) >= 0) continue;
+    List* its_fields = fields_of(index, ScoreCall(castNode(FuncExpr, placeholder->phexpr)));
+    if (its_fields == NIL) continue;
+    pg_call([&] {
+      placeholders = lappend(placeholders, placeholder);
+      fields = lappend(fields, its_fields);
+    });
+  }
+}
+
+int SuppliedScores::find(Node* node) const {
+  if (!IsA(node, PlaceHolderVar)) return -1;
+  ListCell* cell;
+  foreach (cell, placeholders) {
+    if (lfirst_node(PlaceHolderVar, cell)->phid == castNode(PlaceHolderVar, node)->phid) {
+      return foreach_current_index(cell);
+    }
+  }
+  return -1;
+}
+
+void SuppliedScores::move_to_front(int position) {
+  if (position == 0) return;
+  pg_call([&] {
+    placeholders = with_first(placeholders, position);
+    fields = with_first(fields, position);
+  });
+}
+
+}  // namespace winnow

@@ -1,0 +1,174 @@
+// Visits the zones of all segments best first, and stops at the first that cannot beat the sink.
+#include <algorithm>
+#include <memory>
+#include <tuple>
+
+#include "planner/search/passes.hpp"
+#include "planner/search/segment_hits.hpp"
+
+namespace winnow {
+namespace {
+
+// A value's place in the order of the first key: the lower, the sooner.
+struct Rank {
+  int8_t group;  // NULLs are -1 or 1
+  int64_t value;
+
+  friend auto operator<=>(const Rank&, const Rank&) = default;
+};
+
+class ZonePass {
+ public:
+  ZonePass(const Search& search, const Hit* after, HitSink& sink)
+      : search_(search), key_(search.ordering[0]), after_(after), sink_(sink) {}
+
+  void run();
+
+ private:
+  static constexpr int32_t kWholeSegment = -1;
+
+  // A segment is opened, and its zones queued, only when its turn comes.
+  struct Stretch {
+    bool operator<(const Stretch& other) const {  // for a heap with the best on top
+      return std::tie(other.best, other.segment, other.zone) < std::tie(best, segment, zone);
+    }
+
+    Rank best;
+    uint32_t segment;
+    int32_t zone;
+  };
+  struct OpenSegment {
+    DocSetPtr docs;
+    Column column;
+    SegmentHits hits;
+  };
+
+  Rank rank(bool is_null, int64_t value) const {
+    if (is_null) return {static_cast<int8_t>(key_.nulls_first ? -1 : 1), 0};
+    return {0, key_.descending ? ~value : value};
+  }
+  Rank rank(const Hit& hit) const { return rank(hit.keys[0].is_null, hit.keys[0].number); }
+
+  void enqueue(uint32_t segment, int32_t zone, IntegerRange values, bool has_nulls);
+  void open_segment(uint32_t segment);
+  void search_zone(const Stretch& stretch);
+  void drop_losers(Column& column, Window& window, const Zone& zone) const;
+  void offer(OpenSegment& segment, const Window& window);
+
+  const Search& search_;
+  const SortKey& key_;
+  const Hit* after_;
+  HitSink& sink_;
+  std::vector<Stretch> queue_;
+  std::vector<std::unique_ptr<OpenSegment>> open_;
+};
+
+void ZonePass::run() {
+  const auto segment_count = static_cast<uint32_t>(search_.segments.size());
+  open_.resize(segment_count);
+  for (uint32_t segment = 0; segment < segment_count; ++segment) {
+    const ColumnTop& top = search_.segments[segment].column(key_.field).top();
+    enqueue(segment, kWholeSegment, {top.min, top.max}, top.null_count > 0);
+  }
+  std::make_heap(queue_.begin(), queue_.end());
+
+  while (!queue_.empty()) {
+    check_interrupts();
+    const Stretch stretch = queue_.front();
+    if (sink_.to_beat() != nullptr && stretch.best > rank(*sink_.to_beat())) break;
+    std::pop_heap(queue_.begin(), queue_.end());
+    queue_.pop_back();
+    if (stretch.zone == kWholeSegment) {
+      open_segment(stretch.segment);
+    } else {
+      search_zone(stretch);
+    }
+  }
+
+  const auto skipped = static_cast<uint64_t>(std::count(open_.begin(), open_.end(), nullptr));
+  search_.counters.segments_skipped += skipped;
+  search_.counters.segments_searched += segment_count - skipped;
+}
+
+// `values` is empty if all are NULL. The caller restores the heap.
+void ZonePass::enqueue(uint32_t segment, int32_t zone, IntegerRange values, bool has_nulls) {
+  const Rank null = rank(true, 0);
+  Rank best = null;
+  Rank worst = null;
+  if (values.low <= values.high) {
+    best = rank(false, key_.descending ? values.high : values.low);
+    worst = rank(false, key_.descending ? values.low : values.high);
+    if (has_nulls) (key_.nulls_first ? best : worst) = null;
+  }
+  if (after_ != nullptr && worst < rank(*after_)) return;
+  if (sink_.to_beat() != nullptr && best > rank(*sink_.to_beat())) return;
+  queue_.push_back({best, segment, zone});
+}
+
+void ZonePass::open_segment(uint32_t segment) {
+  DocSetPtr docs = matching_docs(search_.segments[segment], search_.filter);
+  if (!docs) return;
+  open_[segment].reset(new OpenSegment{std::move(docs),
+                                       search_.segments[segment].column(key_.field),
+                                       SegmentHits(search_, segment, after_, sink_)});
+  int32_t number = 0;
+  for (const Zone& zone : open_[segment]->column.zones()) {
+    enqueue(segment, number++, {zone.min, zone.max}, zone.null_count > 0);
+  }
+  std::make_heap(queue_.begin(), queue_.end());
+}
+
+void ZonePass::search_zone(const Stretch& stretch) {
+  OpenSegment& segment = *open_[stretch.segment];
+  const DocId start = static_cast<DocId>(stretch.zone) * kZoneDocs;
+  const Hit* rival = sink_.to_beat();
+  const bool can_only_tie = rival != nullptr && stretch.best == rank(*rival);
+  if (can_only_tie && search_.ordering.size() == 1 && segment.hits.tid(start) > rival->tid) return;
+  if (segment.docs->next_candidate(start) >= start + kZoneDocs) return;
+
+  Window window;
+  window.fill(start, search_.segments[stretch.segment].doc_count());
+  segment.docs->restrict(window);
+  if (window.empty()) return;
+  drop_losers(segment.column, window, segment.column.zones()[stretch.zone]);
+  offer(segment, window);
+}
+
+// Only a shortcut, on the packed values: offer() would turn these docs down too.
+void ZonePass::drop_losers(Column& column, Window& window, const Zone& zone) const {
+  if (sink_.to_beat() == nullptr) return;
+  const KeyValue& rival = sink_.to_beat()->keys[0];
+  if (rival.is_null) {
+    if (key_.nulls_first) column.keep_null(window);
+  } else if (!key_.nulls_first || zone.null_count == 0) {
+    column.keep_in_range(window, key_.descending ? IntegerRange{rival.number, INT64_MAX}
+                                                 : IntegerRange{INT64_MIN, rival.number});
+  }
+}
+
+void ZonePass::offer(OpenSegment& segment, const Window& window) {
+  std::array<DocId, kWindowDocs> docs;
+  std::array<int64_t, kWindowDocs> values;
+  std::array<bool, kWindowDocs> is_null;
+  const uint32_t count = window.to_docs(docs.data());
+  if (count == 0) return;
+  segment.column.read({docs.data(), count}, values.data(), is_null.data());
+
+  // Columns such as a time are nearly sorted. From the wrong end, every doc would enter the sink.
+  const auto rank_at = [&](uint32_t i) { return rank(is_null[i], values[i]); };
+  const bool backwards = rank_at(count - 1) < rank_at(0);
+  for (uint32_t n = 0; n < count; ++n) {
+    const uint32_t i = backwards ? count - 1 - n : n;
+    if (sink_.to_beat() == nullptr || rank_at(i) <= rank(*sink_.to_beat())) {
+      segment.hits.offer(docs[i]);
+    }
+  }
+}
+
+}  // namespace
+
+void collect_hits_by_zone(const Search& search, const Hit* after, HitSink& sink) {
+  ZonePass(search, after, sink).run();
+}
+
+}  // namespace winnow

@@ -1,0 +1,25 @@
+-- Ranking. The planner replaces each call of winnow.score with one of winnow.bm25, whose real
+-- arguments only it can supply. They are restricted to the leader of a parallel plan, which holds
+-- the statement's statistics.
+CREATE FUNCTION winnow.score_support(internal) RETURNS internal
+  AS 'MODULE_PATHNAME', 'winnow_score_support' LANGUAGE c STRICT;
+
+CREATE FUNCTION winnow.bm25(internal) RETURNS real
+  AS 'MODULE_PATHNAME', 'winnow_bm25' LANGUAGE c STABLE PARALLEL RESTRICTED COST 400;
+
+CREATE FUNCTION winnow.score(anyelement) RETURNS real
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+COMMENT ON FUNCTION winnow.score(anyelement) IS
+  'BM25 of the row, summed over the search conditions on its table';
+
+CREATE FUNCTION winnow.score(text, winnow.query) RETURNS real
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+COMMENT ON FUNCTION winnow.score(text, winnow.query) IS 'BM25 of a column for a query';
+
+CREATE FUNCTION winnow.score(text[], winnow.query) RETURNS real
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+COMMENT ON FUNCTION winnow.score(text[], winnow.query) IS 'BM25 of ARRAY[columns] for a query';
+

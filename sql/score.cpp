@@ -1,0 +1,27 @@
+// The entry points of winnow.score.
+#include "am/pg/boundary.hpp"
+
+#include "planner/score/rewrite.hpp"
+#include "planner/score/row_score.hpp"
+
+extern "C" {
+#include "nodes/supportnodes.h"
+
+PG_FUNCTION_INFO_V1(winnow_score);
+PG_FUNCTION_INFO_V1(winnow_score_support);
+PG_FUNCTION_INFO_V1(winnow_bm25);
+}
+
+// Runs only where the planner could not replace it.
+Datum winnow_score(FunctionCallInfo /*fcinfo*/) { winnow::report_nothing_to_score(); }
+
+Datum winnow_score_support(PG_FUNCTION_ARGS) {
+  auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));
+  if (!IsA(request, SupportRequestSimplify)) PG_RETURN_POINTER(nullptr);
+  const auto* simplify = castNode(SupportRequestSimplify, request);
+  PG_RETURN_POINTER(winnow::rewrite_score(simplify->root, simplify->fcall));
+}
+
+Datum winnow_bm25(PG_FUNCTION_ARGS) {
+  PG_RETURN_FLOAT4(winnow::pg_entry([&] { return winnow::score_from_row(fcinfo); }));
+}
