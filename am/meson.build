@@ -1,5 +1,3 @@
 subdir('pg')
-subdir('storage')
 subdir('segment')
 subdir('values')
-subdir('index')

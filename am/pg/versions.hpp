@@ -58,3 +58,33 @@ extern "C" {
 #define WINNOW_COLLATION_IS_C(collation) lc_collate_is_c(collation)
 #define WINNOW_COUNT_INDEX_SEARCH(scan) pgstat_count_index_scan((scan)->indexRelation)
 #endif
+
+// Storage and locks.
+#if PG_VERSION_NUM >= 160000
+#define WINNOW_RELATION_FILE(rel) std::pair((rel)->rd_locator.spcOid, (rel)->rd_locator.relNumber)
+#define WINNOW_HAS_NEW_FILE(rel) \
+  ((rel)->rd_createSubid != 0 || (rel)->rd_firstRelfilelocatorSubid != 0)
+#define WINNOW_OWNS_RELATION(oid) object_ownercheck(RelationRelationId, oid, GetUserId())
+#else
+#define WINNOW_RELATION_FILE(rel) std::pair((rel)->rd_node.spcNode, (rel)->rd_node.relNode)
+#define WINNOW_HAS_NEW_FILE(rel) \
+  ((rel)->rd_createSubid != 0 || (rel)->rd_firstRelfilenodeSubid != 0)
+#define WINNOW_OWNS_RELATION(oid) pg_class_ownercheck(oid, GetUserId())
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define WINNOW_HOLDS_LOCK(tag, mode) LockHeldByMe(tag, mode, false)
+#define WINNOW_RESTRICT_SEARCH_PATH() RestrictSearchPath()
+#define WINNOW_DISABLE_TRANSACTION_TIMEOUT() \
+  SetConfigOption("transaction_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE)
+#else
+#define WINNOW_HOLDS_LOCK(tag, mode) LockHeldByMe(tag, mode)
+#define WINNOW_RESTRICT_SEARCH_PATH() ((void)0)
+#define WINNOW_DISABLE_TRANSACTION_TIMEOUT() ((void)0)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define WINNOW_VACUUM_DELAY_POINT() vacuum_delay_point(false)
+#else
+#define WINNOW_VACUUM_DELAY_POINT() vacuum_delay_point()
+#endif

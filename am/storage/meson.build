@@ -1,2 +1,9 @@
 server_sources += files(
+  'block.cpp',
+  'metapage.cpp',
+  'page_pool.cpp',
+  'pause_point.cpp',
+  'space_map.cpp',
+  'stored_file.cpp',
+  'temporary_file.cpp',
 )

@@ -1,0 +1,106 @@
+#include "am/storage/page_pool.hpp"
+
+#include <algorithm>
+
+extern "C" {
+#include "access/transam.h"
+#include "miscadmin.h"
+#include "utils/guc.h"
+#include "utils/rel.h"
+}
+
+namespace winnow {
+namespace {
+
+// Of all this backend's pools: a query over many partitions has one for each.
+int pinned_pages = 0;
+
+bool may_pin_another(Relation index) {
+  // Replay overwrites a page however many have it pinned.
+  if (TransactionStartedDuringRecovery()) return false;
+  const int share = RelationUsesLocalBuffers(index) ? num_temp_buffers / 4 : NBuffers / MaxBackends;
+  return pinned_pages < share;
+}
+
+}  // namespace
+
+PagePool::PagePool(Relation index) : index_(index) {}
+
+PagePool::~PagePool() {
+  for (Slot& slot : slots_) unpin(slot);
+}
+
+void PagePool::release_idle_pages() {
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    if (slots_[i].holders != 0 || !slots_[i].pin) continue;
+    blocks_[i] = InvalidBlockNumber;
+    unpin(slots_[i]);
+  }
+}
+
+// A token is a slot's position, or kSlots plus the block of a page in the overflow.
+Page PagePool::hold(BlockNumber block, Owner owner, PageSource& source) {
+  size_t at = std::find(blocks_.begin(), blocks_.begin() + slots_.size(), block) - blocks_.begin();
+  if (at == slots_.size()) {
+    at = overflow_.contains(block) ? kSlots : choose_slot();
+    if (at == kSlots) {
+      Slot& slot = overflow_[block];
+      if (slot.payload == nullptr) fill(slot, block, owner, false);
+      ++slot.holders;
+      return {slot.payload, &source, kSlots + block};
+    }
+    blocks_[at] = InvalidBlockNumber;
+    unpin(slots_[at]);
+    fill(slots_[at], block, owner, may_pin_another(index_));
+    blocks_[at] = block;
+  }
+  Slot& slot = slots_[at];
+  ++slot.holders;
+  slot.last_use = ++clock_;
+  return {slot.payload, &source, at};
+}
+
+void PagePool::release(uintptr_t token) noexcept {
+  if (token < kSlots) {
+    --slots_[token].holders;
+    return;
+  }
+  const auto found = overflow_.find(static_cast<BlockNumber>(token - kSlots));
+  if (--found->second.holders == 0) overflow_.erase(found);
+}
+
+// Returns kSlots if every slot is held.
+size_t PagePool::choose_slot() {
+  size_t oldest = kSlots;
+  if (slots_.size() >= kKeptSlots) {
+    for (size_t i = 0; i < slots_.size(); ++i) {
+      if (slots_[i].holders != 0) continue;
+      if (oldest == kSlots || slots_[i].last_use < slots_[oldest].last_use) oldest = i;
+    }
+  }
+  if (oldest != kSlots || slots_.size() == kSlots) return oldest;
+  slots_.reserve(slots_.size() < kKeptSlots ? kKeptSlots : kSlots);
+  slots_.emplace_back();
+  return slots_.size() - 1;
+}
+
+void PagePool::fill(Slot& slot, BlockNumber block, Owner owner, bool may_pin) {
+  if (may_pin) {
+    slot.pin = PinnedBlock(index_, block);
+    ++pinned_pages;
+    if (slot.pin.image().owner() != owner) raise_wrong_owner(index_, block);
+    slot.payload = slot.pin.image().payload();
+    return;
+  }
+  if (slot.copy == nullptr) slot.copy = std::make_unique<Copy>();
+  copy_payload(index_, block, owner, slot.copy->bytes.data());
+  slot.payload = slot.copy->bytes.data();
+}
+
+void PagePool::unpin(Slot& slot) {
+  if (!slot.pin) return;
+  --pinned_pages;
+  slot.pin = PinnedBlock();
+}
+
+}  // namespace winnow

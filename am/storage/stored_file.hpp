@@ -1,0 +1,77 @@
+// An immutable file of logical pages, laid over extents of the relation.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "am/storage/metapage.hpp"
+#include "columnar/byte_stream.hpp"
+
+namespace winnow {
+
+// Made by default, it is no file.
+class StoredFile {
+ public:
+  StoredFile() = default;
+  explicit StoredFile(const FileAddress& address);
+  FileAddress address() const;
+
+  void write(ByteWriter& out) const;
+  static StoredFile read(ByteReader& in);
+
+  explicit operator bool() const { return owner_ != Owner::None; }
+  Owner owner() const { return owner_; }
+  uint32_t checksum() const { return checksum_; }
+  uint32_t page_count() const { return ends_.empty() ? 0 : ends_.back(); }
+  std::span<const Extent> extents() const { return extents_; }
+
+  // Throws IndexCorrupted for a page that the file does not have.
+  BlockNumber block_of(PageNo number) const;
+
+ private:
+  friend class FileWriter;
+
+  void append(Extent extent);
+  Extent cut_to(uint32_t page_count);
+
+  Owner owner_ = Owner::None;
+  uint32_t checksum_ = 0;  // the sum of page_checksum() over its pages
+  std::vector<Extent> extents_;
+  std::vector<uint32_t> ends_;  // the number of the page after each extent
+};
+
+void write_extents(ByteWriter& out, std::span<const Extent> extents);
+std::vector<Extent> read_extents(ByteReader& in);
+
+// The blocks of a file that is never finished and published stay allocated until the next search
+// for leaks, which the writer keeps away by holding a maintenance lock.
+class FileWriter final : public PageSink {
+ public:
+  // A guess at the size keeps a large file out of small holes. `after_page` may sleep or throw.
+  explicit FileWriter(Relation index, uint32_t expected_pages = 0,
+                      std::function<void()> after_page = {});
+
+  PageNo allocate() override;
+  void write(PageNo number, Bytes bytes) override;
+
+  StoredFile finish();
+
+ private:
+  Relation index_;
+  uint32_t expected_pages_;
+  std::function<void()> after_page_;
+  StoredFile file_;
+  uint32_t allocated_ = 0;
+};
+
+// A file that is one string of bytes, and is read whole.
+StoredFile write_whole_file(Relation index, Bytes contents);
+std::vector<uint8_t> read_whole_file(Relation index, const StoredFile& file);
+
+// Reads every page, and raises unless they add up to the file's checksum.
+void verify_checksum(Relation index, const StoredFile& file);
+
+// Copies a page's kPageBytes under its lock, and checks its owner.
+void copy_payload(Relation index, BlockNumber block, Owner owner, uint8_t* into);
+
+}  // namespace winnow

@@ -1,0 +1,154 @@
+// The SQL functions of the access method: its handler, winnow.segments, winnow.merge,
+// winnow.verify.
+#include "am/index/handler.hpp"
+#include "am/index/merge.hpp"
+#include "am/index/verify.hpp"
+#include "am/pg/versions.hpp"
+
+extern "C" {
+#include "access/relation.h"
+#include "access/table.h"
+#include "access/xlog.h"
+#include "catalog/index.h"
+#include "catalog/pg_inherits.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/tuplestore.h"
+
+PG_FUNCTION_INFO_V1(winnow_handler);
+PG_FUNCTION_INFO_V1(winnow_segments);
+PG_FUNCTION_INFO_V1(winnow_merge);
+PG_FUNCTION_INFO_V1(winnow_verify);
+}
+
+namespace winnow {
+namespace {
+
+enum class Privilege : uint8_t { Select, Ownership };
+
+[[noreturn]] void raise_not_winnow(Oid relation) {
+  const char* name = get_rel_name(relation);
+  if (name == nullptr) {
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+            errmsg("relation with OID %u does not exist", relation));
+  }
+  ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE), errmsg("\"%s\" is not a winnow index", name));
+}
+
+// This comes before any lock, so that a stranger cannot make others wait.
+void check_privilege(Oid index, Privilege needed) {
+  const Oid table = IndexGetRelation(index, true);
+  if (!OidIsValid(table)) raise_not_winnow(index);
+  if (WINNOW_OWNS_RELATION(table)) return;
+  if (needed == Privilege::Ownership) {
+    aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_INDEX, get_rel_name(index));
+  }
+  const AclResult result = pg_class_aclcheck(table, GetUserId(), ACL_SELECT);
+  if (result != ACLCHECK_OK) aclcheck_error(result, OBJECT_TABLE, get_rel_name(table));
+}
+
+void check_readable(Relation index) {
+  if (RELATION_IS_OTHER_TEMP(index)) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("cannot access temporary indexes of other sessions"));
+  }
+  if (!RelationIsPermanent(index) && RecoveryInProgress()) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("cannot access temporary or unlogged relations during recovery"));
+  }
+  if (!index->rd_index->indisvalid) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("index \"%s\" is not valid", RelationGetRelationName(index)),
+            errhint("Wait for its build to finish, or REINDEX it."));
+  }
+}
+
+// Calls visit(table, index), which is C++, for the index or for each of its partitions.
+template <class Visit>
+void for_each_index(Oid index_id, LOCKMODE lock, const Visit& visit) {
+  check_stack_depth();
+  const Oid table_id = IndexGetRelation(index_id, true);
+  if (!OidIsValid(table_id)) raise_not_winnow(index_id);
+  Relation table = table_open(table_id, AccessShareLock);
+  Relation index = index_open(index_id, lock);
+  if (index->rd_index->indrelid != table_id || !is_winnow_method(index->rd_rel->relam)) {
+    raise_not_winnow(index_id);
+  }
+  if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX) {
+    const List* children = find_inheritance_children(index_id, NoLock);
+    for (int i = 0; i < list_length(children); ++i) {
+      for_each_index(list_nth_oid(children, i), lock, visit);
+    }
+  } else {
+    check_readable(index);
+    pg_entry([&] { visit(table, index); });
+  }
+  index_close(index, lock);
+  table_close(table, AccessShareLock);
+}
+
+void put_segment(ReturnSetInfo& result, Relation index, const SegmentEntry& entry) {
+  const int64 pages = int64{entry.file.page_count()} + entry.deleted_file.page_count();
+  Datum values[] = {Int64GetDatum(static_cast<int64>(entry.id())),
+                    Int64GetDatum(entry.summary.doc_count),
+                    Int64GetDatum(entry.deleted_count),
+                    Int64GetDatum(pages * BLCKSZ),
+                    Int64GetDatum(entry.summary.first_tid.block()),
+                    Int64GetDatum(entry.summary.last_tid.block()),
+                    ObjectIdGetDatum(RelationGetRelid(index))};
+  bool is_null[lengthof(values)] = {};
+  tuplestore_putvalues(result.setResult, result.setDesc, values, is_null);
+}
+
+// As in VACUUM and REINDEX, the index's expressions run as the table's owner. An abort undoes this.
+void verify_as_owner(Relation table, Relation index) {
+  Oid user = InvalidOid;
+  int security = 0;
+  GetUserIdAndSecContext(&user, &security);
+  SetUserIdAndSecContext(table->rd_rel->relowner, security | SECURITY_RESTRICTED_OPERATION);
+  const int settings = NewGUCNestLevel();
+  pg_call([] { WINNOW_RESTRICT_SEARCH_PATH(); });
+  verify_structure(index);
+  verify_contents(table, index);
+  pg_call([&] { AtEOXact_GUC(false, settings); });
+  SetUserIdAndSecContext(user, security);
+}
+
+}  // namespace
+}  // namespace winnow
+
+using namespace winnow;
+
+Datum winnow_handler(FunctionCallInfo /*fcinfo*/) { PG_RETURN_POINTER(make_index_routine()); }
+
+Datum winnow_segments(PG_FUNCTION_ARGS) {
+  check_privilege(PG_GETARG_OID(0), Privilege::Select);
+  InitMaterializedSRF(fcinfo, 0);
+  auto& result = *reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
+  for_each_index(PG_GETARG_OID(0), AccessShareLock, [&](Relation /*table*/, Relation index) {
+    const SegmentList list = read_segment_list(index);
+    for (const SegmentEntry& entry : list.segments) {
+      pg_call([&] { put_segment(result, index, entry); });
+    }
+  });
+  PG_RETURN_VOID();
+}
+
+Datum winnow_merge(PG_FUNCTION_ARGS) {
+  PreventCommandDuringRecovery("winnow.merge()");
+  check_privilege(PG_GETARG_OID(0), Privilege::Ownership);
+  for_each_index(PG_GETARG_OID(0), RowExclusiveLock,
+                 [](Relation /*table*/, Relation index) { merge_completely(MergeLock(index)); });
+  PG_RETURN_VOID();
+}
+
+Datum winnow_verify(PG_FUNCTION_ARGS) {
+  check_privilege(PG_GETARG_OID(0), Privilege::Ownership);
+  for_each_index(PG_GETARG_OID(0), AccessShareLock, verify_as_owner);
+  PG_RETURN_VOID();
+}
