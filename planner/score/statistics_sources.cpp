@@ -74,12 +74,11 @@ std::optional<StatisticsSource> source_in(Relation table, Relation index, const 
                                           const AnalyzerSpec* analyzer) {
   const auto columns = IndexColumns::of(index);
   for (const IndexColumn& column : columns->columns) {
-    if (!column.analyzer || (analyzer != nullptr && !column.analyzer->analyzes_like(*analyzer))) {
-      continue;
-    }
+    if (column.codec.kind() != FieldKind::Text) continue;
+    if (analyzer != nullptr && !column.analyzer.analyzes_like(*analyzer)) continue;
     if (strcmp(name, pg_call([&] { return name_of_field(table, index, column.field); })) == 0) {
       return StatisticsSource{RelationGetRelid(table), RelationGetRelid(index), column.field,
-                              column.analyzer->k1, column.analyzer->b};
+                              column.analyzer.k1, column.analyzer.b};
     }
   }
   return std::nullopt;

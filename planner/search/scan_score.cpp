@@ -23,7 +23,7 @@ bool lacks_positions(const Query& query, std::span<const uint16_t> fields, const
 bool can_answer(const IndexColumns& columns, const BoundQuery& search,
                 std::span<const uint16_t> fields) {
   for (size_t i = 0; i < fields.size(); ++i) {
-    if (!columns[fields[i]].analyzer->analyzes_like(search.analyzers.at(i)->spec())) return false;
+    if (!columns[fields[i]].analyzer.analyzes_like(search.analyzers.at(i)->spec())) return false;
   }
   return !lacks_positions(search.query, fields, columns.schema);
 }

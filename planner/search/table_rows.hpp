@@ -10,6 +10,8 @@ extern "C" {
 #include "nodes/execnodes.h"
 }
 
+struct IndexFetchTableData;
+
 namespace winnow {
 
 // An owner that ends normally calls close().
