@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <unordered_map>
+#include <vector>
 
 #include "text/query/analyzed_text.hpp"
 #include "text/query/expansion.hpp"
@@ -36,6 +37,10 @@ class Matcher {
 inline bool matches(const Query& query, std::span<const AnalyzedText> fields) {
   return Matcher(query).matches(fields);
 }
+
+// The positions of each term of a Phrase leaf in one value; none at all if a term is absent.
+std::vector<std::span<const uint32_t>> phrase_positions(const Query& leaf,
+                                                        const AnalyzedText& text);
 
 // phrase_frequency() of a Phrase leaf in one value.
 uint32_t phrase_frequency(const Query& leaf, const AnalyzedText& text);

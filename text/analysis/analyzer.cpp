@@ -1,0 +1,188 @@
+#include "text/analysis/analyzer.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "columnar/interrupts.hpp"
+#include "text/analysis/folding.hpp"
+#include "text/analysis/term_memo.hpp"
+#include "text/analysis/token_batch.hpp"
+#include "text/analysis/tokenizer.hpp"
+#include "text/analysis/utf8.hpp"
+#include "text/analysis/word_forms.hpp"
+
+namespace winnow {
+
+class Analyzer::Pipeline {
+ public:
+  Pipeline(const AnalyzerSpec& spec, Lexicon lexicon)
+      : spec_(spec),
+        folding_{.turkish = spec.language == "turkish", .unaccent = spec.unaccent},
+        tokenizer_(spec.tokenizer),
+        stemmer_(std::move(lexicon.stemmer)),
+        dictionaries_(std::move(lexicon.dictionaries)),
+        elisions_(elisions_of(spec.language)) {
+    for (const std::string& word :
+         spec.language_stopwords ? lexicon.language_stopwords : spec.stopwords) {
+      fold_to_term(word, folding_, term_);
+      stopwords_.insert(term_);
+    }
+  }
+
+  void analyze(std::string_view text, const TokenConsumer& consume) {
+    text_ = text;
+    gram_position_ = 0;
+    TokenBatch terms(consume);
+    const TokenConsumer reduce = [this, &terms](std::span<const Token> words) {
+      if (spec_.tokenizer == TokenizerKind::Ngram) {
+        for (const Token& word : words) add_grams(word, terms);
+      } else {
+        for (const Token& word : words) add_term(word, terms);
+      }
+    };
+    if (dictionaries_) {
+      // Dictionaries list words with their accents.
+      dictionaries_->start();
+      split(text, {.turkish = folding_.turkish},
+            [&](std::span<const Token> words) { dictionaries_->push(words, reduce); });
+      dictionaries_->finish(reduce);
+    } else {
+      tokenizer_.split(text, reduce);
+    }
+    terms.flush();
+  }
+
+  void split(std::string_view text, Folding folding, const TokenConsumer& consume) {
+    TokenBatch folded(consume);
+    tokenizer_.split(text, [&](std::span<const Token> words) {
+      for (const Token& word : words) {
+        fold_to_term(word.term, folding, term_);
+        remove_elision(term_);
+        if (!term_.empty()) folded.add({term_, word.position, word.begin, word.end});
+      }
+    });
+    folded.flush();
+  }
+
+  // Keeps the word as it is if the stem would be no term.
+  void stem(std::string& word) {
+    if (!stemmer_) return;
+    unstemmed_ = word;
+    stemmer_->stem(word);
+    if (word.empty() || word.size() > kMaxTermBytes) word = unstemmed_;
+  }
+
+  Folding folding() const { return folding_; }
+
+ private:
+  void add_term(const Token& word, TokenBatch& terms) {
+    const bool is_short = word.term.size() <= TermMemo::kMaxWordBytes;
+    TermMemo::Key key{};
+    if (is_short) {
+      const bool is_padded = word.term.data() == text_.data() + word.begin &&
+                             word.begin + TermMemo::kMaxWordBytes <= text_.size();
+      key = TermMemo::key_of(word.term, is_padded);
+      if (const TermMemo::Entry* entry = memo_.find(key)) {
+        std::memcpy(terms.room(), entry->term.data(), entry->term.size());
+        if (entry->size > 0) terms.commit(entry->size, word);
+        return;
+      }
+    }
+    make_term(word.term);
+    if (is_short) memo_.add(key, term_);
+    if (!term_.empty()) terms.add({term_, word.position, word.begin, word.end});
+  }
+
+  // Sets term_, to nothing for a stop word. False if the word was too long to be a term.
+  bool make_term(std::string_view word) {
+    if (!fold_to_term(word, folding_, term_)) return false;
+    remove_elision(term_);
+    if (stopwords_.contains(term_)) term_.clear();
+    if (!term_.empty()) stem(term_);
+    return true;
+  }
+
+  void remove_elision(std::string& word) const {
+    if (elisions_.empty()) return;
+    const size_t apostrophe = word.find('\'');
+    if (apostrophe == std::string::npos) return;
+    const std::string_view head(word.data(), apostrophe);
+    if (std::find(elisions_.begin(), elisions_.end(), head) != elisions_.end()) {
+      word.erase(0, apostrophe + 1);
+    }
+  }
+
+  void add_grams(const Token& word, TokenBatch& terms) {
+    if (make_term(word.term)) {
+      add_grams_of(term_, word, terms);
+      return;
+    }
+    for (std::string_view rest = word.term; !rest.empty();) {
+      check_interrupts();
+      fold(take_piece(rest), folding_, term_);
+      add_grams_of(term_, word, terms);
+    }
+  }
+
+  // A gram's position counts characters, so that a phrase of grams is a substring. A word that is
+  // shorter than min_gram is kept whole.
+  void add_grams_of(std::string_view term, const Token& word, TokenBatch& terms) {
+    const bool has_same_offsets = term.size() == word.end - word.begin;
+    for (size_t start = 0; start < term.size(); next_character(term, start), ++gram_position_) {
+      size_t end = start;
+      for (uint32_t length = 1; length <= spec_.max_gram && end < term.size(); ++length) {
+        next_character(term, end);
+        if (length < spec_.min_gram && (start > 0 || end < term.size())) continue;
+        Token gram = {term.substr(start, end - start), gram_position_, word.begin, word.end};
+        if (has_same_offsets) {
+          gram.begin = static_cast<uint32_t>(character_start(text_, word.begin + start));
+          gram.end = static_cast<uint32_t>(character_start(text_, word.begin + end));
+        }
+        terms.add(gram);
+      }
+    }
+    ++gram_position_;
+  }
+
+  const AnalyzerSpec& spec_;
+  Folding folding_;
+  Tokenizer tokenizer_;
+  std::unique_ptr<Stemmer> stemmer_;
+  std::unique_ptr<TokenFilter> dictionaries_;
+  std::vector<std::string_view> elisions_;
+  std::unordered_set<std::string> stopwords_;
+  TermMemo memo_;
+
+  std::string_view text_;
+  uint32_t gram_position_ = 0;
+  std::string term_;
+  std::string unstemmed_;
+};
+
+Analyzer::Analyzer(AnalyzerSpec spec, Lexicon lexicon)
+    : spec_(std::move(spec)), pipeline_(std::make_unique<Pipeline>(spec_, std::move(lexicon))) {}
+
+Analyzer::~Analyzer() = default;
+
+void Analyzer::analyze(std::string_view text, const TokenConsumer& consume) {
+  pipeline_->analyze(text, consume);
+}
+
+void Analyzer::split(std::string_view text, const TokenConsumer& consume) {
+  pipeline_->split(text, pipeline_->folding(), consume);
+}
+
+std::string Analyzer::verbatim_term(std::string_view text) const {
+  std::string term;
+  fold_to_term(text, pipeline_->folding(), term);
+  return term;
+}
+
+std::string Analyzer::stem(std::string_view word) {
+  std::string term(word);
+  pipeline_->stem(term);
+  return term;
+}
+
+}  // namespace winnow

@@ -1,0 +1,54 @@
+// Gathers tokens, with copies of their terms, and hands them on whenever its fixed space is full.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+
+#include "text/analysis/analyzer.hpp"
+
+namespace winnow {
+
+class TokenBatch {
+ public:
+  explicit TokenBatch(const TokenConsumer& consume) : consume_(consume) {}
+
+  // Where to write the next term: there is room for kMaxTermBytes.
+  char* room() { return &bytes_[used_]; }
+
+  // Adds the term that was written to room(), with the place of `source`.
+  void commit(size_t size, const Token& source) {
+    tokens_.items[count_++] = {{room(), size}, source.position, source.begin, source.end};
+    used_ += size;
+    if (count_ == kTokens || used_ > kBytes - kMaxTermBytes) flush();
+  }
+
+  void add(const Token& token) {
+    std::memcpy(room(), token.term.data(), token.term.size());
+    commit(token.term.size(), token);
+  }
+
+  void flush() {
+    if (count_ > 0) consume_({tokens_.items, count_});
+    count_ = 0;
+    used_ = 0;
+  }
+
+ private:
+  static constexpr size_t kTokens = 128;
+  static constexpr size_t kBytes = 2048;
+
+  // A union leaves its member uninitialised, which spares a short text from clearing it all.
+  union Tokens {
+    Tokens() {}  // NOLINT(modernize-use-equals-default): that would delete it
+    Token items[kTokens];
+  };
+
+  const TokenConsumer& consume_;
+  size_t count_ = 0;
+  size_t used_ = 0;
+  Tokens tokens_;
+  std::array<char, kBytes> bytes_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,213 @@
+#include "text/analysis/tokenizer.hpp"
+
+#include <unicode/uchar.h>
+
+#include <cstring>
+
+#include "columnar/interrupts.hpp"
+#include "text/analysis/utf8.hpp"
+#include "text/analysis/word_breaker.hpp"
+
+namespace winnow {
+namespace {
+
+// Unicode's word-break classes, for ASCII. A joiner's bits are those of the class that it joins,
+// shifted.
+constexpr uint8_t kLetter = 1;
+constexpr uint8_t kDigit = 2;
+constexpr uint8_t kUnderscore = 4;
+constexpr uint8_t kWordPart = kLetter | kDigit | kUnderscore;
+constexpr int kJoinShift = 3;
+
+constexpr std::array<uint8_t, 256> kAsciiClasses = [] {
+  std::array<uint8_t, 256> classes{};
+  for (int c = 'a'; c <= 'z'; ++c) classes[c] = classes[c - 'a' + 'A'] = kLetter;
+  for (int c = '0'; c <= '9'; ++c) classes[c] = kDigit;
+  classes['_'] = kUnderscore;
+  classes['.'] = classes['\''] = (kLetter | kDigit) << kJoinShift;
+  classes[','] = classes[';'] = kDigit << kJoinShift;
+  return classes;
+}();
+
+// ICU sees no more than this at once, which bounds its memory and the time between checks.
+constexpr size_t kMaxStretchBytes = 16384;
+
+size_t find_non_ascii(std::string_view text, size_t at) {
+  for (uint64_t bytes = 0; at + sizeof bytes <= text.size(); at += sizeof bytes) {
+    std::memcpy(&bytes, text.data() + at, sizeof bytes);
+    if ((bytes & 0x8080808080808080) != 0) break;
+  }
+  while (at < text.size() && U8_IS_SINGLE(text[at])) ++at;
+  return at;
+}
+
+// No word crosses these, so the stretches between them are split each on its own. Versions of ICU
+// disagree about '@' and the colons, and never see them.
+bool ends_stretch(char32_t c) {
+  return c <= ' ' || c == '@' || c == ':' || c == U'\uFF1A' || c == U'\uFE55';
+}
+
+bool is_plain_punctuation(char32_t c) {
+  const auto character = static_cast<UChar32>(c);
+  return u_ispunct(character) != 0 &&
+         u_getIntPropertyValue(character, UCHAR_WORD_BREAK) == U_WB_OTHER;
+}
+
+// A stretch that is too long is cut at punctuation, if its second half has any.
+size_t find_stretch_end(std::string_view text, size_t begin) {
+  size_t punctuation = 0;
+  size_t at = begin;
+  while (at < text.size()) {
+    if (at - begin >= kMaxStretchBytes) return punctuation != 0 ? punctuation : at;
+    size_t next = at;
+    const char32_t c = next_character(text, next);
+    if (ends_stretch(c)) break;
+    if (at - begin > kMaxStretchBytes / 2 && is_plain_punctuation(c)) punctuation = at;
+    at = next;
+  }
+  return at;
+}
+
+bool is_separator(char32_t c) {
+  return c <= ' ' ||
+         (c > '~' && (c == kReplacementCharacter || u_isUWhiteSpace(static_cast<UChar32>(c)) != 0));
+}
+
+enum class Shape : uint8_t { Separator, Upper, Lower, Uncased, Mark };
+
+Shape shape_of(char32_t c) {
+  const uint32_t category = U_GET_GC_MASK(static_cast<UChar32>(c));
+  if ((category & (U_GC_LU_MASK | U_GC_LT_MASK)) != 0) return Shape::Upper;
+  if ((category & U_GC_LL_MASK) != 0) return Shape::Lower;
+  if ((category & (U_GC_L_MASK | U_GC_N_MASK)) != 0) return Shape::Uncased;
+  return (category & (U_GC_M_MASK | U_GC_CF_MASK)) != 0 ? Shape::Mark : Shape::Separator;
+}
+
+// Where the part of an identifier that starts at `at` ends: get|HTTP|Server, utf8|Decode.
+size_t find_part_end(std::string_view word, size_t at) {
+  Shape previous = shape_of(next_character(word, at));
+  while (at < word.size()) {
+    size_t next = at;
+    const Shape shape = shape_of(next_character(word, next));
+    if (shape == Shape::Separator) break;
+    if (shape == Shape::Upper) {
+      const bool starts_word =
+          next < word.size() && shape_of(character_at(word, next)) == Shape::Lower;
+      if (previous == Shape::Lower || starts_word) break;
+    }
+    if (shape != Shape::Mark) previous = shape;
+    at = next;
+  }
+  return at;
+}
+
+}  // namespace
+
+Tokenizer::Tokenizer(TokenizerKind kind) : kind_(kind) {}
+
+Tokenizer::~Tokenizer() = default;
+
+void Tokenizer::split(std::string_view text, const TokenConsumer& consume) {
+  text_ = text;
+  consume_ = &consume;
+  position_ = 0;
+  count_ = 0;
+  if (kind_ == TokenizerKind::Whitespace || kind_ == TokenizerKind::Ngram) {
+    split_at_whitespace();
+  } else {
+    split_at_word_boundaries();
+  }
+  flush();
+}
+
+void Tokenizer::flush() {
+  check_interrupts();
+  if (count_ > 0) (*consume_)({words_.data(), count_});
+  count_ = 0;
+}
+
+inline void Tokenizer::add(std::string_view word, size_t begin, size_t end) {
+  words_[count_++] = {word, position_++, static_cast<uint32_t>(begin), static_cast<uint32_t>(end)};
+  if (count_ == words_.size()) flush();
+}
+
+inline void Tokenizer::add_word(std::string_view word, size_t begin, size_t end) {
+  if (kind_ == TokenizerKind::Code) {
+    add_identifier_parts(word, begin, end);
+  } else {
+    add(word, begin, end);
+  }
+}
+
+void Tokenizer::add_identifier_parts(std::string_view word, size_t begin, size_t end) {
+  const bool is_as_written = word.data() == text_.data() + begin;
+  for (size_t at = 0; at < word.size();) {
+    const size_t start = at;
+    const Shape shape = shape_of(next_character(word, at));
+    if (shape == Shape::Separator || shape == Shape::Mark) continue;
+    at = find_part_end(word, start);
+    add(word.substr(start, at - start), is_as_written ? begin + start : begin,
+        is_as_written ? begin + at : end);
+  }
+}
+
+void Tokenizer::split_at_whitespace() {
+  size_t begin = 0;
+  for (size_t at = 0; at < text_.size();) {
+    const size_t end = at;
+    if (!is_separator(next_character(text_, at))) continue;
+    if (end > begin) add(text_.substr(begin, end - begin), begin, end);
+    begin = at;
+  }
+  if (begin < text_.size()) add(text_.substr(begin), begin, text_.size());
+}
+
+void Tokenizer::split_at_word_boundaries() {
+  for (size_t at = 0; at < text_.size();) {
+    size_t begin = find_non_ascii(text_, at);
+    if (begin == text_.size()) {
+      split_ascii(at, begin);
+      return;
+    }
+    const size_t non_ascii = begin;
+    while (begin > at && !ends_stretch(text_[begin - 1])) --begin;
+    split_ascii(at, begin);
+    at = begin;
+    while (at <= non_ascii) {
+      const size_t end = find_stretch_end(text_, at);
+      if (end == at) {
+        next_character(text_, at);
+      } else {
+        split_with_icu(at, end);
+        at = end;
+      }
+    }
+  }
+}
+
+void Tokenizer::split_ascii(size_t begin, size_t end) {
+  const char* const text = text_.data();
+  const auto class_at = [text](size_t at) { return kAsciiClasses[static_cast<uint8_t>(text[at])]; };
+  for (size_t at = begin; at < end; ++at) {
+    if ((class_at(at) & kWordPart) == 0) continue;
+    const size_t start = at;
+    uint8_t seen = 0;
+    for (;; ++at) {
+      for (; at < end && (class_at(at) & kWordPart) != 0; ++at) seen |= class_at(at);
+      if (at + 1 >= end) break;
+      if (((class_at(at) >> kJoinShift) & class_at(at - 1) & class_at(at + 1)) == 0) break;
+    }
+    if (seen != kUnderscore) add_word({text + start, at - start}, start, at);
+  }
+}
+
+void Tokenizer::split_with_icu(size_t begin, size_t end) {
+  check_interrupts();
+  if (!breaker_) breaker_ = std::make_unique<WordBreaker>();
+  for (const WordBreaker::Word& word : breaker_->split(text_.substr(begin, end - begin))) {
+    add_word(word.text, begin + word.begin, begin + word.end);
+  }
+  if (breaker_->words_are_copies()) flush();
+}
+
+}  // namespace winnow

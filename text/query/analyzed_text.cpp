@@ -1,0 +1,75 @@
+#include "text/query/analyzed_text.hpp"
+
+#include <functional>
+
+#include "text/analysis/analyzer.hpp"
+
+namespace winnow {
+namespace {
+
+constexpr size_t kFirstSlots = 128;
+
+}  // namespace
+
+void AnalyzedText::assign(Analyzer& analyzer, std::string_view text) {
+  clear();
+  analyzer.analyze(text, [this](std::span<const Token> tokens) { add(tokens); });
+  finish();
+}
+
+void AnalyzedText::clear() {
+  bytes_.clear();
+  terms_.clear();
+  slots_.clear();
+  occurrences_.clear();
+  positions_.clear();
+}
+
+size_t AnalyzedText::find_slot(std::string_view term) const {
+  const size_t mask = slots_.size() - 1;
+  size_t slot = std::hash<std::string_view>{}(term)&mask;
+  while (slots_[slot] != 0 && term_at(slots_[slot] - 1) != term) slot = (slot + 1) & mask;
+  return slot;
+}
+
+void AnalyzedText::grow_slots() {
+  slots_.assign(slots_.empty() ? kFirstSlots : slots_.size() * 2, 0);
+  for (uint32_t index = 0; index < term_count(); ++index) {
+    slots_[find_slot(term_at(index))] = index + 1;
+  }
+}
+
+void AnalyzedText::add(std::span<const Token> tokens) {
+  for (const Token& token : tokens) {
+    if (terms_.size() * 2 >= slots_.size()) grow_slots();
+    uint32_t& slot = slots_[find_slot(token.term)];
+    if (slot == 0) {
+      terms_.push_back({.offset = bytes_.size(), .size = static_cast<uint32_t>(token.term.size())});
+      bytes_ += token.term;
+      slot = term_count();
+    }
+    ++terms_[slot - 1].frequency;
+    occurrences_.push_back({slot - 1, token.position});
+  }
+}
+
+// A counting sort by term, which fills each term's positions from the last to the first.
+void AnalyzedText::finish() {
+  uint32_t end = 0;
+  for (Term& term : terms_) {
+    end += term.frequency;
+    term.first_position = end;
+  }
+  positions_.resize(end);
+  for (auto occurrence = occurrences_.rbegin(); occurrence != occurrences_.rend(); ++occurrence) {
+    positions_[--terms_[occurrence->term].first_position] = occurrence->position;
+  }
+}
+
+std::span<const uint32_t> AnalyzedText::positions(std::string_view term) const {
+  if (terms_.empty()) return {};
+  const uint32_t slot = slots_[find_slot(term)];
+  return slot == 0 ? std::span<const uint32_t>{} : positions_at(slot - 1);
+}
+
+}  // namespace winnow

@@ -1,0 +1,38 @@
+// A set of strings, read a character at a time, with a way back to any prefix of what was read.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace winnow {
+
+// A call names its state by `depth`: the number of characters, of those last read, that lead to it.
+class Automaton {
+ public:
+  Automaton() = default;
+  Automaton(const Automaton&) = delete;
+  Automaton& operator=(const Automaton&) = delete;
+  virtual ~Automaton() = default;
+
+  // Makes the state at depth + 1. False if no string of the set begins that way.
+  virtual bool step(size_t depth, char32_t character) = 0;
+
+  // The number of edits, if the state's string is in the set.
+  virtual std::optional<uint32_t> accepts(size_t depth) const = 0;
+
+  // The smallest character from `first` on that step() may take. It may spoil deeper states.
+  virtual std::optional<char32_t> next_step(size_t depth, char32_t first) = 0;
+};
+
+inline constexpr uint32_t kMaxEditDistance = 4;
+
+// The strings within `distance` insertions, deletions, substitutions and swaps of neighbours.
+std::unique_ptr<Automaton> make_levenshtein_automaton(std::string_view word, uint32_t distance);
+
+// The strings that the pattern matches whole, whatever its case. Throws if it is invalid.
+std::unique_ptr<Automaton> make_regex_automaton(std::string_view pattern);
+
+}  // namespace winnow

@@ -1,0 +1,124 @@
+#include "text/query/expansion.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "text/analysis/analyzer.hpp"
+#include "text/analysis/utf8.hpp"
+#include "text/query/automaton.hpp"
+
+namespace winnow {
+
+// An automaton, and the string whose states it holds. UTF-8 sorts as its characters do.
+class Expansion::Walk {
+ public:
+  explicit Walk(std::unique_ptr<Automaton> automaton) : automaton_(std::move(automaton)) {}
+
+  std::optional<uint32_t> match(std::string_view term) {
+    return read(term) ? automaton_->accepts(depth()) : std::nullopt;
+  }
+
+  std::string first_candidate() {
+    back_to(0);
+    extend();
+    return path_;
+  }
+
+  // Keeps as much of the term as can be followed by a character greater than the term's own.
+  bool next_candidate(std::string_view rejected, std::string& next) {
+    char32_t first = read(rejected) ? 1 : character_at(rejected, path_.size()) + 1;
+    while (!step_from(first)) {
+      if (depth() == 0) return false;
+      first = character_at(path_, ends_[depth() - 1]) + 1;
+      back_to(depth() - 1);
+    }
+    extend();
+    next = path_;
+    return true;
+  }
+
+ private:
+  size_t depth() const { return ends_.size() - 1; }
+
+  void back_to(size_t depth) {
+    ends_.resize(depth + 1);
+    path_.resize(ends_.back());
+  }
+
+  bool step(char32_t character) {
+    if (!automaton_->step(depth(), character)) return false;
+    append_character(path_, character);
+    ends_.push_back(path_.size());
+    return true;
+  }
+
+  // Follows the term for as long as something may match. True if that is to its end.
+  bool read(std::string_view term) {
+    const size_t shared =
+        std::mismatch(path_.begin(), path_.end(), term.begin(), term.end()).first - path_.begin();
+    size_t kept = depth();
+    while (ends_[kept] > shared) --kept;
+    back_to(kept);
+    for (size_t at = path_.size(); at < term.size();) {
+      const size_t start = at;
+      const char32_t character = next_character(term, at);
+      // Only a damaged dictionary has ill-formed terms. They match nothing.
+      const bool is_well_formed = at - start == static_cast<size_t>(U8_LENGTH(character));
+      if (!is_well_formed || !step(character)) return false;
+    }
+    return true;
+  }
+
+  bool step_from(char32_t first) {
+    while (first <= kLastCharacter) {
+      const std::optional<char32_t> character = automaton_->next_step(depth(), first);
+      if (!character) return false;
+      if (!U_IS_SURROGATE(*character)) return step(*character);
+      first = 0xE000;
+    }
+    return false;
+  }
+
+  // Adds the smallest characters until the path matches. A loop in a regex may put that off for
+  // ever, and every prefix is a valid bound, so it stops early.
+  void extend() {
+    constexpr int kMaxCharacters = 16;
+    for (int added = 0; added < kMaxCharacters && !automaton_->accepts(depth()); ++added) {
+      if (path_.size() + U8_MAX_LENGTH > kMaxTermBytes || !step_from(1)) break;
+    }
+  }
+
+  std::unique_ptr<Automaton> automaton_;
+  std::string path_;
+  std::vector<size_t> ends_{0};  // the size of the path at each depth
+};
+
+Expansion::Expansion(const Query& leaf) {
+  if (leaf.kind == Query::Kind::Fuzzy) {
+    walk_ = std::make_unique<Walk>(make_levenshtein_automaton(leaf.text, leaf.distance));
+  } else if (leaf.kind == Query::Kind::Regex) {
+    walk_ = std::make_unique<Walk>(make_regex_automaton(leaf.text));
+  } else {
+    prefix_ = leaf.text;
+  }
+}
+
+Expansion::Expansion(Expansion&&) noexcept = default;
+Expansion& Expansion::operator=(Expansion&&) noexcept = default;
+Expansion::~Expansion() = default;
+
+std::optional<uint32_t> Expansion::match(std::string_view term) {
+  if (walk_) return walk_->match(term);
+  return term.starts_with(prefix_) ? std::optional<uint32_t>(0) : std::nullopt;
+}
+
+std::string Expansion::first_candidate() { return walk_ ? walk_->first_candidate() : prefix_; }
+
+bool Expansion::next_candidate(std::string_view rejected, std::string& next) {
+  // A walk must advance even past a term that is not UTF-8.
+  if (walk_) return walk_->next_candidate(rejected, next) && next > rejected;
+  next = prefix_;
+  return rejected < prefix_;
+}
+
+}  // namespace winnow

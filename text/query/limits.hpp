@@ -1,0 +1,34 @@
+// How large a query may be. Each limit is far above what people type.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "columnar/error.hpp"
+
+namespace winnow {
+
+inline constexpr size_t kMaxQueryBytes = 4 << 20;
+inline constexpr size_t kMaxQueryTerms = 65536;
+inline constexpr size_t kMaxQueryDepth = 100;
+inline constexpr size_t kMaxQueryColumns = 32;
+inline constexpr size_t kMaxExpansions = 1024;     // prefixes, fuzzy words and regexes in a query
+inline constexpr size_t kMaxPhraseReadings = 256;  // where dictionaries give words several forms
+inline constexpr size_t kMaxRegexBytes = 4096;
+inline constexpr size_t kMaxRegexSize = 20000;
+inline constexpr float kMaxBoost = 1e9F;  // of a word, all its factors multiplied
+
+[[noreturn]] inline void throw_past_limit(const char* problem, size_t limit, const char* unit) {
+  throw Error(Error::Kind::LimitExceeded,
+              std::string(problem) + ": the limit is " + std::to_string(limit) + " " + unit);
+}
+
+[[noreturn]] inline void throw_too_deep() {
+  throw_past_limit("search query is nested too deeply", kMaxQueryDepth, "levels");
+}
+
+inline void check_query_bytes(size_t bytes) {
+  if (bytes > kMaxQueryBytes) throw_past_limit("search query is too long", kMaxQueryBytes, "bytes");
+}
+
+}  // namespace winnow

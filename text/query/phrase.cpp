@@ -1,0 +1,84 @@
+#include "text/query/phrase.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "columnar/error.hpp"
+#include "columnar/interrupts.hpp"
+
+namespace winnow {
+namespace {
+
+using Positions = std::span<const std::span<const uint32_t>>;
+using Cursors = std::array<uint32_t, kMaxPhraseTerms>;
+
+constexpr size_t kStartsBetweenChecks = 1024;
+
+enum class Outcome : uint8_t { Found, NotHere, Exhausted };
+
+// Takes the earliest position that each term may have. No other choice leaves more room for the
+// terms after it, and a later start never needs an earlier position, so cursors only go forward.
+inline Outcome follow(uint32_t start, Positions positions, std::span<const PhraseTerm> terms,
+                      uint32_t slop, Cursors& cursors) {
+  uint64_t slack = 0;
+  for (size_t i = 1; i < terms.size(); ++i) {
+    const std::span<const uint32_t> list = positions[i];
+    const uint64_t exact = uint64_t{start} + (terms[i].offset - terms[0].offset);
+    uint32_t cursor = cursors[i];
+    while (cursor < list.size() && list[cursor] < exact + slack) ++cursor;
+    if (cursor == list.size()) return Outcome::Exhausted;
+    cursors[i] = cursor;
+    slack = list[cursor] - exact;
+    if (slack > slop) return Outcome::NotHere;
+  }
+  return Outcome::Found;
+}
+
+// Calls `found` with the cursors of each occurrence, until it returns false.
+template <class Found>
+void find_phrases(Positions positions, std::span<const PhraseTerm> terms, uint32_t slop,
+                  Found found) {
+  if (terms.size() > kMaxPhraseTerms) throw Error(Error::Kind::Internal, "phrase is too long");
+  Cursors cursors;
+  std::fill_n(cursors.begin(), terms.size(), 0);
+  const std::span<const uint32_t> starts = positions[0];
+  for (uint32_t i = 0; i < starts.size(); ++i) {
+    if ((i + 1) % kStartsBetweenChecks == 0) check_interrupts();
+    if (i > 0 && starts[i] == starts[i - 1]) continue;
+    const Outcome outcome = follow(starts[i], positions, terms, slop, cursors);
+    if (outcome == Outcome::Exhausted) return;
+    cursors[0] = i;
+    if (outcome == Outcome::Found && !found(cursors)) return;
+  }
+}
+
+}  // namespace
+
+uint32_t phrase_frequency(Positions positions, std::span<const PhraseTerm> terms, uint32_t slop) {
+  size_t limit = positions[0].size();
+  for (const std::span<const uint32_t> list : positions) limit = std::min(limit, list.size());
+  uint32_t frequency = 0;
+  find_phrases(positions, terms, slop, [&](const Cursors&) { return ++frequency < limit; });
+  return frequency;
+}
+
+bool has_phrase(Positions positions, std::span<const PhraseTerm> terms, uint32_t slop) {
+  bool found = false;
+  find_phrases(positions, terms, slop, [&](const Cursors&) {
+    found = true;
+    return false;
+  });
+  return found;
+}
+
+void for_each_phrase(Positions positions, std::span<const PhraseTerm> terms, uint32_t slop,
+                     const std::function<void(std::span<const uint32_t>)>& visit) {
+  Cursors occurrence;
+  find_phrases(positions, terms, slop, [&](const Cursors& cursors) {
+    for (size_t i = 0; i < terms.size(); ++i) occurrence[i] = positions[i][cursors[i]];
+    visit({occurrence.data(), terms.size()});
+    return true;
+  });
+}
+
+}  // namespace winnow
