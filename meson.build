@@ -2,7 +2,8 @@ project('pg_winnow', 'cpp',
   version: '0.1.0',
   license: 'PostgreSQL',
   meson_version: '>= 1.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2'])
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2',
+    'b_ndebug=true'])
 
 cpp = meson.get_compiler('cpp')
 

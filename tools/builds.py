@@ -103,7 +103,9 @@ def tested_on_debian() -> Build:
 
 
 def tested_on_conda(prefix: Path) -> Build:
-    return conda(prefix, "conda", "-Dwerror=true", "-Doptimization=1", "-Dunit_tests=true")
+    """With the standard library's bounds checks, which its meson adds unless NDEBUG is set."""
+    options = ("-Dwerror=true", "-Doptimization=1", "-Db_ndebug=false", "-Dunit_tests=true")
+    return conda(prefix, "conda", *options)
 
 
 def sanitized() -> Build:

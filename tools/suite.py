@@ -13,6 +13,9 @@ SHORT_FUZZ = ("-seed=1", "-runs=20000", "-max_total_time=15")
 
 
 def pytest_command(build: Build, *arguments: str) -> list[str]:
+    """Runs all the system tests unless the arguments name some."""
+    if not any(Path(word.partition("::")[0]).exists() for word in arguments):
+        arguments += (str(ROOT / "tests" / "system"),)
     return [sys.executable, "-m", "pytest", "-q", f"--build={build.directory}", *arguments]
 
 
