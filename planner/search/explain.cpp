@@ -18,24 +18,24 @@ namespace {
 
 // The rest is plain C.
 char* describe_key(const SearchScan& scan, const SortKey& key, const char* expression) {
-  StringInfoData text;
-  initStringInfo(&text);
+  StringInfoData out;
+  initStringInfo(&out);
   if (key.kind == SortKey::Kind::Field) {
     const Datum column =
         DirectFunctionCall3(pg_get_indexdef_ext, ObjectIdGetDatum(RelationGetRelid(scan.index())),
                             Int32GetDatum(key.field + 1), BoolGetDatum(true));
-    appendStringInfoString(&text, TextDatumGetCString(column));
+    appendStringInfoString(&out, TextDatumGetCString(column));
     if (OidIsValid(key.collation) && key.collation != DEFAULT_COLLATION_OID) {
-      appendStringInfo(&text, " COLLATE %s", quote_identifier(get_collation_name(key.collation)));
+      appendStringInfo(&out, " COLLATE %s", quote_identifier(get_collation_name(key.collation)));
     }
   } else {
-    appendStringInfoString(&text, key.kind == SortKey::Kind::Score ? "winnow.score" : expression);
+    appendStringInfoString(&out, key.kind == SortKey::Kind::Score ? "winnow.score" : expression);
   }
-  if (key.descending) appendStringInfoString(&text, " DESC");
+  if (key.descending) appendStringInfoString(&out, " DESC");
   if (key.nulls_first != key.descending) {
-    appendStringInfoString(&text, key.nulls_first ? " NULLS FIRST" : " NULLS LAST");
+    appendStringInfoString(&out, key.nulls_first ? " NULLS FIRST" : " NULLS LAST");
   }
-  return text.data;
+  return out.data;
 }
 
 void explain_order(const SearchScan& scan, Plan* plan, List* ancestors, ExplainState* output) {

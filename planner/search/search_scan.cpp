@@ -94,11 +94,12 @@ TupleTableSlot* SearchScan::next(TopKAlgorithm algorithm) {
   if (is_first) start(algorithm);
   if (!next_row()) {
     restart();
-    release_pages();
+    rows_.release();
     finished_ = true;
-  } else if (is_first && snapshot_ && plan_.keys != NIL) {
-    // A MergeAppend keeps the scans of all partitions waiting here.
-    snapshot_->release_idle_pages();
+  }
+  // The scans of all of a table's partitions may be kept waiting at their first row or their end.
+  if ((is_first || finished_) && node_->ss_currentRelation->rd_rel->relispartition) {
+    release_idle_pages();
   }
   postings_.blocks_opened += posting_counters.blocks_opened - before.blocks_opened;
   postings_.blocks_decoded += posting_counters.blocks_decoded - before.blocks_decoded;
@@ -136,8 +137,8 @@ void SearchScan::restart() {
   finished_ = false;
 }
 
-void SearchScan::release_pages() {
-  rows_.release();
+void SearchScan::release_idle_pages() {
+  for (ScanScore& score : scores_) score.release();
   if (snapshot_) snapshot_->release_idle_pages();
 }
 

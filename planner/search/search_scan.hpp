@@ -40,7 +40,7 @@ class SearchScan {
   uint64_t expected_rows();
   bool next_row();
   void add_scores(const Hit& hit);
-  void release_pages();
+  void release_idle_pages();
 
   ScanState* node_;
   SearchPlan plan_;
