@@ -133,7 +133,8 @@ void add_expansion_scorers(TermField field, const WeightedQuery& query,
                            const WeightedQuery::Node& leaf, std::vector<ScorerPtr>& scorers) {
   auto rare = std::make_unique<RareTermsScorer>(query, leaf);
   size_t term_count = 0;
-  for_each_expansion(field, *leaf.expansion, [&](const TermCursor& term, uint32_t edits) {
+  Expansion& expansion = query.matcher().expansion(*leaf.query);
+  for_each_expansion(field, expansion, [&](const TermCursor& term, uint32_t edits) {
     if (++term_count > kMaxRankedExpansion) {
       throw Error(Error::Kind::LimitExceeded,
                   "cannot rank a pattern that matches more than " +

@@ -5,6 +5,7 @@
 #include "text/search/best_of_scorer.hpp"
 #include "text/search/expansion_scorer.hpp"
 #include "text/search/phrase_scorer.hpp"
+#include "text/search/query_shape.hpp"
 #include "text/search/term_scorer.hpp"
 
 namespace winnow {
@@ -113,7 +114,7 @@ void add_alternatives(const ScoringContext& context, const Node& node,
   const Query& query = *node.query;
   if (query.kind == Query::Kind::BestOf) {
     for (const Node& child : node.should) add_alternatives(context, child, scorers);
-  } else if (node.expansion) {
+  } else if (is_expansion(query)) {
     add_expansion_scorers(context.fields(query.field), context.query, node, scorers);
   } else if (ScorerPtr scorer = query_scorer(context, node)) {
     scorers.push_back(std::move(scorer));

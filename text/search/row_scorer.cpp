@@ -4,7 +4,6 @@
 
 #include "text/index/norm.hpp"
 #include "text/query/matcher.hpp"
-#include "text/query/phrase.hpp"
 #include "text/search/scorer.hpp"
 
 namespace winnow {
@@ -28,7 +27,7 @@ class RowScorer {
       case Query::Kind::Term:
         return score_leaf(node, text(node).positions(node.query->text).size());
       case Query::Kind::Phrase:
-        return score_leaf(node, frequency_of_phrase(node));
+        return score_leaf(node, phrase_frequency(*node.query, text(node)));
       case Query::Kind::BestOf:
         return score_best_of(node);
       case Query::Kind::Boolean:
@@ -46,20 +45,13 @@ class RowScorer {
     return frequency > 0 ? query_.bm25(leaf).score(frequency, norm(leaf)) : kNoMatch;
   }
 
-  uint32_t frequency_of_phrase(const Node& leaf) const {
-    std::vector<std::span<const uint32_t>> positions;
-    for (const PhraseTerm& word : leaf.query->phrase) {
-      if (positions.emplace_back(text(leaf).positions(word.term)).empty()) return 0;
-    }
-    return phrase_frequency(positions, leaf.query->phrase, leaf.query->distance);
-  }
-
   double score_expansion(const Node& leaf) const {
+    Expansion& expansion = query_.matcher().expansion(*leaf.query);
     const AnalyzedText& row = text(leaf);
     double best = kNoMatch;
     for (uint32_t i = 0; i < row.term_count(); ++i) {
       check_interrupts();
-      if (const std::optional<uint32_t> edits = leaf.expansion->match(row.term_at(i))) {
+      if (const std::optional<uint32_t> edits = expansion.match(row.term_at(i))) {
         const Bm25 bm25 = query_.bm25(leaf, row.term_at(i), *edits);
         best = std::max(best, bm25.score(row.positions_at(i).size(), norm(leaf)));
       }
@@ -89,7 +81,7 @@ class RowScorer {
     }
     if (matched < node.query->min_should) return kNoMatch;
     for (const Query& excluded : node.query->must_not) {
-      if (matches(excluded, fields_)) return kNoMatch;
+      if (query_.matcher().matches(excluded, fields_)) return kNoMatch;
     }
     return sum;
   }

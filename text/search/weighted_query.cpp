@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "columnar/interrupts.hpp"
-#include "text/search/query_shape.hpp"
 
 namespace winnow {
 namespace {
@@ -38,7 +37,6 @@ WeightedQuery::Node WeightedQuery::weigh(const Query& query, float outer_boost,
   for (const Query& child : query.should) {
     node.should.push_back(weigh(child, node.boost, total_weight));
   }
-  if (is_expansion(query)) node.expansion = std::make_unique<Expansion>(query);
   node.weight = leaf_weight(node);
   total_weight += node.weight;
   return node;

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string_view>
 #include <vector>
 
-#include "text/query/expansion.hpp"
+#include "text/query/matcher.hpp"
 #include "text/query/query.hpp"
 #include "text/search/bm25.hpp"
 #include "text/search/statistics.hpp"
@@ -23,7 +22,6 @@ class WeightedQuery {
     float weight = 0;        // of a Term or Phrase; the most that any term of an expansion has
     std::vector<Node> must;  // parallel to the query's
     std::vector<Node> should;
-    std::unique_ptr<Expansion> expansion;  // of a Prefix, Fuzzy or Regex
   };
 
   // Copies the query. The statistics must outlive this, since expansions consult them as they go.
@@ -33,6 +31,9 @@ class WeightedQuery {
 
   const Query& query() const { return query_; }
   const Node& root() const { return root_; }
+
+  // Keeps the automata of the expansions, from segment to segment and from row to row.
+  Matcher& matcher() const { return matcher_; }
 
   // For a Term or Phrase.
   Bm25 bm25(const Node& leaf) const;
@@ -57,6 +58,7 @@ class WeightedQuery {
   float weight_of(const Node& leaf, double idf) const;
 
   Query query_;
+  mutable Matcher matcher_{query_};
   Statistics* statistics_;
   std::map<uint16_t, Field> fields_;
   Node root_;
