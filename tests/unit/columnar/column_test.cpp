@@ -1,6 +1,7 @@
 // Columns of many shapes against a plain array.
 #include "columnar/column.hpp"
 
+#include <algorithm>
 #include <functional>
 
 #include "tests/unit/columnar/damaged_file.hpp"

@@ -1,4 +1,5 @@
 // Bitmaps, and random trees of doc sets over them.
+#include <algorithm>
 #include <deque>
 
 #include "columnar/doc_bitmap.hpp"
