@@ -42,7 +42,7 @@ def meanwhile(cluster: Cluster, step: Callable[[Session], float]) -> Iterator[No
 
 
 def wait_for_merges(session: Session) -> float:
-    """Returns the seconds waited. A worker that is only idling does not count."""
+    """Returns the seconds waited. The worker exits when it has nothing to do."""
     started = time.monotonic()
-    session.wait_until(f"SELECT ({MERGE_WORKERS} AND xact_start IS NOT NULL) = 0", seconds=300)
+    session.wait_until(f"SELECT ({MERGE_WORKERS}) = 0", seconds=300)
     return time.monotonic() - started

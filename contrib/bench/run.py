@@ -90,8 +90,10 @@ class Run:
         if (name, engine) not in self._timings:
             self.build(engine)
             workload = WORKLOADS[name]
-            statement = next(s for s in workload.statements if s.engine == engine)
-            self._timings[name, engine] = self.time(statement, self.queries(*workload.lengths))
+            queries = self.queries(*workload.lengths)
+            ways = [self.time(s, queries) for s in workload.statements if s.engine == engine]
+            means = [way.mean() for way in shared(*ways)]
+            self._timings[name, engine] = ways[means.index(min(means))]
         return self._timings[name, engine]
 
     def against(self, name: str, peer: str) -> list[Timings] | None:

@@ -28,7 +28,7 @@ class Statement:
 class Workload:
     title: str
     lengths: tuple[int, ...]
-    statements: tuple[Statement, ...]
+    statements: tuple[Statement, ...]  # ours first; of a peer's several, the fastest counts
 
     @property
     def ours(self) -> Statement:
@@ -52,6 +52,8 @@ def aggregate(columns: str, condition: str, rest: str = "") -> Statement:
 ANY_TSQUERY = "to_tsquery('english', replace($1, ' ', ' | '))"
 _ANY = "text ||| $1"
 _GIN_ANY = f"FROM items_gin WHERE tsv @@ {ANY_TSQUERY}"
+# The planner tends to intersect GIN with the B-tree on score, which can be slower than not using it.
+_GIN_FILTERS = ("score > 10", "score + 0 > 10")
 _NEWEST = 'ORDER BY "time" DESC NULLS LAST LIMIT 10'
 _MONTH = """date_trunc('month', "time")"""
 PAGE_FACETS = ("source", "score", """date_trunc('year', "time")""")
@@ -103,14 +105,14 @@ WORKLOADS = {
         "filtered top-10",
         (1, 2),
         ranked(f"{_ANY} AND score > 10"),
-        _gin_ranked(ANY_TSQUERY, "AND score > 10"),
+        *(_gin_ranked(ANY_TSQUERY, f"AND {condition}") for condition in _GIN_FILTERS),
         _textsearch_ranked("WHERE score > 10"),
     ),
     "filtered_count": _workload(
         "filtered count",
         (1, 2),
         aggregate("count(*)", f"{_ANY} AND score > 10"),
-        Statement(GIN, f"SELECT count(*) {_GIN_ANY} AND score > 10"),
+        *(Statement(GIN, f"SELECT count(*) {_GIN_ANY} AND {c}") for c in _GIN_FILTERS),
     ),
     "newest": _workload(
         "newest-10",

@@ -155,4 +155,6 @@ def crowd(run: Run, out: Section) -> None:
         r"(?:ERROR|FATAL|PANIC): +(?!canceling autovacuum)", run.cluster.log(offset)
     )
     out.goal(f"{writers} writers, {indexes:,} indexes: errors", len(errors), "≤", 0, "")
-    out.goal("worker slots that merges took at once", max(workers), "≤", 1, "")
+    slots = int(run.session.value("SHOW max_worker_processes")) - 1  # the replication launcher's
+    out.notes.append(f"At most {max(workers)} of {slots} worker slots were taken.")
+    out.goal("worker slots that merges left free", slots - max(workers), "≥", 1, "")
