@@ -1,3 +1,7 @@
 subdir('pg')
+subdir('analysis')
+subdir('storage')
 subdir('segment')
 subdir('values')
+subdir('index')
+subdir('scan')

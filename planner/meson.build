@@ -1,2 +1,6 @@
+subdir('binding')
+subdir('filter')
+subdir('cost')
+
 server_sources += files(
 )

@@ -1,5 +1,7 @@
 // The SQL functions of the access method: its handler, winnow.segments, winnow.merge,
 // winnow.verify.
+#include "sql/entry_point.hpp"
+
 #include "am/index/handler.hpp"
 #include "am/index/merge.hpp"
 #include "am/index/verify.hpp"
@@ -20,10 +22,10 @@ extern "C" {
 #include "utils/rel.h"
 #include "utils/tuplestore.h"
 
-PG_FUNCTION_INFO_V1(winnow_handler);
-PG_FUNCTION_INFO_V1(winnow_segments);
-PG_FUNCTION_INFO_V1(winnow_merge);
-PG_FUNCTION_INFO_V1(winnow_verify);
+WINNOW_SQL_FUNCTION(winnow_handler);
+WINNOW_SQL_FUNCTION(winnow_segments);
+WINNOW_SQL_FUNCTION(winnow_merge);
+WINNOW_SQL_FUNCTION(winnow_verify);
 }
 
 namespace winnow {

@@ -1,11 +1,19 @@
 server_sources += files(
+  'access_method.cpp',
   'module.cpp',
+  'queries.cpp',
+  'search_operators.cpp',
+  'selectivity.cpp',
   'simd_setting.cpp',
 )
 
 # The install script is these parts, in this order.
 install_script_parts += files(
   'install/schema.sql',
+  'install/access_method.sql',
+  'install/queries.sql',
+  'install/search.sql',
+  'install/operator_classes.sql',
 )
 
 custom_target('install_script',

@@ -1,5 +1,8 @@
 // What happens when a backend loads the library.
 #include "am/pg/boundary.hpp"
+#include "am/index/handler.hpp"
+#include "planner/binding/binding.hpp"
+#include "planner/cost/scan_cost.hpp"
 #include "sql/simd_setting.hpp"
 
 extern "C" {
@@ -12,6 +15,9 @@ PGDLLEXPORT void _PG_init(void);  // NOLINT: PostgreSQL fixes the name and, on 1
 void _PG_init(void) {
   winnow::install_interrupt_checks();
   winnow::register_simd_setting();
+  winnow::register_access_method();
+  winnow::register_binding_hooks();
+  winnow::register_index_costs();
 
   MarkGUCPrefixReserved("winnow");
 }

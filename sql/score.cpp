@@ -1,5 +1,5 @@
 // The entry points of winnow.score.
-#include "am/pg/boundary.hpp"
+#include "sql/entry_point.hpp"
 
 #include "planner/score/rewrite.hpp"
 #include "planner/score/row_score.hpp"
@@ -7,9 +7,9 @@
 extern "C" {
 #include "nodes/supportnodes.h"
 
-PG_FUNCTION_INFO_V1(winnow_score);
-PG_FUNCTION_INFO_V1(winnow_score_support);
-PG_FUNCTION_INFO_V1(winnow_bm25);
+WINNOW_SQL_FUNCTION(winnow_score);
+WINNOW_SQL_FUNCTION(winnow_score_support);
+WINNOW_SQL_FUNCTION(winnow_bm25);
 }
 
 // Runs only where the planner could not replace it.

@@ -1,8 +1,10 @@
 // The restriction estimator of the search operators.
+#include "sql/entry_point.hpp"
+
 #include "planner/cost/search_selectivity.hpp"
 
 extern "C" {
-PG_FUNCTION_INFO_V1(winnow_search_selectivity);
+WINNOW_SQL_FUNCTION(winnow_search_selectivity);
 
 PGDLLEXPORT Datum winnow_search_selectivity(PG_FUNCTION_ARGS) {
   auto* root = reinterpret_cast<PlannerInfo*>(PG_GETARG_POINTER(0));

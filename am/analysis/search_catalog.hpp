@@ -11,6 +11,8 @@ namespace winnow {
 // |||, &&&, ###, ===, @@@ text, and @@@ winnow.query.
 enum class SearchOperator : uint8_t { Any, All, Phrase, Token, SearchBox, Built };
 inline constexpr int kSearchOperatorCount = 6;
+inline constexpr std::array<const char*, kSearchOperatorCount> kSearchOperatorNames = {
+    "|||", "&&&", "###", "===", "@@@", "@@@"};
 
 struct OperatorOids {
   Oid oid;
@@ -25,7 +27,13 @@ struct SearchOperators {
 };
 
 struct SearchCatalog {
+  Oid schema;       // winnow
+  Oid text_family;  // of winnow.text_ops
+  Oid bind_function;
+  Oid bind_each_function;
+  Oid highlight_function;
   Oid query_type;
+  Oid query_array_type;
   Oid bound_query_type;
   Oid bound_query_array_type;
   SearchOperators column;

@@ -21,24 +21,41 @@ std::string_view to_utf8(std::string_view text, std::string& buffer);
 // False if the server's encoding lacks a character, which `out` then has as '?'.
 bool from_utf8(std::string_view utf8, std::string& out);
 
-// A palloc'd text value.
+// These make palloc'd values. The first two convert to the server's encoding.
 Datum utf8_to_datum(std::string_view utf8);
+char* utf8_to_cstring(std::string_view utf8);
+Datum bytes_to_datum(std::string_view bytes);
 
-// A text or varchar Datum, detoasted and converted for as long as this lives.
-class Utf8Datum {
+// The contents of a variable-length Datum, detoasted for as long as this lives.
+class DatumBytes {
  public:
-  explicit Utf8Datum(Datum value);
-  Utf8Datum(const Utf8Datum&) = delete;
-  Utf8Datum& operator=(const Utf8Datum&) = delete;
-  ~Utf8Datum();
+  explicit DatumBytes(Datum value);
+  DatumBytes(const DatumBytes&) = delete;
+  DatumBytes& operator=(const DatumBytes&) = delete;
+  ~DatumBytes();
 
   std::string_view view() const { return view_; }
 
  private:
   void* detoasted_ = nullptr;
+  std::string_view view_;
+};
+
+// The same for a text or varchar Datum, in UTF-8.
+class Utf8Datum {
+ public:
+  explicit Utf8Datum(Datum value) : stored_(value), view_(to_utf8(stored_.view(), converted_)) {}
+
+  std::string_view view() const { return view_; }
+
+ private:
+  DatumBytes stored_;
   std::string converted_;
   std::string_view view_;
 };
+
+// Whether a word can be given to a stemmer or a dictionary, which gets it as `out`.
+bool to_dictionary_word(std::string_view utf8, std::string& out);
 
 inline void analyze_datum(Analyzer& analyzer, Datum value, const TokenConsumer& consume) {
   analyzer.analyze(Utf8Datum(value).view(), consume);

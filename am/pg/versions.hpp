@@ -18,6 +18,7 @@ extern "C" {
 // The planner. These are macros so that this header needs none of the planner's.
 #if PG_VERSION_NUM >= 160000
 #define WINNOW_TREE_WALKER(function) (function)
+#define WINNOW_TREE_MUTATOR(function) (function)
 #define WINNOW_FLATTEN_JOIN_ALIASES(root, node) flatten_join_alias_vars(root, (root)->parse, node)
 // The tables of a join tree and, where the planner numbers them, its outer joins.
 #define WINNOW_JOINTREE_RELIDS(tree) get_relids_in_jointree(tree, true, false)
@@ -30,6 +31,8 @@ extern "C" {
 #else
 #define WINNOW_TREE_WALKER(function) \
   reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(function))
+#define WINNOW_TREE_MUTATOR(function) \
+  reinterpret_cast<Node* (*)()>(reinterpret_cast<void (*)()>(function))
 #define WINNOW_FLATTEN_JOIN_ALIASES(root, node) flatten_join_alias_vars((root)->parse, node)
 #define WINNOW_JOINTREE_RELIDS(tree) get_relids_in_jointree(tree, false)
 #define WINNOW_ADD_NULLING_JOINS(node, tables, joins) ((void)(tables), (void)(joins), (node))
@@ -40,9 +43,11 @@ extern "C" {
 #if PG_VERSION_NUM >= 180000
 #define WINNOW_FLATTEN_GROUPING(root, node) \
   ((root)->parse->hasGroupRTE ? flatten_group_exprs(nullptr, (root)->parse, node) : (node))
+#define WINNOW_GROUPING_EXPRESSIONS(entry) ((entry)->groupexprs)
 #define WINNOW_PATHKEY_DESCENDS(key) ((key)->pk_cmptype == COMPARE_GT)
 #else
 #define WINNOW_FLATTEN_GROUPING(root, node) (node)
+#define WINNOW_GROUPING_EXPRESSIONS(entry) NIL
 #define WINNOW_PATHKEY_DESCENDS(key) ((key)->pk_strategy == BTGreaterStrategyNumber)
 #endif
 

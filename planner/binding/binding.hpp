@@ -36,6 +36,9 @@ Node* bind_condition(PlannerInfo* root, Node* condition);
 // winnow.query. Null if the analyzer cannot be told. `root` may be null.
 Expr* bind_query(PlannerInfo* root, Expr* left, Expr* query);
 
+// The body of the operators' support function.
+Node* support_search_operator(Node* request);
+
 void register_binding_hooks();
 
 }  // namespace winnow

@@ -161,7 +161,11 @@ class Analyzer::Pipeline {
 };
 
 Analyzer::Analyzer(AnalyzerSpec spec, Lexicon lexicon)
-    : spec_(std::move(spec)), pipeline_(std::make_unique<Pipeline>(spec_, std::move(lexicon))) {}
+    : spec_(std::move(spec)), pipeline_(std::make_unique<Pipeline>(spec_, std::move(lexicon))) {
+  for (const std::string_view ending : endings_of(spec_.language)) {
+    endings_.push_back(verbatim_term(ending));
+  }
+}
 
 Analyzer::~Analyzer() = default;
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "text/analysis/analyzer_spec.hpp"
 #include "text/analysis/token_filter.hpp"
@@ -39,11 +40,15 @@ class Analyzer {
   // The term for a word that split() gave, had it been no stop word.
   std::string stem(std::string_view word);
 
+  // Common endings that stem() takes off, spelt as split() spells words.
+  const std::vector<std::string>& endings() const { return endings_; }
+
  private:
   class Pipeline;
 
   AnalyzerSpec spec_;
   std::unique_ptr<Pipeline> pipeline_;
+  std::vector<std::string> endings_;
 };
 
 }  // namespace winnow

@@ -10,10 +10,11 @@ namespace winnow {
 
 inline constexpr size_t kMaxQueryBytes = 4 << 20;
 inline constexpr size_t kMaxQueryTerms = 65536;
-inline constexpr size_t kMaxQueryDepth = 100;
+inline constexpr size_t kMaxParentheses = 100;  // nested, in a search box or a regex
+inline constexpr size_t kMaxQueryDepth = 512;   // room for that, and for builders around it
 inline constexpr size_t kMaxQueryColumns = 32;
-inline constexpr size_t kMaxExpansions = 1024;     // prefixes, fuzzy words and regexes in a query
-inline constexpr size_t kMaxPhraseReadings = 256;  // where dictionaries give words several forms
+inline constexpr size_t kMaxExpansions = 1024;      // prefixes, fuzzy words and regexes in a query
+inline constexpr size_t kMaxPhraseReadings = 1024;  // where dictionaries give words several forms
 inline constexpr size_t kMaxRegexBytes = 4096;
 inline constexpr size_t kMaxRegexSize = 20000;
 inline constexpr float kMaxBoost = 1e9F;  // of a word, all its factors multiplied
@@ -23,12 +24,24 @@ inline constexpr float kMaxBoost = 1e9F;  // of a word, all its factors multipli
               std::string(problem) + ": the limit is " + std::to_string(limit) + " " + unit);
 }
 
-[[noreturn]] inline void throw_too_deep() {
-  throw_past_limit("search query is nested too deeply", kMaxQueryDepth, "levels");
+[[noreturn]] inline void throw_too_deep(size_t limit) {
+  throw_past_limit("search query is nested too deeply", limit, "levels");
+}
+
+[[noreturn]] inline void throw_too_many_terms() {
+  throw_past_limit("search query has too many words", kMaxQueryTerms, "terms");
+}
+
+[[noreturn]] inline void throw_too_many_expansions() {
+  throw_past_limit("search query has too many expansions", kMaxExpansions,
+                   "prefixes, fuzzy words and regular expressions");
 }
 
 inline void check_query_bytes(size_t bytes) {
   if (bytes > kMaxQueryBytes) throw_past_limit("search query is too long", kMaxQueryBytes, "bytes");
 }
+
+// The text form of a query is longer than its words: it doubles quotes and names each part.
+inline void check_query_text_bytes(size_t bytes) { check_query_bytes(bytes / 4); }
 
 }  // namespace winnow

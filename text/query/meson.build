@@ -1,9 +1,17 @@
 portable_sources += files(
   'analyzed_text.cpp',
+  'column_words.cpp',
+  'compiler.cpp',
   'expansion.cpp',
+  'expression.cpp',
+  'expression_text.cpp',
   'levenshtein.cpp',
   'matcher.cpp',
   'phrase.cpp',
+  'query_algebra.cpp',
+  'query_codec.cpp',
   'regex.cpp',
   'regex_parser.cpp',
+  'search_box.cpp',
+  'stem_guesses.cpp',
 )

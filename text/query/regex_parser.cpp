@@ -86,7 +86,7 @@ class RegexParser {
   }
 
   Regex parse_choice(size_t depth) {
-    if (depth > kMaxQueryDepth) throw_too_deep();
+    if (depth > kMaxParentheses) throw_too_deep(kMaxParentheses);
     check_recursion();
     Regex choice{.kind = Regex::Kind::Choice};
     do {

@@ -1,0 +1,105 @@
+#include "am/analysis/query_source.hpp"
+
+#include "am/analysis/analyzer_cache.hpp"
+#include "am/analysis/text_datum.hpp"
+#include "text/analysis/literals.hpp"
+#include "text/query/compiler.hpp"
+#include "text/query/expression_text.hpp"
+#include "text/query/limits.hpp"
+#include "text/query/query_codec.hpp"
+
+namespace winnow {
+namespace {
+
+constexpr std::string_view kUsing = "using";
+
+[[noreturn]] void reject_columns(std::string_view rest) {
+  throw Error(Error::Kind::InvalidText,
+              "invalid input syntax for type winnow.bound_query at " + excerpt(rest));
+}
+
+bool take_quoted(std::string_view& text, char quote, std::string& value) {
+  size_t end = 0;
+  if (!text.starts_with(quote) || !read_quoted(text, end, value)) return false;
+  text = trim(text.substr(end));
+  return true;
+}
+
+}  // namespace
+
+std::string print_columns(const std::vector<ColumnBinding>& columns) {
+  std::string text;
+  for (const ColumnBinding& column : columns) {
+    if (!text.empty()) text += ", ";
+    if (!column.name.empty()) {
+      append_quoted(text, column.name, '"');
+      text += ' ';
+    }
+    append_quoted(text, column.options, '\'');
+  }
+  return text;
+}
+
+std::vector<ColumnBinding> read_columns(std::string_view text) {
+  std::vector<ColumnBinding> columns;
+  for (;; text.remove_prefix(1)) {
+    text = trim(text);
+    ColumnBinding& column = columns.emplace_back();
+    take_quoted(text, '"', column.name);
+    if (!take_quoted(text, '\'', column.options)) reject_columns(text);
+    if (text.empty()) return columns;
+    if (!text.starts_with(',')) reject_columns(text);
+  }
+}
+
+Datum make_bound_query(const Expression& expression, std::vector<ColumnBinding> columns,
+                       Binding binding) {
+  if (columns.size() > kMaxQueryColumns) {
+    throw_past_limit("too many columns are searched at once", kMaxQueryColumns, "columns");
+  }
+  const std::string* named = named_analyzer(expression);
+  ByteWriter out;
+  out.put_byte(static_cast<uint8_t>(binding));
+  out.put_varint(columns.size());
+  std::vector<std::shared_ptr<Analyzer>> analyzers;
+  std::vector<SearchedColumn> searched;
+  for (ColumnBinding& column : columns) {
+    if (named != nullptr) column.options = *named;
+    out.put_string(column.name);
+    out.put_string(column.options);
+    analyzers.push_back(analyzer_for(column.options));
+    searched.push_back({column.name, analyzers.back().get()});
+  }
+  out.put_string(print_expression(expression));
+  write_query(compile_query(expression, searched), out);
+  return bytes_to_datum(text_of(out.bytes()));
+}
+
+QuerySource QuerySource::read(ByteReader& in) {
+  QuerySource source{.binding = static_cast<Binding>(in.get_byte())};
+  for (uint64_t count = in.get_varint(); count > 0; --count) {
+    ColumnBinding& column = source.columns.emplace_back();
+    column.name = in.get_string();
+    column.options = in.get_string();
+  }
+  source.expression = in.get_string();
+  return source;
+}
+
+std::string print_bound_query(Datum value) {
+  const DatumBytes bytes(value);
+  ByteReader in(bytes_of(bytes.view()));
+  const QuerySource source = QuerySource::read(in);
+  return std::string(source.expression) + " " + std::string(kUsing) + " " +
+         print_columns(source.columns);
+}
+
+Datum read_bound_query(std::string_view text) {
+  check_query_text_bytes(text.size());
+  const Expression expression = take_expression(text);
+  validate(expression);
+  if (!text.starts_with(kUsing)) reject_columns(text);
+  return make_bound_query(expression, read_columns(text.substr(kUsing.size())), Binding::Final);
+}
+
+}  // namespace winnow

@@ -1,0 +1,46 @@
+// What a winnow.bound_query is made from, and its text form:
+//
+//   match('memory leak') using "subject" 'language=english', "body" 'language=english'
+#pragma once
+
+#include "am/pg/boundary.hpp"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "columnar/byte_stream.hpp"
+#include "text/query/expression.hpp"
+
+namespace winnow {
+
+struct ColumnBinding {
+  std::string name;     // for name:word; may be empty
+  std::string options;  // of its analyzer
+
+  bool operator==(const ColumnBinding&) const = default;
+};
+
+std::string print_columns(const std::vector<ColumnBinding>& columns);
+std::vector<ColumnBinding> read_columns(std::string_view text);
+
+// Whether the planner may bind the query again when it learns more about the columns.
+enum class Binding : uint8_t { Final, Provisional };
+
+// Analyses the expression. An analyzer that it names replaces those of the columns.
+Datum make_bound_query(const Expression& expression, std::vector<ColumnBinding> columns,
+                       Binding binding);
+
+// The start of a winnow.bound_query's bytes, which the analysed query follows.
+struct QuerySource {
+  Binding binding;
+  std::vector<ColumnBinding> columns;
+  std::string_view expression;  // its text form
+
+  static QuerySource read(ByteReader& in);
+};
+
+std::string print_bound_query(Datum value);
+Datum read_bound_query(std::string_view text);
+
+}  // namespace winnow

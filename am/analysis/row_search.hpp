@@ -1,0 +1,31 @@
+// Evaluates a bound search on one row after another, as a sequential scan or a recheck does.
+#pragma once
+
+#include "am/analysis/bound_query.hpp"
+
+#include <vector>
+
+#include "text/query/matcher.hpp"
+
+namespace winnow {
+
+class RowSearch {
+ public:
+  explicit RowSearch(Datum bound_query);
+  RowSearch(const RowSearch&) = delete;
+  RowSearch& operator=(const RowSearch&) = delete;
+  ~RowSearch() = default;
+
+  bool uses_dictionaries() const;
+
+  // Without dictionaries, no value makes these raise an error.
+  bool matches_text(Datum text);
+  bool matches_array(Datum texts);
+
+ private:
+  BoundQuery bound_;
+  Matcher matcher_;
+  std::vector<AnalyzedText> fields_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,117 @@
+#include "am/analysis/search_catalog.hpp"
+
+#include <initializer_list>
+
+extern "C" {
+#include "access/htup_details.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_opclass.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "commands/defrem.h"
+#include "commands/extension.h"
+#include "utils/builtins.h"
+#include "utils/catcache.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+}
+
+namespace winnow {
+namespace {
+
+SearchCatalog catalog;
+bool is_installed = false;
+uint64_t changes = 1;
+uint64_t changes_seen = 0;
+
+Oid find_type(Oid schema, const char* name) {
+  return GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(name),
+                         ObjectIdGetDatum(schema));
+}
+
+Oid find_function(Oid schema, const char* name, std::initializer_list<Oid> types) {
+  const oidvector* arguments = buildoidvector(types.begin(), static_cast<int>(types.size()));
+  return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+                         PointerGetDatum(arguments), ObjectIdGetDatum(schema));
+}
+
+// In whichever schema it is: ours is the one whose function is in schema winnow.
+OperatorOids find_operator(Oid schema, const char* name, Oid left, Oid right) {
+  OperatorOids found = {};
+  CatCList* candidates = SearchSysCacheList3(OPERNAMENSP, CStringGetDatum(name),
+                                             ObjectIdGetDatum(left), ObjectIdGetDatum(right));
+  for (int i = 0; i < candidates->n_members; ++i) {
+    const auto* row = reinterpret_cast<Form_pg_operator>(GETSTRUCT(&candidates->members[i]->tuple));
+    if (get_func_namespace(row->oprcode) != schema) continue;
+    if (!OidIsValid(found.oid) || row->oid < found.oid) found = {row->oid, row->oprcode};
+  }
+  ReleaseSysCacheList(candidates);
+  return found;
+}
+
+SearchOperators find_operators(const SearchCatalog& known, Oid left) {
+  SearchOperators operators = {
+      .bound = find_operator(known.schema, "@@@", left, known.bound_query_type),
+      .bound_stable = find_operator(known.schema, "@@~", left, known.bound_query_type)};
+  for (int i = 0; i < kSearchOperatorCount; ++i) {
+    const bool is_built = static_cast<SearchOperator>(i) == SearchOperator::Built;
+    operators.written[i] = find_operator(known.schema, kSearchOperatorNames[i], left,
+                                         is_built ? known.query_type : TEXTOID);
+  }
+  return operators;
+}
+
+Oid find_text_family(Oid schema) {
+  const Oid opclass = GetSysCacheOid3(CLAAMNAMENSP, Anum_pg_opclass_oid,
+                                      ObjectIdGetDatum(get_am_oid("winnow", true)),
+                                      CStringGetDatum("text_ops"), ObjectIdGetDatum(schema));
+  return OidIsValid(opclass) ? get_opclass_family(opclass) : InvalidOid;
+}
+
+bool look_up(SearchCatalog* found) {
+  if (!OidIsValid(get_extension_oid("pg_winnow", true))) return false;
+  const Oid schema = found->schema = get_namespace_oid("winnow", true);
+  found->query_type = find_type(schema, "query");
+  found->bound_query_type = find_type(schema, "bound_query");
+  if (!OidIsValid(found->bound_query_type)) return false;
+  found->query_array_type = get_array_type(found->query_type);
+  found->bound_query_array_type = get_array_type(found->bound_query_type);
+  found->text_family = find_text_family(schema);
+  found->bind_function = find_function(schema, "bind", {ANYELEMENTOID, TEXTOID, TEXTOID});
+  found->bind_each_function = find_function(schema, "bind_each", {ANYARRAYOID, TEXTOID, TEXTOID});
+  found->highlight_function = find_function(
+      schema, "highlight",
+      {TEXTOID, found->bound_query_array_type, INT4ARRAYOID, TEXTOID, TEXTOID, INT4OID, BOOLOID});
+  found->column = find_operators(*found, TEXTOID);
+  found->columns = find_operators(*found, TEXTARRAYOID);
+  return true;
+}
+
+// Creating or dropping the extension changes all three of these catalogs.
+void watch_catalogs() {
+  static bool is_watching = false;
+  if (is_watching) return;
+  for (const int cache : {OPEROID, CLAOID, PROCOID}) {
+    CacheRegisterSyscacheCallback(
+        cache, [](Datum, int, uint32) { ++changes; }, 0);
+  }
+  is_watching = true;
+}
+
+}  // namespace
+
+const SearchCatalog* search_catalog() {
+  while (changes_seen != changes) {
+    watch_catalogs();
+    const uint64_t before = changes;
+    SearchCatalog found = {};
+    is_installed = look_up(&found);
+    catalog = found;
+    changes_seen = before;
+  }
+  return is_installed ? &catalog : nullptr;
+}
+
+}  // namespace winnow

@@ -1,0 +1,233 @@
+#include "planner/binding/column_origin.hpp"
+
+#include "am/pg/node_rewrite.hpp"
+#include "am/pg/node_search.hpp"
+#include "planner/binding/table_analyzers.hpp"
+#include "text/analysis/analyzer_spec.hpp"
+
+extern "C" {
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
+}
+
+namespace winnow {
+namespace {
+
+constexpr ColumnOrigin kDefault = {.options = ""};
+
+// A query whose Vars are being read: one that is being planned, or one inside such a query.
+struct Level {
+  ::Query* query = nullptr;
+  PlannerInfo* root = nullptr;
+  const Level* outer = nullptr;  // only without a root
+
+  static Level of(PlannerInfo* root) {
+    return root == nullptr ? Level{} : Level{root->parse, root};
+  }
+
+  Level up(Index count) const {
+    Level level = *this;
+    for (; count > 0 && level.query != nullptr; --count) {
+      level = level.root != nullptr ? of(level.root->parent_root) : *level.outer;
+    }
+    return level;
+  }
+};
+
+RangeTblEntry* entry_of(const Var* var, const Level& level) {
+  const ::Query* query = level.up(var->varlevelsup).query;
+  const int varno = var->varno;
+  if (query == nullptr || varno < 1 || varno > list_length(query->rtable)) return nullptr;
+  return rt_fetch(varno, query->rtable);
+}
+
+Node* seen_from_below(const void* expression, Index levels) {
+  auto* copy = static_cast<Node*>(copyObjectImpl(expression));
+  if (levels > 0) IncrementVarSublevelsUp(copy, static_cast<int>(levels), 0);
+  return copy;
+}
+
+// What an outer query passes down in this parameter.
+Node* outer_reference(const Param* parameter, const Level& level) {
+  if (parameter->paramkind != PARAM_EXEC || level.root == nullptr) return nullptr;
+  Index levels = 1;
+  for (PlannerInfo* outer = level.root->parent_root; outer != nullptr; outer = outer->parent_root) {
+    ListCell* cell;
+    foreach (cell, outer->plan_params) {
+      const PlannerParamItem* item = lfirst_node(PlannerParamItem, cell);
+      if (item->paramId == parameter->paramid) return seen_from_below(item->item, levels);
+    }
+    ++levels;
+  }
+  return nullptr;
+}
+
+// A partition is analysed as the table that the query names.
+Node* parent_column(const Var* var, const Level& level) {
+  const PlannerInfo* root = level.up(var->varlevelsup).root;
+  if (root == nullptr || root->append_rel_array == nullptr) return nullptr;
+  if (var->varno >= root->simple_rel_array_size) return nullptr;
+  const AppendRelInfo* link = root->append_rel_array[var->varno];
+  if (link == nullptr || !OidIsValid(link->parent_reloid)) return nullptr;
+  if (var->varattno < 1 || var->varattno > link->num_child_cols) return nullptr;
+  auto* parent = static_cast<Var*>(copyObjectImpl(var));
+  parent->varno = static_cast<int>(link->parent_relid);
+  parent->varattno = link->parent_colnos[var->varattno - 1];
+  return parent->varattno == 0 ? nullptr : reinterpret_cast<Node*>(parent);
+}
+
+// What the node is another name for, or null.
+Node* alias_target(Node* node, const Level& level) {
+  if (IsA(node, PlaceHolderVar)) {
+    return reinterpret_cast<Node*>(castNode(PlaceHolderVar, node)->phexpr);
+  }
+  if (IsA(node, Param)) return outer_reference(castNode(Param, node), level);
+  if (!IsA(node, Var)) return nullptr;
+  const Var* var = castNode(Var, node);
+  const RangeTblEntry* entry = entry_of(var, level);
+  if (entry == nullptr) return nullptr;
+  if (entry->rtekind == RTE_RELATION) return parent_column(var, level);
+  const List* targets =
+      entry->rtekind == RTE_JOIN ? entry->joinaliasvars : WINNOW_GROUPING_EXPRESSIONS(entry);
+  if (var->varattno < 1 || var->varattno > list_length(targets)) return nullptr;
+  return seen_from_below(list_nth(targets, var->varattno - 1), var->varlevelsup);
+}
+
+Node* without_aliases(Node* expression, const Level& level) {
+  return rewrite_nodes(expression, [&](Node* node) {
+    Node* target = alias_target(node, level);
+    return target == nullptr ? nullptr : without_aliases(target, level);
+  });
+}
+
+ColumnOrigin trace_in_table(Node* expression, const RangeTblEntry* table) {
+  if (table->relkind == RELKIND_FOREIGN_TABLE) return {};
+  expression = strip_relabeling(rewrite_nodes(expression, [](Node* node) -> Node* {
+    if (!IsA(node, Var)) return nullptr;
+    const Var* var = castNode(Var, node);
+    return reinterpret_cast<Node*>(
+        makeVar(1, var->varattno, var->vartype, var->vartypmod, var->varcollid, 0));
+  }));
+  return {.options = table_analyzer(table->relid, expression),
+          .name = IsA(expression, Var)
+                      ? get_attname(table->relid, castNode(Var, expression)->varattno, true)
+                      : nullptr};
+}
+
+bool analyze_alike(const char* a, const char* b) {
+  return strcmp(a, b) == 0 ||
+         pg_entry([&] { return AnalyzerSpec::parse(a).analyzes_like(AnalyzerSpec::parse(b)); });
+}
+
+// Gathers the origins of an expression over all the branches that it may come from.
+class Tracer {
+ public:
+  void trace(Node* expression, const Level& level);
+  ColumnOrigin origin() const { return has_origin_ ? origin_ : kDefault; }
+
+ private:
+  void add(ColumnOrigin origin);
+  void trace_in_query(Node* expression, ::Query* query, const Level& outer);
+  void trace_in_branches(Node* expression, Node* operation, const Level& level);
+  void trace_in_cte(Node* expression, const RangeTblEntry* entry, const Level& level);
+
+  ColumnOrigin origin_ = {};
+  bool has_origin_ = false;
+};
+
+void Tracer::add(ColumnOrigin origin) {
+  if (!has_origin_) origin_ = origin;
+  has_origin_ = true;
+  if (origin.options == nullptr ||
+      (origin_.options != nullptr && !analyze_alike(origin.options, origin_.options))) {
+    origin_.options = nullptr;
+  }
+}
+
+void Tracer::trace(Node* expression, const Level& level) {
+  check_stack_depth();
+  CHECK_FOR_INTERRUPTS();
+  expression = without_aliases(expression, level);
+  const Var* source = nullptr;
+  const bool is_mixed = any_node(expression, [&](Node* node) {
+    if (IsA(node, SubLink) || IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
+        IsA(node, Aggref) || IsA(node, WindowFunc)) {
+      return true;
+    }
+    if (!IsA(node, Var)) return false;
+    const Var* var = castNode(Var, node);
+    if (source == nullptr) source = var;
+    return var->varno != source->varno || var->varlevelsup != source->varlevelsup;
+  });
+  if (is_mixed || source == nullptr) return add(kDefault);
+
+  const RangeTblEntry* entry = entry_of(source, level);
+  if (entry == nullptr) return add({});
+  const Level owner = level.up(source->varlevelsup);
+  switch (entry->rtekind) {
+    case RTE_RELATION:
+      return add(trace_in_table(expression, entry));
+    case RTE_SUBQUERY:
+      return trace_in_query(expression, entry->subquery, owner);
+    case RTE_CTE:
+      return trace_in_cte(expression, entry, owner);
+    default:
+      return add(kDefault);
+  }
+}
+
+// The expression's Vars are the query's output columns.
+void Tracer::trace_in_query(Node* expression, ::Query* query, const Level& outer) {
+  if (query == nullptr) return add({});
+  const Level level = {.query = query, .outer = &outer};
+  if (query->setOperations != nullptr) {
+    return trace_in_branches(expression, query->setOperations, level);
+  }
+  List* outputs = query->commandType == CMD_SELECT ? query->targetList : query->returningList;
+  bool is_traceable = true;
+  Node* inside = rewrite_nodes(expression, [&](Node* node) -> Node* {
+    if (!IsA(node, Var)) return nullptr;
+    const TargetEntry* output = get_tle_by_resno(outputs, castNode(Var, node)->varattno);
+    is_traceable &= output != nullptr;
+    return output == nullptr ? node : reinterpret_cast<Node*>(output->expr);
+  });
+  return is_traceable ? trace(inside, level) : add(kDefault);
+}
+
+void Tracer::trace_in_branches(Node* expression, Node* operation, const Level& level) {
+  check_stack_depth();
+  if (IsA(operation, RangeTblRef)) {
+    const int branch = castNode(RangeTblRef, operation)->rtindex;
+    return trace_in_query(expression, rt_fetch(branch, level.query->rtable)->subquery, level);
+  }
+  trace_in_branches(expression, castNode(SetOperationStmt, operation)->larg, level);
+  trace_in_branches(expression, castNode(SetOperationStmt, operation)->rarg, level);
+}
+
+// A recursive query's first branch does not refer to the query, and once that has given an origin,
+// following such a reference could only go round again.
+void Tracer::trace_in_cte(Node* expression, const RangeTblEntry* entry, const Level& level) {
+  const Level owner = level.up(entry->ctelevelsup);
+  if (entry->self_reference && has_origin_) return;
+  ListCell* cell;
+  foreach (cell, owner.query == nullptr ? NIL : owner.query->cteList) {
+    const CommonTableExpr* cte = lfirst_node(CommonTableExpr, cell);
+    if (strcmp(cte->ctename, entry->ctename) != 0) continue;
+    return trace_in_query(expression, castNode(Query, cte->ctequery), owner);
+  }
+  add({});
+}
+
+}  // namespace
+
+ColumnOrigin trace_column(PlannerInfo* root, Node* expression) {
+  Tracer tracer;
+  tracer.trace(expression, Level::of(root));
+  return tracer.origin();
+}
+
+}  // namespace winnow

@@ -1,0 +1,23 @@
+// Follows a searched expression back to the table that it comes from, to learn its analyzer. The
+// answer must not depend on how far planning has gone. Plain C: it may raise.
+#pragma once
+
+#include "am/pg/boundary.hpp"
+
+extern "C" {
+#include "nodes/pathnodes.h"
+}
+
+namespace winnow {
+
+struct ColumnOrigin {
+  // The analyzer's options. Null where they cannot be told: without the right root, for a foreign
+  // table, or for a UNION whose branches differ, which is bound branch by branch if at all.
+  const char* options;
+  const char* name;  // of the table's column, if it is one
+};
+
+// `root` may be null, or belong to another query.
+ColumnOrigin trace_column(PlannerInfo* root, Node* expression);
+
+}  // namespace winnow

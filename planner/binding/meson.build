@@ -1,0 +1,6 @@
+server_sources += files(
+  'binding.cpp',
+  'column_origin.cpp',
+  'query_operand.cpp',
+  'table_analyzers.cpp',
+)

@@ -1,0 +1,19 @@
+// Which analyzer a table's indexes give to a column or an expression. Plain C: it may raise.
+#pragma once
+
+#include "am/pg/boundary.hpp"
+
+extern "C" {
+#include "nodes/primnodes.h"
+}
+
+namespace winnow {
+
+// The options, palloc'd, of its first entry in the first valid winnow index by name; "" if it has
+// none. The expression's Vars are as an index has them, with varno 1.
+char* table_analyzer(Oid table, Node* expression);
+
+// Without casts between types that are stored alike, and without COLLATE.
+Node* strip_relabeling(Node* expression);
+
+}  // namespace winnow

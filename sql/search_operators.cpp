@@ -1,0 +1,172 @@
+// The entry points of the search operators, bound and as written, and of binding at run time.
+#include "sql/entry_point.hpp"
+
+#include "am/analysis/query_datum.hpp"
+#include "am/analysis/query_source.hpp"
+#include "am/analysis/row_search.hpp"
+#include "am/pg/node_search.hpp"
+#include "planner/binding/binding.hpp"
+#include "sql/call_memo.hpp"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "utils/array.h"
+
+WINNOW_SQL_FUNCTION(winnow_search_support);
+WINNOW_SQL_FUNCTION(winnow_search_unbound);
+WINNOW_SQL_FUNCTION(winnow_search_text);
+WINNOW_SQL_FUNCTION(winnow_search_text_stable);
+WINNOW_SQL_FUNCTION(winnow_search_array);
+WINNOW_SQL_FUNCTION(winnow_search_array_stable);
+WINNOW_SQL_FUNCTION(winnow_bind);
+WINNOW_SQL_FUNCTION(winnow_bind_each);
+}
+
+namespace winnow {
+namespace {
+
+// The check depends on the query alone, so it tells nothing about any row.
+RowSearch& prepare_search(FunctionCallInfo fcinfo, bool is_leakproof) {
+  return CallMemo<RowSearch>::get(fcinfo, {PG_GETARG_DATUM(1)}, [&] {
+    auto search = std::make_unique<RowSearch>(PG_GETARG_DATUM(1));
+    if (is_leakproof && search->uses_dictionaries()) {
+      WINNOW_RAISE(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                   errmsg("operator winnow.@@@ does not take an analyzer with dictionaries"),
+                   errhint("Use winnow.@@~, which is not leakproof."));
+    }
+    return search;
+  });
+}
+
+// Whether the call is known to search no column, so that the default analyzer is the right one.
+bool searches_no_column(Node* call) {
+  if (call == nullptr) return false;
+  const List* arguments = IsA(call, OpExpr)              ? castNode(OpExpr, call)->args
+                          : IsA(call, ScalarArrayOpExpr) ? castNode(ScalarArrayOpExpr, call)->args
+                          : IsA(call, FuncExpr)          ? castNode(FuncExpr, call)->args
+                                                         : NIL;
+  return arguments != NIL && !any_node(linitial(arguments), [](Node* node) {
+           return IsA(node, Var) || IsA(node, PlaceHolderVar) ||
+                  (IsA(node, Param) && castNode(Param, node)->paramkind != PARAM_EXTERN);
+         });
+}
+
+[[noreturn]] void report_unbound(bool is_array) {
+  WINNOW_RAISE(
+      errcode(ERRCODE_INDETERMINATE_DATATYPE),
+      errmsg("could not determine which analyzer to use for a search"),
+      errdetail("The analyzer comes from the searched column's index. A constraint, an index "
+                "predicate or a foreign table has none, and the branches of a UNION may differ."),
+      errhint("%same the analyzer: column @@@ winnow.analyzed(winnow.match('words'), "
+              "'language=english').",
+              is_array ? "Write the columns as ARRAY[a, b], or n" : "N"));
+}
+
+// Runs where the planner could not bind the operator, or evaluates it before trying to.
+bool search_unbound(FunctionCallInfo fcinfo) {
+  const SearchCatalog* catalog = pg_call(search_catalog);
+  for (int i = 0; catalog != nullptr && i < kSearchOperatorCount; ++i) {
+    const bool is_array = fcinfo->flinfo->fn_oid == catalog->columns.written[i].function;
+    if (!is_array && fcinfo->flinfo->fn_oid != catalog->column.written[i].function) continue;
+    const Expression expression = expression_of(static_cast<SearchOperator>(i), PG_GETARG_DATUM(1));
+    if (named_analyzer(expression) == nullptr &&
+        !pg_call([&] { return searches_no_column(fcinfo->flinfo->fn_expr); })) {
+      report_unbound(is_array);
+    }
+    const size_t count = is_array ? array_elements(PG_GETARG_DATUM(0)).size() : 1;
+    RowSearch search(
+        make_bound_query(expression, std::vector<ColumnBinding>(count), Binding::Final));
+    return is_array ? search.matches_array(PG_GETARG_DATUM(0))
+                    : search.matches_text(PG_GETARG_DATUM(0));
+  }
+  report_unbound(false);
+}
+
+struct BindArguments {
+  explicit BindArguments(FunctionCallInfo fcinfo)
+      : type(pg_call([&] { return get_fn_expr_argtype(fcinfo->flinfo, 0); })),
+        search(search_operator_of(PG_GETARG_DATUM(1), type)),
+        columns(read_columns(Utf8Datum(PG_GETARG_DATUM(2)).view())) {}
+
+  Oid type;
+  SearchOperator search;
+  std::vector<ColumnBinding> columns;
+};
+
+Datum bind_one(FunctionCallInfo fcinfo) {
+  const BindArguments arguments(fcinfo);
+  const bool is_array =
+      arguments.type == TEXTARRAYOID || arguments.type == pg_call(search_catalog)->query_array_type;
+  return make_bound_query(
+      (is_array ? expression_of_any : expression_of)(arguments.search, PG_GETARG_DATUM(0)),
+      arguments.columns, Binding::Final);
+}
+
+Datum bind_each(FunctionCallInfo fcinfo) {
+  const BindArguments arguments(fcinfo);
+  const Oid type = pg_call(search_catalog)->bound_query_type;
+  ArrayBuildState* array =
+      pg_call([&] { return initArrayResult(type, CurrentMemoryContext, false); });
+  for (const std::optional<Datum>& words : array_elements(PG_GETARG_DATUM(0))) {
+    const Datum bound = words ? make_bound_query(expression_of(arguments.search, *words),
+                                                 arguments.columns, Binding::Final)
+                              : 0;
+    pg_call([&] { accumArrayResult(array, bound, !words, type, CurrentMemoryContext); });
+  }
+  return pg_call([&] { return makeArrayResult(array, CurrentMemoryContext); });
+}
+
+// A sequential scan calls these for each row, mostly with the same words.
+Datum bind_once(FunctionCallInfo fcinfo, Datum (*bind)(FunctionCallInfo)) {
+  const auto remembered = [&] {
+    return std::make_unique<std::string>(DatumBytes(bind(fcinfo)).view());
+  };
+  // This refuses a first argument that has no length, before the memo reads one.
+  if (fcinfo->flinfo->fn_extra == nullptr) {
+    search_operator_of(PG_GETARG_DATUM(1),
+                       pg_call([&] { return get_fn_expr_argtype(fcinfo->flinfo, 0); }));
+  }
+  return bytes_to_datum(CallMemo<std::string>::get(
+      fcinfo, {PG_GETARG_DATUM(0), PG_GETARG_DATUM(1), PG_GETARG_DATUM(2)}, remembered));
+}
+
+}  // namespace
+}  // namespace winnow
+
+using winnow::pg_entry;
+
+Datum winnow_search_support(PG_FUNCTION_ARGS) {
+  PG_RETURN_POINTER(winnow::support_search_operator(reinterpret_cast<Node*>(PG_GETARG_POINTER(0))));
+}
+
+Datum winnow_search_unbound(PG_FUNCTION_ARGS) {
+  PG_RETURN_BOOL(pg_entry([&] { return winnow::search_unbound(fcinfo); }));
+}
+
+Datum winnow_search_text(PG_FUNCTION_ARGS) {
+  PG_RETURN_BOOL(pg_entry(
+      [&] { return winnow::prepare_search(fcinfo, true).matches_text(PG_GETARG_DATUM(0)); }));
+}
+
+Datum winnow_search_text_stable(PG_FUNCTION_ARGS) {
+  PG_RETURN_BOOL(pg_entry(
+      [&] { return winnow::prepare_search(fcinfo, false).matches_text(PG_GETARG_DATUM(0)); }));
+}
+
+Datum winnow_search_array(PG_FUNCTION_ARGS) {
+  PG_RETURN_BOOL(pg_entry(
+      [&] { return winnow::prepare_search(fcinfo, true).matches_array(PG_GETARG_DATUM(0)); }));
+}
+
+Datum winnow_search_array_stable(PG_FUNCTION_ARGS) {
+  PG_RETURN_BOOL(pg_entry(
+      [&] { return winnow::prepare_search(fcinfo, false).matches_array(PG_GETARG_DATUM(0)); }));
+}
+
+Datum winnow_bind(PG_FUNCTION_ARGS) {
+  return pg_entry([&] { return winnow::bind_once(fcinfo, winnow::bind_one); });
+}
+
+Datum winnow_bind_each(PG_FUNCTION_ARGS) {
+  return pg_entry([&] { return winnow::bind_once(fcinfo, winnow::bind_each); });
+}

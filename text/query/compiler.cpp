@@ -1,0 +1,315 @@
+#include "text/query/compiler.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "columnar/interrupts.hpp"
+#include "text/analysis/folding.hpp"
+#include "text/query/column_words.hpp"
+#include "text/query/limits.hpp"
+#include "text/query/query_algebra.hpp"
+
+namespace winnow {
+namespace {
+
+using Kind = Expression::Kind;
+using Word = ColumnWords::Word;
+
+// Absent where there are no words, as for a stop word. Unlike Nothing, that does not spoil an AND.
+using Clause = std::optional<Query>;
+
+// A column that the words at hand are sought in.
+struct Target {
+  uint16_t field;
+  float weight = 1;
+};
+
+using Scope = std::vector<Target>;
+
+Clause any_if_some(std::vector<Query> choices) {
+  return choices.empty() ? Clause{} : any_of(std::move(choices));
+}
+
+// The word that begins first, with all that overlap it in any column. Analyzers split text in
+// different ways, so this is what counts as one word. It is optional if any column drops it.
+Word take_overlapping(std::vector<std::span<Word>>& columns) {
+  Word merged{.begin = UINT32_MAX};
+  for (const std::span<Word> words : columns) {
+    if (!words.empty()) merged.begin = std::min(merged.begin, words[0].begin);
+  }
+  std::vector<std::vector<Query>> parts(columns.size());
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      std::span<Word>& words = columns[i];
+      if (words.empty() || (words[0].begin >= merged.end && words[0].begin > merged.begin))
+        continue;
+      merged.end = std::max(merged.end, words[0].end);
+      merged.is_optional |= words[0].is_optional;
+      parts[i].push_back(std::move(words[0].query));
+      words = words.subspan(1);
+      has_grown = true;
+    }
+  }
+  std::vector<Query> choices;
+  for (std::vector<Query>& part : parts) {
+    merged.is_optional |= part.empty();
+    if (!part.empty()) choices.push_back(all_of(std::move(part)));
+  }
+  merged.query = any_of(std::move(choices));
+  return merged;
+}
+
+std::vector<Word> merge_overlapping(std::vector<std::vector<Word>>& columns) {
+  std::vector<std::span<Word>> rest(columns.begin(), columns.end());
+  std::vector<Word> merged;
+  while (std::any_of(rest.begin(), rest.end(), [](auto words) { return !words.empty(); })) {
+    merged.push_back(take_overlapping(rest));
+  }
+  return merged;
+}
+
+std::vector<Word> merge_in_step(std::vector<std::vector<Word>>& columns) {
+  std::vector<Word> merged = std::move(columns[0]);
+  for (size_t i = 0; i < merged.size() && columns.size() > 1; ++i) {
+    std::vector<Query> choices;
+    choices.push_back(std::move(merged[i].query));
+    for (size_t column = 1; column < columns.size(); ++column) {
+      choices.push_back(std::move(columns[column][i].query));
+    }
+    merged[i].query = any_of(std::move(choices));
+  }
+  return merged;
+}
+
+std::vector<Query> queries_of(std::vector<Word> words) {
+  std::vector<Query> queries;
+  queries.reserve(words.size());
+  for (Word& word : words) queries.push_back(std::move(word.query));
+  return queries;
+}
+
+Clause all_words(std::vector<Word> words) {
+  if (words.empty()) return std::nullopt;
+  std::vector<Query> required;
+  std::vector<Query> optional;
+  for (Word& word : words)
+    (word.is_optional ? optional : required).push_back(std::move(word.query));
+  if (required.empty()) return all_of(std::move(optional));
+  return all_of(std::move(required), std::move(optional));
+}
+
+class Compiler {
+ public:
+  explicit Compiler(std::span<const SearchedColumn> columns) : columns_(columns) {}
+
+  Clause compile(const Expression& node, const Scope& scope) {
+    check_recursion();
+    check_interrupts();
+    switch (node.kind) {
+      case Kind::Nothing:
+        return Query{};
+      case Kind::Everything:
+        return Query{.kind = Query::Kind::Everything};
+      case Kind::Match:
+        return compile_match(node, scope);
+      case Kind::Word:
+        return compile_word(node.text, scope);
+      case Kind::Phrase:
+        return in_any_column(
+            scope, [&](uint16_t field) { return words_in(field, node.text).phrase(node.count); });
+      case Kind::Prefix:
+        return all_words(words(node.text, {.last_is_prefix = true}, scope));
+      case Kind::Fuzzy:
+        return all_words(words(node.text, {.edits = node.count}, scope));
+      case Kind::Regex:
+        return in_any_column(scope, [&](uint16_t field) {
+          return Query{.kind = Query::Kind::Regex, .field = field, .text = node.text};
+        });
+      case Kind::Token:
+        return in_any_column(scope, [&](uint16_t field) { return token_in(field, node.text); });
+      case Kind::And:
+        return compile_and(node.children, scope);
+      case Kind::Or:
+        return compile_or(node.children, scope);
+      case Kind::Not:
+        return compile_and({&node, 1}, scope);
+      case Kind::Field:
+        return compile_field(node, scope);
+      case Kind::Boost:
+      case Kind::Weights:
+        return compile(node.children[0], scaled(scope, node));
+      case Kind::Analyzed:
+        break;
+    }
+    return compile(node.children[0], scope);
+  }
+
+ private:
+  ColumnWords words_in(uint16_t field, std::string_view text) const {
+    return {*columns_[field].analyzer, field, text};
+  }
+
+  Clause token_in(uint16_t field, std::string_view text) const {
+    std::string term = columns_[field].analyzer->verbatim_term(text);
+    if (term.empty()) return std::nullopt;
+    return Query{.kind = Query::Kind::Term, .field = field, .text = std::move(term)};
+  }
+
+  // Every leaf passes through here once.
+  void admit(Query& query, const Target& target) {
+    query.boost *= target.weight;
+    count_leaves(query);
+    if (terms_ > kMaxQueryTerms) throw_too_many_terms();
+    if (expansions_ > kMaxExpansions) throw_too_many_expansions();
+  }
+
+  void count_leaves(const Query& query) {
+    for (const Query& form : query.should) count_leaves(form);
+    if (query.kind == Query::Kind::Term) {
+      ++terms_;
+    } else if (query.kind == Query::Kind::Phrase) {
+      terms_ += query.phrase.size();
+    } else if (query.kind != Query::Kind::BestOf) {
+      ++expansions_;
+    }
+  }
+
+  template <class Make>
+  Clause in_any_column(const Scope& scope, Make make) {
+    std::vector<Query> choices;
+    for (const Target& target : scope) {
+      Clause clause = make(target.field);
+      if (!clause) continue;
+      admit(*clause, target);
+      choices.push_back(std::move(*clause));
+    }
+    return any_if_some(std::move(choices));
+  }
+
+  std::vector<std::vector<Word>> words_by_column(std::string_view text, Tolerance tolerance,
+                                                 const Scope& scope) {
+    std::vector<std::vector<Word>> columns;
+    for (const Target& target : scope) {
+      columns.push_back(words_in(target.field, text).words(tolerance));
+      for (Word& word : columns.back()) admit(word.query, target);
+    }
+    return columns;
+  }
+
+  // Each word of the text, as a query for it in any of the columns.
+  std::vector<Word> words(std::string_view text, Tolerance tolerance, const Scope& scope) {
+    std::vector<std::vector<Word>> columns = words_by_column(text, tolerance, scope);
+    const AnalyzerSpec& first = columns_[scope[0].field].analyzer->spec();
+    const bool are_alike = std::all_of(scope.begin() + 1, scope.end(), [&](const Target& target) {
+      return columns_[target.field].analyzer->spec().analyzes_like(first);
+    });
+    return are_alike ? merge_in_step(columns) : merge_overlapping(columns);
+  }
+
+  Clause compile_match(const Expression& node, const Scope& scope) {
+    const Tolerance tolerance = {.edits_by_length = node.typos, .last_is_prefix = node.prefix};
+    if (node.require_all) return all_words(words(node.text, tolerance, scope));
+    if (node.count > 1) {
+      std::vector<Query> choices = queries_of(words(node.text, tolerance, scope));
+      return choices.empty() ? Clause{} : at_least(node.count, std::move(choices));
+    }
+    std::vector<Query> choices;
+    for (std::vector<Word>& column : words_by_column(node.text, tolerance, scope)) {
+      for (Word& word : column) choices.push_back(std::move(word.query));
+    }
+    return any_if_some(std::move(choices));
+  }
+
+  // The parts of an address or a hyphenated word belong together. In a script without spaces, what
+  // looks like one word is a list of them.
+  Clause compile_word(std::string_view text, const Scope& scope) {
+    bool is_list = false;
+    bool is_dropped = false;
+    Clause phrase = in_any_column(scope, [&](uint16_t field) {
+      const ColumnWords column = words_in(field, text);
+      is_list |= column.has_unspaced_words();
+      Clause clause = is_list ? Clause{} : column.phrase(0);
+      is_dropped |= !clause;
+      return clause;
+    });
+    last_word_is_optional_ = is_dropped && !is_list;
+    return is_list ? all_words(words(text, {}, scope)) : std::move(phrase);
+  }
+
+  Clause compile_and(std::span<const Expression> nodes, const Scope& scope) {
+    std::vector<Query> required;
+    std::vector<Query> optional;
+    std::vector<Query> excluded;
+    for (const Expression& node : nodes) {
+      const bool is_excluded = node.kind == Kind::Not;
+      Clause clause = compile(is_excluded ? node.children[0] : node, scope);
+      if (!clause) continue;
+      const bool is_optional = node.kind == Kind::Word && last_word_is_optional_;
+      (is_excluded ? excluded : is_optional ? optional : required).push_back(std::move(*clause));
+    }
+    if (required.empty()) required.swap(optional);
+    if (required.empty() && excluded.empty()) return std::nullopt;
+    return all_of(std::move(required), std::move(optional), std::move(excluded));
+  }
+
+  Clause compile_or(std::span<const Expression> nodes, const Scope& scope) {
+    std::vector<Query> choices;
+    for (const Expression& node : nodes) {
+      if (Clause clause = compile(node, scope)) choices.push_back(std::move(*clause));
+    }
+    return any_if_some(std::move(choices));
+  }
+
+  // Where no column has the name, it was a word that happened to have a colon after it.
+  Clause compile_field(const Expression& node, const Scope& scope) {
+    std::string wanted;
+    std::string name;
+    fold(node.text, {}, wanted);
+    Scope narrowed;
+    for (const Target& target : scope) {
+      fold(columns_[target.field].name, {}, name);
+      if (name == wanted) narrowed.push_back(target);
+    }
+    const Expression& child = node.children[0];
+    if (!narrowed.empty()) return compile(child, narrowed);
+    if (child.kind == Kind::Word) return compile_word(node.text + ":" + child.text, scope);
+    const Expression both[] = {{.kind = Kind::Word, .text = node.text}, child};
+    return compile_and(both, scope);
+  }
+
+  Scope scaled(Scope scope, const Expression& node) const {
+    if (node.kind == Kind::Weights && node.factors.size() != columns_.size()) {
+      throw Error(Error::Kind::InvalidParameter,
+                  "there are " + std::to_string(node.factors.size()) + " weights for " +
+                      std::to_string(columns_.size()) + " searched columns",
+                  "Give one weight for each element of the ARRAY[...] on the left.");
+    }
+    for (Target& target : scope) {
+      target.weight *= node.factors[node.kind == Kind::Weights ? target.field : 0];
+      if (target.weight > kMaxBoost) {
+        throw Error(Error::Kind::LimitExceeded,
+                    "boosts and weights multiply to more than the limit of 1e9");
+      }
+    }
+    return scope;
+  }
+
+  std::span<const SearchedColumn> columns_;
+  size_t terms_ = 0;
+  size_t expansions_ = 0;
+  bool last_word_is_optional_ = false;  // it is a stop word in some of the columns
+};
+
+}  // namespace
+
+Query compile_query(const Expression& expression, std::span<const SearchedColumn> columns) {
+  if (columns.empty()) return {};
+  Scope scope;
+  for (size_t field = 0; field < columns.size(); ++field) {
+    scope.push_back({static_cast<uint16_t>(field)});
+  }
+  return Compiler(columns).compile(expression, scope).value_or(Query{});
+}
+
+}  // namespace winnow

@@ -1,0 +1,52 @@
+// A query as the user gave it, before any analyzer has seen its words: a winnow.query.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace winnow {
+
+struct Expression {
+  enum class Kind : uint8_t {
+    Nothing,
+    Everything,
+    Match,     // the words of `text`: all of them, or at least `count`
+    Word,      // one word of a search box, which an analyzer may find to be several
+    Phrase,    // `text`, with a slop of `count`
+    Prefix,    // all the words of `text`, the last as a prefix
+    Fuzzy,     // all the words of `text`, each within `count` edits
+    Regex,     // the pattern `text`
+    Token,     // `text` as one stored token
+    And,       // of `children`
+    Or,        // of `children`
+    Not,       // of its child
+    Field,     // its child, in the column named `text`
+    Boost,     // its child, scaled by factors[0]
+    Weights,   // its child, scaled in each column by one of `factors`
+    Analyzed,  // its child, with the analyzer options `text`
+  };
+
+  Kind kind = Kind::Nothing;
+  std::string text;
+  uint32_t count = 0;
+  bool require_all = false;  // these three are for Match
+  bool typos = false;
+  bool prefix = false;
+  std::vector<float> factors;
+  std::vector<Expression> children;
+
+  bool operator==(const Expression&) const = default;
+};
+
+// `outer` with `child` as its only child.
+Expression wrap(Expression outer, Expression child);
+
+// Throws if an argument is out of range, a regex or an analyzer is invalid, or a limit is passed.
+void validate(const Expression& expression);
+
+// The options of the analyzer that the expression names, or null.
+const std::string* named_analyzer(const Expression& expression);
+
+}  // namespace winnow

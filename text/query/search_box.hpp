@@ -1,0 +1,13 @@
+// Reads what a person types into a search box. There is no such thing as a syntax error.
+#pragma once
+
+#include <string_view>
+
+#include "text/query/expression.hpp"
+
+namespace winnow {
+
+// Nothing if the box has no words. Throws only past a limit on length or nesting.
+Expression parse_search_box(std::string_view text);
+
+}  // namespace winnow
