@@ -1,5 +1,6 @@
 portable_sources += files(
   'bit_packing.cpp',
+  'buckets.cpp',
   'column.cpp',
   'column_filter.cpp',
   'column_top.cpp',
@@ -7,11 +8,13 @@ portable_sources += files(
   'doc_bitmap.cpp',
   'doc_set.cpp',
   'doc_set_algebra.cpp',
+  'group_table.cpp',
   'interrupts.cpp',
   'page.cpp',
   'page_directory.cpp',
   'roaring_format.cpp',
   'simd/instruction_set.cpp',
+  'tally.cpp',
   'unit_stream.cpp',
   'zone.cpp',
 )

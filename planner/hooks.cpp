@@ -1,5 +1,6 @@
 #include "planner/hooks.hpp"
 
+#include "planner/aggregate/paths.hpp"
 #include "planner/search/partition_order.hpp"
 #include "planner/search/paths.hpp"
 #include "planner/search/scan_node.hpp"
@@ -29,6 +30,7 @@ void add_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
                      RelOptInfo* output, void* extra) {
   if (previous_upper_hook != nullptr) previous_upper_hook(root, stage, input, output, extra);
   if (!enable_pushdown) return;
+  add_aggregate_paths(root, stage, input, output, extra);
   if (stage == UPPERREL_ORDERED) add_partition_order_path(root, input, output);
 }
 
@@ -46,6 +48,7 @@ void register_planner_hooks() {
                            "Results are the same without them.", &enable_pushdown, true,
                            PGC_USERSET, GUC_EXPLAIN, nullptr, replan_on_change, nullptr);
   register_search_scan();
+  register_aggregate_scans();
 
   previous_rel_hook = set_rel_pathlist_hook;
   set_rel_pathlist_hook = add_rel_paths;

@@ -1,6 +1,7 @@
 subdir('binding')
 subdir('filter')
 subdir('cost')
+subdir('aggregate')
 
 server_sources += files(
 )

@@ -1,5 +1,6 @@
 server_sources += files(
   'access_method.cpp',
+  'facet.cpp',
   'module.cpp',
   'queries.cpp',
   'search_operators.cpp',
@@ -14,6 +15,7 @@ install_script_parts += files(
   'install/queries.sql',
   'install/search.sql',
   'install/operator_classes.sql',
+  'install/facet.sql',
 )
 
 custom_target('install_script',

@@ -64,6 +64,36 @@ extern "C" {
 #define WINNOW_COUNT_INDEX_SEARCH(scan) pgstat_count_index_scan((scan)->indexRelation)
 #endif
 
+// Aggregates and windows.
+#if PG_VERSION_NUM >= 160000
+#define WINNOW_TREE_MUTATOR(function) (function)
+#else
+#define WINNOW_TREE_MUTATOR(function) \
+  reinterpret_cast<Node* (*)()>(reinterpret_cast<void (*)()>(function))
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define WINNOW_RUN_CONDITION(window, call) ((call)->runCondition)
+#define WINNOW_COLUMN_IS_NOT_NULL(root, rel, number) \
+  ((number) > 0 && bms_is_member(number, (rel)->notnullattnums))
+#else
+#define WINNOW_RUN_CONDITION(window, call) ((window)->runCondition)
+#define WINNOW_COLUMN_IS_NOT_NULL(root, rel, number)                        \
+  DatumGetBool(GetSysCacheOid2(ATTNUM, Anum_pg_attribute_attnotnull,        \
+                               planner_rt_fetch((rel)->relid, root)->relid, \
+                               Int16GetDatum(number)))
+#endif
+
+// From 18 the keys of grouping sets are marked as nullable by the grouping step.
+#if PG_VERSION_NUM >= 180000
+#define WINNOW_REMOVE_GROUP_NULLING(root, node)                                          \
+  ((root)->group_rtindex > 0                                                             \
+       ? remove_nulling_relids(node, bms_make_singleton((root)->group_rtindex), nullptr) \
+       : (node))
+#else
+#define WINNOW_REMOVE_GROUP_NULLING(root, node) (node)
+#endif
+
 // Storage and locks.
 #if PG_VERSION_NUM >= 160000
 #define WINNOW_RELATION_FILE(rel) std::pair((rel)->rd_locator.spcOid, (rel)->rd_locator.relNumber)

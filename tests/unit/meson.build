@@ -8,6 +8,7 @@ unit_tests += {'columnar': files(
   'columnar/doc_set_test.cpp',
   'columnar/kernels_test.cpp',
   'columnar/page_directory_test.cpp',
+  'columnar/tally_test.cpp',
 )}
 
 foreach name, sources : unit_tests

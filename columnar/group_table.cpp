@@ -1,0 +1,68 @@
+#include "columnar/group_table.hpp"
+
+#include "columnar/error.hpp"
+
+namespace winnow {
+namespace {
+
+// Every query pays for clearing the slots, however few docs it has.
+constexpr uint64_t kMaxDirectKeys = 16384;
+
+}  // namespace
+
+GroupTable::GroupTable(int64_t min, int64_t max) {
+  const uint64_t span = static_cast<uint64_t>(max) - static_cast<uint64_t>(min);
+  if (span < kMaxDirectKeys) direct_min_ = min;
+  slots_.resize(direct_min_ ? span + 2 : kInitialSlots);
+}
+
+void GroupTable::refine_directly(std::span<GroupId> groups, const int64_t* values,
+                                 const bool* is_null) {
+  const auto min = static_cast<uint64_t>(*direct_min_);
+  const uint64_t null_slot = slots_.size() - 1;
+  uint32_t* const slots = slots_.data();
+  for (size_t i = 0; i < groups.size(); ++i) {
+    const uint64_t slot = is_null[i] ? null_slot : static_cast<uint64_t>(values[i]) - min;
+    check_stored(slot <= null_slot, "a value is outside its column's bounds");
+    if (slots[slot] == 0) [[unlikely]] {
+      entries_.push_back({values[i], 0, is_null[i]});
+      slots[slot] = static_cast<uint32_t>(entries_.size());
+    }
+    groups[i] = slots[slot] - 1;
+  }
+}
+
+// The slot that has the entry, or the empty one where it belongs.
+uint32_t& GroupTable::slot_of(const Entry& entry) {
+  constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
+  uint64_t hash = (static_cast<uint64_t>(entry.value) + entry.parent * kOdd) * kOdd;
+  hash = ((hash ^ (hash >> 32)) * kOdd) >> 32;
+  for (;; ++hash) {
+    uint32_t& slot = slots_[hash & (slots_.size() - 1)];
+    if (slot == 0 || entries_[slot - 1] == entry) return slot;
+  }
+}
+
+GroupId GroupTable::find_or_add(const Entry& entry) {
+  uint32_t& slot = slot_of(entry);
+  if (slot != 0) return slot - 1;
+  entries_.push_back(entry);
+  slot = static_cast<uint32_t>(entries_.size());
+  if (entries_.size() * 2 > slots_.size()) {
+    slots_.assign(slots_.size() * 4, 0);
+    for (uint32_t i = 0; i < entries_.size(); ++i) slot_of(entries_[i]) = i + 1;
+  }
+  return static_cast<GroupId>(entries_.size() - 1);
+}
+
+void GroupTable::refine(std::span<GroupId> groups, const int64_t* values, const bool* is_null) {
+  if (direct_min_) {
+    refine_directly(groups, values, is_null);
+    return;
+  }
+  for (size_t i = 0; i < groups.size(); ++i) {
+    groups[i] = find_or_add({values[i], groups[i], is_null[i]});
+  }
+}
+
+}  // namespace winnow

@@ -1,0 +1,99 @@
+// Groups one segment's docs by columns, and counts and measures each group, a window at a time.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "columnar/buckets.hpp"
+#include "columnar/column.hpp"
+#include "columnar/group_table.hpp"
+
+namespace winnow {
+
+// Something that is accumulated for each group from the values of one column.
+class Measure {
+ public:
+  // Docs in ascending order, none of them NULL.
+  struct Batch {
+    size_t size;
+    const DocId* docs;
+    const GroupId* groups;
+    const int64_t* values;
+  };
+
+  Measure() = default;
+  Measure(const Measure&) = delete;
+  Measure& operator=(const Measure&) = delete;
+  virtual ~Measure() = default;
+
+  // Every group so far is below `group_count`.
+  virtual void add(const Batch& batch, size_t group_count) = 0;
+  virtual size_t memory_used() const = 0;
+};
+
+class IntegerSummaries final : public Measure {
+ public:
+  struct Summary {
+    __int128 sum = 0;
+    int64_t min = INT64_MAX;
+    int64_t max = INT64_MIN;
+    DocId min_doc = 0;  // a doc with that value
+    DocId max_doc = 0;
+    uint32_t count = 0;
+  };
+
+  void add(const Batch& batch, size_t group_count) override;
+  size_t memory_used() const override { return summaries_.capacity() * sizeof(Summary); }
+
+  const Summary& operator[](GroupId group) const { return summaries_[group]; }
+
+ private:
+  std::vector<Summary> summaries_;
+};
+
+// Without keys, all docs form group 0.
+class Tally {
+ public:
+  // Call these before the first window. With `buckets`, a group's key is some value in its bucket.
+  void add_key(Column column, std::optional<Buckets> buckets = std::nullopt);
+  void add_measure(Column column, std::unique_ptr<Measure> measure);
+
+  void add(const Window& docs);
+
+  // Counts docs without seeing them, which takes a tally with neither keys nor measures.
+  void add_count(uint32_t docs);
+
+  size_t group_count() const { return counts_.size(); }
+  uint32_t count(GroupId group) const { return counts_[group]; }
+  const Measure& measure(size_t index) const { return *measures_[index].measure; }
+
+  // These need a key. The groups that differ only in the last key have the same parent.
+  std::optional<int64_t> key(GroupId group, size_t index) const;
+  DocId first_doc(GroupId group) const { return first_docs_[group]; }
+  GroupId parent(GroupId group) const { return keys_.back().groups.parent(group); }
+
+  size_t memory_used() const;
+
+ private:
+  struct Key {
+    Column column;
+    std::optional<Buckets> buckets;
+    GroupTable groups;
+  };
+  struct Measured {
+    Column column;
+    std::unique_ptr<Measure> measure;
+  };
+
+  void group(std::span<const DocId> docs, GroupId* groups);
+  void take_measures(std::span<const DocId> docs, const GroupId* groups);
+
+  std::vector<Key> keys_;
+  std::vector<Measured> measures_;
+  std::vector<uint32_t> counts_;
+  std::vector<DocId> first_docs_;
+};
+
+}  // namespace winnow

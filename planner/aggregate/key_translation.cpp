@@ -1,0 +1,161 @@
+#include "planner/aggregate/key_translation.hpp"
+
+extern "C" {
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
+}
+
+namespace winnow {
+namespace {
+
+struct FieldSearch {
+  const UsableIndex* index;
+  const IndexColumn* column;
+  bool reads_more;
+};
+
+Node* replace_field(Node* node, void* context) {
+  auto* search = static_cast<FieldSearch*>(context);
+  if (node == nullptr) return nullptr;
+  if (const IndexColumn* column = scalar_column(*search->index, node)) {
+    if (search->column != nullptr && search->column != column) search->reads_more = true;
+    search->column = column;
+    CoerceToDomainValue* value = makeNode(CoerceToDomainValue);
+    value->typeId = exprType(node);
+    value->typeMod = exprTypmod(node);
+    value->collation = exprCollation(node);
+    value->location = -1;
+    return reinterpret_cast<Node*>(value);
+  }
+  if (IsA(node, Var) || IsA(node, PlaceHolderVar)) search->reads_more = true;
+  return expression_tree_mutator(node, WINNOW_TREE_MUTATOR(&replace_field), context);
+}
+
+// Whether the expression reads the field other than through `context`, an expression or null.
+bool reads_field_outside(Node* node, void* context) {
+  if (node == nullptr || equal(node, context)) return false;
+  return IsA(node, CoerceToDomainValue) ||
+         expression_tree_walker(node, WINNOW_TREE_WALKER(&reads_field_outside), context);
+}
+
+// A function that never decreases, or never increases, as one of its arguments grows.
+struct MonotonicFunction {
+  static constexpr int kNoZone = -2;
+  static constexpr int kSessionZone = -1;
+
+  Oid function;
+  int argument;
+  bool makes_buckets;  // its result is passed by value, and equal for many arguments
+  int zone = kNoZone;  // or the argument that names it
+};
+
+constexpr MonotonicFunction kMonotonicFunctions[] = {
+    {F_DATE_TRUNC_TEXT_TIMESTAMP, 1, true},
+    {F_DATE_TRUNC_TEXT_TIMESTAMPTZ, 1, true, MonotonicFunction::kSessionZone},
+    {F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT, 1, true, 2},
+    {F_DATE_BIN_INTERVAL_TIMESTAMP_TIMESTAMP, 1, true},
+    {F_DATE_BIN_INTERVAL_TIMESTAMPTZ_TIMESTAMPTZ, 1, true},
+    {F_DATE_TIMESTAMP, 0, true},
+    {F_DATE_TIMESTAMPTZ, 0, true, MonotonicFunction::kSessionZone},
+    {F_WIDTH_BUCKET_FLOAT8_FLOAT8_FLOAT8_INT4, 0, true},
+    {F_WIDTH_BUCKET_NUMERIC_NUMERIC_NUMERIC_INT4, 0, true},
+    {F_WIDTH_BUCKET_ANYCOMPATIBLE_ANYCOMPATIBLEARRAY, 0, true},
+    {F_TIMEZONE_TEXT_TIMESTAMPTZ, 1, false, 0},
+    {F_FLOAT8_INT2, 0, false},
+    {F_FLOAT8_INT4, 0, false},
+    {F_FLOAT8_INT8, 0, false},
+    {F_FLOAT8_FLOAT4, 0, false},
+    {F_FLOAT8_NUMERIC, 0, false},
+    {F_NUMERIC_INT2, 0, false},
+    {F_NUMERIC_INT4, 0, false},
+    {F_NUMERIC_INT8, 0, false},
+};
+
+const MonotonicFunction* monotonic_function(Node* node) {
+  if (!IsA(node, FuncExpr)) return nullptr;
+  for (const MonotonicFunction& known : kMonotonicFunctions) {
+    if (known.function == castNode(FuncExpr, node)->funcid) return &known;
+  }
+  return nullptr;
+}
+
+struct Bucket {
+  Node* call;
+  bool has_zone;
+  Node* zone_name;
+};
+
+// A call that makes buckets of the field, or of a monotonic conversion of it.
+bool match_bucket(Node* node, Bucket* bucket) {
+  *bucket = {.call = node};
+  while (const MonotonicFunction* known = monotonic_function(node)) {
+    if (known->makes_buckets != (node == bucket->call)) return false;
+    const List* arguments = castNode(FuncExpr, node)->args;
+    for (int i = 0; i < list_length(arguments); ++i) {
+      auto* argument = static_cast<Node*>(list_nth(arguments, i));
+      if (i != known->argument && reads_field_outside(argument, nullptr)) return false;
+      if (i == known->zone) bucket->zone_name = argument;
+    }
+    if (known->zone != MonotonicFunction::kNoZone) bucket->has_zone = true;
+    node = static_cast<Node*>(list_nth(arguments, known->argument));
+  }
+  return node != bucket->call && IsA(node, CoerceToDomainValue);
+}
+
+// A bucket is evaluated for every value, so it is not looked for where evaluation is conditional.
+bool find_bucket(Node* node, void* context) {
+  if (node == nullptr || IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || IsA(node, BoolExpr)) {
+    return false;
+  }
+  return match_bucket(node, static_cast<Bucket*>(context)) ||
+         expression_tree_walker(node, WINNOW_TREE_WALKER(&find_bucket), context);
+}
+
+}  // namespace
+
+const IndexColumn* scalar_column(const UsableIndex& index, Node* expression) {
+  const IndexColumn* column = pg_entry([&] { return index.value_column(expression); });
+  return column != nullptr && column->codec.kind() != FieldKind::KeywordSet ? column : nullptr;
+}
+
+bool can_output(const UsableIndex& index, const IndexColumn& column) {
+  return column.codec.restores_exactly() || index.info->indexkeys[column.field] != 0;
+}
+
+bool is_scan_constant(Node* expression) {
+  return !contain_var_clause(expression) && !contain_volatile_functions(expression) &&
+         !contain_subplans(expression);
+}
+
+ExpressionId add_expression(List** expressions, Node* expression) {
+  for (int i = 0; i < list_length(*expressions); ++i) {
+    if (equal(list_nth(*expressions, i), expression)) return i;
+  }
+  *expressions = lappend(*expressions, expression);
+  return list_length(*expressions) - 1;
+}
+
+bool translate_key(const UsableIndex& index, Node* expression, List** expressions, KeySpec* key) {
+  FieldSearch search{.index = &index};
+  Node* const of_value = replace_field(expression, &search);
+  if (search.column == nullptr || search.reads_more) return false;
+  *key = {.field = search.column->field};
+  if (IsA(of_value, CoerceToDomainValue)) return can_output(index, *search.column);
+  if (!is_scan_constant(of_value) || expression_returns_set(of_value)) return false;
+  key->expression = add_expression(expressions, of_value);
+
+  const Codec& codec = search.column->codec;
+  Bucket bucket{};
+  if (codec.type() == ValueType::Keyword || codec.type() == ValueType::Enum ||
+      !find_bucket(of_value, &bucket) || reads_field_outside(of_value, bucket.call)) {
+    return codec.restores_exactly();  // the expression might tell equal values apart
+  }
+  key->bucket = add_expression(expressions, bucket.call);
+  key->bucket_has_zone = bucket.has_zone ? 1 : 0;
+  if (bucket.zone_name != nullptr) key->zone_name = add_expression(expressions, bucket.zone_name);
+  return true;
+}
+
+}  // namespace winnow

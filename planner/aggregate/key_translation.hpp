@@ -1,0 +1,24 @@
+// Recognises a fast field, or an expression of one, by which an aggregate scan can group.
+// All of this is plain C: it may raise, so C++ calls it through pg_call().
+#pragma once
+
+#include "planner/aggregate/scan_spec.hpp"
+#include "planner/filter/usable_index.hpp"
+
+namespace winnow {
+
+// The Integer or Keyword column that stores the expression, or null.
+const IndexColumn* scalar_column(const UsableIndex& index, Node* expression);
+
+// Whether the scan can output the column's values as the table has them, if need be from the table.
+bool can_output(const UsableIndex& index, const IndexColumn& column);
+
+// Whether the expression has one value throughout a scan.
+bool is_scan_constant(Node* expression);
+
+ExpressionId add_expression(List** expressions, Node* expression);
+
+// False unless the expression reads one fast field and nothing else that varies.
+bool translate_key(const UsableIndex& index, Node* expression, List** expressions, KeySpec* key);
+
+}  // namespace winnow

@@ -1,0 +1,15 @@
+server_sources += files(
+  'aggregate_scan.cpp',
+  'facet_state.cpp',
+  'key_translation.cpp',
+  'partial_states.cpp',
+  'pass_rows.cpp',
+  'passes.cpp',
+  'paths.cpp',
+  'request.cpp',
+  'scan_node.cpp',
+  'segment_run.cpp',
+  'segment_values.cpp',
+  'translation.cpp',
+  'window.cpp',
+)

@@ -1,0 +1,212 @@
+#include "planner/aggregate/pass_rows.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "planner/aggregate/facet_state.hpp"
+#include "planner/aggregate/partial_states.hpp"
+
+namespace winnow {
+namespace {
+
+void set_column(TupleTableSlot* row, size_t column, NullableDatum value) {
+  row->tts_values[column] = value.value;
+  row->tts_isnull[column] = value.isnull;
+}
+
+// `add_values` is given a function that takes a value and its count.
+template <class AddValues>
+NullableDatum facet_state(const AggregateSpec& aggregate, NullableDatum limit,
+                          AddValues add_values) {
+  std::optional<FacetSerializer> serializer;
+  pg_call(
+      [&] { serializer.emplace(make_facet_header(aggregate.type, aggregate.collation, limit)); });
+  add_values([&](NullableDatum value, uint32_t count) {
+    pg_call([&] { serializer->add(value, count); });
+  });
+  return {serializer->finish(), false};
+}
+
+}  // namespace
+
+void start_aggregate_row(const List* set, size_t key_count, TupleTableSlot* row) {
+  std::fill_n(row->tts_isnull, row->tts_tupleDescriptor->natts, true);
+  for (int i = 1; i < list_length(set); ++i) {
+    set_column(row, key_count + i - 1, {Int32GetDatum(list_nth_int(set, i)), false});
+  }
+}
+
+PassRows::PassRows(const TallyPass& pass, std::span<const KeySpec> keys,
+                   std::span<const AggregateSpec> aggregates, SegmentValues& values)
+    : pass_(&pass), keys_(keys), aggregates_(aggregates), values_(&values) {
+  const auto column = [&](int32_t field) {
+    return values.segment().column(static_cast<FieldId>(field));
+  };
+  for (const size_t key : pass.keys)
+    tally_.add_key(column(keys[key].field), values.buckets(keys[key]));
+  if (pass.folded) tally_.add_key(column(pass.folded->field), values.buckets(*pass.folded));
+  for (const TallyPass::MeasureSpec& measure : pass.measures) {
+    if (measure.kind == AggregateKind::IntegerSum) {
+      tally_.add_measure(column(measure.field), std::make_unique<IntegerSummaries>());
+    } else {
+      tally_.add_measure(column(measure.field),
+                         std::make_unique<FloatSums>(measure.kind, values.codec(measure.field)));
+    }
+  }
+}
+
+void PassRows::add(const Window& docs) {
+  tally_.add(docs);
+  if (pass_->element_field) windows_.push_back(docs);
+}
+
+void PassRows::order_groups() {
+  order_.resize(tally_.group_count());
+  std::iota(order_.begin(), order_.end(), 0);
+  if (!pass_->folded || pass_->keys.empty()) return;
+  std::sort(order_.begin(), order_.end(),
+            [this](GroupId a, GroupId b) { return tally_.parent(a) < tally_.parent(b); });
+}
+
+bool PassRows::next(TupleTableSlot* row) {
+  if (next_ == tally_.group_count()) return false;
+  if (next_ == 0) order_groups();
+  const size_t first = next_++;
+  const GroupId group = order_[first];
+  while (pass_->folded && next_ < order_.size() &&
+         tally_.parent(order_[next_]) == tally_.parent(group)) {
+    ++next_;
+  }
+
+  start_aggregate_row(pass_->set, keys_.size(), row);
+  for (size_t i = 0; i < pass_->keys.size(); ++i) {
+    const size_t key = pass_->keys[i];
+    set_column(row, key,
+               values_->key_value(keys_[key], tally_.key(group, i), tally_.first_doc(group)));
+  }
+  const size_t first_aggregate = row->tts_tupleDescriptor->natts - aggregates_.size();
+  const Groups groups = Groups(order_).subspan(first, next_ - first);
+  for (const TallyPass::Output& output : pass_->outputs) {
+    set_column(row, first_aggregate + output.aggregate,
+               state_of(aggregates_[output.aggregate], output.measure, groups));
+  }
+  return true;
+}
+
+NullableDatum PassRows::state_of(const AggregateSpec& aggregate, size_t measure, Groups groups) {
+  const auto summary = [&]() -> auto& {
+    return static_cast<const IntegerSummaries&>(tally_.measure(measure))[groups.front()];
+  };
+  switch (aggregate.kind) {
+    case AggregateKind::Count:
+      return {Int64GetDatum(tally_.count(groups.front())), false};
+    case AggregateKind::IntegerSum:
+    case AggregateKind::IntegerAverage:
+    case AggregateKind::BigintSum:
+      return integer_state(aggregate.kind, summary());
+    case AggregateKind::Minimum:
+    case AggregateKind::Maximum:
+      return extreme(aggregate, summary());
+    case AggregateKind::Float4Sum:
+    case AggregateKind::Float8Sum:
+    case AggregateKind::FloatAverage:
+      return static_cast<const FloatSums&>(tally_.measure(measure)).state(groups.front());
+    case AggregateKind::NumericSum:
+      return numeric_sum(aggregate, groups);
+    case AggregateKind::CollatedMinimum:
+    case AggregateKind::CollatedMaximum:
+      return collated_extreme(aggregate, groups);
+    case AggregateKind::Facet:
+      return facet(aggregate, groups);
+    case AggregateKind::ElementFacet:
+      return element_facet(aggregate);
+  }
+  pg_unreachable();
+}
+
+NullableDatum PassRows::extreme(const AggregateSpec& aggregate,
+                                const IntegerSummaries::Summary& summary) {
+  if (summary.count == 0) return kNullDatum;
+  const int32_t field = aggregate.argument.field;
+  return {aggregate.kind == AggregateKind::Minimum
+              ? values_->field_value(field, summary.min, summary.min_doc)
+              : values_->field_value(field, summary.max, summary.max_doc),
+          false};
+}
+
+NullableDatum PassRows::collated_extreme(const AggregateSpec& aggregate, Groups groups) {
+  const int32_t field = aggregate.argument.field;
+  const Codec& codec = values_->codec(field);
+  const bool has_terms = codec.kind() == FieldKind::Keyword;
+  std::optional<GroupId> best;
+  std::string best_term;
+  for (const GroupId group : groups) {
+    check_interrupts();
+    const std::optional<int64_t> stored = folded_key(group);
+    if (!stored) continue;
+    const std::string_view term = has_terms ? values_->term(field, *stored) : std::string_view();
+    if (best) {
+      const int order = has_terms ? codec.compare(term, best_term, aggregate.collation)
+                                  : codec.compare(*stored, *folded_key(*best));
+      if (aggregate.kind == AggregateKind::CollatedMinimum ? order >= 0 : order <= 0) continue;
+    }
+    best = group;
+    best_term = term;
+  }
+  if (!best) return kNullDatum;
+  return values_->key_value(aggregate.argument, folded_key(*best), tally_.first_doc(*best));
+}
+
+NullableDatum PassRows::numeric_sum(const AggregateSpec& aggregate, Groups groups) {
+  NumericSum sum;
+  for (const GroupId group : groups) {
+    check_interrupts();
+    const NullableDatum value =
+        values_->key_value(aggregate.argument, folded_key(group), tally_.first_doc(group));
+    if (!value.isnull) sum.add(value.value, tally_.count(group));
+  }
+  return sum.state();
+}
+
+NullableDatum PassRows::facet(const AggregateSpec& aggregate, Groups groups) {
+  return facet_state(aggregate, values_->evaluate(aggregate.limit), [&](auto add) {
+    for (const GroupId group : groups) {
+      check_interrupts();
+      add(values_->key_value(aggregate.argument, folded_key(group), tally_.first_doc(group)),
+          tally_.count(group));
+    }
+  });
+}
+
+uint32_t PassRows::count_docs_in(DocSet& set) const {
+  uint32_t count = 0;
+  for (auto window = windows_.begin(); window != windows_.end();) {
+    const DocId start = window_start(set.next_candidate(window->start));
+    if (start == window->start) {
+      Window members = *window++;
+      set.restrict(members);
+      count += members.count();
+    } else {
+      window = std::partition_point(window, windows_.end(),
+                                    [start](const Window& docs) { return docs.start < start; });
+    }
+  }
+  return count;
+}
+
+NullableDatum PassRows::element_facet(const AggregateSpec& aggregate) {
+  const Codec& codec = values_->codec(aggregate.argument.field);
+  const TermField terms = values_->segment().terms(static_cast<FieldId>(aggregate.argument.field));
+  return facet_state(aggregate, values_->evaluate(aggregate.limit), [&](auto add) {
+    TermCursor cursor = terms.cursor();
+    for (bool more = cursor.seek(std::string_view()); more; more = cursor.next()) {
+      check_interrupts();
+      const uint32_t count = count_docs_in(*terms.docs(cursor.entry()));
+      if (count == 0) continue;
+      const std::string_view term = cursor.term();
+      add(term == kNullElement ? kNullDatum : NullableDatum{codec.from_bytes(term), false}, count);
+    }
+  });
+}
+
+}  // namespace winnow

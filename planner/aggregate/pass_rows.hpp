@@ -1,0 +1,58 @@
+// One pass over some of a segment's docs: it takes their windows, then yields its rows.
+#pragma once
+
+#include <vector>
+
+#include "columnar/tally.hpp"
+#include "planner/aggregate/passes.hpp"
+#include "planner/aggregate/segment_values.hpp"
+
+namespace winnow {
+
+// Sets every column to NULL but the set's GROUPING()s, which follow the keys.
+void start_aggregate_row(const List* set, size_t key_count, TupleTableSlot* row);
+
+class PassRows {
+ public:
+  // All of these must outlive it.
+  PassRows(const TallyPass& pass, std::span<const KeySpec> keys,
+           std::span<const AggregateSpec> aggregates, SegmentValues& values);
+
+  int32_t filter() const { return pass_->filter; }
+
+  void add(const Window& docs);
+  void add_count(uint32_t docs) { tally_.add_count(docs); }
+  size_t memory_used() const { return tally_.memory_used(); }
+
+  // Fills in the values of `row`, made in the current memory context. False after the last.
+  bool next(TupleTableSlot* row);
+
+ private:
+  using Groups = std::span<const GroupId>;
+
+  void order_groups();
+  NullableDatum state_of(const AggregateSpec& aggregate, size_t measure, Groups groups);
+  NullableDatum extreme(const AggregateSpec& aggregate, const IntegerSummaries::Summary& summary);
+  NullableDatum collated_extreme(const AggregateSpec& aggregate, Groups groups);
+  NullableDatum numeric_sum(const AggregateSpec& aggregate, Groups groups);
+  NullableDatum facet(const AggregateSpec& aggregate, Groups groups);
+  NullableDatum element_facet(const AggregateSpec& aggregate);
+  uint32_t count_docs_in(DocSet& set) const;
+  std::optional<int64_t> folded_key(GroupId group) const {
+    return tally_.key(group, pass_->keys.size());
+  }
+
+  const TallyPass* pass_;
+  std::span<const KeySpec> keys_;
+  std::span<const AggregateSpec> aggregates_;
+  SegmentValues* values_;
+
+  Tally tally_;
+  std::vector<Window> windows_;  // for an element facet, a bit a doc
+
+  // A row is one group of the tally or, with a folded key, a run of them with one parent.
+  std::vector<GroupId> order_;
+  size_t next_ = 0;
+};
+
+}  // namespace winnow

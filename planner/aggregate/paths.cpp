@@ -1,0 +1,210 @@
+#include "planner/aggregate/paths.hpp"
+
+#include <algorithm>
+
+#include "planner/aggregate/scan_node.hpp"
+#include "planner/aggregate/translation.hpp"
+#include "planner/aggregate/window.hpp"
+
+extern "C" {
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/appendinfo.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/prep.h"
+#include "optimizer/tlist.h"
+#include "parser/parsetree.h"
+}
+
+namespace winnow {
+namespace {
+
+// Checked first, since the hook runs for every aggregate of every query.
+bool may_have_index(PlannerInfo* root, RelOptInfo* input) {
+  if (input->reloptkind != RELOPT_BASEREL || input->rtekind != RTE_RELATION) return false;
+  for (int i = 1; i < root->simple_rel_array_size; ++i) {
+    const RelOptInfo* table = root->simple_rel_array[i];
+    for (int n = 0; table != nullptr && n < list_length(table->indexlist); ++n) {
+      if (list_nth_node(IndexOptInfo, table->indexlist, n)->relam >= FirstNormalObjectId) {
+        return !IS_DUMMY_REL(input);
+      }
+    }
+  }
+  return false;
+}
+
+// Adds a TableScan for the table, or for each of its partitions that was not pruned.
+bool translate_tables(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
+                      PathTarget* target, double groups, List** scans) {
+  check_stack_depth();
+  const RangeTblEntry* entry = planner_rt_fetch(table->relid, root);
+  if (entry->tablesample != nullptr) return false;
+  if (!entry->inh) {
+    TableScan* scan = translate_request(root, request, table, target, groups);
+    *scans = lappend(*scans, scan);
+    return scan != nullptr;
+  }
+  for (int i = 0; i < list_length(root->append_rel_list); ++i) {
+    auto* link = list_nth_node(AppendRelInfo, root->append_rel_list, i);
+    if (link->parent_relid != table->relid) continue;
+    RelOptInfo* child = root->simple_rel_array[link->child_relid];
+    if (child == nullptr || IS_DUMMY_REL(child)) continue;
+    PathTarget* child_target = copy_pathtarget(target);
+    child_target->exprs = reinterpret_cast<List*>(
+        adjust_appendrel_attrs(root, reinterpret_cast<Node*>(target->exprs), 1, &link));
+    if (!translate_tables(root, request, child, child_target, groups, scans)) return false;
+  }
+  return true;
+}
+
+Plan* make_scan_plan(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, CustomPath* path,
+                     List* target_list, List* /*clauses*/, List* /*children*/) {
+  CustomScan* plan = makeNode(CustomScan);
+  plan->scan.plan.targetlist = target_list;
+  plan->scan.scanrelid = intVal(linitial(path->custom_private));
+  plan->flags = path->flags;
+  plan->methods = &kAggregateScanMethods;
+  plan->custom_private = static_cast<List*>(lsecond(path->custom_private));
+  plan->custom_exprs = static_cast<List*>(lthird(path->custom_private));
+  PathTarget row{.exprs = static_cast<List*>(lfourth(path->custom_private))};
+  plan->custom_scan_tlist = make_tlist_from_pathtarget(&row);
+  return &plan->scan.plan;
+}
+
+const CustomPathMethods kPathMethods{.CustomName = kAggregateScanName,
+                                     .PlanCustomPath = make_scan_plan};
+
+CustomPath* make_scan_path(const TableScan& scan, List* row, bool is_final, int workers) {
+  const double share = 1.0 / (workers + (workers == 0 || parallel_leader_participation ? 1 : 0));
+  CustomPath* path = makeNode(CustomPath);
+  path->path.pathtype = T_CustomScan;
+  path->path.parent = scan.table;
+  path->path.pathtarget = scan.target;
+  path->path.parallel_aware = workers > 0;
+  path->path.parallel_safe = scan.table->consider_parallel;
+  path->path.parallel_workers = workers;
+  path->path.rows = scan.rows;
+  path->path.startup_cost = path->path.total_cost = scan.startup + scan.run * share;
+  path->methods = &kPathMethods;
+  path->custom_private = lappend(NIL, makeInteger(static_cast<int>(scan.table->relid)));
+  path->custom_private =
+      lappend(path->custom_private, lappend(list_copy(scan.custom_private), makeBoolean(is_final)));
+  path->custom_private = lappend(lappend(path->custom_private, scan.custom_exprs), row);
+  return path;
+}
+
+// Counts alone need no node to combine them.
+Path* make_count_path(const AggregateRequest& request, const TableScan& scan, RelOptInfo* output) {
+  CustomPath* path = make_scan_path(scan, request.aggregates, true, 0);
+  path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+  path->path.parent = output;
+  path->path.pathtarget = request.target;
+  path->path.parallel_safe = path->path.parallel_safe && output->consider_parallel;
+  path->path.rows = 1;
+  return &path->path;
+}
+
+Path* append_scans(PlannerInfo* root, const AggregateRequest& request, const List* scans,
+                   RelOptInfo* input, RelOptInfo* output, int workers) {
+  // A path whose parent is the table gets the table's gating conditions and run-time pruning. Those
+  // could leave no scan to yield the empty group.
+  RelOptInfo* const parent = request.needs_empty_group ? output : input;
+  List* paths = NIL;
+  for (int i = 0; i < list_length(scans); ++i) {
+    const auto* scan = static_cast<TableScan*>(list_nth(scans, i));
+    CustomPath* path = make_scan_path(*scan, scan->target->exprs, false, workers);
+    path->path.parallel_safe = path->path.parallel_safe && output->consider_parallel;
+    if (request.needs_empty_group) path->path.parent = output;
+    if (scan->table == input) return &path->path;
+    paths = lappend(paths, path);
+  }
+  AppendPath* append =
+      create_append_path(root, parent, workers > 0 ? NIL : paths, workers > 0 ? paths : NIL, NIL,
+                         nullptr, workers, workers > 0 && enable_parallel_append, -1);
+  append->path.pathtarget = request.partial_target;
+  return &append->path;
+}
+
+Path* combine_rows(PlannerInfo* root, const AggregateRequest& request, Path* rows,
+                   RelOptInfo* output, double groups) {
+  AggClauseCosts costs{};
+  get_agg_clause_costs(root, AGGSPLIT_FINAL_DESERIAL, &costs);
+  return &create_agg_path(root, output, rows, request.target,
+                          request.group_clause == NIL ? AGG_PLAIN : AGG_HASHED,
+                          AGGSPLIT_FINAL_DESERIAL, request.group_clause, request.having, &costs,
+                          std::min(groups, rows->rows))
+              ->path;
+}
+
+int worker_count(const List* scans, const RelOptInfo* input, const RelOptInfo* output) {
+  if (!input->consider_parallel || !output->consider_parallel) return 0;
+  RelOptInfo* table = nullptr;
+  double pages = 0;
+  for (int i = 0; i < list_length(scans); ++i) {
+    table = static_cast<TableScan*>(list_nth(scans, i))->table;
+    if (!table->consider_parallel) return 0;
+    pages += table->pages;
+  }
+  return compute_parallel_worker(table, pages, -1, max_parallel_workers_per_gather);
+}
+
+void add_grouping_path(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, List* having) {
+  AggregateRequest request{};
+  if (!read_grouping(root, output->reltarget, having, &request)) return;
+  const double groups = static_cast<Path*>(linitial(output->pathlist))->rows;
+  if (Path* path = make_aggregate_path(root, request, input, output, groups))
+    add_path(output, path);
+}
+
+}  // namespace
+
+Path* make_aggregate_path(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* input,
+                          RelOptInfo* output, double groups) {
+  List* scans = NIL;
+  if (!translate_tables(root, request, input, request.partial_target, groups, &scans) ||
+      scans == NIL) {
+    return nullptr;
+  }
+
+  const auto* first = static_cast<TableScan*>(linitial(scans));
+  const bool needs_no_combining = first->table == input && first->only_counts &&
+                                  request.aggregates != NIL && request.group_clause == NIL &&
+                                  request.having == NIL;
+  Path* serial =
+      needs_no_combining
+          ? make_count_path(request, *first, output)
+          : combine_rows(root, request, append_scans(root, request, scans, input, output, 0),
+                         output, groups);
+
+  const int workers =
+      serial->total_cost > parallel_setup_cost ? worker_count(scans, input, output) : 0;
+  if (workers == 0) return serial;
+  Path* partial = append_scans(root, request, scans, input, output, workers);
+  double rows = partial->rows * (workers + 1);
+  GatherPath* gather =
+      create_gather_path(root, output, partial, request.partial_target, nullptr, &rows);
+  Path* parallel = combine_rows(root, request, &gather->path, output, groups);
+  return parallel->total_cost < serial->total_cost ? parallel : serial;
+}
+
+void add_aggregate_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
+                         RelOptInfo* output, void* extra) {
+  if (stage != UPPERREL_GROUP_AGG && stage != UPPERREL_WINDOW) return;
+  if (output->pathlist == NIL || !may_have_index(root, input)) return;
+  if (stage == UPPERREL_WINDOW) {
+    add_window_paths(root, input, output);
+  } else {
+    Node* having = static_cast<GroupPathExtraData*>(extra)->havingQual;
+    add_grouping_path(root, input, output, reinterpret_cast<List*>(having));
+  }
+}
+
+void register_aggregate_scans() {
+  RegisterCustomScanMethods(&kAggregateScanMethods);
+  RegisterCustomScanMethods(&kWindowScanMethods);
+}
+
+}  // namespace winnow

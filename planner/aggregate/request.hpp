@@ -1,0 +1,34 @@
+// Reads what a query level groups by and aggregates, apart from any index.
+// All of this is plain C: it may raise, so C++ calls it through pg_call().
+#pragma once
+
+#include "am/pg/boundary.hpp"
+
+extern "C" {
+#include "nodes/pathnodes.h"
+}
+
+namespace winnow {
+
+struct AggregateRequest {
+  PathTarget* target;  // of the finished groups
+  List* having;
+
+  // The scan's row, as scan_spec.hpp describes it, and the columns by which to combine such rows.
+  PathTarget* partial_target;
+  List* group_clause;
+  int key_count;
+  List* aggregates;  // the Aggrefs, as `target` and `having` have them
+  List* sets;        // as kPrivateSets
+
+  // Whether the scan itself must yield a row for a grouping set without keys.
+  bool needs_empty_group;
+};
+
+// False if the output needs more than keys and plain aggregates.
+bool read_grouping(PlannerInfo* root, PathTarget* target, List* having, AggregateRequest* request);
+
+// For one row of these Aggrefs over all input.
+AggregateRequest request_totals(PlannerInfo* root, List* aggregates);
+
+}  // namespace winnow

@@ -1,0 +1,55 @@
+// Feeds every pass the visible matches among a range of one segment's docs.
+#pragma once
+
+#include <vector>
+
+#include "am/index/visibility.hpp"
+#include "am/segment/filter.hpp"
+#include "planner/aggregate/pass_rows.hpp"
+
+namespace winnow {
+
+struct AggregateWork {
+  std::span<const KeySpec> keys;
+  std::span<const AggregateSpec> aggregates;
+  std::vector<TallyPass> passes;
+  std::vector<const Filter*> filters;  // WHERE, then each FILTER
+};
+
+class SegmentRun {
+ public:
+  // Takes the docs [first, end).
+  SegmentRun(AggregateContext& context, const AggregateWork& work, VisibleDocs& visible,
+             size_t segment, DocId first, DocId end);
+
+  // Tallies docs until they end or the groups fill work_mem. False if none were left.
+  bool tally();
+
+  // The rows of the last tally(); see PassRows::next().
+  bool next(TupleTableSlot* row);
+
+  // Whether it was clear before any tally that nothing matches.
+  bool was_skipped() const { return was_skipped_; }
+
+ private:
+  bool can_use_stored_counts() const;
+  uint32_t count_visible_matches();
+  void open_sets();
+  void add_window(Window& window);
+  bool is_full() const;
+
+  const AggregateWork* work_;
+  VisibleDocs* visible_;
+  size_t position_;
+  const Segment* segment_;
+  DocId next_doc_;
+  DocId end_;
+  bool was_skipped_ = false;
+
+  SegmentValues values_;
+  std::vector<DocSetPtr> sets_;  // for each filter
+  std::vector<PassRows> passes_;
+  size_t next_pass_ = 0;
+};
+
+}  // namespace winnow

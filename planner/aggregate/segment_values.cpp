@@ -1,0 +1,135 @@
+#include "planner/aggregate/segment_values.hpp"
+
+extern "C" {
+#include "access/tableam.h"
+#include "executor/executor.h"
+#include "pgtime.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/rel.h"
+#include "utils/timestamp.h"
+}
+
+namespace winnow {
+namespace {
+
+// Plain C. Null unless the name is surely no abbreviation, which SQL functions would try first.
+pg_tz* zone_named(NullableDatum name) {
+  if (name.isnull) return nullptr;
+  const char* zone = text_to_cstring(DatumGetTextPP(name.value));
+  return strchr(zone, '/') != nullptr || pg_strcasecmp(zone, "UTC") == 0 ? pg_tzset(zone) : nullptr;
+}
+
+// The same for all instants between two transitions of the zone. Across one, a clock can go back
+// into a day that it has left.
+int64_t era_of(TimestampTz instant, const pg_tz* zone) {
+  if (TIMESTAMP_NOT_FINITE(instant)) return instant;
+  const pg_time_t second = timestamptz_to_time_t(instant) - (instant % USECS_PER_SEC < 0 ? 1 : 0);
+  long offset = 0;
+  int is_summer = 0;
+  pg_time_t transition = 0;
+  const int found =
+      pg_next_dst_boundary(&second, &offset, &is_summer, &transition, &offset, &is_summer, zone);
+  if (found < 0) return instant;
+  return found == 0 ? INT64_MAX - 1 : transition;
+}
+
+// Plain C. NULL if the snapshot does not see the row.
+NullableDatum fetch_attribute(Relation table, Snapshot snapshot, Tid tid, AttrNumber number) {
+  IndexFetchTableData* fetcher = table_index_fetch_begin(table);
+  TupleTableSlot* slot = table_slot_create(table, nullptr);
+  ItemPointerData pointer;
+  ItemPointerSet(&pointer, tid.block(), tid.offset());
+  bool call_again = false;
+  NullableDatum result{.isnull = true};
+  if (table_index_fetch_tuple(fetcher, &pointer, snapshot, slot, &call_again, nullptr)) {
+    result.value = slot_getattr(slot, number, &result.isnull);
+    const Form_pg_attribute attribute = TupleDescAttr(slot->tts_tupleDescriptor, number - 1);
+    if (!result.isnull)
+      result.value = datumCopy(result.value, attribute->attbyval, attribute->attlen);
+  }
+  ExecDropSingleTupleTableSlot(slot);
+  table_index_fetch_end(fetcher);
+  return result;
+}
+
+}  // namespace
+
+std::string_view SegmentValues::term(int32_t field, int64_t ordinal) {
+  const TermField terms = segment_->terms(static_cast<FieldId>(field));
+  std::optional<TermCursor>& cursor = cursors_[field];
+  if (!cursor) cursor.emplace(terms.cursor());
+  check_stored(
+      ordinal >= 0 && ordinal < terms.term_count() && cursor->seek(static_cast<TermId>(ordinal)),
+      "a column refers to a term that its dictionary lacks");
+  return cursor->term();
+}
+
+Datum SegmentValues::restore(int32_t field, int64_t stored) {
+  const Codec& codec = this->codec(field);
+  return codec.kind() == FieldKind::Integer ? codec.from_integer(stored)
+                                            : codec.from_bytes(term(field, stored));
+}
+
+Datum SegmentValues::fetch(int32_t field, DocId doc) {
+  ++context_->heap_fetches;
+  const Tid tid = segment_->directory().tid(doc);
+  check_stored(tid.block() != InvalidBlockNumber, "a doc has no valid TID");
+  const NullableDatum fetched = pg_call([&] {
+    return fetch_attribute(context_->node->ss_currentRelation,
+                           context_->node->ps.state->es_snapshot, tid,
+                           context_->index->rd_index->indkey.values[field]);
+  });
+  check_stored(!fetched.isnull, "it has a value that the table lacks");
+  return fetched.value;
+}
+
+Datum SegmentValues::field_value(int32_t field, int64_t stored, DocId doc) {
+  const Codec& codec = this->codec(field);
+  if (codec.restores_exactly()) return restore(field, stored);
+  // Of the floats, only the two zeros are stored alike and print differently.
+  const bool is_exact_float = codec.kind() == FieldKind::Integer && restore(field, stored) != 0;
+  return is_exact_float ? restore(field, stored) : fetch(field, doc);
+}
+
+NullableDatum SegmentValues::key_value(const KeySpec& key, std::optional<int64_t> stored,
+                                       DocId doc) {
+  if (key.expression != kNoExpression) {
+    return evaluate(key.expression, {stored ? restore(key.field, *stored) : 0, !stored});
+  }
+  return {stored ? field_value(key.field, *stored, doc) : 0, !stored};
+}
+
+NullableDatum SegmentValues::evaluate(ExpressionId expression, NullableDatum field_value) {
+  ExprContext* context = context_->node->ps.ps_ExprContext;
+  context->domainValue_datum = field_value.value;
+  context->domainValue_isNull = field_value.isnull;
+  return pg_call([&] {
+    NullableDatum result;
+    result.value = ExecEvalExprSwitchContext(
+        list_nth_node(ExprState, context_->expressions, expression), context, &result.isnull);
+    return result;
+  });
+}
+
+std::optional<Buckets> SegmentValues::buckets(const KeySpec& key) {
+  if (key.bucket == kNoExpression) return std::nullopt;
+  const pg_tz* zone = key.bucket_has_zone != 0 ? session_timezone : nullptr;
+  if (key.zone_name != kNoExpression) {
+    const NullableDatum name = evaluate(key.zone_name);
+    zone = pg_call([&] { return zone_named(name); });
+    if (zone == nullptr) return std::nullopt;
+  }
+  return Buckets([this, key, zone](int64_t stored) {
+    MemoryContext scratch = context_->node->ps.ps_ExprContext->ecxt_per_tuple_memory;
+    MemoryContextReset(scratch);
+    MemoryContext previous = MemoryContextSwitchTo(scratch);
+    const NullableDatum bucket = evaluate(key.bucket, {restore(key.field, stored), false});
+    MemoryContextSwitchTo(previous);
+    if (bucket.isnull) return Buckets::Label(0, 0);  // another argument is NULL, so all results are
+    return Buckets::Label(static_cast<int64_t>(bucket.value),
+                          zone != nullptr ? era_of(stored, zone) : 0);
+  });
+}
+
+}  // namespace winnow

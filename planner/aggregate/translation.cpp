@@ -1,0 +1,270 @@
+#include "planner/aggregate/translation.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "planner/aggregate/key_translation.hpp"
+#include "planner/cost/scan_cost.hpp"
+
+extern "C" {
+#include "access/transam.h"
+#include "catalog/pg_attribute.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+#include "utils/syscache.h"
+}
+
+namespace winnow {
+namespace {
+
+// A group comes in a row from each segment that has it.
+constexpr double kUsualSegments = 4;
+
+// The planner takes an expression to have as many values as its column. A histogram has far fewer.
+constexpr double kUsualBuckets = 1000;
+
+struct Translation {
+  PlannerInfo* root;
+  const UsableIndex* index;
+  double matches;
+
+  List* expressions;
+  List* conditions;  // a FILTER for each filter but the first
+  List* filters;
+  List* filter_values;
+  Cost cost;  // beyond finding the matches and grouping them
+};
+
+std::optional<AggregateKind> kind_of(Oid aggregate) {
+  switch (aggregate) {
+    case F_COUNT_:
+    case F_COUNT_ANY:
+      return AggregateKind::Count;
+    case F_SUM_INT2:
+    case F_SUM_INT4:
+      return AggregateKind::IntegerSum;
+    case F_AVG_INT2:
+    case F_AVG_INT4:
+      return AggregateKind::IntegerAverage;
+    case F_SUM_INT8:
+    case F_AVG_INT8:
+      return AggregateKind::BigintSum;
+    case F_SUM_FLOAT4:
+      return AggregateKind::Float4Sum;
+    case F_SUM_FLOAT8:
+      return AggregateKind::Float8Sum;
+    case F_AVG_FLOAT4:
+    case F_AVG_FLOAT8:
+      return AggregateKind::FloatAverage;
+    case F_SUM_NUMERIC:
+    case F_AVG_NUMERIC:
+      return AggregateKind::NumericSum;
+    case F_BOOL_AND:
+    case F_EVERY:
+      return AggregateKind::Minimum;
+    case F_BOOL_OR:
+      return AggregateKind::Maximum;
+    default:
+      break;
+  }
+  const std::string_view name = get_func_name(aggregate);
+  if (aggregate < FirstUnpinnedObjectId) {
+    if (name == "min") return AggregateKind::Minimum;
+    if (name == "max") return AggregateKind::Maximum;
+  } else if (name == "facet" &&
+             std::string_view(get_namespace_name(get_func_namespace(aggregate))) == "winnow") {
+    return AggregateKind::Facet;
+  }
+  return std::nullopt;
+}
+
+Node* argument_of(const Aggref* aggregate, int position) {
+  return reinterpret_cast<Node*>(list_nth_node(TargetEntry, aggregate->args, position)->expr);
+}
+
+bool is_never_null(const Translation& translation, Node* expression) {
+  if (IsA(expression, Const)) return !castNode(Const, expression)->constisnull;
+  if (!IsA(expression, Var)) return false;
+  RelOptInfo* table = translation.index->info->rel;
+  return WINNOW_COLUMN_IS_NOT_NULL(translation.root, table, castNode(Var, expression)->varattno);
+}
+
+// count(x) counts the rows where x IS NOT NULL.
+Expr* condition_of(const Translation& translation, const Aggref* aggregate) {
+  if (aggregate->aggfnoid != F_COUNT_ANY || is_never_null(translation, argument_of(aggregate, 0))) {
+    return aggregate->aggfilter;
+  }
+  NullTest* test = makeNode(NullTest);
+  test->arg = reinterpret_cast<Expr*>(argument_of(aggregate, 0));
+  test->nulltesttype = IS_NOT_NULL;
+  test->location = -1;
+  return reinterpret_cast<Expr*>(
+      make_and_qual(reinterpret_cast<Node*>(aggregate->aggfilter), reinterpret_cast<Node*>(test)));
+}
+
+bool translate_filter(Translation* translation, Expr* condition, int32_t* filter) {
+  if (condition == nullptr) return true;
+  const int known = list_length(translation->conditions);
+  *filter = 1 + add_expression(&translation->conditions, reinterpret_cast<Node*>(condition));
+  if (*filter <= known) return true;
+
+  const std::optional<Pushdown> pushdown = pg_entry(
+      [&] { return push_down_exactly(translation->root, *translation->index, condition); });
+  if (!pushdown) return false;
+  translation->filters = lappend(translation->filters, pushdown->filter);
+  translation->filter_values = lappend(translation->filter_values, pushdown->values);
+  translation->cost += column_read_cost(translation->matches * pushdown->condition_count);
+  return true;
+}
+
+bool translate_facet(Translation* translation, const Aggref* aggregate, bool has_keys,
+                     AggregateSpec* spec) {
+  const UsableIndex& index = *translation->index;
+  Node* const value = argument_of(aggregate, 0);
+  Node* const limit = argument_of(aggregate, 1);
+  if (!is_scan_constant(limit)) return false;
+  spec->limit = add_expression(&translation->expressions, limit);
+
+  const Oid element_type = get_base_element_type(spec->type);
+  if (!OidIsValid(element_type)) {
+    return translate_key(index, value, &translation->expressions, &spec->argument);
+  }
+  const IndexColumn* column = pg_entry([&] { return index.value_column(value); });
+  if (has_keys || column == nullptr || column->codec.type() != ValueType::KeywordArray)
+    return false;
+  spec->kind = AggregateKind::ElementFacet;
+  spec->type = element_type;
+  spec->argument.field = column->field;
+  translation->cost += column_read_cost(index.info->tuples);  // it reads every element's postings
+  // Postings tell elements apart by their bytes, and a row counts once for elements that are equal.
+  return pg_entry([&] { return column->codec.stored_equality_is_exact(spec->collation); });
+}
+
+bool translate_measure(const UsableIndex& index, Node* value, AggregateSpec* spec) {
+  const IndexColumn* column = scalar_column(index, value);
+  if (column == nullptr) return false;
+  spec->argument.field = column->field;
+  if (spec->kind == AggregateKind::NumericSum) return column->codec.restores_exactly();
+  if (spec->kind != AggregateKind::Minimum && spec->kind != AggregateKind::Maximum) return true;
+  if (!pg_entry([&] { return column->codec.stored_order_is_sort_order(spec->collation); })) {
+    spec->kind = spec->kind == AggregateKind::Minimum ? AggregateKind::CollatedMinimum
+                                                      : AggregateKind::CollatedMaximum;
+  }
+  return can_output(index, *column);
+}
+
+// What it costs to hand on each distinct value of an argument that is counted as a key.
+Cost folding_cost(const Translation& translation, Node* value, const KeySpec& key) {
+  const double distinct = estimate_num_groups(translation.root, lappend(NIL, value),
+                                              translation.matches, nullptr, nullptr);
+  return cpu_tuple_cost *
+         (key.bucket == kNoExpression ? distinct : std::min(distinct, kUsualBuckets));
+}
+
+bool translate_aggregate(Translation* translation, const Aggref* aggregate, bool has_keys,
+                         AggregateSpec* spec) {
+  const std::optional<AggregateKind> kind = kind_of(aggregate->aggfnoid);
+  if (!kind || aggregate->aggdistinct != NIL || aggregate->aggorder != NIL) return false;
+  *spec = {.kind = *kind, .collation = aggregate->inputcollid};
+  if (!translate_filter(translation, condition_of(*translation, aggregate), &spec->filter)) {
+    return false;
+  }
+  if (*kind == AggregateKind::Count) return true;
+
+  Node* const value = argument_of(aggregate, 0);
+  spec->type = exprType(value);
+  if (*kind == AggregateKind::Facet ? !translate_facet(translation, aggregate, has_keys, spec)
+                                    : !translate_measure(*translation->index, value, spec)) {
+    return false;
+  }
+  translation->cost += column_read_cost(translation->matches);
+  if (is_folded(spec->kind)) translation->cost += folding_cost(*translation, value, spec->argument);
+  return true;
+}
+
+void set_costs(const Translation& translation, const MatchEstimate& estimate,
+               const AggregateRequest& request, std::span<const KeySpec> keys, double groups,
+               TableScan* scan) {
+  double keys_read = 0;
+  for (int i = 0; i < list_length(request.sets); ++i) {
+    const int mask = linitial_int(static_cast<List*>(list_nth(request.sets, i)));
+    keys_read += std::popcount(static_cast<unsigned>(mask));
+  }
+  if (keys.size() == 1 && keys[0].bucket != kNoExpression) groups = std::min(groups, kUsualBuckets);
+  scan->rows = std::min(groups * kUsualSegments, estimate.matches * list_length(request.sets));
+  scan->startup = estimate.startup;
+  scan->run = estimate.run + translation.cost * list_length(request.sets) +
+              column_read_cost(estimate.matches * keys_read) + scan->rows * cpu_tuple_cost +
+              pg_entry([&] {
+                return visibility_cost(translation.root, *translation.index, estimate.matches);
+              });
+}
+
+TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& request,
+                               const UsableIndex& index, PathTarget* target, double groups) {
+  RelOptInfo* table = index.info->rel;
+  const Pushdown where =
+      pg_entry([&] { return push_down_clauses(root, index, table->baserestrictinfo); });
+  if (where.remaining != NIL || where.recheck != NIL) return nullptr;
+  const MatchEstimate estimate = pg_entry([&] { return estimate_matches(root, index, where); });
+  Translation translation{.root = root,
+                          .index = &index,
+                          .matches = estimate.matches,
+                          .filters = lappend(NIL, where.filter),
+                          .filter_values = lappend(NIL, where.values)};
+
+  const std::span keys(palloc_array(KeySpec, request.key_count), request.key_count);
+  for (int i = 0; i < request.key_count; ++i) {
+    Node* key = WINNOW_REMOVE_GROUP_NULLING(root, static_cast<Node*>(list_nth(target->exprs, i)));
+    if (!translate_key(index, key, &translation.expressions, &keys[i])) return nullptr;
+  }
+  const int count = list_length(request.aggregates);
+  const std::span aggregates(palloc_array(AggregateSpec, count), count);
+  for (int i = 0; i < count; ++i) {
+    const Aggref* aggregate =
+        list_nth_node(Aggref, target->exprs, list_length(target->exprs) - count + i);
+    if (!translate_aggregate(&translation, aggregate, !keys.empty(), &aggregates[i]))
+      return nullptr;
+  }
+
+  TableScan* scan = palloc0_object(TableScan);
+  scan->table = table;
+  scan->target = target;
+  scan->custom_private = lappend(NIL, lappend_oid(NIL, index.info->indexoid));
+  scan->custom_private = lappend(scan->custom_private, pack_specs<KeySpec>(keys));
+  scan->custom_private = lappend(scan->custom_private, pack_specs<AggregateSpec>(aggregates));
+  scan->custom_private = lappend(lappend(scan->custom_private, request.sets), translation.filters);
+  scan->custom_exprs = lappend(lappend(NIL, translation.expressions), translation.filter_values);
+  scan->only_counts = std::all_of(aggregates.begin(), aggregates.end(), [](const auto& aggregate) {
+    return aggregate.kind == AggregateKind::Count;
+  });
+  set_costs(translation, estimate, request, keys, groups, scan);
+  return scan;
+}
+
+}  // namespace
+
+TableScan* translate_request(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
+                             PathTarget* target, double groups) {
+  return pg_entry([&] {
+    TableScan* best = nullptr;
+    for (const UsableIndex& index : usable_indexes(table)) {
+      TableScan* scan =
+          pg_call([&] { return translate_for_index(root, request, index, target, groups); });
+      if (scan != nullptr &&
+          (best == nullptr || scan->startup + scan->run < best->startup + best->run)) {
+        best = scan;
+      }
+    }
+    return best;
+  });
+}
+
+}  // namespace winnow

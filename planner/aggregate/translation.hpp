@@ -1,0 +1,26 @@
+// Turns an aggregate request into a scan of one table's best index.
+// All of this is plain C: it may raise, so C++ calls it through pg_call().
+#pragma once
+
+#include "planner/aggregate/request.hpp"
+
+namespace winnow {
+
+struct TableScan {
+  RelOptInfo* table;
+  PathTarget* target;
+  List* custom_private;  // without kPrivateFinal
+  List* custom_exprs;
+  bool only_counts;
+
+  double rows;
+  Cost startup;  // which each parallel worker pays too
+  Cost run;
+};
+
+// `target` is the request's partial target in terms of `table`, and `groups` how many the whole
+// query has. Null unless an index answers every condition, key and aggregate exactly.
+TableScan* translate_request(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
+                             PathTarget* target, double groups);
+
+}  // namespace winnow

@@ -1,0 +1,227 @@
+#include "planner/aggregate/window.hpp"
+
+#include <algorithm>
+
+#include "am/pg/versions.hpp"
+#include "planner/aggregate/paths.hpp"
+
+extern "C" {
+#include "catalog/pg_aggregate.h"
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "parser/parse_agg.h"
+#include "utils/syscache.h"
+}
+
+namespace winnow {
+namespace {
+
+constexpr const char* kName = "Winnow Window";
+
+bool spans_all_rows(const WindowClause* window) {
+  const int frame = window->frameOptions;
+  const bool ends_with_peers =
+      (frame & FRAMEOPTION_END_CURRENT_ROW) != 0 && (frame & FRAMEOPTION_RANGE) != 0;
+  return window->partitionClause == NIL && window->orderClause == NIL &&
+         (frame & FRAMEOPTION_EXCLUSION) == 0 &&
+         (frame & FRAMEOPTION_START_UNBOUNDED_PRECEDING) != 0 &&
+         ((frame & FRAMEOPTION_END_UNBOUNDED_FOLLOWING) != 0 || ends_with_peers);
+}
+
+// The plain aggregate that a window call amounts to.
+Aggref* as_aggregate(const WindowFunc* call, int number) {
+  Aggref* aggregate = makeNode(Aggref);
+  aggregate->aggfnoid = call->winfnoid;
+  aggregate->aggtype = call->wintype;
+  aggregate->aggcollid = call->wincollid;
+  aggregate->inputcollid = call->inputcollid;
+  aggregate->aggfilter = call->aggfilter;
+  aggregate->aggstar = call->winstar;
+  aggregate->aggkind = AGGKIND_NORMAL;
+  aggregate->aggsplit = AGGSPLIT_SIMPLE;
+  aggregate->aggno = aggregate->aggtransno = number;
+  aggregate->location = -1;
+  for (int i = 0; i < list_length(call->args); ++i) {
+    auto* argument = static_cast<Expr*>(list_nth(call->args, i));
+    aggregate->args = lappend(
+        aggregate->args, makeTargetEntry(argument, static_cast<AttrNumber>(i + 1), nullptr, false));
+    aggregate->aggargtypes =
+        lappend_oid(aggregate->aggargtypes, exprType(reinterpret_cast<Node*>(argument)));
+  }
+
+  Oid types[FUNC_MAX_ARGS];
+  const int type_count = get_aggregate_argtypes(aggregate, types);
+  const Oid declared =
+      GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggtranstype, ObjectIdGetDatum(call->winfnoid));
+  aggregate->aggtranstype =
+      resolve_aggregate_transtype(call->winfnoid, declared, types, type_count);
+  return aggregate;
+}
+
+// The query's window calls, or NIL unless each is an aggregate over all rows.
+List* whole_input_calls(PlannerInfo* root) {
+  const List* windows = root->parse->windowClause;
+  const WindowFuncLists* lists =
+      find_window_functions(reinterpret_cast<Node*>(root->processed_tlist), list_length(windows));
+  List* calls = NIL;
+  for (int w = 0; w < list_length(windows); ++w) {
+    const WindowClause* window = list_nth_node(WindowClause, windows, w);
+    const List* users = lists->windowFuncs[window->winref];
+    for (int i = 0; i < list_length(users); ++i) {
+      WindowFunc* call = list_nth_node(WindowFunc, users, i);
+      // A run condition is an outer query's filter that the window has promised to apply.
+      if (!call->winagg || !spans_all_rows(window) || WINNOW_RUN_CONDITION(window, call) != NIL) {
+        return NIL;
+      }
+      calls = list_append_unique(calls, call);
+    }
+  }
+  return calls;
+}
+
+List* append_columns(List* columns, const List* expressions, int first_number) {
+  for (int i = 0; i < list_length(expressions); ++i) {
+    columns = lappend(columns,
+                      makeTargetEntry(static_cast<Expr*>(list_nth(expressions, i)),
+                                      static_cast<AttrNumber>(first_number + i), nullptr, false));
+  }
+  return columns;
+}
+
+// EXPLAIN cannot print a window call without a WindowAgg. So each call follows its aggregate in the
+// scan's list under the same column number: the planner finds a column by its expression, and
+// EXPLAIN takes the first with that number.
+Plan* make_window_plan(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, CustomPath* path,
+                       List* target_list, List* /*clauses*/, List* children) {
+  const List* row = static_cast<Path*>(linitial(path->custom_paths))->pathtarget->exprs;
+  const List* totals = static_cast<Path*>(lsecond(path->custom_paths))->pathtarget->exprs;
+  CustomScan* plan = makeNode(CustomScan);
+  plan->scan.plan.targetlist = target_list;
+  plan->flags = path->flags;
+  plan->methods = &kWindowScanMethods;
+  plan->custom_plans = children;
+  List* columns = append_columns(append_columns(NIL, row, 1), totals, list_length(row) + 1);
+  plan->custom_scan_tlist = append_columns(columns, path->custom_private, list_length(row) + 1);
+  return &plan->scan.plan;
+}
+
+const CustomPathMethods kPathMethods{.CustomName = kName, .PlanCustomPath = make_window_plan};
+
+Path* make_window_path(Path* rows, Path* totals, List* calls, RelOptInfo* output,
+                       PathTarget* target) {
+  CustomPath* path = makeNode(CustomPath);
+  path->path.pathtype = T_CustomScan;
+  path->path.parent = output;
+  path->path.pathtarget = target;
+  path->path.parallel_safe =
+      output->consider_parallel && rows->parallel_safe && totals->parallel_safe;
+  path->path.pathkeys = rows->pathkeys;
+  path->path.rows = rows->rows;
+  path->path.startup_cost = rows->startup_cost + totals->total_cost + target->cost.startup;
+  path->path.total_cost = path->path.startup_cost + (rows->total_cost - rows->startup_cost) +
+                          rows->rows * target->cost.per_tuple;
+  path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+  path->custom_paths = lappend(lappend(NIL, rows), totals);
+  path->custom_private = calls;
+  path->methods = &kPathMethods;
+  return &path->path;
+}
+
+struct WindowState {
+  CustomScanState scan;
+  TupleTableSlot* totals;  // null until the first row; it lasts while its node is left alone
+};
+
+PlanState* child_of(CustomScanState* node, int position) {
+  return static_cast<PlanState*>(list_nth(node->custom_ps, position));
+}
+
+void begin_window(CustomScanState* node, EState* estate, int flags) {
+  const List* plans = castNode(CustomScan, node->ss.ps.plan)->custom_plans;
+  for (int i = 0; i < list_length(plans); ++i) {
+    auto* plan = static_cast<Plan*>(list_nth(plans, i));
+    node->custom_ps = lappend(node->custom_ps, ExecInitNode(plan, estate, flags));
+  }
+}
+
+int copy_columns(TupleTableSlot* from, TupleTableSlot* to, int first) {
+  slot_getallattrs(from);
+  std::copy_n(from->tts_values, from->tts_nvalid, to->tts_values + first);
+  std::copy_n(from->tts_isnull, from->tts_nvalid, to->tts_isnull + first);
+  return first + from->tts_nvalid;
+}
+
+TupleTableSlot* next_window_row(CustomScanState* node) {
+  auto* state = reinterpret_cast<WindowState*>(node);
+  TupleTableSlot* row = ExecProcNode(child_of(node, 0));
+  if (TupIsNull(row)) return nullptr;
+  if (state->totals == nullptr) state->totals = ExecProcNode(child_of(node, 1));
+
+  TupleTableSlot* slot = ExecClearTuple(node->ss.ss_ScanTupleSlot);
+  const int filled = copy_columns(state->totals, slot, copy_columns(row, slot, 0));
+  std::fill(slot->tts_isnull + filled, slot->tts_isnull + slot->tts_tupleDescriptor->natts, true);
+  ExecStoreVirtualTuple(slot);
+  if (node->ss.ps.ps_ProjInfo == nullptr) return slot;
+  ResetExprContext(node->ss.ps.ps_ExprContext);
+  node->ss.ps.ps_ExprContext->ecxt_scantuple = slot;
+  return ExecProject(node->ss.ps.ps_ProjInfo);
+}
+
+void rescan_window(CustomScanState* node) {
+  reinterpret_cast<WindowState*>(node)->totals = nullptr;
+  for (int i = 0; i < list_length(node->custom_ps); ++i) {
+    PlanState* child = child_of(node, i);
+    if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(child, node->ss.ps.chgParam);
+    if (child->chgParam == nullptr) ExecReScan(child);  // otherwise its next call does it
+  }
+}
+
+void end_window(CustomScanState* node) {
+  for (int i = 0; i < list_length(node->custom_ps); ++i) ExecEndNode(child_of(node, i));
+}
+
+const CustomExecMethods kExecMethods{.CustomName = kName,
+                                     .BeginCustomScan = begin_window,
+                                     .ExecCustomScan = next_window_row,
+                                     .EndCustomScan = end_window,
+                                     .ReScanCustomScan = rescan_window};
+
+Node* make_window_state(CustomScan* /*plan*/) {
+  WindowState* state = palloc0_object(WindowState);
+  NodeSetTag(state, T_CustomScanState);
+  state->scan.methods = &kExecMethods;
+  return reinterpret_cast<Node*>(state);
+}
+
+}  // namespace
+
+const CustomScanMethods kWindowScanMethods{kName, make_window_state};
+
+void add_window_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) {
+  List* const calls = whole_input_calls(root);
+  if (calls == NIL) return;
+  List* aggregates = NIL;
+  for (int i = 0; i < list_length(calls); ++i) {
+    aggregates = lappend(aggregates, as_aggregate(list_nth_node(WindowFunc, calls, i), i));
+  }
+  Path* totals = make_aggregate_path(root, request_totals(root, aggregates), input, output, 1);
+  if (totals == nullptr) return;
+
+  // Such a window reads all its input before its first row, which PostgreSQL counts only from 17.
+  PathTarget* target = nullptr;
+  for (int i = 0; i < list_length(output->pathlist); ++i) {
+    auto* plain = static_cast<Path*>(list_nth(output->pathlist, i));
+    plain->startup_cost = plain->total_cost;
+    target = plain->pathtarget;
+  }
+  for (int i = 0; i < list_length(input->pathlist); ++i) {
+    auto* rows = static_cast<Path*>(list_nth(input->pathlist, i));
+    add_path(output, make_window_path(rows, totals, calls, output, target));
+  }
+}
+
+}  // namespace winnow

@@ -1,0 +1,25 @@
+-- The aggregate winnow.facet.
+
+CREATE FUNCTION winnow.facet_add(internal, anyelement, integer) RETURNS internal
+  AS 'MODULE_PATHNAME', 'winnow_facet_add' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+CREATE FUNCTION winnow.facet_combine(internal, internal) RETURNS internal
+  AS 'MODULE_PATHNAME', 'winnow_facet_combine' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+CREATE FUNCTION winnow.facet_serialize(internal) RETURNS bytea
+  AS 'MODULE_PATHNAME', 'winnow_facet_serialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION winnow.facet_deserialize(bytea, internal) RETURNS internal
+  AS 'MODULE_PATHNAME', 'winnow_facet_deserialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION winnow.facet_finish(internal) RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_facet_finish' LANGUAGE c STABLE PARALLEL SAFE;
+
+CREATE AGGREGATE winnow.facet(anyelement, integer) (
+  STYPE = internal,
+  SSPACE = 4096,
+  SFUNC = winnow.facet_add,
+  COMBINEFUNC = winnow.facet_combine,
+  SERIALFUNC = winnow.facet_serialize,
+  DESERIALFUNC = winnow.facet_deserialize,
+  FINALFUNC = winnow.facet_finish,
+  PARALLEL = SAFE);
+
+COMMENT ON AGGREGATE winnow.facet(anyelement, integer) IS
+  'the most frequent values, with their counts';
