@@ -3,6 +3,7 @@ server_sources += files(
   'facet.cpp',
   'module.cpp',
   'queries.cpp',
+  'score.cpp',
   'search_operators.cpp',
   'selectivity.cpp',
   'simd_setting.cpp',
@@ -16,6 +17,7 @@ install_script_parts += files(
   'install/search.sql',
   'install/operator_classes.sql',
   'install/facet.sql',
+  'install/score.sql',
 )
 
 custom_target('install_script',

@@ -3,6 +3,7 @@
 #include "am/index/handler.hpp"
 #include "planner/binding/binding.hpp"
 #include "planner/cost/scan_cost.hpp"
+#include "planner/hooks.hpp"
 #include "sql/simd_setting.hpp"
 
 extern "C" {
@@ -18,6 +19,7 @@ void _PG_init(void) {
   winnow::register_access_method();
   winnow::register_binding_hooks();
   winnow::register_index_costs();
+  winnow::register_planner_hooks();
 
   MarkGUCPrefixReserved("winnow");
 }

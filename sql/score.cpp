@@ -3,6 +3,7 @@
 
 #include "planner/score/rewrite.hpp"
 #include "planner/score/row_score.hpp"
+#include "sql/entry_point.hpp"
 
 extern "C" {
 #include "nodes/supportnodes.h"
