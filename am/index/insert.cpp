@@ -10,9 +10,7 @@
 extern "C" {
 #include "miscadmin.h"
 #include "nodes/execnodes.h"
-#include "storage/latch.h"
 #include "utils/rel.h"
-#include "utils/wait_event.h"
 }
 
 namespace winnow {
@@ -20,7 +18,6 @@ namespace {
 
 // A statement that fills the pending list this often would outrun the worker.
 constexpr uint32_t kBulkSeals = 4;
-constexpr long kBackPressureMilliseconds = 10;
 
 // Lasts for one statement.
 struct Writer {
@@ -68,12 +65,7 @@ bool try_to_merge(Relation index, MergeAppetite appetite) {
 // This polls, because waiting for the lock would get an autovacuum that holds it cancelled.
 void wait_for_merges(Relation index, MergeAppetite appetite) {
   while (!try_to_merge(index, appetite) && merge_need(index, appetite) == MergeNeed::Overdue) {
-    pg_call([] {
-      (void)WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-                      kBackPressureMilliseconds, PG_WAIT_EXTENSION);
-      ResetLatch(MyLatch);
-      CHECK_FOR_INTERRUPTS();
-    });
+    nap();
   }
 }
 

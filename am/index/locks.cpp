@@ -1,7 +1,10 @@
 #include "am/index/locks.hpp"
 
 extern "C" {
+#include "miscadmin.h"
+#include "storage/latch.h"
 #include "storage/lmgr.h"
+#include "utils/wait_event.h"
 }
 
 namespace winnow {
@@ -27,5 +30,14 @@ MaintenanceLock<kName>::~MaintenanceLock() {
 template class MaintenanceLock<LockName::Seal>;
 template class MaintenanceLock<LockName::Merge>;
 template class MaintenanceLock<LockName::Readers>;
+
+void nap() {
+  pg_call([] {
+    (void)WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, 10,
+                    PG_WAIT_EXTENSION);
+    ResetLatch(MyLatch);
+    CHECK_FOR_INTERRUPTS();
+  });
+}
 
 }  // namespace winnow

@@ -39,4 +39,7 @@ class MaintenanceLock {
 using SealLock = MaintenanceLock<LockName::Seal>;
 using MergeLock = MaintenanceLock<LockName::Merge>;
 
+// Sleeps for ten milliseconds, for one who polls for what cannot be waited on.
+void nap();
+
 }  // namespace winnow

@@ -19,6 +19,8 @@ namespace {
 // Without a target of its own, an index gets one segment for this many pages, up to the default.
 constexpr uint64_t kPagesPerSegment = 256;
 constexpr size_t kOverdueSegments = 64;
+constexpr uint64_t kPagesPerNap = 256;
+constexpr uint64_t kMostNaps = 20;
 
 uint64_t page_count(std::span<const SegmentEntry> segments) {
   uint64_t pages = 0;
@@ -62,10 +64,21 @@ std::vector<SegmentEntry> rewrite(Relation index, std::span<const SegmentEntry> 
   return write_merged(index, inputs, static_cast<uint32_t>(page_count(entries)), outputs, pace);
 }
 
+// The inputs of the last merge are usually free a moment later, once the queries that were running
+// have ended. A large merge that did not wait for them would make the file grow for good.
+void make_room(Relation index, uint64_t pages) {
+  for (uint64_t naps = std::min(pages / kPagesPerNap, kMostNaps);; --naps) {
+    const uint64_t retired = free_retired_blocks(SealLock(index));
+    if (naps == 0 || retired < pages / 2) return;
+    nap();
+  }
+}
+
 // Seals may have added segments since `list` was read, but only at its end.
 void merge(const MergeLock& lock, const SegmentList& list, const MergePlan& plan,
            const MergePacer& pace) {
   const auto inputs = std::span(list.segments).subspan(plan.first, plan.end - plan.first);
+  make_room(lock.index(), page_count(inputs));
   const std::vector<SegmentEntry> outputs = rewrite(lock.index(), inputs, plan.outputs, pace);
   pause_point("merge: output written");
 
@@ -127,7 +140,6 @@ void merge_completely(const MergeLock& lock) {
   partition_field(index, BadColumn::Raise);
   seal_pending_list(SealLock(index));
   audit_space(lock, Leaks::Free);
-  free_retired_blocks(SealLock(index));
 
   SegmentList list = read_segment_list(index);
   MergeGoal goal = goal_for(index, list, MergeAppetite::Eager);

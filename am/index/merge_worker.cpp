@@ -11,7 +11,6 @@ extern "C" {
 #include "access/relation.h"
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/index.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_database.h"
 #include "miscadmin.h"
@@ -32,6 +31,10 @@ namespace winnow {
 namespace {
 
 bool background_merge = true;
+
+// The weakest mode that bypasses the lock manager's fast path, whose locks LockHasWaiters cannot
+// handle. The table needs no lock: whatever drops or rewrites it has to lock the index.
+constexpr LOCKMODE kIndexLock = ShareUpdateExclusiveLock;
 
 // The worker holds this lock for its whole life. It names no real object.
 LOCKTAG worker_lock() {
@@ -68,19 +71,19 @@ void set_merge_requested(Relation index, bool requested) {
 
 // Nobody cancels this worker as they would autovacuum, so it looks for those who wait on it.
 // Leaving aborts its transaction, and the next merge frees the pages that it wrote.
-void leave_if_in_the_way(Relation table, Relation index) {
+void leave_if_in_the_way(Relation index) {
   LOCKTAG database;
   SET_LOCKTAG_OBJECT(database, InvalidOid, DatabaseRelationId, MyDatabaseId, 0);
-  if (LockHasWaitersRelation(table, AccessShareLock) ||
-      LockHasWaitersRelation(index, RowExclusiveLock) ||
-      !lock_is_free(database, RowExclusiveLock)) {
+  if (LockHasWaitersRelation(index, kIndexLock) || !lock_is_free(database, RowExclusiveLock)) {
     proc_exit(0);
   }
 }
 
 // Returns whether the index had asked for a merge.
-bool merge_if_requested(Relation table, Relation index) {
-  if (read_metapage(index).merge_requested == 0) return false;
+bool merge_if_requested(Relation index) {
+  if (read_metapage(index).merge_requested == 0 ||
+      !pg_call([&] { return ConditionalLockRelation(index, kIndexLock); }))
+    return false;
   const MergeLock lock(index, NoWait{});
   if (!lock.held()) return false;
   // Cleared first, so that a request made meanwhile is kept, and an index that fails is not
@@ -95,7 +98,7 @@ bool merge_if_requested(Relation table, Relation index) {
     if (pages++ % 32 != 0) return;
     pg_call([&] {
       InvalidateCatalogSnapshot();  // which would hold VACUUM back
-      leave_if_in_the_way(table, index);
+      leave_if_in_the_way(index);
     });
   });
   if (merge_need(index, MergeAppetite::Normal) != MergeNeed::None) set_merge_requested(index, true);
@@ -104,20 +107,12 @@ bool merge_if_requested(Relation table, Relation index) {
 
 // The index may have been dropped or rebuilt since it was listed, so all is read after locking it.
 bool visit(Oid index_id) {
-  const Oid table_id = IndexGetRelation(index_id, true);
-  if (!OidIsValid(table_id) || !ConditionalLockRelationOid(table_id, AccessShareLock) ||
-      !ConditionalLockRelationOid(index_id, RowExclusiveLock)) {
-    return false;
-  }
+  if (!ConditionalLockRelationOid(index_id, AccessShareLock)) return false;
   Relation index = try_relation_open(index_id, NoLock);
   if (index == nullptr) return false;
-  bool merged = false;
-  if (is_winnow_index(index) && index->rd_index->indrelid == table_id &&
-      index->rd_index->indisready && !RELATION_IS_OTHER_TEMP(index)) {
-    Relation table = table_open(table_id, NoLock);
-    merged = pg_entry([&] { return merge_if_requested(table, index); });
-    table_close(table, NoLock);
-  }
+  const bool merged = is_winnow_index(index) && index->rd_index->indisready &&
+                      !RELATION_IS_OTHER_TEMP(index) &&
+                      pg_entry([&] { return merge_if_requested(index); });
   relation_close(index, NoLock);
   return merged;
 }

@@ -57,11 +57,13 @@ uint64_t standby_horizon() {
 
 // The oldest xmin of anyone who may read the index, standbys included.
 uint64_t snapshot_horizon(Relation index) {
+  // The merge worker holds no lock on the table, and must not wait for one.
+  if (!ConditionalLockRelationOid(index->rd_index->indrelid, AccessShareLock)) return 0;
   Relation table = table_open(index->rd_index->indrelid, NoLock);
   // The horizon of a table that only this backend sees does not count its own snapshots.
   const uint64_t horizon =
       RELATION_IS_LOCAL(table) ? 0 : widen(GetOldestNonRemovableTransactionId(table));
-  table_close(table, NoLock);
+  table_close(table, AccessShareLock);
   return horizon;
 }
 

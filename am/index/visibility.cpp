@@ -8,6 +8,7 @@
 extern "C" {
 #include "access/tableam.h"
 #include "executor/tuptable.h"
+#include "utils/memutils.h"
 }
 
 namespace winnow {
@@ -79,9 +80,9 @@ class DoubtfulDocs final : public DocSet {
 // Looks rows up in the table. It keeps the last page pinned, so TID order is the fastest.
 class RowProbe {
  public:
-  RowProbe(Relation table, Snapshot snapshot, MemoryContext memory) : snapshot_(snapshot) {
+  RowProbe(Relation table, Snapshot snapshot) : snapshot_(snapshot) {
     pg_call([&] {
-      MemoryContextData* const previous = MemoryContextSwitchTo(memory);
+      MemoryContextData* const previous = MemoryContextSwitchTo(TopTransactionContext);
       fetch_ = table_index_fetch_begin(table);
       slot_ = table_slot_create(table, nullptr);
       MemoryContextSwitchTo(previous);
@@ -134,14 +135,13 @@ struct VisibleDocs::State {
   }
 
   bool fetch(Tid tid) {
-    if (!probe) probe.emplace(table, snapshot, memory);
+    if (!probe) probe.emplace(table, snapshot);
     ++heap_fetches;
     return probe->is_visible(tid);
   }
 
   Relation table;
   Snapshot snapshot;
-  MemoryContext memory = CurrentMemoryContext;
   IndexSnapshot docs;
   DoubtfulPages pages;
   std::optional<DoubtfulDocs> doubtful;
