@@ -224,6 +224,9 @@ Filter ConditionTranslator::translate(const Condition& condition, Wanted wanted)
   // The complement of too many rows is too few.
   if (!wanted.truth && evaluation.lossy()) return every_row();
 
+  if (!wanted.truth && !wanted.or_null && outcome.is_unknown.kind == Filter::Kind::IsNull) {
+    return other_values(outcome.is_unknown.field, std::move(outcome.is_true));
+  }
   // False or NULL is "not true", and false alone is "neither true nor NULL".
   Filter filter = wanted.or_null == wanted.truth
                       ? either(std::move(outcome.is_true), std::move(outcome.is_unknown))
