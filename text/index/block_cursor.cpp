@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "text/index/counters.hpp"
-#include "text/index/kernels.hpp"
 
 namespace winnow {
 
@@ -97,15 +96,21 @@ void BlockCursor::decode_gaps() {
   }
 }
 
+Bytes BlockCursor::bitmap_words(DocId begin, DocId end) {
+  const size_t first = size_t{begin} / 64 * 8;
+  const uint8_t* const words = bitmap_->at(first);
+  return {words, std::min((size_t{end} + 63) / 64 * 8, bitmap_->stride_end()) - first};
+}
+
 void BlockCursor::decode_bitmap() {
   // Room for the whole of the word in which a damaged bitmap overshoots.
   std::array<DocId, kBlockDocs + kListBitsSlack> docs;
   uint32_t count = 0;
   for (DocId from = begin_; from < end_ && count <= size_;) {
     const DocId base = from / 64 * 64;
-    const uint8_t* const words = bitmap_->at(base / 8);
-    const auto to = static_cast<DocId>(std::min<size_t>(end_, bitmap_->stride_end() * 8));
-    count += posting_kernels().list_bits(words, from - base, to - base, base, size_ - count,
+    const Bytes words = bitmap_words(from, end_);
+    const DocId to = std::min<DocId>(end_, base + words.size() * 8);
+    count += posting_kernels().list_bits(words.data(), from - base, to - base, base, size_ - count,
                                          docs.data() + count);
     from = to;
   }
@@ -122,13 +127,36 @@ uint32_t BlockCursor::rank(DocId doc) {
   uint32_t count = 0;
   for (DocId from = begin_; from < doc;) {
     const DocId base = from / 64 * 64;
-    const uint8_t* const words = bitmap_->at(base / 8);
-    const auto to = static_cast<DocId>(std::min<size_t>(doc, bitmap_->stride_end() * 8));
-    count += posting_kernels().count_bits(words, from - base, to - base);
+    const Bytes words = bitmap_words(from, doc);
+    const DocId to = std::min<DocId>(doc, base + words.size() * 8);
+    count += posting_kernels().count_bits(words.data(), from - base, to - base);
     from = to;
   }
   check_stored(count < size_, "a bitmap disagrees with its skip entries");
   return count;
+}
+
+BlockCursor::Progress BlockCursor::find_some(std::span<const DocId> docs,
+                                             std::span<FoundDoc, kBlockDocs> found) {
+  const size_t limit = std::min(docs.size(), found.size());
+  size_t tried = 0;
+  size_t count = 0;
+  if (bitmap_) {
+    const DocId base = docs[0] / 8;
+    const uint8_t* const bytes = bitmap_->at(base);
+    for (const size_t end = bitmap_->stride_end() * 8; tried < limit && docs[tried] < end;
+         ++tried) {
+      const DocId doc = docs[tried];
+      found[count].which = tried;
+      count += bytes[doc / 8 - base] >> doc % 8 & 1;
+    }
+    return {tried, count};
+  }
+
+  if (!seek(docs[0])) return {docs.size(), 0};
+  if (!docs_decoded_) decode_docs();
+  for (const DocId end = end_; tried < limit && docs[tried] < end;) ++tried;
+  return {tried, posting_kernels().find_docs(docs_.data(), docs.data(), tried, found.data())};
 }
 
 DocId BlockCursor::next_candidate(DocId doc) {

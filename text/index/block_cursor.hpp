@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "text/index/kernels.hpp"
 #include "text/index/skip_list.hpp"
 #include "text/index/term_field.hpp"
 
@@ -39,6 +40,18 @@ class BlockCursor {
     return docs_[index] == doc ? index : kAbsent;
   }
 
+  // The same for a doc that the list's bitmap has.
+  uint32_t rank(DocId doc);
+
+  struct Progress {
+    size_t tried;
+    size_t found;
+  };
+
+  // Looks for some of the first of the ascending `docs`, and stays on the block of those it finds.
+  // A bitmap gives no index: ask rank().
+  Progress find_some(std::span<const DocId> docs, std::span<FoundDoc, kBlockDocs> found);
+
   bool contains(DocId doc) { return bitmap_ ? bit(doc) : find(doc) != kAbsent; }
 
   // The first doc from `doc` on, or kNoDoc.
@@ -51,6 +64,9 @@ class BlockCursor {
   void add_to(Window& window);
   // Clears the bits of the others.
   void restrict(Window& window);
+
+  // The bitmap's words from the one with `begin`, up to the one before `end` or to the page's last.
+  Bytes bitmap_words(DocId begin, DocId end);
 
   // The rest is about the current block.
 
@@ -93,7 +109,6 @@ class BlockCursor {
 
  private:
   bool bit(DocId doc) { return (*bitmap_->at(doc / 8) >> doc % 8 & 1) != 0; }
-  uint32_t rank(DocId doc);
   bool move_to(DocId doc);
   void open_block();
   void open_block(Bytes bytes);

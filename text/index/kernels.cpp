@@ -1,8 +1,10 @@
 // Compiled once for each instruction set, which brings its own ways to count and find bits.
 #include "text/index/kernels.hpp"
 
+#include <algorithm>
 #include <bit>
 
+#include "columnar/bit_packing.hpp"
 #include "columnar/doc_set.hpp"
 #include "columnar/simd/lanes.hpp"
 
@@ -49,6 +51,62 @@ WINNOW_KERNEL uint32_t list_bits(const uint8_t* words, uint32_t from, uint32_t t
   return count;
 }
 
+#ifdef WINNOW_ARCH
+// Two vector comparisons take the place of a binary search: one picks a row of 16, one searches it.
+class BlockSearch {
+ public:
+  explicit BlockSearch(const uint32_t* block) : block_(block) {
+    for (uint32_t row = 0; row < kRowDocs; ++row) {
+      row_ends_[row] = row < kRows ? block[row * kRowDocs + kRowDocs - 1] : kNoDoc;
+    }
+  }
+
+  uint32_t lower_bound(uint32_t doc) const {
+    const uint32_t first = count_below<std::max(kRows, kLanes)>(row_ends_, doc) * kRowDocs;
+    return first + count_below<kRowDocs>(block_ + first, doc);
+  }
+
+ private:
+  static constexpr uint32_t kRowDocs = 16;
+  static constexpr uint32_t kRows = kBlockValues / kRowDocs;
+
+  // Docs are below 2^31, so the sign of a difference tells the order.
+  template <uint32_t kCount>
+  static uint32_t count_below(const uint32_t* values, uint32_t doc) {
+    uint32_t below = 0;
+    for (uint32_t i = 0; i < kCount; i += kLanes) {
+      below += std::popcount(
+          to_bits((Lanes::load_unaligned(values + i) - Lanes(doc)) >> 31 == Lanes(1)));
+    }
+    return below;
+  }
+
+  const uint32_t* block_;
+  uint32_t row_ends_[kRowDocs];
+};
+#else
+struct BlockSearch {
+  uint32_t lower_bound(uint32_t doc) const {
+    return std::lower_bound(block, block + kBlockValues, doc) - block;
+  }
+
+  const uint32_t* block;
+};
+#endif
+
+WINNOW_KERNEL uint32_t find_docs(const uint32_t* block, const uint32_t* docs, uint32_t count,
+                                 FoundDoc* out) {
+  const BlockSearch search{block};
+  size_t found = 0;
+  for (uint32_t which = 0; which < count; ++which) {
+    const uint32_t doc = docs[which];
+    const uint32_t index = search.lower_bound(doc);
+    out[found] = {static_cast<uint8_t>(which), static_cast<uint8_t>(index)};
+    found += block[index] == doc ? 1 : 0;
+  }
+  return found;
+}
+
 // Neighbours often share a word, and each would wait for the store before it. Two runs do not.
 WINNOW_KERNEL void set_bits(const uint32_t* docs, uint32_t count, uint64_t* window) {
   const auto set = [window](uint32_t doc) {
@@ -64,6 +122,6 @@ WINNOW_KERNEL void set_bits(const uint32_t* docs, uint32_t count, uint64_t* wind
 
 }  // namespace
 
-const PostingKernels kPostingKernels{count_bits, list_bits, set_bits};
+const PostingKernels kPostingKernels{count_bits, list_bits, find_docs, set_bits};
 
 }  // namespace winnow::WINNOW_SET

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "columnar/byte_stream.hpp"
 #include "columnar/simd/lanes.hpp"
 
 namespace winnow::WINNOW_SET {
@@ -65,8 +66,75 @@ WINNOW_KERNEL size_t select_hits(const DocId* docs, const double* scores, size_t
   return kept;
 }
 
+WINNOW_KERNEL void sieve_docs(const DocId* docs, size_t count, DocId base, uint8_t amount,
+                              uint8_t* sieve) {
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) sieve[docs[i] - base] += amount;
+}
+
+#ifdef __AVX2__
+WINNOW_KERNEL void sieve_bits(const uint8_t* words, size_t word_count, uint8_t amount,
+                              uint8_t* sieve) {
+  using Amounts = Batch<uint8_t>;
+  const __m256i byte_of_lane =
+      _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
+  const Amounts bit_of_lane = _mm256_set1_epi64x(static_cast<int64_t>(0x8040201008040201));
+  for (size_t i = 0; i < word_count * 8; i += 4, sieve += 32) {
+    const Amounts bytes =
+        _mm256_shuffle_epi8(_mm256_set1_epi32(load_unaligned<int32_t>(words + i)), byte_of_lane);
+    const Amounts is_set = _mm256_cmpeq_epi8(bytes & bit_of_lane, bit_of_lane);
+    const Amounts sums = Amounts::load_unaligned(sieve) + (is_set & Amounts(amount));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(sieve), sums);
+  }
+}
+#else
+WINNOW_KERNEL void sieve_bits(const uint8_t* words, size_t word_count, uint8_t amount,
+                              uint8_t* sieve) {
+  for (size_t i = 0; i < word_count * 8; ++i, sieve += 8) {
+    // Bit k of the byte becomes the lowest of byte k. No sum overflows into its neighbour.
+    const uint64_t spread =
+        (words[i] * 0x0101010101010101U & 0x8040201008040201) + 0x7F7F7F7F7F7F7F7F;
+    const uint64_t sums =
+        load_unaligned<uint64_t>(sieve) + (spread >> 7 & 0x0101010101010101) * amount;
+    std::memcpy(sieve, &sums, sizeof sums);
+  }
+}
+#endif
+
+WINNOW_KERNEL size_t drain_sieve(uint8_t* sieve, size_t size, uint8_t least, DocId base,
+                                 DocId* docs) {
+  size_t count = 0;
+  const auto take = [&](size_t first, size_t length) {
+    for (size_t i = first; i < first + length; ++i) {
+      docs[count] = base + i;
+      count += sieve[i] >= least ? 1 : 0;
+    }
+  };
+#ifdef WINNOW_ARCH
+  // Few docs are left, so look for the lanes of four bytes that have any.
+  using Amounts = Batch<uint8_t>;
+  constexpr size_t kStep = 256;
+  const Amounts too_low(least - 1);
+  for (size_t first = 0; first < size; first += kStep) {
+    uint64_t lanes = 0;
+    for (size_t i = 0; i < kStep; i += Amounts::size) {
+      const Amounts raised =
+          xsimd::max(Amounts::load_unaligned(sieve + first + i), too_low) ^ too_low;
+      lanes |= uint64_t{to_bits(std::bit_cast<Lanes>(raised) == Lanes(0))} << i / 4;
+    }
+    for (lanes = ~lanes; lanes != 0; lanes &= lanes - 1)
+      take(first + std::countr_zero(lanes) * 4, 4);
+  }
+#else
+  take(0, size);
+#endif
+  std::memset(sieve, 0, size);
+  return count;
+}
+
 }  // namespace
 
-const ScoringKernels kScoringKernels{score_block, bound_blocks, select_hits};
+const ScoringKernels kScoringKernels{score_block, bound_blocks, select_hits,
+                                     sieve_docs,  sieve_bits,   drain_sieve};
 
 }  // namespace winnow::WINNOW_SET

@@ -19,6 +19,14 @@ struct ScoringKernels {
   // Copies the hits that score at least `min_score`, in place if wanted, and counts them.
   size_t (*select_hits)(const DocId* docs, const double* scores, size_t count, double min_score,
                         DocId* kept_docs, double* kept_scores);
+
+  // A sieve has a byte a doc. These add `amount` for each doc less `base`, or for each set bit.
+  void (*sieve_docs)(const DocId* docs, size_t count, DocId base, uint8_t amount, uint8_t* sieve);
+  void (*sieve_bits)(const uint8_t* words, size_t word_count, uint8_t amount, uint8_t* sieve);
+
+  // Writes `base` plus the position of each byte that is at least `least`, counts them, and zeroes
+  // the sieve. `size` is a multiple of 256, `least` is not 0, and `docs` has room for one more.
+  size_t (*drain_sieve)(uint8_t* sieve, size_t size, uint8_t least, DocId base, DocId* docs);
 };
 
 WINNOW_KERNEL_TABLE(ScoringKernels, kScoringKernels, scoring_kernels)

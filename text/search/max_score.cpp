@@ -2,12 +2,14 @@
 //
 // Within a range, the clauses whose bounds together fall short of the threshold cannot make a hit
 // on their own. The others are essential: their hits are the candidates. The weak clauses are
-// probed for those alone, and each probe thins the candidates for the next.
+// probed for those alone, and each probe thins the candidates for the next. Where several terms are
+// essential, it is usually cheaper to take the candidates from a BoundSieve and probe all of them.
 #include <algorithm>
 #include <cmath>
 #include <tuple>
 
 #include "text/search/score_window.hpp"
+#include "text/search/term_scorer.hpp"
 #include "text/search/top_k.hpp"
 
 namespace winnow {
@@ -15,18 +17,24 @@ namespace {
 
 // Bounds are tighter over a short range, but finding them takes time for each clause. A range is
 // sized to hold this many essential postings for each.
-constexpr double kPostingsPerClause = 96;
-constexpr DocId kFirstRangeDocs = 512;
+constexpr double kPostingsPerClause = 256;
+constexpr DocId kFirstRangeDocs = 1024;
+
+// What a candidate costs, in postings or bitmap words put through the sieve.
+constexpr double kScoringCost = 16;
 
 // Sparse windows are gathered until there are this many candidates.
 constexpr size_t kProbeBatch = 64;
 
 class MaxScore {
  public:
-  explicit MaxScore(const TopKSearch& search) : search_(search) {
+  explicit MaxScore(const TopKSearch& search)
+      : search_(search),
+        can_sieve_(search.clauses.size() > 2 && search.clauses.size() <= BoundSieve::kMaxTerms) {
     for (const Clause& clause : search.clauses) {
       const auto cost = static_cast<double>(std::max<uint64_t>(clause.scorer->cost(), 1));
       parts_.push_back({clause.scorer.get(), cost, clause.required});
+      can_sieve_ &= clause.scorer->as_term() != nullptr;
       has_required_ |= clause.required;
     }
   }
@@ -38,9 +46,12 @@ class MaxScore {
       DocId end = range_end(begin, length);
       length = std::min(2 * length, search_.doc_count);
       if (partition(begin, end)) {
-        length = std::min(length, ideal_length());
+        const bool use_sieve = sieve_is_cheaper();
+        length = std::min(length, use_sieve ? BoundSieve::kMaxDocs : ideal_length());
         end = std::min(end, range_end(begin, length));
-        if (essential_ == 1) {
+        if (use_sieve) {
+          sift(begin, end);
+        } else if (essential_ == 1) {
           follow_one(begin, end);
         } else {
           follow_several(begin, end);
@@ -64,10 +75,14 @@ class MaxScore {
                                        : begin + std::min(length, search_.doc_count - begin);
   }
 
-  DocId ideal_length() const {
+  double essential_cost() const {
     double postings = 0;
     for (size_t i = 0; i < essential_; ++i) postings += parts_[i].cost;
-    const double share = kPostingsPerClause * static_cast<double>(parts_.size()) / postings;
+    return postings;
+  }
+
+  DocId ideal_length() const {
+    const double share = kPostingsPerClause * static_cast<double>(parts_.size()) / essential_cost();
     return static_cast<DocId>(std::min(share, 1.0) * search_.doc_count) + 1;
   }
 
@@ -87,22 +102,22 @@ class MaxScore {
               [](const Part& a, const Part& b) { return a.bound * b.cost > b.bound * a.cost; });
     essential_ = parts_.size();
     double weak_bound = 0;
-    double essential_cost = 0;
+    double lead_cost = 0;
     for (size_t i = parts_.size(); i-- > 0;) {
       if (weak_bound + parts_[i].bound < min_score) {
         weak_bound += parts_[i].bound;
         std::swap(parts_[i], parts_[--essential_]);
       } else {
-        essential_cost += parts_[i].cost;
+        lead_cost += parts_[i].cost;
       }
     }
 
     // A part that every hit has can propose the candidates alone. Where some are required one must,
     // because only probing enforces the others.
-    if (has_required_) essential_cost = HUGE_VAL;
+    if (has_required_) lead_cost = HUGE_VAL;
     for (Part& part : parts_) {
-      if ((part.required || total_bound_ - part.bound < min_score) && part.cost <= essential_cost) {
-        essential_cost = part.cost;
+      if ((part.required || total_bound_ - part.bound < min_score) && part.cost <= lead_cost) {
+        lead_cost = part.cost;
         essential_ = 1;
         std::swap(part, parts_[0]);
       }
@@ -115,6 +130,29 @@ class MaxScore {
     weak_bound_ = total_bound_;
     for (size_t i = 0; i < essential_; ++i) weak_bound_ -= parts_[i].bound;
     return true;
+  }
+
+  bool sieve_is_cheaper() const {
+    if (!can_sieve_ || essential_ == 1 || search_.min_score() <= 0) return false;
+    const double word_count = search_.doc_count / 64.0;
+    double sieve_cost = word_count;
+    for (const Part& part : parts_) {
+      sieve_cost += part.scorer->as_term()->has_bitmap() ? word_count : part.cost;
+    }
+    return sieve_cost < essential_cost() * kScoringCost;
+  }
+
+  void sift(DocId begin, DocId end) {
+    if (!sieve_) sieve_ = std::make_unique<BoundSieve>();
+    sieve_->start(begin, end, total_bound_, parts_.size());
+    for (const Part& part : parts_) part.scorer->as_term()->add_bounds(*sieve_, part.bound);
+    sieve_->drain(search_.min_score(), candidates_);
+
+    std::sort(parts_.begin(), parts_.end(),
+              [](const Part& a, const Part& b) { return a.bound > b.bound; });
+    essential_ = 0;
+    weak_bound_ = total_bound_;
+    finish_candidates();
   }
 
   void follow_one(DocId begin, DocId end) {
@@ -176,12 +214,14 @@ class MaxScore {
 
   const TopKSearch& search_;
   std::vector<Part> parts_;
+  bool can_sieve_;
   bool has_required_ = false;
   size_t essential_ = 0;
   double total_bound_ = 0;
   double weak_bound_ = 0;
 
   std::unique_ptr<ScoreWindow> window_;
+  std::unique_ptr<BoundSieve> sieve_;
   Hits batch_;
   Hits candidates_;
   std::vector<double> probed_;

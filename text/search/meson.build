@@ -2,6 +2,7 @@ portable_sources += files(
   'best_of_scorer.cpp',
   'block_max_wand.cpp',
   'bm25.cpp',
+  'bound_sieve.cpp',
   'clauses.cpp',
   'exhaustive.cpp',
   'expansion_scorer.cpp',

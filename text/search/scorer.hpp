@@ -41,6 +41,8 @@ class Hits {
 // The score of a doc that does not match. A real one is never negative.
 inline constexpr double kNoMatch = -1;
 
+class TermScorer;
+
 // Calls may come in any order of docs; ascending order is the fastest. Ranges are [begin, end).
 class Scorer {
  public:
@@ -48,6 +50,8 @@ class Scorer {
   Scorer(const Scorer&) = delete;
   Scorer& operator=(const Scorer&) = delete;
   virtual ~Scorer() = default;
+
+  virtual TermScorer* as_term() { return nullptr; }
 
   // About how many docs match.
   virtual uint64_t cost() const = 0;

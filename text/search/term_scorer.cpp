@@ -118,13 +118,41 @@ DocId TermScorer::next_hits(DocId begin, DocId end, double min_score, Hits& hits
   return last < docs.size() ? docs[last] : cursor_->block_end();
 }
 
+void TermScorer::add_bounds(BoundSieve& sieve, double max_score) {
+  if (cursor_->has_bitmap()) {
+    for (DocId from = sieve.begin() / 64 * 64; from < sieve.end();) {
+      const Bytes words = cursor_->bitmap_words(from, sieve.end());
+      sieve.add_bits(from, words, max_score);
+      from += words.size() * 8;
+    }
+    return;
+  }
+  for (DocId from = sieve.begin(); from < sieve.end() && cursor_->seek(from);
+       from = cursor_->block_end()) {
+    const std::span<const DocId> docs = cursor_->docs();
+    const uint32_t first = docs[0] >= from ? 0 : cursor_->lower_bound(from);
+    const size_t last =
+        cursor_->block_end() <= sieve.end() ? docs.size() : cursor_->lower_bound(sieve.end());
+    const bool has_bounds = cursor_->skip_list() != nullptr && load_bounds(from);
+    const double bound = block_bounds_[has_bounds ? bounded_group_.block_of(from) : 0];
+    sieve.add_docs(docs.subspan(first, last - first), std::min(bound, max_score));
+  }
+}
+
+// Finding docs and scoring them are separate loops, so that neither has an unpredictable branch.
 void TermScorer::probe(std::span<const DocId> docs, double* scores) {
   BlockCursor& cursor = *cursor_;
-  for (const DocId doc : docs) {
-    const uint32_t index = cursor.find(doc);
-    *scores++ = index == BlockCursor::kAbsent
-                    ? kNoMatch
-                    : bm25_.score(cursor.frequency(index), cursor.norm(index, doc));
+  std::fill_n(scores, docs.size(), kNoMatch);
+  std::array<FoundDoc, kBlockDocs> found;
+  while (!docs.empty()) {
+    const auto [tried, count] = cursor.find_some(docs, found);
+    for (const auto [which, index] : std::span(found).first(count)) {
+      const DocId doc = docs[which];
+      const uint32_t posting = cursor.has_bitmap() ? cursor.rank(doc) : index;
+      scores[which] = bm25_.score(cursor.frequency(posting), cursor.norm(posting, doc));
+    }
+    docs = docs.subspan(tried);
+    scores += tried;
   }
 }
 

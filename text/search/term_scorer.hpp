@@ -6,6 +6,7 @@
 
 #include "text/index/block_cursor.hpp"
 #include "text/search/bm25.hpp"
+#include "text/search/bound_sieve.hpp"
 #include "text/search/scorer.hpp"
 
 namespace winnow {
@@ -14,12 +15,18 @@ class TermScorer final : public Scorer {
  public:
   TermScorer(std::shared_ptr<BlockCursor> cursor, Bm25 bm25);
 
+  TermScorer* as_term() override { return this; }
   uint64_t cost() const override { return cursor_->doc_count(); }
   double max_score(DocId begin, DocId end) override;
   DocId bound_end(DocId doc) override;
   // A batch comes from one block, and the cursor is left on it.
   DocId next_hits(DocId begin, DocId end, double min_score, Hits& hits) override;
   void probe(std::span<const DocId> docs, double* scores) override;
+
+  bool has_bitmap() const { return cursor_->has_bitmap(); }
+
+  // Adds a bound, at most `max_score`, for each of the term's docs in the sieve's range.
+  void add_bounds(BoundSieve& sieve, double max_score);
 
  private:
   double bound_of(const Impacts& impacts) const;

@@ -1,0 +1,39 @@
+#include "text/search/bound_sieve.hpp"
+
+#include <algorithm>
+
+#include "text/search/kernels.hpp"
+
+namespace winnow {
+
+void BoundSieve::start(DocId begin, DocId end, double total_bound, size_t term_count) {
+  begin_ = begin;
+  end_ = end;
+  base_ = begin / 64 * 64;
+  scale_ = static_cast<double>(UINT8_MAX - term_count) / total_bound;
+}
+
+void BoundSieve::add_docs(std::span<const DocId> docs, double bound) {
+  scoring_kernels().sieve_docs(docs.data(), docs.size(), base_, units_above(bound), sums_.data());
+}
+
+void BoundSieve::add_bits(DocId first, Bytes words, double bound) {
+  scoring_kernels().sieve_bits(words.data(), words.size() / sizeof(uint64_t), units_above(bound),
+                               sums_.data() + (first - base_));
+}
+
+void BoundSieve::drain(double min_score, Hits& hits) {
+  const auto least = static_cast<uint8_t>(std::clamp(min_score * scale_, 1.0, 255.0));
+  const size_t size = (size_t{end_} - base_ + 255) / 256 * 256;
+  DocId* first = survivors_.get();
+  DocId* last = first + scoring_kernels().drain_sieve(sums_.data(), size, least, base_, first);
+
+  // A bitmap's first and last words reach past the range.
+  while (first < last && *first < begin_) ++first;
+  while (first < last && last[-1] >= end_) --last;
+  hits.resize(last - first);
+  std::copy(first, last, hits.docs().begin());
+  std::fill(hits.scores().begin(), hits.scores().end(), 0);
+}
+
+}  // namespace winnow
