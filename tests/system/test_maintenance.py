@@ -1,0 +1,233 @@
+"""Builds, seals and merges leave the segments and the file in the shape that the manual promises."""
+
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.system import live_table as live
+
+WORKERS = """SELECT count(*) FROM pg_stat_activity
+             WHERE backend_type = 'winnow merge worker' AND datname = current_database()"""
+
+
+def disjoint(segments):
+    return all(a[3] < b[2] for a, b in itertools.pairwise(segments))
+
+
+def heap_fetches(db, query):
+    with db.settings(live.INDEXED):
+        (scan,) = [node for node in db.plan_nodes(query) if "Heap Fetches" in node]
+    return scan["Heap Fetches"]
+
+
+def seal_times(db, times, first=100_000):
+    """Each statement makes one segment, so that none counts as a bulk load."""
+    for step in range(times):
+        db.execute(
+            "INSERT INTO docs (id, body) "
+            f"SELECT {first + step}, 'all ' || repeat('filler{step} ', 20000)"
+        )
+
+
+def test_a_build_in_little_memory_spills_and_still_meets_its_target(cluster, db):
+    live.create(db, 20_000)
+    db.execute("DROP INDEX docs_idx")
+    db.execute("SET maintenance_work_mem = '1MB'; SET log_temp_files = 0")
+    offset = cluster.log_file.stat().st_size
+    live.index(db, "target_segment_count = 2")
+    assert cluster.log(offset).count("temporary file") >= 4
+    segments = live.segments(db)
+    assert len(segments) == 2
+    assert disjoint(segments)
+    assert live.size(db) <= db.value(
+        "SELECT sum(bytes) + 5 * 8192 FROM winnow.segments('docs_idx')"
+    )
+    db.execute("SELECT winnow.verify('docs_idx')")
+
+
+def test_a_build_keeps_to_maintenance_work_mem(db, connect):
+    db.execute(live.WORDS)
+    db.execute("CREATE TABLE docs (id bigint, body text, votes int, tag text)")
+    db.execute(
+        "INSERT INTO docs SELECT n, (SELECT string_agg(md5(n || ' ' || k), ' ') "
+        "FROM generate_series(1, 30) k) FROM generate_series(1, 12000) n"
+    )
+
+    def peak_private_kilobytes(memory):
+        session = connect()
+        session.execute(f"SET maintenance_work_mem = '{memory}'")
+        session.execute("SET max_parallel_maintenance_workers = 0")
+        session.execute("DROP INDEX IF EXISTS docs_idx")
+        live.index(session)
+        status = session.value("SELECT pg_read_file('/proc/self/status')")
+        fields = dict(line.split()[:2] for line in status.splitlines() if line.endswith("kB"))
+        return int(fields["VmPeak:"]) - start
+
+    status = connect().value("SELECT pg_read_file('/proc/self/status') FROM winnow.tokenize('a')")
+    start = int(status.split("VmPeak:")[1].split()[0])
+    assert peak_private_kilobytes("4MB") < 12 * 1024 < peak_private_kilobytes("256MB")
+
+
+def test_a_parallel_build_reports_progress_and_needs_no_final_merge(cluster, db):
+    live.create(db, 4000)
+    db.execute("DROP INDEX docs_idx; ALTER TABLE docs SET (parallel_workers = 1)")
+    build = f"CREATE INDEX docs_idx ON docs USING winnow {live.COLUMNS}"
+    with live.paused(cluster, db.info.dbname, "build: range scanned", build) as future:
+        live.wait_until_paused(db, 2)
+        ((phase, done, total),) = db.rows(
+            "SELECT phase, blocks_done, blocks_total FROM pg_stat_progress_create_index"
+        )
+        assert phase == "building index: indexing rows"
+        assert total // 2 <= done <= total == db.value("SELECT pg_relation_size('docs') / 8192")
+    future.result()
+    assert len(live.segments(db)) == 2
+    assert disjoint(live.segments(db))
+    live.check(db)
+
+
+@pytest.mark.parametrize(("column", "condition"), [("votes", "< 20"), ("tag", "= 'tag4'")])
+def test_partitioning_by_a_field_lets_a_filter_skip_segments(db, column, condition):
+    def check_skipping():
+        assert len(live.segments(db)) == 4
+        with db.settings(live.INDEXED):
+            query = f"SELECT count(*) FROM docs WHERE body ||| 'all' AND {column} {condition}"
+            assert [n.get("Segments Skipped") for n in db.plan_nodes(query)].count(3) == 1
+        live.check(db)
+
+    live.create(db, 2000, f"partition_by = {column}, target_segment_count = 4")
+    check_skipping()
+    live.insert(db, 10_000, 1500)
+    db.execute("SELECT winnow.merge('docs_idx')")
+    check_skipping()
+
+
+def test_merge_leaves_the_target_count_in_tid_order_without_deleted_docs(db):
+    live.create(db, 3000, "target_segment_count = 3")
+    db.execute("DELETE FROM docs WHERE id % 10 = 0")
+    db.execute("VACUUM docs")
+    assert sum(deleted for _, deleted, _, _ in live.segments(db)) == 300
+    live.insert(db, 10_000, 600)
+    db.execute("SELECT winnow.merge('docs_idx')")
+    segments = live.segments(db)
+    assert [deleted for _, deleted, _, _ in segments] == [0, 0, 0]
+    assert sum(docs for docs, _, _, _ in segments) == 3300
+    assert disjoint(segments)
+
+
+def test_a_huge_row_goes_straight_into_a_segment(db):
+    live.create(db)
+    db.execute("INSERT INTO docs (body) VALUES (repeat('all of it ', 300000))")
+    assert [docs for docs, _, _, _ in live.segments(db)] == [1]
+    assert live.count(db) == 1
+
+
+def test_rows_of_every_size_survive_the_pending_list(db):
+    live.create(db)
+    for words in [0, 1, 1000, 1354, 1355, 2700, 9000, 15_000, 17_000, 3, 15_000, 15_000, 2]:
+        db.execute("INSERT INTO docs (body) VALUES ('all ' || repeat('word ', %s))", [words])
+        assert live.count(db) == db.value("SELECT count(*) FROM docs")
+    live.check(db)
+
+
+def test_a_count_fetches_only_matches_on_changed_pages(db):
+    live.create(db, 6000)
+    db.execute("VACUUM docs")
+    query = "SELECT count(*) FROM docs WHERE body ||| 't1'"
+    assert heap_fetches(db, query) == 0
+    pages = db.column("DELETE FROM docs WHERE id % 700 = 0 RETURNING (ctid::text::point)[0]")
+    on_those_pages = db.value(
+        "SELECT count(*) FROM docs WHERE id %% 3 = 1 AND (ctid::text::point)[0] = ANY(%s)", [pages]
+    )
+    deleted_matches = len([n for n in range(700, 6001, 700) if n % 3 == 1])
+    assert heap_fetches(db, query) == on_those_pages + deleted_matches
+    live.check(db)
+
+
+def test_repeated_updates_do_not_grow_the_index(db):
+    live.create(db, 2000)
+    sizes = []
+    for step in range(16):
+        db.execute(f"UPDATE docs SET votes = votes + 1 WHERE id % 4 = {step % 4}")
+        db.execute("VACUUM docs")
+        sizes.append(live.size(db))
+    assert sizes[-1] <= 1.1 * sizes[5]
+    live.check(db)
+
+
+def test_a_bulk_load_reuses_the_pages_that_it_retires(db):
+    live.create(db)
+    live.insert(db, 1, 25_000)
+    assert len(live.segments(db)) <= 20
+    assert live.size(db) <= db.value("SELECT 2.2 * sum(bytes) FROM winnow.segments('docs_idx')")
+
+
+def test_pages_under_an_open_scan_are_reused_only_after_it_ends(db, connect):
+    def growth():
+        before = live.size(db)
+        for step in range(3):
+            live.insert(db, 10_000 + step, 1)
+            db.execute("SELECT winnow.merge('docs_idx')")
+        return live.size(db) - before
+
+    live.create(db, 2000)
+    reader = connect()
+    with reader.transaction(), reader.settings(live.INDEXED):
+        reader.execute("DECLARE c CURSOR FOR SELECT id FROM docs WHERE body ||| 'm1'")
+        found = reader.column("FETCH 1 FROM c")
+        held = growth()
+        assert sorted(found + reader.column("FETCH ALL FROM c")) == list(range(1, 2001, 2))
+    assert growth() < held / 10
+
+
+def test_a_worker_merges_for_writers_and_then_leaves(db):
+    live.create(db, 200, "target_segment_count = 1")
+    with db.settings({"winnow.background_merge": "off"}):
+        seal_times(db, 8)
+    assert len(live.segments(db)) == 9
+    seal_times(db, 1)
+    db.wait_until("SELECT count(*) = 2 FROM winnow.segments('docs_idx')")
+    db.wait_until(f"SELECT ({WORKERS}) = 0")
+    live.check(db)
+
+
+@pytest.mark.parametrize("statement", ["DROP TABLE docs", "DROP INDEX docs_idx", "TRUNCATE docs"])
+def test_the_worker_gives_way_to_ddl(db, connect, statement):
+    live.create(db, 200, "target_segment_count = 1")
+    db.execute(f"ALTER DATABASE {db.info.dbname} SET winnow.pause_points = on")
+    db.execute("SELECT pg_advisory_lock(hashtext('merge: inputs open'))")
+    db.execute("SELECT pg_advisory_lock(hashtext('merge: output written'))")
+    seal_times(db, 3)
+    live.wait_until_paused(db)
+    with ThreadPoolExecutor(1) as pool:
+        ddl = pool.submit(connect().execute, statement)
+        db.wait_until(
+            "SELECT count(*) > 0 FROM pg_locks WHERE locktype = 'relation' AND NOT granted"
+        )
+        db.execute("SELECT pg_advisory_unlock(hashtext('merge: inputs open'))")
+        try:
+            ddl.result(30)  # a worker that went on would stop at the second point
+        finally:
+            db.execute("SELECT pg_advisory_unlock_all()")
+
+
+def test_readers_and_writers_do_not_wait_for_a_merge(cluster, db):
+    live.create(db, 500)
+    live.insert(db, 1000, 10)
+    merge = "SELECT winnow.merge('docs_idx')"
+    with live.paused(cluster, db.info.dbname, "merge: output written", merge) as future:
+        live.insert(db, 2000, live.ROWS_PER_SEAL)
+        assert live.count(db) == 510 + live.ROWS_PER_SEAL
+    future.result()
+    live.check(db)
+
+
+def test_writers_merge_when_no_worker_can_start(make_cluster):
+    with make_cluster({"max_worker_processes": 0}).connect() as db:
+        live.create(db, 200, "target_segment_count = 1")
+        seal_times(db, 9)
+        assert len(live.segments(db)) <= 3
+
+
+def test_the_manual_is_true(run_page):
+    run_page("docs/operations.md")

@@ -1,0 +1,91 @@
+"""Standbys and logical subscribers answer as their primary does."""
+
+import psycopg
+import pytest
+
+from tests.system import live_table as live
+
+ROWS = 12_000  # enough that a scan has not read every page when it returns its first row
+SCAN = "DECLARE c CURSOR FOR SELECT id FROM docs WHERE body ||| 'all'"
+PLAIN_INDEX_SCAN = live.INDEXED | {"winnow.enable_pushdown": "off", "enable_bitmapscan": "off"}
+
+
+@pytest.fixture
+def primary(make_cluster):
+    primary = make_cluster({"winnow.background_merge": "off", "wal_level": "logical"})
+    with primary.connect() as db:
+        live.create(db, ROWS, "target_segment_count = 3")
+    return primary
+
+
+def rewrite_twice(db):
+    """The second merge would write where the segments lay before the first."""
+    for target in (2, 1):
+        live.insert(db, 100_000 + target, 1)
+        db.execute(f"ALTER INDEX docs_idx SET (target_segment_count = {target})")
+        db.execute("SELECT winnow.merge('docs_idx')")
+
+
+def test_a_standby_never_reads_reused_pages_and_works_after_promotion(primary, make_cluster):
+    standby = make_cluster(primary=primary)
+    with primary.connect() as db, standby.connect() as replica:
+        with replica.settings(PLAIN_INDEX_SCAN), pytest.raises(psycopg.errors.SerializationFailure):
+            scan_across_reuse(primary, db, standby, replica)
+        assert live.count(replica) == ROWS + 2
+
+        with pytest.raises(psycopg.errors.ReadOnlySqlTransaction):
+            replica.execute("SELECT winnow.merge('docs_idx')")
+        db.execute("DELETE FROM docs WHERE id > 500")
+        db.execute("VACUUM docs")
+        live.insert(db, 200_000, 10)
+        standby.catch_up(primary)
+        live.check(replica)
+        standby.promote()
+        live.insert(replica, 300_000, live.ROWS_PER_SEAL)
+        replica.execute("SELECT winnow.merge('docs_idx')")
+        assert live.count(replica) == 510 + live.ROWS_PER_SEAL
+        live.check(replica)
+
+
+def scan_across_reuse(primary, db, standby, replica):
+    with replica.transaction():
+        replica.execute(SCAN)
+        found = replica.column("FETCH 1 FROM c")
+        rewrite_twice(db)
+        standby.catch_up(primary)
+        return found + replica.column("FETCH ALL FROM c")
+
+
+@pytest.mark.parametrize("slot", ["", "standby"])
+def test_feedback_keeps_the_pages_that_a_standby_needs(primary, make_cluster, slot):
+    with primary.connect() as db:
+        db.execute("SELECT pg_create_physical_replication_slot('standby')")
+        standby = make_cluster({"hot_standby_feedback": "on", "primary_slot_name": slot}, primary)
+        db.wait_until(
+            "SELECT EXISTS (SELECT FROM pg_stat_replication WHERE backend_xmin IS NOT NULL) "
+            "OR EXISTS (SELECT FROM pg_replication_slots WHERE xmin IS NOT NULL)"
+        )
+        with standby.connect() as replica, replica.settings(PLAIN_INDEX_SCAN):
+            found = scan_across_reuse(primary, db, standby, replica)
+        assert sorted(found) == list(range(1, ROWS + 1))
+
+
+def test_a_logical_subscriber_keeps_its_index_current(make_cluster):
+    publisher = make_cluster({"wal_level": "logical"})
+    with publisher.connect() as source, make_cluster().connect() as copy:
+        for db in (source, copy):
+            live.create(db)
+            db.execute("ALTER TABLE docs ADD PRIMARY KEY (id)")
+        live.insert(source, 1, 500)
+        source.execute("CREATE PUBLICATION docs FOR TABLE docs")
+        copy.execute(
+            f"CREATE SUBSCRIPTION docs CONNECTION '{publisher.conninfo()}' PUBLICATION docs"
+        )
+        copy.wait_until("SELECT count(*) = 500 FROM docs")
+        live.insert(source, 1001, 2 * live.ROWS_PER_SEAL)
+        source.execute("DELETE FROM docs WHERE id % 7 = 0")
+        source.execute("UPDATE docs SET body = 'changed' WHERE id % 10 = 0")
+        copy.wait_until("SELECT count(*) > 0 FROM docs WHERE body = 'changed'")
+        for words in ("all", "changed", "t1"):
+            assert live.count(copy, words) == live.count(source, words) > 0
+        live.check(copy)
