@@ -1,4 +1,4 @@
-"""A server that is killed at any moment recovers an index that is right, and so does its standby."""
+"""A server that is killed at any moment recovers a right index, and so does its standby."""
 
 import random
 import threading

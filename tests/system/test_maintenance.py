@@ -1,4 +1,4 @@
-"""Builds, seals and merges leave the segments and the file in the shape that the manual promises."""
+"""Builds, seals and merges leave segments and the file in the shape that the manual promises."""
 
 import itertools
 from concurrent.futures import ThreadPoolExecutor
