@@ -7,6 +7,7 @@ server_sources += files(
   'search_operators.cpp',
   'selectivity.cpp',
   'simd_setting.cpp',
+  'snippet.cpp',
 )
 
 # The install script is these parts, in this order.
@@ -18,6 +19,7 @@ install_script_parts += files(
   'install/operator_classes.sql',
   'install/facet.sql',
   'install/score.sql',
+  'install/snippet.sql',
 )
 
 custom_target('install_script',

@@ -11,7 +11,6 @@ extern "C" {
 #include "catalog/pg_conversion.h"
 #include "catalog/pg_namespace.h"
 #include "mb/pg_wchar.h"
-#include "utils/builtins.h"
 }
 
 namespace winnow {
@@ -120,9 +119,10 @@ DatumBytes::~DatumBytes() {
 }
 
 Datum bytes_to_datum(std::string_view bytes) {
-  return pg_call([&] {
-    return PointerGetDatum(cstring_to_text_with_len(bytes.data(), static_cast<int>(bytes.size())));
-  });
+  void* value = pg_call([&] { return palloc(VARHDRSZ + bytes.size()); });
+  SET_VARSIZE(value, VARHDRSZ + bytes.size());
+  bytes.copy(VARDATA(value), bytes.size());
+  return PointerGetDatum(value);
 }
 
 char* utf8_to_cstring(std::string_view utf8) {

@@ -1,5 +1,7 @@
 # NAME_fuzzer.cpp is a libFuzzer target. It starts from the inputs in seeds/NAME, if there are any.
 fuzzers = [
+  'analyzer',
+  'query',
   'segment',
 ]
 

@@ -15,8 +15,7 @@ namespace {
 
 using Kind = Query::Kind;
 
-// A guess may be a rare stem with a high idf, so it gets less than the half that an edit costs.
-constexpr float kCorrectionBoost = 0.25F;
+constexpr float kCorrectionBoost = 0.5F;  // what one edit costs
 
 uint32_t edits_for(std::string_view typed, Tolerance tolerance) {
   if (!tolerance.edits_by_length) return tolerance.edits;

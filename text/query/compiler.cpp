@@ -281,8 +281,8 @@ class Compiler {
   Scope scaled(Scope scope, const Expression& node) const {
     if (node.kind == Kind::Weights && node.factors.size() != columns_.size()) {
       throw Error(Error::Kind::InvalidParameter,
-                  "there are " + std::to_string(node.factors.size()) + " weights for " +
-                      std::to_string(columns_.size()) + " searched columns",
+                  "the number of weights must be " + std::to_string(columns_.size()) + ", not " +
+                      std::to_string(node.factors.size()),
                   "Give one weight for each element of the ARRAY[...] on the left.");
     }
     for (Target& target : scope) {

@@ -43,6 +43,20 @@ void add_swaps_and_deletions(std::string_view word, std::vector<std::string>& gu
   }
 }
 
+// A stemmer finds the root by its vowels, so a long word that lost one may keep its ending.
+void add_vowels(std::string_view word, std::vector<std::string>& guesses) {
+  constexpr size_t kMinLetters = 7;
+  constexpr std::string_view kVowels = "aeiou";
+  if (word.size() < kMinLetters || !is_ascii(word)) return;
+  for (size_t at = 0; at < word.size() / 2 + 2; ++at) {
+    if (kVowels.find(word[at]) != std::string_view::npos) continue;
+    for (const char vowel : kVowels) {
+      guesses.emplace_back(word).insert(at, 1, vowel);
+      guesses.emplace_back(word)[at] = vowel;
+    }
+  }
+}
+
 // Only an ending of about the same length can be near the word's own.
 void add_corrected_endings(const Analyzer& analyzer, std::string_view word, uint32_t distance,
                            std::vector<std::string>& guesses) {
@@ -92,6 +106,7 @@ std::vector<std::string> stems_of_corrections(Analyzer& analyzer, std::string_vi
   if (!is_worth_guessing(analyzer, word) || distance == 0) return {};
   std::vector<std::string> guesses;
   add_swaps_and_deletions(word, guesses);
+  add_vowels(word, guesses);
   add_corrected_endings(analyzer, word, distance, guesses);
   sort_distinct(guesses);
 

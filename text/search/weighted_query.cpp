@@ -15,6 +15,15 @@ float capped(double weight) { return static_cast<float>(std::min(weight, kMaxWei
 
 double edit_discount(uint32_t edits) { return std::ldexp(1.0, -static_cast<int>(edits)); }
 
+// Terms that stand beside a fuzzy word are guesses at it, and count as no rarer than it either.
+void cap_other_forms(std::vector<WeightedQuery::Node>& forms) {
+  if (forms.empty() || forms[0].query->kind != Query::Kind::Fuzzy) return;
+  for (WeightedQuery::Node& form : forms) {
+    if (form.query->kind != Query::Kind::Term) continue;
+    form.weight = std::min(form.weight, forms[0].weight * form.query->boost);
+  }
+}
+
 }  // namespace
 
 WeightedQuery::WeightedQuery(Query query, Statistics& statistics)
@@ -37,6 +46,7 @@ WeightedQuery::Node WeightedQuery::weigh(const Query& query, float outer_boost,
   for (const Query& child : query.should) {
     node.should.push_back(weigh(child, node.boost, total_weight));
   }
+  if (query.kind == Query::Kind::BestOf) cap_other_forms(node.should);
   node.weight = leaf_weight(node);
   total_weight += node.weight;
   return node;

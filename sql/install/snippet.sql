@@ -1,0 +1,25 @@
+-- Snippets. The planner replaces each call of winnow.snippet with one of winnow.highlight, whose
+-- cost makes it wait until after a sort and its LIMIT.
+CREATE FUNCTION winnow.snippet_support(internal) RETURNS internal
+  AS 'MODULE_PATHNAME', 'winnow_snippet_support' LANGUAGE c STRICT;
+
+CREATE FUNCTION winnow.highlight(
+    col text, queries winnow.bound_query[], fields integer[],
+    start_tag text, end_tag text, max_chars integer, escape_html boolean)
+  RETURNS text
+  AS 'MODULE_PATHNAME', 'winnow_highlight' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 400;
+
+CREATE FUNCTION winnow.snippet(
+    col text, start_tag text DEFAULT '<b>', end_tag text DEFAULT '</b>',
+    max_chars integer DEFAULT 150, escape_html boolean DEFAULT true)
+  RETURNS text
+  AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
+  SUPPORT winnow.snippet_support;
+
+CREATE FUNCTION winnow.snippet(
+    col text, query winnow.query, start_tag text DEFAULT '<b>', end_tag text DEFAULT '</b>',
+    max_chars integer DEFAULT 150, escape_html boolean DEFAULT true)
+  RETURNS text
+  AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
+  SUPPORT winnow.snippet_support;
+

@@ -1,0 +1,61 @@
+// Any bytes are a search box, and may be a printed query. Either reads back, compiles, survives
+// encoding, and can be matched against and highlighted in the input itself.
+#include <cstdlib>
+
+#include "columnar/error.hpp"
+#include "text/query/compiler.hpp"
+#include "text/query/expression_text.hpp"
+#include "text/query/query_codec.hpp"
+#include "text/query/search_box.hpp"
+#include "text/snippet/passage.hpp"
+
+namespace winnow {
+namespace {
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+void check(const Expression& expression, std::string_view text) {
+  static Analyzer words(AnalyzerSpec::parse("language=english, stopwords=the"));
+  static Analyzer grams(AnalyzerSpec::parse("tokenizer=ngram, min_gram=2"));
+  const SearchedColumn columns[] = {{"a", &words}, {"b", &grams}};
+  validate(expression);
+  const Query query = compile_query(expression, columns);
+
+  // From here on an error is a fault.
+  [&]() noexcept {
+    require(read_expression(print_expression(expression)) == expression);
+    ByteWriter out;
+    write_query(query, out);
+    ByteReader in(out.bytes());
+    require(read_query(in, 2) == query);
+
+    AnalyzedText fields[2];
+    std::vector<Highlight> highlights;
+    for (uint16_t field = 0; field < 2; ++field) {
+      fields[field].assign(*columns[field].analyzer, text);
+      Highlighter(query, field, *columns[field].analyzer).find(text, highlights);
+    }
+    matches(query, fields);
+    const std::string passage =
+        write_passage(text, highlights, {"", "", 1 + text.size() % 40, false});
+    require(text.find(passage) != std::string_view::npos);
+  }();
+}
+
+}  // namespace
+}  // namespace winnow
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer fixes the name
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace winnow;
+  const std::string_view text(reinterpret_cast<const char*>(data), size);
+  const bool is_printed = looks_like_expression(text);
+  try {
+    check(is_printed ? read_expression(text) : parse_search_box(text), text);
+  } catch (const Error& error) {
+    require(is_printed || error.kind() == Error::Kind::LimitExceeded);
+  }
+  return 0;
+}

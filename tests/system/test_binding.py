@@ -1,0 +1,211 @@
+"""A search means the same wherever it is written and however it is planned."""
+
+import psycopg
+import pytest
+
+PLANS = [
+    {},
+    {"enable_seqscan": "off"},
+    {"enable_seqscan": "off", "winnow.enable_pushdown": "off"},
+    {"enable_indexscan": "off", "enable_bitmapscan": "off", "winnow.enable_pushdown": "off"},
+]
+
+# Only an English analyzer finds row 1 of these tables by "runs".
+SCHEMA = """
+CREATE TABLE items (id int, body text, label varchar(40), doc jsonb);
+INSERT INTO items VALUES
+  (1, 'running', 'running', '{"a": "running"}'), (2, 'walking', 'walking', '{"a": "walking"}'),
+  (3, NULL, NULL, NULL);
+CREATE INDEX ON items USING winnow (
+  body winnow.text_ops(language=english), label winnow.text_ops(language=english),
+  (doc->>'a') winnow.text_ops(language=english));
+CREATE TABLE plain (id int, body text);
+INSERT INTO plain VALUES (1, 'running'), (4, 'runs');
+CREATE TABLE parted (id int, body text) PARTITION BY LIST (id);
+CREATE TABLE part (body text, id int);
+ALTER TABLE parted ATTACH PARTITION part DEFAULT;
+CREATE INDEX a_first ON part USING winnow (body);
+CREATE INDEX ON parted USING winnow (body winnow.text_ops(language=english));
+INSERT INTO parted SELECT id, body FROM items;
+CREATE VIEW guarded WITH (security_barrier) AS SELECT id, body FROM items WHERE id > 0;
+"""
+
+SHAPES = [
+    "SELECT id FROM items WHERE body {}",
+    "SELECT id FROM items WHERE label {}",
+    "SELECT id FROM items WHERE doc->>'a' {}",
+    'SELECT id FROM items WHERE body COLLATE "C" {}',
+    "SELECT id FROM items WHERE ARRAY[label, body] {}",
+    "SELECT id FROM items WHERE ARRAY[label] {}",
+    "SELECT id FROM items WHERE NOT NOT (id < 0 OR body {})",
+    "SELECT id FROM items WHERE (body {}) IS TRUE",
+    "SELECT id FROM parted WHERE body {}",
+    "SELECT id FROM guarded WHERE body {}",
+    "SELECT id FROM (SELECT id, body AS b FROM items LIMIT 9) s WHERE b {}",
+    "SELECT id FROM (SELECT id, doc FROM items OFFSET 0) s WHERE doc->>'a' {}",
+    "SELECT id FROM (SELECT id, body {} AS found FROM items OFFSET 0) s WHERE found",
+    "WITH c AS MATERIALIZED (SELECT * FROM items) SELECT id FROM c WHERE body {}",
+    "WITH c AS (UPDATE items SET id = id RETURNING body, id) SELECT id FROM c WHERE body {}",
+    "WITH RECURSIVE c AS (SELECT id, body FROM items UNION SELECT * FROM c WHERE body {})"
+    " SELECT id FROM c WHERE body {}",
+    "SELECT id FROM (SELECT id, body FROM items UNION SELECT * FROM parted) s WHERE body {}",
+    "SELECT id FROM (SELECT id, body FROM items UNION ALL SELECT * FROM plain WHERE id = 1) s"
+    " WHERE body {}",
+    "SELECT id FROM items JOIN parted USING (id, body) WHERE body {}",
+    "SELECT p.id FROM plain p LEFT JOIN (SELECT id, doc->>'a' AS a FROM items) s USING (id)"
+    " WHERE coalesce(a {}, false)",
+    "SELECT i.id FROM plain p LEFT JOIN items i ON i.body {} WHERE p.id = 4",
+    "SELECT min(id) FROM items GROUP BY ROLLUP (body) HAVING body {}",
+    "SELECT id FROM items i WHERE (SELECT i.body {} FROM plain LIMIT 1)",
+    "SELECT id FROM items i WHERE (SELECT i.body {})",
+    "SELECT id FROM items i, LATERAL (SELECT i.body {} AS found OFFSET 0) s WHERE found",
+    "SELECT id FROM plain p WHERE id < 0 OR EXISTS (SELECT FROM items WHERE id = p.id AND body {})",
+    "SELECT id FROM items i WHERE id < 0 OR EXISTS (SELECT FROM plain WHERE id = i.id AND i.body {})",
+]
+
+
+@pytest.fixture(scope="module")
+def tables(module_db):
+    module_db.execute(SCHEMA)
+    return module_db
+
+
+def in_every_plan(db, query, parameters=None):
+    answers = []
+    for plan in PLANS:
+        with db.settings(plan):
+            answers.append(sorted(db.column(query, parameters)))
+    assert all(answer == answers[0] for answer in answers), (query, answers)
+    return answers[0]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_column_keeps_its_analyzer_through_any_query(tables, shape):
+    for search in ("||| 'runs'", "&&& (SELECT 'runs')", "@@@ ANY (ARRAY['runs', 'x'])"):
+        assert in_every_plan(tables, shape.replace("{}", search)) == [1]
+
+
+def test_without_an_index_the_default_analyzer_applies(tables):
+    assert in_every_plan(tables, "SELECT id FROM plain WHERE body ||| 'RUNS'") == [4]
+    assert tables.rows("SELECT 'running' ||| 'runs', 'A b' ### ANY ('{a b}')") == [(False, True)]
+    hashed = "SELECT id FROM items i WHERE id < 0 OR EXISTS (SELECT FROM plain WHERE {})"
+    assert in_every_plan(tables, hashed.format("id = i.id AND body ||| 'runs'")) == []
+
+
+def test_any_and_all_keep_three_valued_logic(tables):
+    assert tables.rows(
+        "SELECT body ||| ANY ('{runs,NULL}'), body ||| ANY ('{}'), body ||| ALL ('{runs,run}'),"
+        " body ||| ANY (NULL::text[]), body ||| NULL FROM items ORDER BY id"
+    ) == [(True, False, True, None, None), (None, False, False, None, None)] + [
+        (None, False, None, None, None)
+    ]
+    assert in_every_plan(tables, "SELECT id FROM items WHERE NOT body ||| ANY ('{runs}')") == [2]
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("SELECT id FROM plain WHERE body ||| ANY ('{runs}')", [4]),
+        ("SELECT body ||| ANY ('{runs}') FROM plain ORDER BY id", [False, True]),
+        ("SELECT id FROM items WHERE body ||| ANY ('{runs}')", [1]),
+    ],
+)
+def test_any_works_in_the_query_that_loads_the_library(cluster, tables, query, answer):
+    with cluster.connect(tables.info.dbname) as fresh:
+        assert fresh.column(query) == answer
+
+
+@pytest.mark.parametrize(
+    ("kind", "condition", "argument", "answer"),
+    [
+        ("text", "body ||| $1", "'runs'", [1]),
+        ("text", "body @@@ winnow.boost(winnow.prefix($1), 2)", "'runni'", [1]),
+        ("text[]", "body ### ANY ($1)", "'{runs,NULL,walks}'", [1, 2]),
+        ("winnow.query", "body @@@ $1", "winnow.match('runs')", [1]),
+        ("winnow.query", "body @@@ $1", "winnow.analyzed('runs', '')", []),
+        ("text", "body @@@ winnow.analyzed('unni', $1)", "'tokenizer=ngram'", [1]),
+        ("winnow.query[]", "body @@@ ANY ($1)", "ARRAY[winnow.analyzed('runs', ''), 'walks']", [2]),
+    ],
+)
+def test_a_generic_plan_answers_as_a_custom_plan(tables, kind, condition, argument, answer):
+    for mode in ("force_custom_plan", "force_generic_plan"):
+        for plan in PLANS:
+            with tables.settings(plan | {"plan_cache_mode": mode}):
+                tables.execute(f"PREPARE p({kind}) AS SELECT id FROM items WHERE {condition}")
+                found = tables.column(f"EXECUTE p({argument})")
+                tables.execute("DEALLOCATE p")
+                assert sorted(found) == answer
+
+
+def test_the_words_may_come_from_another_table(tables):
+    query = "SELECT p.id * 10 + i.id FROM plain p JOIN items i ON i.body ||| p.body"
+    assert in_every_plan(tables, query) == [11, 41]
+
+
+def test_the_first_index_by_name_decides_and_a_query_may_name_another(db):
+    db.execute("CREATE TABLE t AS SELECT 1 AS id, 'running' AS body")
+    search = "SELECT id FROM t WHERE body ||| 'runs'"
+    assert db.column(search) == []
+    db.execute("CREATE INDEX m ON t USING winnow (body winnow.text_ops(language=english), body)")
+    assert in_every_plan(db, search) == [1]
+    db.execute("CREATE INDEX z ON t USING winnow (body)")
+    assert in_every_plan(db, search) == [1]
+    db.execute("ALTER INDEX z RENAME TO a")
+    assert in_every_plan(db, search) == []
+    named = "SELECT id FROM t WHERE body @@@ winnow.analyzed('runs', 'language=english')"
+    assert in_every_plan(db, named) == [1]
+
+
+def test_a_search_that_cannot_be_bound_says_to_name_the_analyzer(db):
+    db.execute(
+        """
+        CREATE TABLE checked (body text CHECK (body ||| 'runs'));
+        CREATE TABLE named (body text CHECK (body @@@ winnow.analyzed('runs', 'language=english')));
+        CREATE INDEX ON named USING winnow (body winnow.text_ops(language=english));
+        INSERT INTO named VALUES ('running');
+        """
+    )
+    for statement in (
+        "INSERT INTO checked VALUES ('runs')",
+        "SELECT body ||| 'a' FROM (TABLE named UNION ALL TABLE checked) s",
+        "SELECT string_to_array(body, ' ') ||| 'a' FROM named",
+    ):
+        with pytest.raises(psycopg.errors.IndeterminateDatatype, match="winnow.analyzed"):
+            db.execute(statement)
+    with pytest.raises(psycopg.errors.CheckViolation):
+        db.execute("INSERT INTO named VALUES ('walking')")
+
+
+def test_a_policy_may_search_and_leaves_the_index_usable(db):
+    db.execute(
+        """
+        CREATE TABLE t (id int, body text);
+        INSERT INTO t VALUES (1, 'running dogs'), (2, 'walking dogs');
+        CREATE INDEX ON t USING winnow (body winnow.text_ops(language=english));
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY p ON t USING (body ||| ANY ('{runs}')) WITH CHECK (body ||| 'runs');
+        GRANT ALL ON t TO pg_monitor;
+        SET ROLE pg_monitor;
+        SET enable_seqscan = off;
+        """
+    )
+    query = "SELECT id FROM t WHERE body ||| 'dog'"
+    assert "Seq Scan" not in db.plan(query)
+    assert in_every_plan(db, query) == [1]
+    db.execute("INSERT INTO t VALUES (3, 'runs')")
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        db.execute("INSERT INTO t VALUES (4, 'walks')")
+
+
+def test_the_extension_works_in_another_schema_and_after_being_recreated(db):
+    assert db.value("SELECT 'a' ||| 'a'")
+    db.execute(
+        """
+        DROP EXTENSION pg_winnow;
+        CREATE SCHEMA other;
+        CREATE EXTENSION pg_winnow SCHEMA other;
+        CREATE TABLE t AS SELECT 1 AS id, 'running' AS body;
+        CREATE INDEX ON t USING winnow (body winnow.text_ops(language=english));
+        """
+    )
+    assert in_every_plan(db, "SELECT id FROM t WHERE body OPERATOR(other.|||) 'runs'") == [1]

@@ -1,0 +1,4 @@
+portable_sources += files(
+  'highlighter.cpp',
+  'passage.cpp',
+)
