@@ -97,8 +97,10 @@ Place place_among_integers(IntegerRange domain, const Operand& operand) {
     case NUMERICOID: {
       const Datum number = NumericGetDatum(DatumGetNumeric(operand.value));
       return place_by_order(domain, [&](int64_t stored) {
-        return DatumGetInt32(
-            DirectFunctionCall2(numeric_cmp, NumericGetDatum(int64_to_numeric(stored)), number));
+        Numeric candidate = int64_to_numeric(stored);
+        const Datum order = DirectFunctionCall2(numeric_cmp, NumericGetDatum(candidate), number);
+        pfree(candidate);
+        return DatumGetInt32(order);
       });
     }
     default:

@@ -104,11 +104,7 @@ std::string wire_of(std::string_view key) {
   throw_corrupted("a numeric has an unknown sign");
 }
 
-}  // namespace
-
-void append_numeric_key(Datum numeric, std::string& out) {
-  const std::string_view wire =
-      text_bytes(pg_call([&] { return DirectFunctionCall1(numeric_send, numeric); }));
+void append_key(std::string_view wire, std::string& out) {
   const NumberClass number_class = class_of(wire);
   out.push_back(static_cast<char>(number_class));
   if (number_class != NumberClass::Negative && number_class != NumberClass::Positive) return;
@@ -120,6 +116,15 @@ void append_numeric_key(Datum numeric, std::string& out) {
     append_word(out, (word_at(wire, i) + 1U) ^ flip);
   }
   if (number_class == NumberClass::Negative) append_word(out, kAllOnes);
+}
+
+}  // namespace
+
+void append_numeric_key(Datum numeric, std::string& out) {
+  const Datum wire = pg_call([&] { return DirectFunctionCall1(numeric_send, numeric); });
+  append_key(text_bytes(wire), out);
+  // It takes a kilobyte, and one jsonb value may have millions of numbers.
+  pg_call([&] { pfree(DatumGetPointer(wire)); });
 }
 
 Datum numeric_from_key(std::string_view key, int32 typmod) {

@@ -1,13 +1,9 @@
 #include "planner/filter/filter_text.hpp"
 
-#include "am/pg/versions.hpp"
+#include "am/pg/explain.hpp"
 #include "planner/filter/filter_template.hpp"
 
 extern "C" {
-#include "commands/explain.h"
-#if __has_include("commands/explain_state.h")
-#include "commands/explain_state.h"
-#endif
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"

@@ -1,6 +1,8 @@
 #include "planner/filter/leaf_matcher.hpp"
 
 #include "am/analysis/analyzer_cache.hpp"
+#include "am/analysis/query_datum.hpp"
+#include "am/analysis/search_catalog.hpp"
 #include "am/values/datum.hpp"
 #include "planner/binding/binding.hpp"
 
@@ -84,6 +86,17 @@ bool compares_substrings_by_bytes(Oid collation) {
   return OidIsValid(collation) && get_collation_isdeterministic(collation);
 }
 
+// Even where the words are a parameter, the operator that the user wrote may rule a phrase out.
+bool may_have_phrase(Expr* query) {
+  if (!IsA(query, FuncExpr)) return true;
+  const FuncExpr* bind = castNode(FuncExpr, query);
+  if (bind->funcid != search_catalog()->bind_function) return true;
+  const SearchOperator written = search_operator_of(lsecond_node(Const, bind->args)->constvalue,
+                                                    exprType(argument(bind->args, 0)));
+  return written != SearchOperator::Any && written != SearchOperator::All &&
+         written != SearchOperator::Token;
+}
+
 }  // namespace
 
 bool LeafMatcher::is_value(Node* expression) const {
@@ -157,6 +170,7 @@ std::optional<MatchedLeaf> LeafMatcher::match_column_operator(Oid op, Oid collat
 
 std::optional<MatchedLeaf> LeafMatcher::match_array_operator(
     const ScalarArrayOpExpr* expression) const {
+  if (expression->opno >= FirstNormalObjectId) return match_searches(expression);
   Node* const left = argument(expression->args, 0);
   Node* const array = argument(expression->args, 1);
   const Oid collation = expression->inputcollid;
@@ -231,13 +245,28 @@ std::optional<MatchedLeaf> LeafMatcher::match_search(Node* expression) const {
                     .may_be_inexact = !search.analyzers_are_final};
   for (int i = 0; i < list_length(search.columns); ++i) {
     const auto* options = static_cast<const char*>(list_nth(search.analyzers, i));
-    // C++ with destructors again, which raises only by throwing.
+    // Neither call raises but by throwing, so the temporary is destroyed.
     const IndexColumn* column =
         index_.text_column(argument(search.columns, i), analyzer_for(options)->spec());
     if (column == nullptr) return std::nullopt;
     match.leaf.fields[match.leaf.field_count++] = column->field;
-    if (!column->analyzer.positions) match.may_be_inexact = true;
+    if (!column->analyzer.positions && may_have_phrase(search.query)) match.may_be_inexact = true;
   }
+  return match;
+}
+
+// ALL, or ANY under NOT: binding has turned every other ANY into one search. Each query brings its
+// own analyzer, so whether the column can answer is found out when they are known.
+std::optional<MatchedLeaf> LeafMatcher::match_searches(const ScalarArrayOpExpr* expression) const {
+  const SearchCatalog* catalog = search_catalog();
+  if (catalog == nullptr || !catalog->is_bound_operator(expression->opno)) return std::nullopt;
+  const IndexColumn* column = index_.first_text_column(argument(expression->args, 0));
+  Node* const queries = argument(expression->args, 1);
+  if (column == nullptr || !is_value(queries)) return std::nullopt;
+
+  MatchedLeaf match = condition_on(*column, Strategy::Search, InvalidOid, InvalidOid, queries);
+  match.leaf.form = expression->useOr ? Form::AnyValue : Form::AllValues;
+  match.may_be_inexact = true;
   return match;
 }
 

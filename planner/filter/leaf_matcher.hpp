@@ -38,6 +38,7 @@ class LeafMatcher {
   std::optional<MatchedLeaf> match_null_test(const NullTest* test) const;
   std::optional<MatchedLeaf> match_like(const OpExpr* expression) const;
   std::optional<MatchedLeaf> match_search(Node* expression) const;
+  std::optional<MatchedLeaf> match_searches(const ScalarArrayOpExpr* expression) const;
 
   PlannerInfo* root_;
   const UsableIndex& index_;

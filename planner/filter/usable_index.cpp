@@ -1,9 +1,9 @@
 #include "planner/filter/usable_index.hpp"
 
-#include "am/scan/index_scan.hpp"
+#include "am/index/handler.hpp"
 
 extern "C" {
-#include "access/amapi.h"
+#include "access/genam.h"
 #include "access/transam.h"
 #include "optimizer/paths.h"
 #include "utils/rel.h"
@@ -37,14 +37,24 @@ bool stores(IndexOptInfo* index, FieldId field, Node* bare_expression) {
       [&] { return equal(without_relabelling(reinterpret_cast<Node*>(stored)), bare_expression); });
 }
 
-// Null for an index of another kind. The planner has already locked the index.
+bool is_text(const IndexColumn& column) { return column.codec.type() == ValueType::Text; }
+
+template <class Suits>
+const IndexColumn* find_column(const UsableIndex& index, Node* expression, Suits suits) {
+  Node* const bare = without_relabelling(expression);
+  for (const IndexColumn& column : index.columns->columns) {
+    if (stores(index.info, column.field, bare) && suits(column)) return &column;
+  }
+  return nullptr;
+}
+
+// Null for an index of another kind, or a partitioned one. The planner has already locked the
+// index.
 std::shared_ptr<const IndexColumns> winnow_columns(const IndexOptInfo* info) {
   if (info->relam < FirstNormalObjectId || info->hypothetical) return nullptr;
   Relation index = pg_call([&] { return index_open(info->indexoid, NoLock); });
   std::shared_ptr<const IndexColumns> columns;
-  if (index->rd_indam != nullptr && index->rd_indam->ambeginscan == begin_index_scan) {
-    columns = IndexColumns::of(index);
-  }
+  if (is_winnow_index(index)) columns = IndexColumns::of(index);
   pg_call([&] { index_close(index, NoLock); });
   return columns;
 }
@@ -54,30 +64,21 @@ std::shared_ptr<const IndexColumns> winnow_columns(const IndexOptInfo* info) {
 UsableIndex UsableIndex::of(IndexOptInfo* info) { return {info, winnow_columns(info)}; }
 
 const IndexColumn* UsableIndex::value_column(Node* expression) const {
-  Node* const bare = without_relabelling(expression);
-  for (const IndexColumn& column : columns->columns) {
-    if (column.codec.type() != ValueType::Text && stores(info, column.field, bare)) return &column;
-  }
-  return nullptr;
+  return find_column(*this, expression, [](const IndexColumn& column) { return !is_text(column); });
 }
 
 const IndexColumn* UsableIndex::text_column(Node* expression, const AnalyzerSpec& analyzer) const {
-  Node* const bare = without_relabelling(expression);
-  for (const IndexColumn& column : columns->columns) {
-    if (column.codec.type() == ValueType::Text && stores(info, column.field, bare) &&
-        column.analyzer.analyzes_like(analyzer)) {
-      return &column;
-    }
-  }
-  return nullptr;
+  return find_column(*this, expression, [&](const IndexColumn& column) {
+    return is_text(column) && column.analyzer.analyzes_like(analyzer);
+  });
+}
+
+const IndexColumn* UsableIndex::first_text_column(Node* expression) const {
+  return find_column(*this, expression, is_text);
 }
 
 const IndexColumn* UsableIndex::any_column(Node* expression) const {
-  Node* const bare = without_relabelling(expression);
-  for (const IndexColumn& column : columns->columns) {
-    if (stores(info, column.field, bare)) return &column;
-  }
-  return nullptr;
+  return find_column(*this, expression, [](const IndexColumn&) { return true; });
 }
 
 std::vector<UsableIndex> usable_indexes(RelOptInfo* rel) {

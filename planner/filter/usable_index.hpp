@@ -24,6 +24,9 @@ struct UsableIndex {
   // The Text column that stores the expression as `analyzer` analyses it, or null.
   const IndexColumn* text_column(Node* expression, const AnalyzerSpec& analyzer) const;
 
+  // The same, whatever its analyzer.
+  const IndexColumn* first_text_column(Node* expression) const;
+
   // A column of either sort, which is enough to tell where the expression is NULL.
   const IndexColumn* any_column(Node* expression) const;
 

@@ -45,6 +45,8 @@ OPERAND_TYPES = {
     "caseless": ["text"],
 }
 
+WORD_LISTS = ["{}", "{red}", "{red,fox}", "{dog,NULL}"]
+
 SWITCHES = ["enable_seqscan", "enable_indexscan", "enable_bitmapscan", "winnow.enable_pushdown"]
 SEQUENTIAL, PLAIN, BITMAP, CUSTOM = (
     {switch: switch == chosen for switch in SWITCHES} for chosen in SWITCHES
@@ -143,6 +145,7 @@ def random_leaf(rng):
             f"(SELECT {literal(rng.choice([None, 'true', 'false']), 'bool')})",
             f"body {rng.choice(['|||', '&&&', '###', '@@@'])} 'red fox'",
             "body @@@ '-dog'",
+            f"body &&& {rng.choice(['ANY', 'ALL'])} ('{rng.choice(WORD_LISTS)}'::text[])",
             rng.choice(["flag", "flag IS UNKNOWN", "unindexed = 0"]),
             array_comparison(rng, column),
             row_comparison(rng),
@@ -208,6 +211,31 @@ def test_keyword_arrays_match_with_null_elements_and_in_their_collation(edges):
 
 def test_jsonb_containment_and_keys_are_exact_or_rechecked(edges):
     check(edges, [*jsonb_conditions(), *sample(with_negations(jsonb_conditions()), 60)])
+
+
+def test_searches_for_any_or_all_of_an_array_keep_the_same_rules(edges):
+    pairs = itertools.product(["ANY", "ALL"], WORD_LISTS)
+    check(edges, with_negations(f"body ||| {how} ('{words}'::text[])" for how, words in pairs))
+
+
+@pytest.mark.parametrize("scan", [PLAIN, BITMAP, CUSTOM], ids=["plain", "bitmap", "custom"])
+def test_a_search_that_the_index_cannot_decide_is_rechecked(db, scan):
+    db.execute("""
+        CREATE TABLE t (id serial, body text);
+        INSERT INTO t (body) VALUES ('red foxes'), ('foxes red'), ('red fox'), (NULL);
+        CREATE INDEX ON t USING winnow (body winnow.text_ops(positions = false));
+        PREPARE has (winnow.query) AS SELECT id FROM t WHERE body @@@ $1 ORDER BY id;
+        PREPARE lacks (winnow.query) AS SELECT id FROM t WHERE NOT body @@@ $1 ORDER BY id;
+        PREPARE total (text) AS SELECT count(*) FROM t WHERE body ||| $1""")
+    phrase = "winnow.phrase('red foxes')"
+    stemmed = "winnow.analyzed(winnow.phrase('red fox'), 'language=english')"
+    with db.settings(scan | {"plan_cache_mode": "force_generic_plan"}):
+        assert "t_body_idx" in db.plan(f"EXECUTE has ({phrase})")
+        assert db.column(f"EXECUTE has ({phrase})") == [1]
+        assert db.column(f"EXECUTE lacks ({phrase})") == [2, 3]
+        assert db.column(f"EXECUTE has ({stemmed})") == [1, 3]
+        assert db.column(f"EXECUTE lacks ({stemmed})") == [2]
+        assert ("Winnow Aggregate" in db.plan("EXECUTE total ('red')")) == (scan is CUSTOM)
 
 
 def test_a_clause_may_name_another_collation(edges):
