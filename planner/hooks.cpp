@@ -22,8 +22,12 @@ create_upper_paths_hook_type previous_upper_hook = nullptr;
 
 void add_rel_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntry* entry) {
   if (previous_rel_hook != nullptr) previous_rel_hook(root, rel, varno, entry);
-  if (!enable_pushdown || rel->indexlist == NIL) return;
-  pg_entry([&] { add_search_paths(root, rel, entry); });
+  if (!enable_pushdown) return;
+  if (entry->inh) {
+    add_partition_order_path(root, rel);
+  } else if (rel->indexlist != NIL) {
+    pg_entry([&] { add_search_paths(root, rel, entry); });
+  }
 }
 
 void add_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
@@ -31,7 +35,7 @@ void add_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
   if (previous_upper_hook != nullptr) previous_upper_hook(root, stage, input, output, extra);
   if (!enable_pushdown) return;
   add_aggregate_paths(root, stage, input, output, extra);
-  if (stage == UPPERREL_ORDERED) add_partition_order_path(root, input, output);
+  if (stage == UPPERREL_ORDERED) add_final_partition_order_path(root, input, output);
 }
 
 // The switch is for comparing plans, so it applies to statements that are already prepared too.

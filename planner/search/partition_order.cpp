@@ -27,10 +27,14 @@ bool sorts_by_partition_key(const RelOptInfo* table, const PathKey* pathkey) {
   return find_ec_member_matching_expr(pathkey->pk_eclass, key, table->relids) != nullptr;
 }
 
-bool is_search(const Path* path) {
-  if (IsA(path, ProjectionPath)) path = reinterpret_cast<const ProjectionPath*>(path)->subpath;
-  return IsA(path, CustomPath) &&
-         reinterpret_cast<const CustomPath*>(path)->methods == &kSearchPathMethods;
+// A partition may be partitioned in turn.
+bool starts_with_search(Path* path) {
+  if (IsA(path, ProjectionPath)) return starts_with_search(castNode(ProjectionPath, path)->subpath);
+  if (IsA(path, CustomPath)) return castNode(CustomPath, path)->methods == &kSearchPathMethods;
+  List* parts = NIL;
+  if (IsA(path, AppendPath)) parts = castNode(AppendPath, path)->subpaths;
+  if (IsA(path, MergeAppendPath)) parts = castNode(MergeAppendPath, path)->subpaths;
+  return parts != NIL && starts_with_search(static_cast<Path*>(linitial(parts)));
 }
 
 // A partition with no path in order gets a Sort from the node above it.
@@ -40,16 +44,14 @@ Path* quickest_path(RelOptInfo* partition, List* pathkeys) {
   return ordered != nullptr ? ordered : partition->cheapest_total_path;
 }
 
-}  // namespace
-
-void add_partition_order_path(PlannerInfo* root, RelOptInfo* table, RelOptInfo* ordered) {
-  List* pathkeys = root->sort_pathkeys;
+// Null where there is nothing to gain.
+Path* partition_order_path(PlannerInfo* root, RelOptInfo* table, List* pathkeys) {
   if (!IS_SIMPLE_REL(table) || !IS_PARTITIONED_REL(table) || pathkeys == NIL ||
-      root->tuple_fraction <= 0 || root->parse->hasTargetSRFs) {
-    return;
+      root->tuple_fraction <= 0) {
+    return nullptr;
   }
   const PathKey* first = linitial_node(PathKey, pathkeys);
-  if (!sorts_by_partition_key(table, first)) return;
+  if (!sorts_by_partition_key(table, first)) return nullptr;
   const bool descending = WINNOW_PATHKEY_DESCENDS(first);
 
   List* ranges = NIL;
@@ -58,8 +60,8 @@ void add_partition_order_path(PlannerInfo* root, RelOptInfo* table, RelOptInfo* 
   for (int i = -1; (i = bms_next_member(table->live_parts, i)) >= 0;) {
     if (IS_DUMMY_REL(table->part_rels[i])) continue;
     Path* path = quickest_path(table->part_rels[i], pathkeys);
-    if (path == nullptr || path->param_info != nullptr) return;
-    has_search = has_search || is_search(path);
+    if (path == nullptr || path->param_info != nullptr) return nullptr;
+    has_search = has_search || starts_with_search(path);
     if (i == table->boundinfo->default_index) {
       others = path;
     } else {
@@ -67,7 +69,7 @@ void add_partition_order_path(PlannerInfo* root, RelOptInfo* table, RelOptInfo* 
     }
   }
   const bool planner_has_it = others == nullptr && first->pk_nulls_first == descending;
-  if (!has_search || planner_has_it || list_length(ranges) < 2) return;
+  if (!has_search || planner_has_it || list_length(ranges) < 2) return nullptr;
 
   Path* path = &create_append_path(root, table, ranges, NIL, pathkeys, nullptr, 0, false, -1)->path;
   // The planner charges for starting every partition, in case the first ones have too few rows.
@@ -79,6 +81,20 @@ void add_partition_order_path(PlannerInfo* root, RelOptInfo* table, RelOptInfo* 
     path =
         &create_merge_append_path(root, table, list_make2(path, others), pathkeys, nullptr)->path;
   }
+  return path;
+}
+
+}  // namespace
+
+void add_partition_order_path(PlannerInfo* root, RelOptInfo* table) {
+  if (bms_membership(root->all_baserels) == BMS_SINGLETON) return;
+  if (Path* path = partition_order_path(root, table, root->query_pathkeys)) add_path(table, path);
+}
+
+void add_final_partition_order_path(PlannerInfo* root, RelOptInfo* table, RelOptInfo* ordered) {
+  if (root->parse->hasTargetSRFs) return;
+  Path* path = partition_order_path(root, table, root->sort_pathkeys);
+  if (path == nullptr) return;
   PathTarget* target = root->upper_targets[UPPERREL_ORDERED];
   if (path->pathtarget != target) path = apply_projection_to_path(root, ordered, path, target);
   add_path(ordered, path);

@@ -10,7 +10,10 @@ extern "C" {
 
 namespace winnow {
 
-// For the UPPERREL_ORDERED stage. Plain C.
-void add_partition_order_path(PlannerInfo* root, RelOptInfo* table, RelOptInfo* ordered);
+// For a table that is going to be joined. Plain C, as is the next.
+void add_partition_order_path(PlannerInfo* root, RelOptInfo* table);
+
+// For a query's only table, whose paths the planner makes anew before it comes to ORDER BY.
+void add_final_partition_order_path(PlannerInfo* root, RelOptInfo* table, RelOptInfo* ordered);
 
 }  // namespace winnow
