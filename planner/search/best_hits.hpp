@@ -12,7 +12,7 @@ class BestHits final : public HitSink {
 
   // What a hit takes, apart from long keys.
   static size_t bytes_per_hit(const Ordering& ordering) {
-    return sizeof(Hit) + ordering.size() * sizeof(KeyValue);
+    return sizeof(Entry) + sizeof(Hit) + ordering.size() * sizeof(KeyValue);
   }
 
   bool is_bounded() const override { return true; }
@@ -25,13 +25,25 @@ class BestHits final : public HitSink {
   std::vector<Hit> take();
 
  private:
+  // The heap moves and mostly compares these, while the hits stay where they are.
+  struct Entry {
+    int64_t abbreviation;
+    size_t hit;
+  };
+
+  bool precedes(Entry left, Entry right) const {
+    if (left.abbreviation != right.abbreviation) return left.abbreviation < right.abbreviation;
+    return ordering_.precedes(hits_[left.hit], hits_[right.hit]);
+  }
+  void replace_last(Entry entry);
   size_t bytes_of(const Hit& hit) const;
 
   const Ordering& ordering_;
   size_t capacity_;
   size_t max_bytes_;
   size_t bytes_ = 0;
-  std::vector<Hit> heap_;  // with the last in order on top
+  std::vector<Hit> hits_;
+  std::vector<Entry> heap_;  // with the last in order on top
 };
 
 }  // namespace winnow

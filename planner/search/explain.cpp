@@ -76,18 +76,18 @@ void explain_work(const SearchScan& scan, ExplainState* output) {
 
 }  // namespace
 
-void explain_search_scan(const SearchScan& scan, Plan* plan, List* ancestors,
+void explain_search_scan(const SearchScan& scan, const PlanState* node, List* ancestors,
                          ExplainState* output) {
   const char* condition = scan.filter().describe(ancestors, output);
   pg_call([&] {
     ExplainPropertyText("Index", RelationGetRelationName(scan.index()), output);
     if (condition != nullptr) ExplainPropertyText("Index Cond", condition, output);
-    explain_order(scan, plan, ancestors, output);
+    explain_order(scan, node->plan, ancestors, output);
     if (scan.plan().score_calls != NIL) {
       ExplainPropertyText("Scores", scan.scored_rows() ? "from the rows" : "from the index",
                           output);
     }
-    const bool has_run = scan.counters().segments_searched + scan.counters().segments_skipped > 0;
+    const bool has_run = node->instrument != nullptr && node->instrument->nloops > 0;
     if (output->analyze && (has_run || output->format != EXPLAIN_FORMAT_TEXT)) {
       explain_work(scan, output);
     }

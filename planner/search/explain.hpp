@@ -5,6 +5,7 @@
 
 namespace winnow {
 
-void explain_search_scan(const SearchScan& scan, Plan* plan, List* ancestors, ExplainState* output);
+void explain_search_scan(const SearchScan& scan, const PlanState* node, List* ancestors,
+                         ExplainState* output);
 
 }  // namespace winnow

@@ -16,7 +16,7 @@ class HitStream {
   virtual ~HitStream() = default;
 
   // Valid until the next call; null after the last. It may overwrite the scan tuple.
-  virtual const Hit* next() = 0;
+  virtual const FoundDoc* next() = 0;
 
   virtual void close() {}
 };

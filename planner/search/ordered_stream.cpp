@@ -23,7 +23,7 @@ class OrderedStream final : public HitStream {
  public:
   OrderedStream(const Search& search, uint64_t expected) : search_(search), next_size_(expected) {}
 
-  const Hit* next() override {
+  const FoundDoc* next() override {
     while (position_ == batch_.size() && has_more_) read_more();
     if (rest_) return rest_->next(from_rest_) ? &from_rest_ : nullptr;
     return position_ < batch_.size() ? &batch_[position_++] : nullptr;
@@ -72,7 +72,7 @@ class OrderedStream final : public HitStream {
   std::vector<Hit> batch_;
   size_t position_ = 0;
   std::optional<SortedHits> rest_;
-  Hit from_rest_;
+  FoundDoc from_rest_;
 };
 
 }  // namespace

@@ -17,13 +17,16 @@ struct KeyValue {
   std::string bytes;   // as a Keyword field stores it
 };
 
-struct Hit {
+struct FoundDoc {
   static constexpr float kNotScored = -1;
 
   uint32_t segment = 0;
   DocId doc = 0;
   Tid tid;
   float score = kNotScored;  // the plan's first, if the order needed it
+};
+
+struct Hit : FoundDoc {
   std::vector<KeyValue> keys;
 };
 
@@ -58,6 +61,15 @@ class Ordering {
       if (const int order = compare(key, left.keys[key], right.keys[key])) return order < 0;
     }
     return left.tid < right.tid;
+  }
+
+  // Hits with a lower number precede those with a higher. Equal numbers say nothing.
+  int64_t abbreviate(const Hit& hit) const {
+    const Key& by = keys_.front();
+    const KeyValue& value = hit.keys.front();
+    if (value.is_null) return by.nulls_first ? INT64_MIN : INT64_MAX;
+    if (by.is_bytes || by.collator) return 0;
+    return by.descending ? ~value.number : value.number;
   }
 
  private:

@@ -8,11 +8,11 @@
 extern "C" {
 #include "access/stratnum.h"
 #include "access/transam.h"
-#include "catalog/pg_type.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/typcache.h"
 }
 
@@ -28,17 +28,19 @@ bool has_one_value(const IndexColumn* column) {
   return column != nullptr && column->codec.kind() != FieldKind::KeywordSet;
 }
 
-// A float field does not keep the sign of zero, which arithmetic and comparisons cannot see.
-bool may_see_sign_of_zero(Node* expression) {
-  return any_node(expression, [](Node* node) {
-    if (IsA(node, CoerceViaIO)) return true;
-    if (IsA(node, OpExpr)) return castNode(OpExpr, node)->opno >= FirstNormalObjectId;
-    if (!IsA(node, FuncExpr)) return false;
-    const FuncExpr* call = castNode(FuncExpr, node);
-    // Functions that are not of numbers alone include those that print or pack their argument.
-    return call->funcid == F_ATAN2 || call->funcid == F_ATAN2D ||
-           (call->funcid >= FirstNormalObjectId && call->funcresulttype != FLOAT4OID) ||
-           call->funcresulttype == TEXTOID || call->funcresulttype == BYTEAOID;
+// Whether the node might tell -0 from 0. Arithmetic and comparisons cannot.
+bool may_see_signs(Node* node) {
+  if (IsA(node, OpExpr)) return castNode(OpExpr, node)->opno >= FirstNormalObjectId;
+  if (!IsA(node, FuncExpr)) return IsA(node, CoerceViaIO);
+  const FuncExpr* call = castNode(FuncExpr, node);
+  return call->funcid >= FirstNormalObjectId || call->funcid == F_ATAN2 ||
+         call->funcid == F_ATAN2D || !get_typbyval(call->funcresulttype);
+}
+
+// A float field does not keep the sign of zero.
+bool may_see_sign_of_zero(Node* expression, Node* column) {
+  return any_node(expression, [&](Node* node) {
+    return may_see_signs(node) && any_node(node, [&](Node* part) { return equal(part, column); });
   });
 }
 
@@ -131,7 +133,7 @@ bool OrderMatcher::can_restore(Node* input, Node* expression) const {
   const bool is_numeric = column->codec.type() == ValueType::Numeric;
   return pg_call([&] {
     return is_numeric ? is_only_converted_to_float(expression, input)
-                      : !may_see_sign_of_zero(expression);
+                      : !may_see_sign_of_zero(expression, input);
   });
 }
 

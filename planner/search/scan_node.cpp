@@ -66,7 +66,7 @@ void end(CustomScanState* node) {
 }
 
 void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
-  pg_entry([&] { explain_search_scan(scan_of(node), node->ss.ps.plan, ancestors, output); });
+  pg_entry([&] { explain_search_scan(scan_of(node), &node->ss.ps, ancestors, output); });
 }
 
 const CustomExecMethods kExecMethods = {.CustomName = kSearchScanName,

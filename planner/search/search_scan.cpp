@@ -107,7 +107,7 @@ TupleTableSlot* SearchScan::next(TopKAlgorithm algorithm) {
 }
 
 bool SearchScan::next_row() {
-  while (const Hit* hit = hits_->next()) {
+  while (const FoundDoc* hit = hits_->next()) {
     if (rows_.fetch(hit->tid)) {
       add_scores(*hit);
       return true;
@@ -117,11 +117,11 @@ bool SearchScan::next_row() {
   return false;
 }
 
-void SearchScan::add_scores(const Hit& hit) {
+void SearchScan::add_scores(const FoundDoc& hit) {
   TupleTableSlot* tuple = node_->ss_ScanTupleSlot;
   for (size_t i = 0; i < scores_.size(); ++i) {
-    float score = i == 0 ? hit.score : Hit::kNotScored;
-    if (score == Hit::kNotScored) {
+    float score = i == 0 ? hit.score : FoundDoc::kNotScored;
+    if (score == FoundDoc::kNotScored) {
       score = scores_[i].comes_from_index() ? scores_[i].of_doc(hit.segment, hit.doc)
                                             : scores_[i].of_scan_tuple();
     }

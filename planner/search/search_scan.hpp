@@ -39,7 +39,7 @@ class SearchScan {
   void start(TopKAlgorithm algorithm);
   uint64_t expected_rows();
   bool next_row();
-  void add_scores(const Hit& hit);
+  void add_scores(const FoundDoc& hit);
   void release_idle_pages();
 
   ScanState* node_;

@@ -96,7 +96,7 @@ void SortedHits::sort() {
   pg_call([&] { tuplesort_performsort(sort_); });
 }
 
-bool SortedHits::next(Hit& hit) {
+bool SortedHits::next(FoundDoc& hit) {
   return pg_call([&] {
     if (!tuplesort_gettupleslot(sort_, true, false, output_, nullptr)) return false;
     slot_getallattrs(output_);

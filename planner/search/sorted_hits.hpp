@@ -18,8 +18,8 @@ class SortedHits final : public HitSink {
 
   void sort();
 
-  // False after the last. It leaves out the keys.
-  bool next(Hit& hit);
+  // False after the last.
+  bool next(FoundDoc& hit);
 
   void close();
 

@@ -8,7 +8,7 @@ class UnorderedStream final : public HitStream {
  public:
   explicit UnorderedStream(const Search& search) : search_(search) {}
 
-  const Hit* next() override {
+  const FoundDoc* next() override {
     while (bits_ == 0) {
       if (next_word_ == kWindowWords && !next_window()) return nullptr;
       bits_ = window_.words[next_word_++];
@@ -59,7 +59,7 @@ class UnorderedStream final : public HitStream {
   Window window_;
   uint32_t next_word_ = kWindowWords;
   uint64_t bits_ = 0;
-  Hit hit_;
+  FoundDoc hit_;
 };
 
 }  // namespace
