@@ -30,6 +30,19 @@ bool column_is_named(Relation index, FieldId field, const char* name) {
   return column > 0 && strcmp(get_attname(index->rd_index->indrelid, column, false), name) == 0;
 }
 
+// PostgreSQL's own error for an unknown option does not say which there are.
+void refuse_unknown_options(Datum options) {
+  List* given = untransformRelOptions(options);
+  for (int i = 0; i < list_length(given); ++i) {
+    const char* name = list_nth_node(DefElem, given, i)->defname;
+    if (strcmp(name, "target_segment_count") != 0 && strcmp(name, "partition_by") != 0) {
+      ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+              errmsg("unrecognized parameter \"%s\"", name),
+              errhint("Valid parameters are partition_by and target_segment_count."));
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<uint32_t> target_segment_count(Relation index) {
@@ -65,6 +78,7 @@ bytea* parse_index_options(Datum options, bool validate) {
       {"target_segment_count", RELOPT_TYPE_INT, offsetof(StoredOptions, target_segment_count)},
       {"partition_by", RELOPT_TYPE_STRING, offsetof(StoredOptions, partition_by)},
   };
+  if (validate) refuse_unknown_options(options);
   return static_cast<bytea*>(build_reloptions(options, validate, options_kind,
                                               sizeof(StoredOptions), kFields, lengthof(kFields)));
 }
