@@ -1,0 +1,185 @@
+"""Random searches and filters on the table `t`."""
+
+from tests.system.oracle import prose
+from tests.system.oracle.columns import ATTRIBUTES, EDGES, SCALARS, TAGS
+from tests.system.oracle.statement import constant, quote
+from tests.system.oracle.table import COLOUR
+
+COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
+
+
+def text(value):
+    return constant(value, "text")
+
+
+def array(values, element_type):
+    members = ("NULL" if value is None else f'"{value}"' for value in values)
+    return constant("{" + ",".join(members) + "}", f"{element_type}[]")
+
+
+def some_words(rng):
+    count = rng.choice([1, 1, 1, 2, 2, 2, 3, 3, 4, 6, 12])
+    return " ".join(prose.query_word(rng) for _ in range(count))
+
+
+def phrase_words(rng):
+    """Frequent words, or it would seldom match."""
+    return " ".join(rng.choices(prose.VOCABULARY[:10], k=rng.choice([2, 2, 2, 3])))
+
+
+def word_start(rng):
+    word = prose.query_word(rng)
+    return word[: rng.randint(1, len(word))]
+
+
+def typo(rng):
+    return prose.misspelt(rng, prose.query_word(rng))
+
+
+def search_box(rng, depth=0):
+    def part():
+        word = prose.query_word(rng)
+        forms = [word, word, f"-{word}", f'"{phrase_words(rng)}"', f"{word_start(rng)}*"]
+        forms += [f"{typo(rng)}~", f"title:{word}", f'-"{phrase_words(rng)}"']
+        if rng.random() < 0.05:
+            return rng.choice(['"', "(", ")", "OR", "-", "*"])
+        if rng.random() < 0.15 and depth < 2:
+            return f"{rng.choice(['', '-'])}({search_box(rng, depth + 1)})"
+        return rng.choice(forms)
+
+    rest = (rng.choice([" ", " OR "]) + part() for _ in range(rng.choice([0, 1, 1, 2, 3])))
+    return part() + "".join(rest)
+
+
+def built_query(rng):
+    match rng.randrange(9):
+        case 0:
+            return f"winnow.match({text(some_words(rng))}, min_match => {rng.randint(1, 3)})"
+        case 1:
+            typed = text(f"{typo(rng)} {word_start(rng)}")
+            flags = (f"{f} => {rng.random() < 0.6}" for f in ("require_all", "typos", "prefix"))
+            return f"winnow.match({typed}, {', '.join(flags)})"
+        case 2:
+            return f"winnow.prefix({text(rng.choice(['', 'memory ']) + word_start(rng))})"
+        case 3:
+            return f"winnow.fuzzy({text(typo(rng))}, {rng.randint(0, 2)})"
+        case 4:
+            return f"winnow.phrase({text(phrase_words(rng))}, slop => {rng.choice([0, 1, 2, 9])})"
+        case 5:
+            first, second = rng.sample(prose.SYLLABLES, 2)
+            patterns = [f"{first}.*", f"({first}|{second})+", f".*{second}", f"[a-m].{first}.?"]
+            return f"winnow.regex({text(rng.choice(patterns))})"
+        case 6:
+            box = text(rng.choice(["", search_box(rng)]))
+            return f"winnow.parse({box}, empty_matches_all => {rng.random() < 0.5})"
+        case _:
+            return f"winnow.boost({built_query(rng)}, {rng.choice([0, 0.1, 2, 1000])})"
+
+
+def search(rng):
+    column = rng.choice(["t.body", "t.body", "t.body", "t.title"])
+    kind = rng.random()
+    if kind < 0.35:
+        return f"{column} ||| {text(some_words(rng))}"
+    if kind < 0.45:
+        return f"{column} &&& {text(' '.join(prose.words(rng, rng.randint(1, 3))))}"
+    if kind < 0.50:
+        return f"{column} === {text(prose.query_word(rng))}"
+    if kind < 0.58:
+        return f"{column} ### {text(phrase_words(rng))}"
+    if kind < 0.70:
+        return f"{column} @@@ {text(search_box(rng))}"
+    if kind < 0.85:
+        return f"{column} @@@ {built_query(rng)}"
+    if kind < 0.89:
+        members = rng.choices([None, *(some_words(rng) for _ in range(4))], k=rng.randint(1, 3))
+        return f"{column} {rng.choice(['|||', '&&&'])} ANY ({array(members, 'text')})"
+    if kind < 0.90:
+        return f"{column} ||| {text(rng.choice(['', 'the', '?']))}"
+    weighted = f"winnow.weights({built_query(rng)}, ARRAY[3, 1])"
+    return f"ARRAY[t.title, t.body] @@@ {rng.choice([text(search_box(rng)), weighted])}"
+
+
+def operand(rng, table, column, sql_type=None):
+    """A value to compare a column with, and its type, which may be another than the column's."""
+    if sql_type is None:
+        crossing = column.comparable and rng.random() < 0.3
+        sql_type = rng.choice(column.comparable) if crossing else column.type
+    if sql_type in EDGES and (sql_type != column.type or rng.random() < 0.1):
+        return rng.choice(EDGES[sql_type]), sql_type
+    if column.awkward and rng.random() < 0.25:
+        return rng.choice(column.awkward), sql_type
+    return None if rng.random() < 0.02 else column.usual(
+        rng, rng.randint(0, table.last_id)
+    ), sql_type
+
+
+def scalar_filter(rng, table):
+    column = rng.choice(SCALARS)
+    name = f"t.{column.name}"
+    value, sql_type = operand(rng, table, column)
+    more = [operand(rng, table, column, sql_type)[0] for _ in range(rng.randint(1, 5))]
+    first, second = constant(value, sql_type), constant(more[0], sql_type)
+    kind = rng.random()
+    if column.type == "bool" and kind < 0.7:
+        tests = ["", " IS TRUE", " IS NOT TRUE", " IS FALSE", " IS NOT FALSE", " IS UNKNOWN"]
+        return rng.choice(["", "NOT "]) + name + rng.choice(tests)
+    if kind < 0.45:
+        return f"{name} {rng.choice(COMPARISONS)} {first}"
+    if kind < 0.55:
+        return f"{first} {rng.choice(COMPARISONS)} {name}"
+    if kind < 0.67:
+        return f"{name} {rng.choice(['', 'NOT '])}BETWEEN SYMMETRIC {first} AND {second}"
+    if kind < 0.75:
+        members = ", ".join(constant(member, sql_type) for member in (value, *more))
+        return f"{name} {rng.choice(['IN', 'NOT IN'])} ({members})"
+    if kind < 0.86:
+        members = array(rng.choice([more, more, more, [], [None, *more]]), sql_type)
+        return f"{name} {rng.choice(['= ANY', '= ANY', '<> ALL', '< ANY', '>= ALL'])} ({members})"
+    if kind < 0.90:
+        return f"{name} IS {rng.choice(['', 'NOT '])}DISTINCT FROM {first}"
+    return f"{name} IS {rng.choice(['', 'NOT '])}NULL"
+
+
+def row_filter(rng, table):
+    kind = rng.random()
+    if kind < 0.76:
+        return scalar_filter(rng, table)
+    if kind < 0.84:
+        members = constant(TAGS.usual(rng, 0), TAGS.type)
+        return f"t.tags {rng.choice(['@>', '&&', '&&', '<@'])} {members}"
+    if kind < 0.89:
+        return f"t.attributes @> {constant(ATTRIBUTES.usual(rng, 0), 'jsonb')}"
+    return rng.choice(
+        [
+            f"t.attributes ? {text(rng.choice(['colour', 'a', 'red', '']))}",
+            f"t.attributes ?| {array(['size', 'a'], 'text')}",
+            f"{COLOUR} = {text('red')}",
+            f"{text('a')} = ANY (t.tags)",
+            f"t.{rng.choice(['body', 'tags', 'attributes'])} IS {rng.choice(['', 'NOT '])}NULL",
+            f't.source {rng.choice(COMPARISONS)} {quote("git")} COLLATE "en-x-icu"',
+            f"t.id {rng.choice(COMPARISONS)} {constant(rng.randint(0, table.last_id), 'int4')}",
+            "t.votes > t.small",
+            "t.votes > (SELECT max(votes) FROM others)",
+        ]
+    )
+
+
+def tree(rng, table, depth, searches=0.25):
+    if depth == 0 or rng.random() < 0.5:
+        return search(rng) if rng.random() < searches else row_filter(rng, table)
+    operator = rng.choice(["AND", "OR", "OR", "NOT"])
+    count = 1 if operator == "NOT" else rng.randint(2, 3)
+    return (operator, *(tree(rng, table, depth - 1, searches) for _ in range(count)))
+
+
+def searching(rng, table):
+    """A condition with a search that is not negated, so that its rows have scores."""
+    kind = rng.random()
+    if kind < 0.3:
+        return search(rng)
+    if kind < 0.8:
+        return ("AND", search(rng), tree(rng, table, 2))
+    if kind < 0.9:
+        return ("OR", search(rng), tree(rng, table, 2, searches=0.6))
+    return ("AND", ("OR", search(rng), search(rng)), tree(rng, table, 1))

@@ -1,0 +1,160 @@
+"""Every plan returns the rows, order and scores of a sequential scan, whatever was written before.
+
+WINNOW_ORACLE_QUERIES=100000 makes a long run, and WINNOW_ORACLE_SEED another one. A failure names
+a psql script that rebuilds the table and runs the statement, cut down to what still fails.
+"""
+
+import os
+import random
+from collections import defaultdict
+from statistics import mean
+
+import psycopg
+import pytest
+
+from tests.system.oracle import judge, shapes
+from tests.system.oracle.statement import Statement
+from tests.system.oracle.table import INDEX_NAME, Table
+
+# Layout, rows and statements. The large tables have many blocks, windows and bitmap terms.
+SLICE = [
+    ("heap", 30, 120),
+    ("heap", 400, 300),
+    ("heap", 2500, 240),
+    ("partial", 1000, 180),
+    ("partitioned", 1200, 180),
+    ("policy", 800, 180),
+    ("heap", 24000, 180),
+]
+SLICE_SIZE = sum(statements for _, _, statements in SLICE)
+FIRST_SEED = int(os.environ.get("WINNOW_ORACLE_SEED", 0))
+REPEATS = -(-int(os.environ.get("WINNOW_ORACLE_QUERIES", SLICE_SIZE)) // SLICE_SIZE)
+ROUNDS = 6
+TIME_ZONES = ("UTC", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe")
+
+
+def instruction_sets(db):
+    """Those that this processor has."""
+    db.execute("LOAD 'pg_winnow'")
+    usable = []
+    for name in db.value("SELECT enumvals FROM pg_settings WHERE name = 'winnow.simd'"):
+        try:
+            with db.settings({"winnow.simd": name}):
+                usable.append(name)
+        except (psycopg.DataError, psycopg.NotSupportedError):
+            continue
+    assert "scalar" in usable
+    return usable
+
+
+class Trial:
+    def __init__(self, rng, table, script):
+        self.rng, self.table, self.script = rng, table, script
+        self.instruction_sets = instruction_sets(table.db)
+        self.samples = defaultdict(list)
+        self.refusals = []
+
+    def ask(self, session, statements):
+        """Checks statements through a custom scan, and each in one other way."""
+        self.execute(f"SET timezone = '{self.rng.choice(TIME_ZONES)}'", session)
+        if self.table.layout == "policy":
+            self.execute("SET ROLE tenant", session)
+        for _ in range(statements):
+            self.ask_one(session)
+        self.execute("RESET ROLE", session)
+
+    def ask_one(self, session):
+        shape, sign = shapes.draw(self.rng)
+        custom = judge.random_way(self.rng, "custom", self.instruction_sets)
+        for _ in range(3):  # many statements cannot be pushed down, and those prove less
+            statement = shape(self.rng, self.table)
+            if pushed := sign in judge.plan_of(session, statement, custom):
+                break
+        try:
+            reference = judge.reference_rows(session, statement)
+        except judge.Refused as refusal:
+            self.refusals.append(str(refusal))
+            return
+        self.samples["has rows"].append(bool(reference) and reference[0][0] != b"0")
+        self.samples[sign].append(pushed)
+        self.check(session, statement, custom, reference)
+
+        plan = self.rng.choice(["plain", "bitmap", "cheapest"])
+        other = judge.random_way(self.rng, plan, self.instruction_sets)
+        self.check(session, statement, other, reference)
+        if plan != "cheapest":
+            self.samples[plan].append(INDEX_NAME in judge.plan_of(session, statement, other))
+
+    def execute(self, sql, session):
+        self.table.execute(sql, None if session is self.table.db else session)
+
+    def check(self, session, statement, way, reference):
+        if found := judge.fault(session, statement, way, reference):
+            report = judge.report(session, statement, way, found)
+            self.script.write_text("\n".join([*self.table.history, report, ""]))
+            pytest.fail(f"{report}\nTo reproduce: psql -f {self.script}", pytrace=False)
+
+    def assert_that_it_proved_something(self, statements):
+        assert len(self.refusals) <= statements // 20, "\n".join(self.refusals)
+        for kind in ("has rows", shapes.SEARCH, shapes.AGGREGATE, "plain", "bitmap"):
+            assert mean(self.samples[kind]) > 1 / 3, kind
+
+
+@pytest.fixture(scope="module")
+def tenant(cluster):
+    with cluster.connect() as admin:
+        admin.execute("CREATE ROLE tenant IN ROLE pg_read_all_data, pg_write_all_data")
+        yield
+        admin.execute("DROP ROLE tenant")
+
+
+@pytest.mark.parametrize(("layout", "rows", "statements"), SLICE)
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + REPEATS))
+def test_every_plan_agrees_with_a_sequential_scan(
+    tenant, db, connect, tmp_path, seed, layout, rows, statements
+):
+    rng = random.Random(f"{seed} {layout} {rows}")
+    table = Table(rng, db, rows, layout)
+    trial = Trial(rng, table, tmp_path / "reproduce.sql")
+    other = connect()
+    other.execute("SET winnow.background_merge = off")
+
+    trial.ask(db, statements // ROUNDS)
+    scenes = ["quiet", "vacuumed", "old snapshot", "own writes", "writes of another"]
+    for scene in rng.sample(scenes, ROUNDS - 1):
+        if scene == "old snapshot":
+            table.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1", other)
+        elif scene == "writes of another":
+            table.execute("BEGIN", other)
+            table.insert(50, other)
+        alone = scene not in ("old snapshot", "writes of another")
+        for _ in range(rng.randint(3, 8)):
+            rng.choice([table.write] * 3 + [table.write_and_roll_back])()
+            if rng.random() < 0.3:
+                table.maintain(alone)
+        if scene == "vacuumed":
+            table.execute("VACUUM (INDEX_CLEANUP ON) items")
+        elif scene == "own writes":
+            table.execute("BEGIN")
+            table.write()
+            table.write()
+
+        trial.ask(other if scene == "old snapshot" else db, statements // ROUNDS)
+
+        if scene == "own writes":
+            table.execute(rng.choice(["COMMIT", "ROLLBACK"]))
+        elif not alone:
+            table.execute(rng.choice(["COMMIT", "ROLLBACK"]), other)
+
+    table.verify()
+    trial.assert_that_it_proved_something(statements)
+
+
+@pytest.mark.parametrize(
+    ("ids", "right"),
+    [("abc", True), ("acd", True), ("adb", True), ("bac", False), ("abb", False), ("ab", False)],
+)
+def test_the_judge_allows_any_order_of_ties_and_nothing_else(ids, right):
+    statement = Statement(("id",), "true", order=("rank",), limit=3)
+    reference = [("a", 1), ("b", 2), ("c", 2), ("d", 2)]
+    assert (judge.difference(statement, reference, [(id,) for id in ids]) is None) == right
