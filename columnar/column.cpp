@@ -24,6 +24,28 @@ void keep_where(uint64_t* words, uint32_t word_count, DocId first, Keep keep) {
   }
 }
 
+// The piece is a copy, which stays in registers.
+template <class Piece>
+void read_run(const Piece piece, std::span<const DocId> docs, int64_t* values, bool* is_null) {
+  const auto read_with = [&](auto value_of) {
+    for (size_t i = 0; i < docs.size(); ++i) {
+      const uint64_t code = piece.code(docs[i]);
+      const bool null = code == piece.encoding.null_code;
+      is_null[i] = null;
+      values[i] = value_of(code, docs[i], null);
+    }
+  };
+  if (piece.encoding.slope == 0 && piece.encoding.outliers == 0) {
+    read_with([&](uint64_t code, DocId /*doc*/, bool null) {
+      const uint64_t value = piece.encoding.base + code * piece.encoding.divisor;
+      return static_cast<int64_t>(value & (uint64_t{null} - 1));  // a branch would be mispredicted
+    });
+  } else {
+    read_with(
+        [&](uint64_t code, DocId doc, bool null) { return null ? 0 : piece.value(code, doc); });
+  }
+}
+
 }  // namespace
 
 std::span<const IntegerRange> ranges_overlapping(std::span<const IntegerRange> ranges, int64_t min,
@@ -74,14 +96,13 @@ void Column::for_each_piece(Window& window, Visit visit) {
 }
 
 void Column::read(std::span<const DocId> docs, int64_t* values, bool* is_null) {
-  for (size_t i = 0; i < docs.size();) {
-    seek(docs[i]);
-    const OpenPiece piece = piece_;  // a copy stays in registers
-    for (; i < docs.size() && docs[i] - piece.first < piece.count; ++i) {
-      const uint64_t code = piece.code(docs[i]);
-      is_null[i] = code == piece.encoding.null_code;
-      values[i] = is_null[i] ? 0 : piece.value(code, docs[i]);
-    }
+  for (size_t done = 0; done < docs.size();) {
+    std::span<const DocId> run = docs.subspan(done);
+    seek(run.front());
+    const DocId end = piece_.first + piece_.count;
+    if (run.back() >= end) run = {run.begin(), std::lower_bound(run.begin(), run.end(), end)};
+    read_run(piece_, run, values + done, is_null + done);
+    done += run.size();
   }
 }
 

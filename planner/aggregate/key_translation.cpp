@@ -5,6 +5,7 @@ extern "C" {
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 }
 
 namespace winnow {
@@ -117,7 +118,10 @@ bool find_bucket(Node* node, void* context) {
 
 const IndexColumn* scalar_column(const UsableIndex& index, Node* expression) {
   const IndexColumn* column = pg_entry([&] { return index.value_column(expression); });
-  return column != nullptr && column->codec.kind() != FieldKind::KeywordSet ? column : nullptr;
+  if (column == nullptr || column->codec.kind() == FieldKind::KeywordSet) return nullptr;
+  // A cast that keeps the bytes, as from integer to oid, may still change the order.
+  const Oid type = getBaseType(exprType(expression));
+  return type == column->codec.base_type() || is_text(type) ? column : nullptr;
 }
 
 bool can_output(const UsableIndex& index, const IndexColumn& column) {

@@ -137,8 +137,7 @@ bool translate_facet(Translation* translation, const Aggref* aggregate, bool has
     return translate_key(index, value, &translation->expressions, &spec->argument);
   }
   const IndexColumn* column = pg_entry([&] { return index.value_column(value); });
-  if (has_keys || column == nullptr || column->codec.type() != ValueType::KeywordArray)
-    return false;
+  if (has_keys || column == nullptr || !is_text(element_type)) return false;
   spec->kind = AggregateKind::ElementFacet;
   spec->type = element_type;
   spec->argument.field = column->field;

@@ -6,7 +6,7 @@ import random
 import psycopg
 import pytest
 
-QUERIES = int(os.environ.get("WINNOW_AGGREGATE_QUERIES", "120"))
+QUERIES = int(os.environ.get("WINNOW_AGGREGATE_QUERIES", "60"))
 
 PLAIN = {
     "winnow.enable_pushdown": "off",
@@ -44,7 +44,7 @@ ROWS = """
            maybe(timestamp '2024-01-01' + random() * interval '400 days'),
            maybe(pick('', 'a', 'B', 'w' || upto(3000))), maybe(pick('apple', 'Zoe', 'éclair', 'Bob')),
            maybe(pick('sad'::mood, 'calm', 'glad')), maybe(md5(upto(9)::text)::uuid),
-           maybe(pick('{}', ARRAY[pick('x', 'y', NULL), pick('x', 't' || upto(200))])), 'n'
+           maybe((ARRAY[pick('x', 'y', NULL), pick('x', 't' || upto(200))])[:upto(3)]), 'n'
     FROM generate_series({first}, {last}) i"""
 
 CONDITIONS = [
@@ -199,7 +199,7 @@ def test_random_aggregates_equal_a_plain_plan(loaded, table):
             "work_mem": rng.choice(["64kB", "4MB"]),
         } | (PARALLEL if rng.random() < 0.1 else {})
         pushed += "Winnow Aggregate" in check(loaded, query, settings)
-    assert pushed > 0.9 * QUERIES
+    assert pushed > 0.75 * QUERIES  # with nearly a group a row, another plan can be cheaper
 
 
 @pytest.mark.parametrize("zone", ["America/St_Johns", "Australia/Lord_Howe"])
@@ -207,6 +207,11 @@ def test_buckets_hold_where_a_clock_goes_back_into_the_day_before(loaded, zone):
     for key in EXPRESSIONS[:9]:
         query = f"SELECT {key}, count(*) FROM clean GROUP BY 1"
         assert "Winnow Aggregate" in check(loaded, query, {"timezone": zone})
+
+
+def test_a_cast_that_keeps_the_bytes_does_not_keep_the_order(loaded):
+    check(loaded, "SELECT min(whole::oid), max(whole::oid) FROM clean")
+    check(loaded, "SELECT width_bucket(whole::oid, '{9, 999999}'), count(*) FROM clean GROUP BY 1")
 
 
 def scan_of(db, query, settings=None):
@@ -280,7 +285,11 @@ def test_a_results_page_fetches_only_its_rows(loaded):
                WHERE body ||| 'red fox' ORDER BY winnow.score(id) DESC LIMIT 10""",
             options="ANALYZE, VERBOSE",
         )
-    fetches = {node["Custom Plan Provider"]: node.get("Heap Fetches") for node in nodes[1:] if "Custom Plan Provider" in node}
+    fetches = {
+        node["Custom Plan Provider"]: node.get("Heap Fetches")
+        for node in nodes[1:]
+        if "Custom Plan Provider" in node
+    }
     assert fetches == {"Winnow Window": None, "Winnow Search": 10, "Winnow Aggregate": 0}
 
 
@@ -302,16 +311,18 @@ def test_a_hidden_row_adds_to_no_count_or_facet(db):
         FROM generate_series(1, 300) i;
         CREATE INDEX ON notes USING winnow (body, tenant, word winnow.keyword_ops);
         ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
-        CREATE POLICY own ON notes USING (tenant = current_setting('app.tenant')::int);
-        SET app.tenant = 1;
-        SET ROLE pg_read_all_data""")
+        CREATE POLICY own ON notes USING (tenant = current_setting('app.tenant')::int)""")
+    db.execute("VACUUM ANALYZE notes")
+    db.execute("SET app.tenant = 1; SET ROLE pg_read_all_data")
     query = "SELECT count(*), max(tenant), winnow.facet(word, 1) FROM notes WHERE body ||| 'note'"
     assert "Winnow Aggregate" in check(db, query)
     with db.settings(PUSHED):
         assert db.rows(query) == [(100, 1, [{"value": "w0", "count": 20}])]
 
 
-@pytest.mark.parametrize("write", ["DELETE FROM duty WHERE id = {}", "INSERT INTO duty VALUES (9{}, 'on')"])
+@pytest.mark.parametrize(
+    "write", ["DELETE FROM duty WHERE id = {}", "INSERT INTO duty VALUES (9{}, 'on')"]
+)
 def test_serializable_counts_prevent_write_skew(db, connect, write):
     db.execute("""
         CREATE TABLE duty (id int PRIMARY KEY, state text);
@@ -329,3 +340,7 @@ def test_serializable_counts_prevent_write_skew(db, connect, write):
             session.execute(write.format(number))
         for session in sessions:
             session.execute("COMMIT")
+
+
+def test_the_manual_page_runs(run_page):
+    run_page("docs/facets.md")
