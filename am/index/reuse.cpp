@@ -101,6 +101,7 @@ uint64_t free_retired_blocks(const SealLock& lock) {
 
 SpaceAudit audit_space(const MergeLock& lock, Leaks leaks) {
   Relation index = lock.index();
+  pause_point("leaks: searching");
   const SealLock seal_lock(index);
   const LockedMetapage meta(index, LockedBlock::Mode::Read);
   const FileAddress& address = meta->segment_list;

@@ -3,6 +3,7 @@
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 
 from tests.system import live_table as live
@@ -227,6 +228,110 @@ def test_writers_merge_when_no_worker_can_start(make_cluster):
         live.create(db, 200, "target_segment_count = 1")
         seal_times(db, 9)
         assert len(live.segments(db)) <= 3
+
+
+def test_writers_wait_only_when_merges_have_fallen_far_behind(cluster, db, connect):
+    live.create(db, 2000, "target_segment_count = 1")
+    live.insert(db, 5000, 1)
+    writer = connect()
+    writer.execute("SET statement_timeout = '60s'")
+    merge = "SELECT winnow.merge('docs_idx')"
+    with ThreadPoolExecutor(1) as pool:
+        with live.paused(cluster, db.info.dbname, "merge: output written", merge):
+            writes = pool.submit(seal_times, writer, 70)
+            db.wait_until(
+                "SELECT wait_event = 'Extension' FROM pg_stat_activity WHERE pid = %s",
+                [writer.info.backend_pid],
+            )
+            assert len(live.segments(db)) == 1 + 64
+        writes.result()
+    assert len(live.segments(db)) < 20
+    assert live.count(db) == 2071
+
+
+def test_a_cancelled_merge_changes_nothing_and_its_pages_are_used_again(cluster, db):
+    live.create(db, 2000)
+    live.insert(db, 5000, 1)
+    sizes = []
+    for _ in range(3):
+        merge = "SELECT winnow.merge('docs_idx')"
+        with live.paused(cluster, db.info.dbname, "merge: output written", merge) as future:
+            db.execute("SELECT pg_cancel_backend(pid) FROM pg_locks WHERE NOT granted")
+            assert isinstance(future.exception(), psycopg.errors.QueryCanceled)
+        sizes.append(live.size(db))
+    assert sizes[0] == sizes[-1]
+    live.check(db)
+
+
+def test_a_long_transaction_does_not_keep_an_idle_index_from_reusing_pages(db, connect):
+    live.create(db, 1000)
+    holder = connect()
+    holder.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+    assert live.count(holder) == 1000
+    sizes = []
+    for step in range(6):
+        live.insert(db, 5000 + step, 1)
+        db.execute("SELECT winnow.merge('docs_idx')")
+        sizes.append(live.size(db))
+    assert sizes[-1] <= 1.2 * sizes[1]
+    assert live.count(holder) == 1000
+
+
+def test_a_count_that_vacuum_keeps_overtaking_checks_every_match(cluster, db, connect):
+    live.create(db, 900, "target_segment_count = 1")
+    counter = connect()
+    counter.execute("SET winnow.pause_points = on; SET enable_seqscan = off")
+    # Each group dies as soon as the transaction that wrote it is rolled back.
+    writers = [connect() for _ in range(3)]
+    for number, writer in enumerate(writers):
+        writer.execute("BEGIN")
+        live.insert(writer, 1000 * (number + 1), 100)
+    hold = "SELECT pg_advisory_lock(hashtext('count: docs fixed'))"
+    gate, next_gate = connect(), connect()
+    gate.execute(hold)
+    with ThreadPoolExecutor(2) as pool:
+        plan = pool.submit(counter.plan_nodes, "SELECT count(*) FROM docs WHERE body ||| 'all'")
+        for writer in writers:
+            live.wait_until_paused(db)
+            queued = pool.submit(next_gate.execute, hold)
+            live.wait_until_paused(db, 2)
+            writer.execute("ROLLBACK")
+            db.execute("VACUUM (TRUNCATE false) docs")
+            gate.execute("SELECT pg_advisory_unlock_all()")
+            queued.result()
+            gate, next_gate = next_gate, gate
+        assert [node.get("Heap Fetches") for node in plan.result()] == [1000]
+
+
+def test_a_parallel_vacuum_deletes_from_every_index(db):
+    live.create(db, 1000)
+    db.execute("CREATE INDEX ON docs USING winnow (body); CREATE INDEX ON docs USING winnow (id)")
+    live.insert(db, 2000, 50)
+    db.execute("DELETE FROM docs WHERE id % 10 = 0; SET min_parallel_index_scan_size = 0")
+    notices = []
+    db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+    db.execute("VACUUM (PARALLEL 2, VERBOSE) docs")
+    assert any("parallel vacuum worker" in notice for notice in notices)
+    db.execute("SELECT winnow.verify(indexrelid) FROM pg_index WHERE indrelid = 'docs'::regclass")
+
+
+def test_a_query_may_hold_more_pages_than_there_are_buffers(db):
+    db.execute("SET temp_buffers = 100")
+    db.execute(
+        "CREATE TEMPORARY TABLE docs AS "
+        "SELECT n AS id, string_agg('w' || (n * 7 + k * k) % 900, ' ') AS body "
+        "FROM generate_series(1, 3000) n, generate_series(1, 200) k GROUP BY n"
+    )
+    db.execute("CREATE INDEX docs_idx ON docs USING winnow (body)")
+    assert live.size(db) > 100 * 8192
+    words = " ".join(f"w{n}" for n in range(900))
+    query = (
+        f"SELECT id FROM docs WHERE body ||| '{words}' ORDER BY winnow.score(id) DESC, id LIMIT 5"
+    )
+    with db.settings(live.PLAIN):
+        expected = db.rows(query)
+    with db.settings(live.INDEXED):
+        assert db.rows(query) == expected
 
 
 def test_the_manual_is_true(run_page):

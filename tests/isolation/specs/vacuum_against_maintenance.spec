@@ -31,6 +31,8 @@ step delete { DELETE FROM docs WHERE body = 'doomed'; }
 step hold_merge { CALL hold('merge: output written'); }
 step hold_seal { CALL hold('seal: segment written'); }
 step hold_vacuum { CALL hold('vacuum: deletions written'); }
+step hold_leaks { CALL hold('leaks: searching'); }
+step release_leaks { SELECT pg_advisory_unlock(hashtext('leaks: searching')); }
 step release { DO $$ BEGIN PERFORM pg_advisory_unlock_all(); END $$; }
 step refill { INSERT INTO docs SELECT n, 'new' FROM generate_series(1, 200) n; }
 step search
@@ -42,4 +44,4 @@ step search
 permutation delete hold_merge merge vacuum(merge) release vacuumed refill search
 permutation delete hold_vacuum vacuum merge(vacuum) release vacuumed merged refill search
 permutation delete hold_seal seal vacuum(seal) release vacuumed refill search
-permutation hold_seal seal vacuum(seal) release vacuumed refill search
+permutation merge hold_leaks hold_seal vacuum(seal) seal release_leaks release vacuumed refill search
