@@ -8,10 +8,11 @@ namespace {
 // With more buckets than this, few are met twice and remembering them is no help.
 constexpr size_t kMaxIntervals = 16384;
 
+constexpr size_t kSampleValues = 16;
+
 }  // namespace
 
-const Buckets::Interval* Buckets::find(int64_t value, const Interval* guess) const {
-  if (guess != nullptr && guess->low <= value && value <= guess->high) return guess;
+const Buckets::Interval* Buckets::find(int64_t value) const {
   if (intervals_.empty() || value > intervals_.back().high) return nullptr;
   const Interval* at = intervals_.data();
   for (size_t count = intervals_.size(); count > 1; count -= count / 2) {
@@ -23,7 +24,7 @@ const Buckets::Interval* Buckets::find(int64_t value, const Interval* guess) con
 // `values` ascend, and `first` and `last` are the labels of their ends.
 void Buckets::bisect(std::span<const int64_t> values, Label first, Label last) {
   if (first == last) {
-    intervals_.push_back({values.front(), values.back(), values.front(), first});
+    intervals_.push_back({values.front(), values.back(), values.front(), first, lessons_});
   } else if (values.size() == 2) {
     bisect(values.first(1), first, first);
     bisect(values.last(1), last, last);
@@ -38,6 +39,7 @@ void Buckets::bisect(std::span<const int64_t> values, Label first, Label last) {
 void Buckets::learn(std::vector<int64_t>& values) {
   if (!std::is_sorted(values.begin(), values.end())) std::sort(values.begin(), values.end());
   values.erase(std::unique(values.begin(), values.end()), values.end());
+  ++lessons_;
   const auto known = std::ssize(intervals_);
   bisect(values, label_of_(values.front()), label_of_(values.back()));
 
@@ -50,6 +52,10 @@ void Buckets::learn(std::vector<int64_t>& values) {
   for (auto next = kept + 1; next != intervals_.end(); ++next) {
     if (next->label == kept->label) {
       kept->high = std::max(kept->high, next->high);
+      if (next->lesson < kept->lesson) {
+        kept->representative = next->representative;
+        kept->lesson = next->lesson;
+      }
     } else {
       *++kept = *next;
     }
@@ -60,25 +66,34 @@ void Buckets::learn(std::vector<int64_t>& values) {
 void Buckets::replace(std::span<int64_t> values, const bool* is_null) {
   if (intervals_.size() > kMaxIntervals) intervals_.clear();
   std::vector<int64_t> unknown;
-  const Interval* interval = nullptr;
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (is_null[i]) continue;
-    interval = find(values[i], interval);
-    if (interval != nullptr) {
-      values[i] = interval->representative;
-    } else {
-      unknown.push_back(values[i]);
+  const auto replace_known = [&] {
+    const Interval* interval = nullptr;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (is_null[i]) continue;
+      if (interval == nullptr || values[i] < interval->low || values[i] > interval->high) {
+        interval = find(values[i]);
+      }
+      if (interval != nullptr) {
+        values[i] = interval->representative;
+      } else {
+        unknown.push_back(values[i]);
+      }
     }
-  }
-  if (unknown.empty()) return;
+  };
 
-  learn(unknown);
-  interval = nullptr;
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (is_null[i]) continue;
-    interval = find(values[i], interval);
-    if (interval != nullptr) values[i] = interval->representative;
+  // A sample usually settles most of the values, which then need no sorting.
+  const size_t stride = std::max(values.size() / kSampleValues, size_t{1});
+  for (size_t left = values.size(); left > 0; left -= std::min(left, stride)) {
+    if (!is_null[left - 1] && find(values[left - 1]) == nullptr)
+      unknown.push_back(values[left - 1]);
   }
+  if (!unknown.empty()) learn(unknown);
+  unknown.clear();
+
+  replace_known();
+  if (unknown.empty()) return;
+  learn(unknown);
+  replace_known();
 }
 
 }  // namespace winnow

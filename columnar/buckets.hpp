@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace winnow {
@@ -17,7 +18,8 @@ class Buckets {
 
   explicit Buckets(std::function<Label(int64_t)> label_of) : label_of_(std::move(label_of)) {}
 
-  // Replaces each value that is not NULL by one with the same label, as a rule the same one.
+  // Replaces each value that is not NULL by one with the same label: always the same one, unless
+  // there are too many buckets to remember.
   void replace(std::span<int64_t> values, const bool* is_null);
 
  private:
@@ -26,14 +28,16 @@ class Buckets {
     int64_t high;
     int64_t representative;
     Label label;
+    size_t lesson;  // which call of learn() found the representative
   };
 
-  const Interval* find(int64_t value, const Interval* guess) const;
+  const Interval* find(int64_t value) const;
   void learn(std::vector<int64_t>& values);
   void bisect(std::span<const int64_t> values, Label first, Label last);
 
   std::function<Label(int64_t)> label_of_;
   std::vector<Interval> intervals_;  // sorted and disjoint
+  size_t lessons_ = 0;
 };
 
 }  // namespace winnow

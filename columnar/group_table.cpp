@@ -60,8 +60,16 @@ void GroupTable::refine(std::span<GroupId> groups, const int64_t* values, const 
     refine_directly(groups, values, is_null);
     return;
   }
+  // Keys often come in runs, as the months of a table in time order do.
+  std::optional<Entry> last;
+  GroupId last_group = 0;
   for (size_t i = 0; i < groups.size(); ++i) {
-    groups[i] = find_or_add({values[i], groups[i], is_null[i]});
+    const Entry entry{values[i], groups[i], is_null[i]};
+    if (entry != last) {
+      last = entry;
+      last_group = find_or_add(entry);
+    }
+    groups[i] = last_group;
   }
 }
 

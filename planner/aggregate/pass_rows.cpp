@@ -1,7 +1,6 @@
 #include "planner/aggregate/pass_rows.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "planner/aggregate/facet_state.hpp"
 #include "planner/aggregate/partial_states.hpp"
@@ -60,12 +59,20 @@ void PassRows::add(const Window& docs) {
   if (pass_->element_field) windows_.push_back(docs);
 }
 
+// By parent, which makes the runs to fold, and then by the last key, so that its dictionary is read
+// forwards.
 void PassRows::order_groups() {
   order_.resize(tally_.group_count());
-  std::iota(order_.begin(), order_.end(), 0);
-  if (!pass_->folded || pass_->keys.empty()) return;
-  std::sort(order_.begin(), order_.end(),
-            [this](GroupId a, GroupId b) { return tally_.parent(a) < tally_.parent(b); });
+  if (order_.size() == 1) return;
+  const size_t last_key = pass_->keys.size() - (pass_->folded ? 0 : 1);
+  std::vector<std::pair<uint64_t, GroupId>> sorted(order_.size());
+  for (GroupId group = 0; group < sorted.size(); ++group) {
+    const auto ordinal = static_cast<uint32_t>(tally_.key(group, last_key).value_or(0));
+    sorted[group] = {(uint64_t{tally_.parent(group)} << 32) | ordinal, group};
+  }
+  std::sort(sorted.begin(), sorted.end(),
+            [](const auto& a, const auto& b) { return a.first < b.first; });
+  for (size_t i = 0; i < sorted.size(); ++i) order_[i] = sorted[i].second;
 }
 
 bool PassRows::next(TupleTableSlot* row) {

@@ -97,11 +97,15 @@ bool SegmentRun::tally() {
   do {
     check_interrupts();
     const DocId first = sets_.front()->next_candidate(next_doc_);
-    next_doc_ = std::min(first, end_);
-    if (first >= end_) break;
+    if (first >= end_) {
+      next_doc_ = end_;
+      break;
+    }
     window.fill(window_start(first), end_);
-    before.fill(window.start, first);
-    window.subtract(before);
+    if (next_doc_ > window.start) {
+      before.fill(window.start, next_doc_);  // another process has these
+      window.subtract(before);
+    }
     add_window(window);
     next_doc_ = window.start + kWindowDocs;
   } while (next_doc_ < end_ && !is_full());
