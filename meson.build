@@ -16,6 +16,7 @@ add_project_arguments('-include', 'columnar/no_postgres.hpp', language: 'cpp')
 root = include_directories('.')
 icu = [dependency('icu-uc', include_type: 'system'), dependency('icu-i18n', include_type: 'system')]
 xsimd = dependency('xsimd', include_type: 'system')
+zstd = dependency('libzstd', include_type: 'system')
 roaring = dependency('roaring', method: 'pkg-config', include_type: 'system', required: false)
 if not roaring.found()
   roaring = cpp.find_library('roaring', has_headers: 'roaring/roaring.h')
@@ -52,9 +53,9 @@ endforeach
 
 portable = declare_dependency(
   include_directories: root,
-  dependencies: [icu, roaring],
+  dependencies: [icu, roaring, zstd],
   link_with: static_library('winnow_portable', portable_sources,
-    include_directories: root, dependencies: [icu, roaring], link_whole: portable_libraries))
+    include_directories: root, dependencies: [icu, roaring, zstd], link_whole: portable_libraries))
 
 shared_module('pg_winnow', server_sources,
   name_prefix: '',

@@ -5,6 +5,7 @@ subdir('aggregate')
 subdir('score')
 subdir('search')
 subdir('snippet')
+subdir('table')
 
 server_sources += files(
   'hooks.cpp',

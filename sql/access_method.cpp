@@ -6,6 +6,7 @@
 #include "am/index/merge.hpp"
 #include "am/index/verify.hpp"
 #include "am/pg/versions.hpp"
+#include "am/table/inspection.hpp"
 
 extern "C" {
 #include "access/relation.h"
@@ -150,6 +151,7 @@ Datum winnow_merge(PG_FUNCTION_ARGS) {
 }
 
 Datum winnow_verify(PG_FUNCTION_ARGS) {
+  if (winnow::verify_if_columnar_table(PG_GETARG_OID(0))) PG_RETURN_VOID();
   check_privilege(PG_GETARG_OID(0), Privilege::Ownership);
   for_each_index(PG_GETARG_OID(0), AccessShareLock, verify_as_owner);
   PG_RETURN_VOID();

@@ -1,5 +1,6 @@
 server_sources += files(
   'access_method.cpp',
+  'columnar_table.cpp',
   'facet.cpp',
   'module.cpp',
   'queries.cpp',
@@ -20,6 +21,7 @@ install_script_parts += files(
   'install/facet.sql',
   'install/score.sql',
   'install/snippet.sql',
+  'install/columnar_table.sql',
 )
 
 custom_target('install_script',

@@ -1,9 +1,11 @@
 // What happens when a backend loads the library.
-#include "am/pg/boundary.hpp"
 #include "am/index/handler.hpp"
+#include "am/pg/boundary.hpp"
+#include "am/table/routine.hpp"
 #include "planner/binding/binding.hpp"
 #include "planner/cost/scan_cost.hpp"
 #include "planner/hooks.hpp"
+#include "planner/table/paths.hpp"
 #include "sql/simd_setting.hpp"
 
 extern "C" {
@@ -17,8 +19,10 @@ void _PG_init(void) {
   winnow::install_interrupt_checks();
   winnow::register_simd_setting();
   winnow::register_access_method();
+  winnow::register_columnar_tables();
   winnow::register_binding_hooks();
   winnow::register_index_costs();
+  winnow::register_columnar_paths();
   winnow::register_planner_hooks();
 
   MarkGUCPrefixReserved("winnow");

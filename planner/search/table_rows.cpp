@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "am/table/slot.hpp"
+
 extern "C" {
 #include "access/tableam.h"
 #include "access/visibilitymap.h"
@@ -45,6 +47,11 @@ bool TableRows::find(Tid tid) {
   if (fetcher_ == nullptr) {
     fetcher_ = table_index_fetch_begin(scan_->ss_currentRelation);
     row_ = table_slot_create(scan_->ss_currentRelation, &scan_->ps.state->es_tupleTable);
+    Bitmapset* used = nullptr;
+    for (const Column& column : columns_) {
+      used = bms_add_member(used, column.attribute - FirstLowInvalidHeapAttributeNumber);
+    }
+    read_only_columns(row_, used);
   }
   ItemPointerData pointer;
   ItemPointerSet(&pointer, tid.block(), tid.offset());

@@ -17,4 +17,4 @@ COMMENT ON FUNCTION winnow.merge(regclass) IS 'merge a winnow index down to its 
 
 CREATE FUNCTION winnow.verify(index regclass) RETURNS void
   AS 'MODULE_PATHNAME', 'winnow_verify' LANGUAGE c STRICT;
-COMMENT ON FUNCTION winnow.verify(regclass) IS 'check a winnow index against its table';
+COMMENT ON FUNCTION winnow.verify(regclass) IS 'check a winnow index against its table, or a columnar table';

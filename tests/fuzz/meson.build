@@ -1,6 +1,7 @@
 # NAME_fuzzer.cpp is a libFuzzer target. It starts from the inputs in seeds/NAME, if there are any.
 fuzzers = [
   'analyzer',
+  'group',
   'query',
   'segment',
 ]

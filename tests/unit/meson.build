@@ -5,6 +5,7 @@ unit_tests = {}
 unit_tests += {'index': files('index/merge_policy_test.cpp')}
 unit_tests += {'language': files('language/analysis_test.cpp', 'language/query_test.cpp')}
 unit_tests += {'segment': files('segment/segment_test.cpp')}
+unit_tests += {'table': files('table/group_test.cpp')}
 unit_tests += {'columnar': files(
   'columnar/column_test.cpp',
   'columnar/doc_set_test.cpp',

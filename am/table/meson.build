@@ -1,0 +1,20 @@
+portable_sources += files(
+  'frame_codec.cpp',
+  'group_builder.cpp',
+  'group_reader.cpp',
+)
+
+server_sources += files(
+  'group_cache.cpp',
+  'group_store.cpp',
+  'group_writer.cpp',
+  'index_build.cpp',
+  'inspection.cpp',
+  'load.cpp',
+  'modify.cpp',
+  'packed_row.cpp',
+  'rewrite.cpp',
+  'routine.cpp',
+  'slot.cpp',
+  'vacuum.cpp',
+)

@@ -1,0 +1,204 @@
+#include "planner/table/paths.hpp"
+
+#include "am/table/group_store.hpp"
+#include "am/table/routine.hpp"
+#include "planner/hooks.hpp"
+#include "planner/table/columnar_scan.hpp"
+#include "planner/table/zone_filter.hpp"
+
+extern "C" {
+#include "access/table.h"
+#include "catalog/pg_class_d.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/lsyscache.h"
+}
+
+namespace winnow {
+namespace {
+
+// Reading and decompressing this many bytes takes about as long as calling an operator.
+constexpr double kBytesPerOperator = 16;
+constexpr double kOperatorsPerInteger = 0.25;
+
+set_rel_pathlist_hook_type next_hook = nullptr;
+
+constexpr int member_of(int attribute) { return attribute - FirstLowInvalidHeapAttributeNumber; }
+
+Bitmapset* attributes_in(List* expressions, const RelOptInfo* rel) {
+  Bitmapset* attributes = nullptr;
+  pull_varattnos(reinterpret_cast<Node*>(expressions), rel->relid, &attributes);
+  return attributes;
+}
+
+List* integer_list(ColumnList columns) {
+  List* list = NIL;
+  for (const int16 column : columns) list = lappend_int(list, column);
+  return list;
+}
+
+List* zone_conditions(RelOptInfo* rel) {
+  List* conditions = NIL;
+  for (int i = 0; i < list_length(rel->baserestrictinfo); ++i) {
+    auto* restriction = list_nth_node(RestrictInfo, rel->baserestrictinfo, i);
+    if (!restriction->pseudoconstant && restriction_is_securely_promotable(restriction, rel) &&
+        is_zone_condition(restriction->clause)) {
+      conditions = lappend(conditions, restriction->clause);
+    }
+  }
+  return conditions;
+}
+
+// The path's private list has the columns of the relation's target, which the planner may since
+// have replaced with expressions of them.
+Plan* plan_scan(PlannerInfo*, RelOptInfo* rel, CustomPath* path, List* target, List* clauses,
+                List*) {
+  CustomScan* scan = makeNode(CustomScan);
+  scan->scan.plan.targetlist = target;
+  scan->scan.plan.qual = extract_actual_clauses(clauses, false);
+  scan->scan.scanrelid = rel->relid;
+  scan->flags = path->flags;
+  scan->methods = &kColumnarScan;
+  scan->custom_exprs = static_cast<List*>(copyObjectImpl(zone_conditions(rel)));
+  List* filter_columns =
+      integer_list(listed_columns(attributes_in(scan->scan.plan.qual, rel), rel->max_attr));
+  List* other_columns = list_difference_int(path->custom_private, filter_columns);
+  scan->custom_private = lappend(lappend(NIL, filter_columns), other_columns);
+  return &scan->scan.plan;
+}
+
+const CustomPathMethods kPath{.CustomName = "Winnow Columnar", .PlanCustomPath = plan_scan};
+
+// The paths of one table. It has no destructor, so its methods may raise.
+class TablePaths {
+ public:
+  TablePaths(PlannerInfo* root, RelOptInfo* rel, Relation table)
+      : root_(root), rel_(rel), table_(table) {
+    Bitmapset* filtered = attributes_in(extract_actual_clauses(rel->baserestrictinfo, false), rel);
+    Bitmapset* used = bms_union(filtered, attributes_in(rel->reltarget->exprs, rel));
+    filter_columns_ = listed_columns(filtered, rel->max_attr);
+    used_columns_ = listed_columns(used, rel->max_attr);
+    scans_columns_ = pushdown_enabled() && !may_recheck_rows() && !needs_tuple_header(used);
+  }
+
+  // Adding the paths anew sorts them again, and drops those that have fallen behind.
+  void revise() {
+    List* paths = std::exchange(rel_->pathlist, NIL);
+    List* partial_paths = std::exchange(rel_->partial_pathlist, NIL);
+    for (int i = 0; i < list_length(paths); ++i) {
+      add_path(rel_, revised(static_cast<Path*>(list_nth(paths, i))));
+    }
+    bool has_partial_scan = false;
+    for (int i = 0; i < list_length(partial_paths); ++i) {
+      auto* path = static_cast<Path*>(list_nth(partial_paths, i));
+      has_partial_scan |= path->pathtype == T_SeqScan;
+      add_partial_path(rel_, revised(path));
+    }
+    if (!has_partial_scan) add_partial_scan();
+  }
+
+ private:
+  // EvalPlanQual would hand the scan a slot of the wrong kind.
+  bool may_recheck_rows() const {
+    const CmdType command = root_->parse->commandType;
+    return root_->rowMarks != NIL || (command != CMD_SELECT && command != CMD_INSERT);
+  }
+
+  static bool needs_tuple_header(const Bitmapset* used) {
+    for (int attribute = MaxCommandIdAttributeNumber; attribute <= MinTransactionIdAttributeNumber;
+         ++attribute) {
+      if (bms_is_member(member_of(attribute), used)) return true;
+    }
+    return false;
+  }
+
+  double width_of(int column) const {
+    const Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(table_), column);
+    if (attribute->attisdropped || attribute->attbyval) return 0;
+    const int32 measured = get_attavgwidth(RelationGetRelid(table_), attribute->attnum);
+    return measured > 0 ? measured : get_typavgwidth(attribute->atttypid, attribute->atttypmod);
+  }
+
+  Cost cost_of(ColumnList columns) const {
+    double operators = 0;
+    for (const int16 column : columns) {
+      operators += kOperatorsPerInteger + width_of(column) / kBytesPerOperator;
+    }
+    return operators * cpu_operator_cost;
+  }
+
+  // A slot is asked for all the columns up to the last that is wanted.
+  static ColumnList through_last(ColumnList columns) {
+    return columns.empty() ? columns : first_columns(columns.back() + 1);
+  }
+
+  // A partial path's rows are one process's share.
+  void charge(Path* path, ColumnList filter_columns, ColumnList used_columns) const {
+    path->total_cost += path->rows * cost_of(used_columns);
+    if (path->pathtype != T_SeqScan) return;
+    const double rejected = Max(rel_->tuples - rel_->rows, 0) * path->rows / Max(rel_->rows, 1);
+    path->total_cost += rejected * cost_of(filter_columns);
+  }
+
+  Path* revised(Path* path) const {
+    if (path->pathtype == T_IndexOnlyScan) return path;
+    if (path->pathtype != T_SeqScan || !scans_columns_) {
+      charge(path, through_last(filter_columns_), through_last(used_columns_));
+      return path;
+    }
+    charge(path, filter_columns_, used_columns_);
+    CustomPath* scan = makeNode(CustomPath);
+    scan->path = *path;
+    scan->path.type = T_CustomPath;
+    scan->path.pathtype = T_CustomScan;
+    scan->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
+    scan->custom_private = integer_list(used_columns_);
+    scan->methods = &kPath;
+    return &scan->path;
+  }
+
+  // PostgreSQL judges by the pages of stubs alone whether a table is worth workers.
+  void add_partial_scan() const {
+    if (!rel_->consider_parallel || rel_->lateral_relids != nullptr) return;
+    double bytes = 0;
+    for (const int16 column : used_columns_) bytes += rel_->tuples * width_of(column);
+    const int workers = compute_parallel_worker(rel_, rel_->pages + bytes / BLCKSZ, -1,
+                                                max_parallel_workers_per_gather);
+    if (workers <= 0) return;
+    add_partial_path(rel_, revised(create_seqscan_path(root_, rel_, nullptr, workers)));
+  }
+
+  PlannerInfo* root_;
+  RelOptInfo* rel_;
+  Relation table_;
+  ColumnList filter_columns_;
+  ColumnList used_columns_;
+  bool scans_columns_;
+};
+
+bool has_groups(Relation table) {
+  const Oid toast = table->rd_rel->reltoastrelid;
+  return OidIsValid(toast) && pg_entry([&] { return !GroupStore(toast).newest_groups(1).empty(); });
+}
+
+void revise_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntry* entry) {
+  if (entry->rtekind == RTE_RELATION && !entry->inh && RELKIND_HAS_TABLE_AM(entry->relkind) &&
+      !IS_DUMMY_REL(rel)) {
+    Relation table = table_open(entry->relid, NoLock);
+    if (is_columnar(table) && has_groups(table)) TablePaths(root, rel, table).revise();
+    table_close(table, NoLock);
+  }
+  if (next_hook != nullptr) next_hook(root, rel, varno, entry);
+}
+
+}  // namespace
+
+void register_columnar_paths() {
+  RegisterCustomScanMethods(&kColumnarScan);
+  next_hook = std::exchange(set_rel_pathlist_hook, revise_paths);
+}
+
+}  // namespace winnow

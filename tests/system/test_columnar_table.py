@@ -1,0 +1,319 @@
+"""A columnar table gives the answers that a heap with the same history gives."""
+
+import random
+import re
+
+import psycopg
+import pytest
+
+COLUMNS = """id int, small int2, big int8, real float8, flag bool, day date, at timestamptz,
+             tag text, body text, amount numeric, key uuid, list int[], doc jsonb"""
+ROWS = """
+    SELECT i, nullif(i % 700 - 300, 7), CASE i % 501 WHEN 0 THEN 9223372036854775807
+           WHEN 1 THEN -9223372036854775808 ELSE i * 1000 END, i / 7.0, nullif(i % 3, 2) = 0,
+           date '1999-06-01' + i / 10, CASE WHEN i > 3000 THEN to_timestamp(i * 600) END,
+           (ARRAY['red', '', NULL, 'grün'])[i % 4 + 1],
+           'word' || i % 50 || ' ' || repeat(md5(i::text), i % 9), i * 1.25, md5(i::text)::uuid,
+           ARRAY[i, NULL], jsonb_build_object('n', i % 20)
+    FROM generate_series({}, {}) AS i"""
+COLUMNAR_SCAN = "Winnow Columnar"
+
+
+def both(db, statement):
+    for table in ("ours", "twin"):
+        db.execute(re.sub(r"\bT(?=\b|_)", table, statement))
+
+
+def assert_same(db, query="SELECT t::text FROM T AS t"):
+    ours, twin = (sorted(db.rows(re.sub(r"\bT\b", t, query)), key=repr) for t in ("ours", "twin"))
+    assert ours == twin, query
+    return ours
+
+
+def packing(db, table="ours"):
+    """Packed rows, plain rows and groups."""
+    query = "SELECT packed_rows, plain_rows, groups FROM winnow.compression(%s) LIMIT 1"
+    return db.rows(query, [table])[0]
+
+
+def toast_of(db):
+    return db.value("SELECT reltoastrelid::regclass::text FROM pg_class WHERE relname = 'ours'")
+
+
+def make_twins(db, rows):
+    db.execute(f"CREATE TABLE ours ({COLUMNS}) USING winnow_columnar")
+    db.execute(f"CREATE TABLE twin ({COLUMNS})")
+    both(db, "INSERT INTO T" + ROWS.format(1, rows))
+
+
+@pytest.fixture
+def twins(db):
+    make_twins(db, 5000)
+    yield db
+    db.execute("SELECT winnow.verify('ours')")
+
+
+def test_a_load_is_packed_and_reads_back(twins):
+    assert packing(twins)[:2] == (5000 - 256, 256)
+    assert COLUMNAR_SCAN in twins.plan("SELECT * FROM ours")
+    assert len(assert_same(twins)) == 5000
+    with twins.settings({"winnow.enable_pushdown": "off"}):
+        assert_same(twins)
+
+
+def test_zone_maps_skip_groups_but_no_matching_row(twins):
+    both(twins, "UPDATE T SET big = 5, at = NULL WHERE id % 977 = 0")
+    generator = random.Random(1)
+    bounds = {
+        "id": ["1", "257", "2304", "2305", "5000", "4352::int8", "NULL::int", "(SELECT 2305)"],
+        "small": ["-300", "399", "100000", "0.5"],
+        "big": ["5", "9223372036854775807", "-9223372036854775808"],
+        "day": ["'2000-01-17'", "timestamptz '2000-01-17 12:00'", "'infinity'"],
+        "at": ["to_timestamp(3001 * 600)", "date '1970-01-31'", "now()"],
+        "flag": ["true", "false"],
+    }
+    for column, values in bounds.items():
+        conditions = [f"{column} IS NULL", f"{column} IS NOT NULL"]
+        for value in values:
+            for operator in ("<", "<=", "=", ">=", ">", "<>"):
+                sides = generator.sample([column, value], 2)
+                conditions.append(f" {operator} ".join(sides))
+        for condition in conditions:
+            assert_same(twins, f"SELECT count(*), sum(id), min(tag) FROM T WHERE {condition}")
+
+    scan = twins.plan_nodes("SELECT body FROM ours WHERE id BETWEEN 300 AND 310")[0]
+    assert (scan["Groups Read"], scan["Groups Skipped"]) == (1, packing(twins)[2] - 1)
+    assert scan["Columns Read"] == ["id", "body"]
+
+
+def test_the_scan_restarts_runs_backward_and_in_parallel(twins):
+    inner = "SELECT sum(big::numeric) FROM T WHERE id > n AND id < n + 9"
+    assert_same(twins, f"SELECT n, ({inner}) FROM generate_series(0, 5000, 450) AS n")
+    with twins.transaction():
+        twins.execute("DECLARE c SCROLL CURSOR FOR SELECT id FROM ours WHERE id >= 2000")
+        forward = twins.column("FETCH ALL FROM c")
+        assert twins.column("FETCH BACKWARD ALL FROM c") == forward[::-1]
+        assert twins.column("FETCH 1 FROM c") == [2000]
+        both(twins, "DELETE FROM T WHERE id = 1")
+        twins.execute("UPDATE ours SET tag = 'here' WHERE CURRENT OF c")
+        twins.execute("UPDATE twin SET tag = 'here' WHERE id = 2000")
+    free = ("parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size")
+    query = "SELECT tag, count(*), max(body) FROM T WHERE id > 2500 GROUP BY tag"
+    with twins.settings(dict.fromkeys(free, 0)), twins.transaction():
+        both(twins, "INSERT INTO T" + ROWS.format(5001, 5400))  # its group is still open
+        assert f"Parallel Custom Scan ({COLUMNAR_SCAN})" in twins.plan(
+            query.replace("T W", "ours W")
+        )
+        assert_same(twins, query)
+
+
+@pytest.mark.parametrize("how", ["", "CONCURRENTLY"])
+def test_every_kind_of_index_finds_packed_rows(twins, how):
+    both(twins, "UPDATE T SET tag = 'moved' WHERE id % 100 = 0")
+    for index in ("(id)", "USING gin (doc)", "USING brin (day)", "(lower(body)) WHERE flag"):
+        both(twins, f"CREATE INDEX {how} ON T {index}")
+    both(twins, f"CREATE INDEX {how} T_words ON T USING winnow (body, small)")
+    both(twins, "UPDATE T SET id = -id, body = 'word7 new' WHERE id % 90 = 0")
+    both(twins, "UPDATE T SET amount = 0 WHERE id % 91 = 0")
+    twins.execute("SET enable_seqscan = off")
+    for condition in (
+        "id < 300",
+        """doc @> '{"n": 3}'""",
+        "day = '2000-03-01'",
+        "lower(body) > 'word8' AND flag",
+        "body ||| 'word7' AND small > 0",
+    ):
+        assert assert_same(twins, f"SELECT t::text FROM T AS t WHERE {condition}")
+    assert_same(twins, "SELECT id, key FROM T WHERE body ||| 'word7' ORDER BY small, id LIMIT 9")
+    twins.execute("SELECT winnow.verify('ours_words')")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "ALTER TABLE T ADD extra text DEFAULT 'old', ADD more int, DROP tag",
+        "ALTER TABLE T ALTER small TYPE text",
+        "ALTER TABLE T SET UNLOGGED",
+        "DELETE FROM T WHERE id % 3 = 0; CREATE INDEX T_key ON T (key); CLUSTER T USING T_key",
+        """MERGE INTO T AS t USING generate_series(4000, 6000) AS n ON id = n
+           WHEN MATCHED AND flag THEN DELETE WHEN MATCHED THEN UPDATE SET body = t.tag
+           WHEN NOT MATCHED THEN INSERT (id, body) VALUES (n, repeat('x', n))""",
+        """INSERT INTO T (id, body) SELECT n, (SELECT string_agg(md5(i::text), '')
+           FROM generate_series(1, n) AS i) FROM generate_series(1990, 2100, 10) AS n""",
+        "TRUNCATE T; INSERT INTO T" + ROWS.format(1, 400),
+    ],
+)
+def test_commands_meet_an_open_group(twins, statement):
+    with twins.transaction():
+        both(twins, "INSERT INTO T" + ROWS.format(7001, 7400))
+        both(twins, statement)
+        assert_same(twins)
+    for vacuum in ("VACUUM ANALYZE T", "VACUUM FULL T"):
+        both(twins, vacuum)
+        assert_same(twins)
+
+
+def test_savepoints_and_prepared_transactions_keep_their_own_rows(twins):
+    twins.execute("BEGIN")
+    both(twins, "INSERT INTO T" + ROWS.format(6001, 6400))
+    for first, ending in ((7001, "ROLLBACK TO s"), (8001, "RELEASE s")):
+        twins.execute("SAVEPOINT s")
+        both(twins, "INSERT INTO T" + ROWS.format(first, first + 399))
+        both(twins, f"UPDATE T SET tag = '{first}' WHERE id > 6300")
+        twins.execute(ending)
+    both(twins, "INSERT INTO T" + ROWS.format(9001, 9400))
+    twins.execute("PREPARE TRANSACTION 'columnar'")
+    twins.execute("COMMIT PREPARED 'columnar'")
+    assert len(assert_same(twins)) == 6200
+
+
+def test_a_rewrite_keeps_deleted_rows_deleted(twins, connect):
+    old = connect()
+    old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    both(twins, "DELETE FROM T WHERE id % 2 = 0; UPDATE T SET tag = 'new' WHERE id % 5 = 0")
+    twins.execute("VACUUM FULL ours")
+    assert len(assert_same(twins)) == 2500
+    assert len(assert_same(old)) == 5000
+
+
+def test_the_method_changes_both_ways_also_without_a_toast_relation(db):
+    db.execute("CREATE TABLE t AS SELECT i, i::int8 * 3 AS j FROM generate_series(1, 3000) AS i")
+    before = db.rows("TABLE t ORDER BY 1")
+    db.execute("ALTER TABLE t SET ACCESS METHOD winnow_columnar")
+    assert packing(db, "t")[0] == 3000 - 256
+    assert db.rows("TABLE t ORDER BY 1") == before
+    db.execute("ALTER TABLE t SET ACCESS METHOD heap")
+    assert db.rows("TABLE t ORDER BY 1") == before
+
+
+def test_a_dump_restores_a_packed_table(twins, cluster, make_db):
+    copy = make_db()
+    dump = cluster.client("pg_dump", "--table=ours", database=twins.info.dbname)
+    cluster.client("psql", "-X", "-v", "ON_ERROR_STOP=1", database=copy.info.dbname, stdin=dump)
+    assert packing(copy)[0] == 5000 - 256
+    assert copy.rows("TABLE ours ORDER BY id") == twins.rows("TABLE twin ORDER BY id")
+
+
+def test_an_update_locks_the_key_only_if_it_changes(twins, connect):
+    twins.execute("ALTER TABLE ours ADD PRIMARY KEY (id)")
+    twins.execute("CREATE TABLE child (parent int REFERENCES ours)")
+    other = connect()
+    other.execute("BEGIN; INSERT INTO child VALUES (1000), (1001)")
+    twins.execute("SET lock_timeout = '50ms'")
+    twins.execute("UPDATE ours SET tag = 'free' WHERE id = 1000")
+    with pytest.raises(psycopg.errors.LockNotAvailable):
+        twins.execute("UPDATE ours SET id = 0 WHERE id = 1001")
+    other.execute("COMMIT")
+    with pytest.raises(psycopg.errors.ForeignKeyViolation):
+        twins.execute("UPDATE ours SET id = 0 WHERE id = 1001")
+    twins.execute("UPDATE ours SET id = 0 WHERE id = 9")  # after the error, keys are known again
+    twins.execute("SET enable_seqscan = off")
+    assert twins.column("SELECT small FROM ours WHERE id = 0") == [9 - 300]
+
+
+@pytest.mark.parametrize(("ending", "rows"), [("COMMIT", 0), ("ROLLBACK", 1)])
+def test_on_conflict_waits_for_a_row_whose_group_is_open(twins, connect, ending, rows):
+    twins.execute("ALTER TABLE ours ADD PRIMARY KEY (id)")
+    other = connect()
+    twins.execute("BEGIN; INSERT INTO ours" + ROWS.format(6001, 6400))
+    other.pgconn.send_query(b"INSERT INTO ours (id) VALUES (6399) ON CONFLICT DO NOTHING")
+    twins.wait_until("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted")
+    twins.execute(ending)
+    assert other.pgconn.get_result().command_tuples == rows
+    assert twins.value("SELECT count(*) FROM ours WHERE id + 0 = 6399") == 1
+
+
+def test_vacuum_packs_single_inserts_into_the_space_that_it_frees(db):
+    make_twins(db, 0)
+    for first in range(0, 4000, 200):
+        both(db, "INSERT INTO T" + ROWS.format(first, first + 199))
+        db.execute("VACUUM ours")
+    assert packing(db)[0] > 3500
+    assert_same(db)
+    assert db.value("SELECT pg_table_size('ours') < 0.7 * pg_table_size('twin')")
+
+
+def test_vacuum_repacks_sparse_groups_and_deletes_empty_ones(twins):
+    stored = f"SELECT coalesce(sum(length(chunk_data)), 0) FROM {toast_of(twins)}"
+    before = twins.value(stored)
+    both(twins, "DELETE FROM T WHERE id % 10 > 0")
+    twins.execute("VACUUM ours")
+    assert packing(twins) == (500, 0, 1)
+    assert twins.value(stored) < before / 5
+    assert_same(twins)
+    twins.execute("DELETE FROM ours")
+    twins.execute("VACUUM ours")
+    twins.execute("VACUUM ours")
+    assert twins.value(stored) == 0
+
+
+def test_a_large_column_gets_a_dictionary_that_truncate_takes_away(db):
+    dictionary = "SELECT dictionary_bytes FROM winnow.compression('t') WHERE column_name = 'body'"
+    rows = "SELECT i, repeat(md5((i % 999)::text), 20) || i FROM generate_series(1, {}) AS i"
+    with db.transaction():  # here TRUNCATE keeps the files
+        db.execute("CREATE TABLE t (id int, body text) USING winnow_columnar")
+        for count, has_one in ((7000, True), (1000, False)):
+            db.execute("TRUNCATE t; INSERT INTO t " + rows.format(count))
+            db.execute("ANALYZE t")
+            assert (db.value(dictionary) > 0) == has_one
+            assert db.rows("TABLE t ORDER BY 1") == db.rows(rows.format(count))
+
+
+@pytest.mark.parametrize("damage", ["renumber", "overwrite"])
+def test_a_damaged_group_is_reported(make_cluster, damage):
+    cluster = make_cluster()
+    with cluster.connect() as db:
+        make_twins(db, 1000)
+        toast = toast_of(db)
+        chunk = db.value(f"SELECT chunk_data FROM {toast} WHERE chunk_id > 2 AND chunk_seq = 3")
+        path = cluster.data / db.value("SELECT pg_relation_filepath(%s)", [toast])
+    cluster.stop()
+    contents = bytearray(path.read_bytes())
+    start = contents.index(chunk)
+    if damage == "overwrite":
+        contents[start + 100] ^= 1
+    else:
+        contents[start - 8] = 99  # the chunk's number
+    path.write_bytes(contents)
+    cluster.configure({"ignore_checksum_failure": "on"})
+    cluster.start()
+    with cluster.connect() as db:
+        for query in ("TABLE ours", "SELECT winnow.verify('ours')"):
+            with pytest.raises(psycopg.errors.DataCorrupted, match=r'group \d+ of table "ours"'):
+                db.execute(query)
+
+
+def test_logical_decoding_never_meets_a_packed_row_unawares(make_cluster):
+    with make_cluster({"wal_level": "logical"}).connect() as db:
+        make_twins(db, 1000)
+        db.execute("ALTER TABLE ours ADD PRIMARY KEY (id)")
+        db.execute("DELETE FROM ours WHERE id = 999")
+        db.execute("SELECT pg_create_logical_replication_slot('changes', 'pgoutput')")
+        db.execute("INSERT INTO ours" + ROWS.format(2001, 3000))
+        assert packing(db)[0] == 1000 - 256 - 1
+
+        db.execute("CREATE PUBLICATION everything FOR TABLE ours")
+        db.execute("VACUUM ours")
+        assert packing(db)[0] == 1000 - 256 - 1
+        db.execute("UPDATE ours SET tag = 'same key' WHERE id = 500")
+        for change in ("DELETE FROM ours", "UPDATE ours SET id = 0"):
+            with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="VACUUM FULL"):
+                db.execute(f"{change} WHERE id = 600")
+        db.execute("VACUUM FULL ours")
+        assert packing(db)[0] == 0
+        db.execute("DELETE FROM ours WHERE id = 600")
+
+
+def test_only_owners_and_monitors_inspect_a_table(twins):
+    with pytest.raises(psycopg.errors.WrongObjectType):
+        packing(twins, "twin")
+    with twins.settings({"role": "pg_read_all_data"}):
+        for function in ("compression", "verify"):
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                twins.execute(f"SELECT winnow.{function}('ours')")
+    with twins.settings({"role": "pg_stat_scan_tables"}):
+        assert packing(twins)[1] == 256
+
+
+def test_the_manual_page_runs(run_page):
+    run_page("docs/columnar-tables.md")
