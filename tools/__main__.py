@@ -76,6 +76,12 @@ def run_contrib(options: argparse.Namespace, rest: list[str]) -> int:
     _become([*module, "--build", str(build.directory), *rest])
 
 
+def conformance(options: argparse.Namespace, rest: list[str]) -> int:
+    build = Build(options.build.resolve()) if options.build else builds.tested_on_debian()
+    build.make(*build.extension_targets())
+    _become([sys.executable, "-P", "-m", "tools.conformance", f"--build={build.directory}", *rest])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev")
     choices = parser.add_subparsers(dest="command", required=True)
@@ -86,6 +92,7 @@ def main() -> int:
         ("test", test, "run every linter and test"),
         ("check", check, "run the named test files; other options go to pytest"),
         ("lint", lint_files, "lint the named files and folders, or all"),
+        ("conformance", conformance, "run PostgreSQL's own suites on columnar tables"),
         ("fuzz", fuzz, "run a fuzzer until it is stopped; other options go to libFuzzer"),
     ):
         # The demo and the benchmark have options of their own, and answer --help themselves.
@@ -93,7 +100,7 @@ def main() -> int:
             name, help=summary, allow_abbrev=False, add_help=run is not run_contrib
         )
         commands[name].set_defaults(run=run)
-    for name in ("demo", "bench", "check", "lint"):
+    for name in ("demo", "bench", "check", "lint", "conformance"):
         commands[name].add_argument("--build", type=Path, help="use this meson build directory")
     for name in ("demo", "bench", "check"):
         commands[name].add_argument("--conda", action="store_true", help="use PostgreSQL 18")
