@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contrib.bench.report import Section
 from contrib.bench.run import Run
 from contrib.bench.sections import footprint, language, live, loading, pages, peers, search
+from contrib.bench.sections.columnar import columnar, paced_inserts
 from contrib.bench.sections.relevance import relevance
 
 Measure = Callable[[Run, Section], None]
@@ -22,6 +23,7 @@ _GROUPS: dict[str, tuple[Measure, ...]] = {
         *(loading.parallel_build, loading.copy, loading.inserts, loading.crowd),
         *(footprint.dirty_count, live.steady_writes, live.churn, live.held_snapshot),
     ),
+    "tables": (columnar, paced_inserts),
 }
 
 
