@@ -16,7 +16,7 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// For words that are not known yet. It is on the low side so that a prepared statement settles on
+// For words that are not known yet. It is on the low side so that a prepared statement tends to
 // its generic plan: the same scan suits rare and common words, and planning costs as much as a
 // short search.
 constexpr Selectivity kUnknownSearch = 0.001;

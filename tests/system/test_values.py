@@ -330,6 +330,30 @@ def test_an_index_only_count_leaves_out_rows_vacuumed_while_it_runs(db, connect)
         assert db.execute("MOVE ALL FROM c").statusmessage == "MOVE 7499"
 
 
+@pytest.mark.parametrize(
+    ("column_type", "value", "operator"),
+    [
+        ("text", "repeat('k', 2000000) || n", "="),
+        ("numeric", "(repeat('9', 131000) || n || '.' || repeat('1', 16000))::numeric", "="),
+        ("text[]", "array(SELECT n || '.' || g FROM generate_series(1, 10000) g)", "@>"),
+        ("jsonb", "(repeat('[', 2000) || n || repeat(']', 2000))::jsonb", "@>"),
+        ("jsonb", "jsonb_build_object(repeat('k', 1000000), array_fill(n, '{5000}'))", "@>"),
+    ],
+    ids=["keyword", "numeric", "array", "deep jsonb", "wide jsonb"],
+)
+def test_huge_values_are_told_apart(db, column_type, value, operator):
+    operator_class = "winnow.keyword_ops" if column_type == "text" else ""
+    db.execute(f"""
+        CREATE TABLE t (id int, v {column_type});
+        INSERT INTO t SELECT n, {value} FROM generate_series(1, 2) n;
+        CREATE INDEX ON t USING winnow (v {operator_class});
+        INSERT INTO t SELECT n, {value} FROM generate_series(3, 3) n""")
+    query = f"SELECT id FROM t WHERE v {operator} (SELECT {value} FROM (SELECT %s::int) s (n))"
+    with db.settings(CUSTOM):
+        assert "Winnow Search" in db.plan(query, [1])
+        assert [db.column(query, [n]) for n in (1, 2, 3, 4)] == [[1], [2], [3], []]
+
+
 def test_an_exclusion_constraint_finds_its_conflicts(db):
     db.execute("CREATE TABLE rooms (tags text[], EXCLUDE USING winnow (tags WITH &&))")
     db.execute("INSERT INTO rooms VALUES ('{a,b}'), ('{c}')")
