@@ -18,7 +18,6 @@ extern "C" {
 #include "utils/fmgroids.h"
 #include "utils/fmgrprotos.h"
 #include "utils/numeric.h"
-#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 }
 
@@ -220,9 +219,8 @@ Ranges compare_local_times(Strategy strategy, TimestampTz instant) {
 }
 
 // A label may have been added, and used, since this backend last took in catalog changes. So the
-// labels are read with a new catalog snapshot, which sees all that the query's snapshot can.
+// labels are read from the catalog, whose snapshot is no older than the query's, not from a cache.
 List* current_enum_labels(Oid type) {
-  InvalidateCatalogSnapshot();
   ScanKeyData key;
   ScanKeyInit(&key, Anum_pg_enum_enumtypid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(type));
   Relation catalog = table_open(EnumRelationId, AccessShareLock);

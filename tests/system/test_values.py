@@ -326,7 +326,9 @@ def test_an_index_only_count_leaves_out_rows_vacuumed_while_it_runs(db, connect)
         assert "Index Only Scan" in db.plan("SELECT FROM t")
         db.execute("DECLARE c CURSOR FOR SELECT FROM t")
         db.execute("MOVE 1 FROM c")
-        connect().execute("VACUUM t")
+        other = connect()
+        other.execute("VACUUM t")
+        assert other.value("SELECT relallvisible FROM pg_class WHERE relname = 't'") > 40
         assert db.execute("MOVE ALL FROM c").statusmessage == "MOVE 7499"
 
 
