@@ -321,6 +321,7 @@ def test_an_enum_label_added_during_a_transaction_is_in_range(db, connect):
 def test_an_index_only_count_leaves_out_rows_vacuumed_while_it_runs(db, connect):
     db.execute("CREATE TABLE t AS SELECT n FROM generate_series(1, 10000) n")
     db.execute("CREATE INDEX ON t USING winnow (n)")
+    db.execute("VACUUM t")  # a scan would not notice a visibility map made after it began
     db.execute("DELETE FROM t WHERE n > 5000 AND n % 2 = 0")
     with db.settings(PLAIN), db.transaction():
         assert "Index Only Scan" in db.plan("SELECT FROM t")
