@@ -163,6 +163,7 @@ class TablePaths {
   // PostgreSQL judges by the pages of stubs alone whether a table is worth workers.
   void add_partial_scan() const {
     if (!rel_->consider_parallel || rel_->lateral_relids != nullptr) return;
+    if (root_->simple_rte_array[rel_->relid]->tablesample != nullptr) return;
     double bytes = 0;
     for (const int16 column : used_columns_) bytes += rel_->tuples * width_of(column);
     const int workers = compute_parallel_worker(rel_, rel_->pages + bytes / BLCKSZ, -1,

@@ -105,6 +105,9 @@ def test_the_scan_restarts_runs_backward_and_in_parallel(twins):
             query.replace("T W", "ours W")
         )
         assert_same(twins, query)
+        assert twins.value("SELECT count(body) FROM ours TABLESAMPLE BERNOULLI (100)") == 5399
+        assert twins.value("SELECT count(body) FROM ours TABLESAMPLE BERNOULLI (0)") == 0
+        assert "Sample Scan" in twins.plan("SELECT max(body) FROM ours TABLESAMPLE BERNOULLI (99)")
 
 
 @pytest.mark.parametrize("how", ["", "CONCURRENTLY"])
