@@ -24,6 +24,7 @@ SLICE = [
     ("partial", 1000, 180),
     ("partitioned", 1200, 180),
     ("policy", 800, 180),
+    ("columnar", 1500, 120),
     ("heap", 24000, 180),
 ]
 SLICE_SIZE = sum(statements for _, _, statements in SLICE)

@@ -91,6 +91,8 @@ class Table:
 
     def verify(self):
         self.execute(f"SELECT winnow.verify(oid) FROM {INDEXES}")
+        if self.layout == "columnar":
+            self.execute("SELECT winnow.verify('items')")
 
     def _some_rows(self):
         first = self.rng.randint(1, self.last_id)
@@ -117,6 +119,8 @@ class Table:
             for n in range(4):
                 values = f"FROM ({bounds[n]}) TO ({bounds[n + 1]})"
                 self.execute(f"CREATE TABLE items_{n} PARTITION OF items FOR VALUES {values}")
+        elif self.layout == "columnar":
+            self.execute(f"{table} USING winnow_columnar")
         else:
             self.execute(f"{table} WITH (fillfactor = 90)")
         self.execute("CREATE VIEW items_view WITH (security_invoker) AS SELECT * FROM items")
