@@ -28,8 +28,11 @@ class IndexScan {
   // Keeps the snapshot of the index, which has all the rows that an MVCC snapshot can see.
   void restart() {
     unread_ = {};
-    stream_.reset();
-    if (!is_mvcc()) close();
+    if (is_mvcc()) {
+      stream_.reset();
+    } else {
+      close();
+    }
   }
 
   void close() {
