@@ -125,6 +125,17 @@ void add_varlena(GroupBuilder& rows, uint32_t column, Datum datum) {
   if (value != given) pfree(value);
 }
 
+// REINDEX CONCURRENTLY's snapshot would see a frozen chunk that its writer is about to index, and
+// index it too. One that starts later waits for the lock that is taken here, and kept.
+bool is_being_reindexed(Oid toast_id) {
+  Relation toast = table_open(toast_id, RowExclusiveLock);
+  List* indexes = RelationGetIndexList(toast);
+  const bool has_second_index = list_length(indexes) > 1;
+  list_free(indexes);
+  table_close(toast, NoLock);
+  return has_second_index;
+}
+
 }  // namespace
 
 bool is_published(Relation table) {
@@ -137,7 +148,8 @@ bool is_published(Relation table) {
 // Logical decoding cannot read a stub. A table that is being filled for a rewrite is about to take
 // the place of another, so it is that one's publications that count.
 bool may_pack_table(Relation table) {
-  if (!OidIsValid(table->rd_rel->reltoastrelid)) return false;
+  const Oid toast = table->rd_rel->reltoastrelid;
+  if (!OidIsValid(toast) || is_being_reindexed(toast)) return false;
   if (!OidIsValid(table->rd_rel->relrewrite)) return !is_published(table);
   Relation replaced = table_open(table->rd_rel->relrewrite, NoLock);
   const bool published = is_published(replaced);

@@ -226,6 +226,19 @@ def test_on_conflict_waits_for_a_row_whose_group_is_open(twins, connect, ending,
     assert twins.value("SELECT count(*) FROM ours WHERE id + 0 = 6399") == 1
 
 
+def test_reindex_concurrently_waits_for_open_groups_and_no_new_one_starts(twins, connect):
+    loader, reindexer = connect(), connect()
+    loader.execute("BEGIN")
+    both(loader, "INSERT INTO T" + ROWS.format(6001, 6400))
+    reindexer.pgconn.send_query(f"REINDEX TABLE CONCURRENTLY {toast_of(twins)}".encode())
+    twins.wait_until("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted")
+    both(twins, "INSERT INTO T" + ROWS.format(7001, 7400))
+    loader.execute("COMMIT")
+    assert reindexer.pgconn.get_result().command_status == b"REINDEX"
+    assert packing(twins)[0] == (5000 - 256) + (400 - 256)
+    assert_same(twins)
+
+
 def test_vacuum_packs_single_inserts_into_the_space_that_it_frees(db):
     make_twins(db, 0)
     for first in range(0, 4000, 200):
