@@ -52,7 +52,7 @@ def aggregate(columns: str, condition: str, rest: str = "") -> Statement:
 ANY_TSQUERY = "to_tsquery('english', replace($1, ' ', ' | '))"
 _ANY = "text ||| $1"
 _GIN_ANY = f"FROM items_gin WHERE tsv @@ {ANY_TSQUERY}"
-# The planner tends to intersect GIN with the B-tree on score, which can be slower than not using it.
+# The planner tends to intersect GIN with the B-tree on score, which can be slower than without.
 _GIN_FILTERS = ("score > 10", "score + 0 > 10")
 _NEWEST = 'ORDER BY "time" DESC NULLS LAST LIMIT 10'
 _MONTH = """date_trunc('month', "time")"""
