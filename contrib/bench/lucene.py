@@ -14,6 +14,7 @@ WORKLOADS = (
     *("top", "filtered_top", "filtered_count", "newest"),
     *("facet", "and_count", "or_count", "phrase"),
 )
+_WARM_SECONDS = 15  # whatever the time cap: Java that is not yet compiled would be a weak peer
 
 
 def lucene_home() -> Path | None:
@@ -47,12 +48,12 @@ class Lucene:
         return float(seconds), int(size), version
 
     def time(
-        self, queries: Mapping[str, Sequence[Query]], warm_seconds: float
+        self, queries: Mapping[str, Sequence[Query]]
     ) -> tuple[dict[str, Timings], dict[str, int]]:
         """For each workload, the timings and the total of the hits or counts."""
         pairs = [(name, query) for name in queries for query in queries[name]]
         lines = "".join(f"{name}\t{query.words}\n" for name, query in pairs)
-        output = self._run("search", lines.encode(), str(warm_seconds), str(PASSES))
+        output = self._run("search", lines.encode(), str(_WARM_SECONDS), str(PASSES))
         micros: dict[str, dict[Query, float]] = {name: {} for name in queries}
         totals = dict.fromkeys(queries, 0)
         for (name, query), (taken, result) in zip(pairs, output, strict=True):

@@ -15,7 +15,7 @@ _MARKED = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end of results -->)", re
 
 def show(cell: Cell) -> str:
     if isinstance(cell, float):
-        return f"{cell:,.0f}" if abs(cell) >= 100 else f"{cell:.3g}"
+        return f"{cell:,.0f}" if abs(cell) >= 100 else f"{cell:#.3g}"
     return f"{cell:,}" if isinstance(cell, int) else (cell or "").replace("|", r"\|")
 
 

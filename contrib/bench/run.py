@@ -45,17 +45,17 @@ class Run:
         """A section that fails is recorded as such, and the next one starts on a clean server."""
         self.section = Section(name, " ".join((measure.__doc__ or "").split()))
         started = time.monotonic()
-        self.session.execute("CREATE SCHEMA scratch")
         try:
+            self.session.execute("DROP SCHEMA IF EXISTS scratch CASCADE; CREATE SCHEMA scratch")
             measure(self, self.section)
+            self.session.execute("DROP SCHEMA scratch CASCADE")
         except (psycopg.Error, WrongAnswer, RuntimeError, TimeoutError) as error:
             self.section.error = str(error)
-            if self.session.broken:
-                self.section.error += "\n" + self.cluster.log()[-1500:]
+            if isinstance(error, psycopg.Error) and error.sqlstate is None:  # the server crashed
+                self.section.error += "\n" + "\n".join(self.cluster.log().splitlines()[-5:])
                 self.cluster.restart("immediate")
             self.session.close()
             self._connect()
-        self.session.execute("DROP SCHEMA scratch CASCADE")
         self.section.seconds = time.monotonic() - started
         return self.section
 
@@ -133,7 +133,7 @@ class Run:
     def lucene_results(self) -> tuple[dict[str, Timings], dict[str, int]]:
         self.build(LUCENE)
         queries = {name: self.queries(*WORKLOADS[name].lengths) for name in lucene.WORKLOADS}
-        return self._lucene.time(queries, self.options.cap_seconds)
+        return self._lucene.time(queries)
 
     @cached_property
     def _lucene(self) -> lucene.Lucene:

@@ -29,7 +29,7 @@ def expansions(run: Run, out: Section) -> None:
     words = [query.words for query in run.queries(1)]
     chance = random.Random(0)
     kinds = {
-        "three-letter prefix": ("prefix", [word[:3] for word in words if len(word) >= 3]),
+        "a three-letter prefix": ("prefix", [word[:3] for word in words if len(word) >= 3]),
         "one typo": ("fuzzy", [_mistyped(word, chance) for word in words if len(word) >= 5]),
     }
     rows = [timing_row("three words", three_words)]
