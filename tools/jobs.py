@@ -1,5 +1,6 @@
 """Runs commands side by side, each after the one that it needs, and counts the tests in them."""
 
+import os
 import subprocess
 import time
 from collections import Counter
@@ -26,29 +27,38 @@ def _outcome(case: ElementTree.Element) -> str:
     return "passed" if case.find("skipped") is None else "skipped"
 
 
-def _run(job: Job) -> Counter[str]:
-    if job.report is not None:
-        job.report.unlink(missing_ok=True)
-    start = time.monotonic()
-    done = subprocess.run(
-        job.command,
+def _execute(command: list[str]) -> tuple[bool, str, float]:
+    """Whether the command succeeded, its output, and the processor time of its process tree."""
+    with subprocess.Popen(
+        command,
         cwd=ROOT,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        check=False,
-    )
+    ) as process:
+        assert process.stdout is not None
+        output = process.stdout.read().decode(errors="replace")
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    return process.returncode == 0, output, usage.ru_utime + usage.ru_stime
+
+
+def _run(job: Job) -> Counter[str]:
+    if job.report is not None:
+        job.report.unlink(missing_ok=True)
+    start = time.monotonic()
+    succeeded, output, processor_seconds = _execute(job.command)
     counts: Counter[str] = Counter()
     if job.report is None:
-        counts["passed"] = int(done.returncode == 0)
+        counts["passed"] = int(succeeded)
     elif job.report.exists():
         counts.update(map(_outcome, ElementTree.parse(job.report).iter("testcase")))
-    if done.returncode != 0 or not counts["passed"]:
+    if not succeeded or not counts["passed"]:
         counts["failed"] = max(counts["failed"], 1)
 
-    took = f"{time.monotonic() - start:.0f} s"
+    took = f"{time.monotonic() - start:.0f} s, {processor_seconds:.0f} s of CPU"
     if counts["failed"]:
-        print(f"FAILED  {job.name} ({took})\n{done.stdout.decode(errors='replace')}", flush=True)
+        print(f"FAILED  {job.name} ({took})\n{output}", flush=True)
     elif not job.quiet:
         tests = f"{counts['passed']} tests, " if job.report else ""
         print(f"ok      {job.name} ({tests}{took})", flush=True)
