@@ -27,6 +27,7 @@ class Analyzer::Pipeline {
          spec.language_stopwords ? lexicon.language_stopwords : spec.stopwords) {
       fold_to_term(word, folding_, term_);
       stopwords_.insert(term_);
+      longest_stopword_ = std::max(longest_stopword_, term_.size());
     }
   }
 
@@ -38,7 +39,7 @@ class Analyzer::Pipeline {
       if (spec_.tokenizer == TokenizerKind::Ngram) {
         for (const Token& word : words) add_grams(word, terms);
       } else {
-        for (const Token& word : words) add_term(word, terms);
+        add_terms(words, terms);
       }
     };
     if (dictionaries_) {
@@ -59,7 +60,7 @@ class Analyzer::Pipeline {
       for (const Token& word : words) {
         fold_to_term(word.term, folding, term_);
         remove_elision(term_);
-        if (!term_.empty()) folded.add({term_, word.position, word.begin, word.end});
+        folded.add({term_, word.position, word.begin, word.end});
       }
     });
     folded.flush();
@@ -76,29 +77,33 @@ class Analyzer::Pipeline {
   Folding folding() const { return folding_; }
 
  private:
-  void add_term(const Token& word, TokenBatch& terms) {
-    const bool is_short = word.term.size() <= TermMemo::kMaxWordBytes;
-    TermMemo::Key key{};
-    if (is_short) {
+  // The memo is larger than the processor's nearest caches, so a batch's slots are fetched
+  // together.
+  void add_terms(std::span<const Token> words, TokenBatch& terms) {
+    std::array<TermMemo::Lookup, Tokenizer::kBatchWords> lookups;
+    for (size_t i = 0; i < words.size(); ++i) {
+      const Token& word = words[i];
       const bool is_padded = word.term.data() == text_.data() + word.begin &&
                              word.begin + TermMemo::kMaxWordBytes <= text_.size();
-      key = TermMemo::key_of(word.term, is_padded);
-      if (const TermMemo::Entry* entry = memo_.find(key)) {
-        std::memcpy(terms.room(), entry->term.data(), entry->term.size());
-        if (entry->size > 0) terms.commit(entry->size, word);
-        return;
+      memo_.prepare(word.term, is_padded, lookups.at(i));
+    }
+    for (size_t i = 0; i < words.size(); ++i) {
+      if (const TermMemo::Entry* entry = memo_.find(lookups[i])) [[likely]] {
+        std::memcpy(terms.room(), entry, sizeof entry->term + sizeof entry->size);
+        terms.commit(entry->size, words[i]);
+      } else {
+        make_term(words[i].term);
+        memo_.add(lookups[i], term_);
+        terms.add({term_, words[i].position, words[i].begin, words[i].end});
       }
     }
-    make_term(word.term);
-    if (is_short) memo_.add(key, term_);
-    if (!term_.empty()) terms.add({term_, word.position, word.begin, word.end});
   }
 
   // Sets term_, to nothing for a stop word. False if the word was too long to be a term.
   bool make_term(std::string_view word) {
     if (!fold_to_term(word, folding_, term_)) return false;
     remove_elision(term_);
-    if (stopwords_.contains(term_)) term_.clear();
+    if (term_.size() <= longest_stopword_ && stopwords_.contains(term_)) term_.clear();
     if (!term_.empty()) stem(term_);
     return true;
   }
@@ -152,6 +157,7 @@ class Analyzer::Pipeline {
   std::unique_ptr<TokenFilter> dictionaries_;
   std::vector<std::string_view> elisions_;
   std::unordered_set<std::string> stopwords_;
+  size_t longest_stopword_ = 0;
   TermMemo memo_;
 
   std::string_view text_;

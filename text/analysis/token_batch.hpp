@@ -16,9 +16,11 @@ class TokenBatch {
   // Where to write the next term: there is room for kMaxTermBytes.
   char* room() { return &bytes_[used_]; }
 
-  // Adds the term that was written to room(), with the place of `source`.
+  // Adds the term that was written to room(), with the place of `source`. An empty one is
+  // dropped, without a branch that stop words would make unpredictable.
   void commit(size_t size, const Token& source) {
-    tokens_.items[count_++] = {{room(), size}, source.position, source.begin, source.end};
+    tokens_.items[count_] = {{room(), size}, source.position, source.begin, source.end};
+    count_ += size > 0 ? 1 : 0;
     used_ += size;
     if (count_ == kTokens || used_ > kBytes - kMaxTermBytes) flush();
   }

@@ -34,7 +34,8 @@ class TokenFilter {
   TokenFilter& operator=(const TokenFilter&) = delete;
   virtual ~TokenFilter() = default;
 
-  // For each text: start(), any number of push(), finish(). Words may be held back until finish().
+  // For each text: start(), any number of push(), finish(). Words may be held back until finish(),
+  // and are handed on no more than 128 at a time.
   virtual void start() = 0;
   virtual void push(std::span<const Token> words, const TokenConsumer& consume) = 0;
   virtual void finish(const TokenConsumer& consume) = 0;

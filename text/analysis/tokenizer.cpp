@@ -5,29 +5,12 @@
 #include <cstring>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/ascii_words.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/analysis/word_breaker.hpp"
 
 namespace winnow {
 namespace {
-
-// Unicode's word-break classes, for ASCII. A joiner's bits are those of the class that it joins,
-// shifted.
-constexpr uint8_t kLetter = 1;
-constexpr uint8_t kDigit = 2;
-constexpr uint8_t kUnderscore = 4;
-constexpr uint8_t kWordPart = kLetter | kDigit | kUnderscore;
-constexpr int kJoinShift = 3;
-
-constexpr std::array<uint8_t, 256> kAsciiClasses = [] {
-  std::array<uint8_t, 256> classes{};
-  for (int c = 'a'; c <= 'z'; ++c) classes[c] = classes[c - 'a' + 'A'] = kLetter;
-  for (int c = '0'; c <= '9'; ++c) classes[c] = kDigit;
-  classes['_'] = kUnderscore;
-  classes['.'] = classes['\''] = (kLetter | kDigit) << kJoinShift;
-  classes[','] = classes[';'] = kDigit << kJoinShift;
-  return classes;
-}();
 
 // ICU sees no more than this at once, which bounds its memory and the time between checks.
 constexpr size_t kMaxStretchBytes = 16384;
@@ -186,18 +169,10 @@ void Tokenizer::split_at_word_boundaries() {
 }
 
 void Tokenizer::split_ascii(size_t begin, size_t end) {
-  const char* const text = text_.data();
-  const auto class_at = [text](size_t at) { return kAsciiClasses[static_cast<uint8_t>(text[at])]; };
-  for (size_t at = begin; at < end; ++at) {
-    if ((class_at(at) & kWordPart) == 0) continue;
-    const size_t start = at;
-    uint8_t seen = 0;
-    for (;; ++at) {
-      for (; at < end && (class_at(at) & kWordPart) != 0; ++at) seen |= class_at(at);
-      if (at + 1 >= end) break;
-      if (((class_at(at) >> kJoinShift) & class_at(at - 1) & class_at(at + 1)) == 0) break;
-    }
-    if (seen != kUnderscore) add_word({text + start, at - start}, start, at);
+  AsciiWords words(text_.substr(begin, end - begin));
+  for (std::string_view word; !(word = words.next()).empty();) {
+    const size_t start = word.data() - text_.data();
+    add_word(word, start, start + word.size());
   }
 }
 

@@ -14,6 +14,8 @@ class WordBreaker;
 
 class Tokenizer {
  public:
+  static constexpr size_t kBatchWords = 128;
+
   explicit Tokenizer(TokenizerKind kind);
   ~Tokenizer();
 
@@ -37,7 +39,7 @@ class Tokenizer {
   const TokenConsumer* consume_ = nullptr;
   uint32_t position_ = 0;
   size_t count_ = 0;
-  std::array<Token, 128> words_{};
+  std::array<Token, kBatchWords> words_{};
 };
 
 }  // namespace winnow

@@ -23,8 +23,11 @@ class Automaton {
   // The number of edits, if the state's string is in the set.
   virtual std::optional<uint32_t> accepts(size_t depth) const = 0;
 
-  // The smallest character from `first` on that step() may take. It may spoil deeper states.
-  virtual std::optional<char32_t> next_step(size_t depth, char32_t first) = 0;
+  // The smallest character from `first` on that step() may take.
+  virtual std::optional<char32_t> next_step(size_t depth, char32_t first) const = 0;
+
+ protected:
+  static constexpr char32_t kNoCharacter = ~char32_t{0};
 };
 
 inline constexpr uint32_t kMaxEditDistance = 4;

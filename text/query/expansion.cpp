@@ -3,7 +3,6 @@
 #include <utility>
 #include <vector>
 
-#include "text/analysis/analyzer.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/query/automaton.hpp"
 
@@ -20,11 +19,12 @@ class Expansion::Walk {
 
   std::string first_candidate() {
     back_to(0);
-    extend();
+    step_from(1);
     return path_;
   }
 
   // Keeps as much of the term as can be followed by a character greater than the term's own.
+  // Going on to the smallest whole match would cost more than the few terms that it skips.
   bool next_candidate(std::string_view rejected, std::string& next) {
     char32_t first = read(rejected) ? 1 : character_at(rejected, path_.size()) + 1;
     while (!step_from(first)) {
@@ -32,8 +32,7 @@ class Expansion::Walk {
       first = character_at(path_, ends_[depth() - 1]) + 1;
       back_to(depth() - 1);
     }
-    extend();
-    next = path_;
+    next.assign(path_);
     return true;
   }
 
@@ -77,15 +76,6 @@ class Expansion::Walk {
       first = 0xE000;
     }
     return false;
-  }
-
-  // Adds the smallest characters until the path matches. A loop in a regex may put that off for
-  // ever, and every prefix is a valid bound, so it stops early.
-  void extend() {
-    constexpr int kMaxCharacters = 16;
-    for (int added = 0; added < kMaxCharacters && !automaton_->accepts(depth()); ++added) {
-      if (path_.size() + U8_MAX_LENGTH > kMaxTermBytes || !step_from(1)) break;
-    }
   }
 
   std::unique_ptr<Automaton> automaton_;

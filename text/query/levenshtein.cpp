@@ -1,7 +1,8 @@
-// The automaton of a fuzzy word. A state is the diagonal band of one row of the edit-distance
-// table.
+// The automaton of a fuzzy word, simulated on bits as Wu and Manber do, within the diagonal band
+// that the distance allows.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <string>
 #include <vector>
 
@@ -14,74 +15,77 @@ namespace {
 class LevenshteinAutomaton final : public Automaton {
  public:
   LevenshteinAutomaton(std::string_view word, uint32_t distance)
-      : word_(decode_utf8(word)),
-        distance_(static_cast<int>(std::min(distance, kMaxEditDistance))),
-        rows_(word_.size() + distance_ + 2) {
-    rows_[0].edits.fill(kTooFar);
-    for (int length = 0; length <= std::min(distance_, word_length()); ++length) {
-      rows_[0].edits[length + distance_] = static_cast<uint8_t>(length);
+      : distance_(std::min(distance, kMaxEditDistance)),
+        word_(decode_utf8(word)),
+        length_(word_.size()),
+        states_(length_ + distance_ + 2) {
+    word_.insert(0, distance_, kNoCharacter);
+    word_.append(2 * distance_ + 1, kNoCharacter);
+    for (uint32_t edits = 0; edits <= distance_; ++edits) {
+      states_[0].within[edits] = (((2U << edits) - 1) << distance_) & cells_in_word(0);
     }
   }
 
   bool step(size_t depth, char32_t character) override {
-    const Row& above = rows_[depth];
-    Row& row = rows_[depth + 1];
-    row.character = character;
-    row.fewest = kTooFar;
-    row.edits.fill(kTooFar);
-    const int shift = static_cast<int>(depth) + 1 - distance_;
-    const int last = std::min(2 * distance_, word_length() - shift);
-    for (int cell = std::max(0, -shift); cell <= last; ++cell) {
-      const int length = cell + shift;
-      int edits = above.edits[cell + 1] + 1;
-      if (cell > 0) edits = std::min(edits, row.edits[cell - 1] + 1);
-      if (length > 0) {
-        edits = std::min(edits, above.edits[cell] + (word_[length - 1] == character ? 0 : 1));
-      }
-      if (length > 1 && depth > 0 && word_[length - 2] == character &&
-          word_[length - 1] == above.character) {
-        edits = std::min(edits, rows_[depth - 1].edits[cell] + 1);
-      }
-      row.edits[cell] = static_cast<uint8_t>(std::min<int>(edits, kTooFar));
-      row.fewest = std::min(row.fewest, row.edits[cell]);
+    Cells matches = 0;
+    for (uint32_t cell = 0; cell <= 2 * distance_; ++cell) {
+      matches |= static_cast<Cells>(word_[depth + cell] == character) << cell;
     }
-    return row.fewest <= distance_;
+    const State& from = states_[depth];
+    State& to = states_[depth + 1];
+    const Cells in_word = cells_in_word(depth + 1);
+    to.within[0] = from.within[0] & matches;
+    for (uint32_t edits = 1; edits <= distance_; ++edits) {
+      const Cells replaced = from.within[edits - 1];
+      const Cells inserted = replaced >> 1;
+      const Cells deleted = to.within[edits - 1] << 1;
+      const Cells swapped = from.half_swapped[edits] & (matches << 1);
+      to.within[edits] =
+          ((from.within[edits] & matches) | replaced | inserted | deleted | swapped) & in_word;
+      to.half_swapped[edits] = replaced & (matches >> 1);
+    }
+    return to.within[distance_] != 0;
   }
 
   std::optional<uint32_t> accepts(size_t depth) const override {
-    const int cell = word_length() - static_cast<int>(depth) + distance_;
-    if (cell < 0 || cell > 2 * distance_ || rows_[depth].edits[cell] > distance_) return {};
-    return rows_[depth].edits[cell];
+    const size_t cell = length_ + distance_ - depth;
+    for (uint32_t edits = 0; cell <= size_t{2} * distance_ && edits <= distance_; ++edits) {
+      if (((states_[depth].within[edits] >> cell) & 1) != 0) return edits;
+    }
+    return std::nullopt;
   }
 
-  // With no edit to spare, only a nearby character of the word can follow.
-  std::optional<char32_t> next_step(size_t depth, char32_t first) override {
-    if (rows_[depth].fewest < distance_) return first;
-    std::optional<char32_t> best;
-    const int end = std::min(static_cast<int>(depth) + distance_ + 1, word_length());
-    for (int i = std::max(static_cast<int>(depth) - distance_ - 1, 0); i < end; ++i) {
-      const char32_t character = word_[i];
-      if (character < first || (best && character >= *best)) continue;
-      if (step(depth, character)) best = character;
+  // With no edit to spare, only a character that matches or completes a swap can follow.
+  std::optional<char32_t> next_step(size_t depth, char32_t first) const override {
+    const State& state = states_[depth];
+    if (distance_ > 0 && state.within[distance_ - 1] != 0) return first;
+    char32_t best = kNoCharacter;
+    Cells cells = state.within[distance_] | (state.half_swapped[distance_] >> 1);
+    for (; cells != 0; cells &= cells - 1) {
+      const char32_t character = word_[depth + std::countr_zero(cells)];
+      if (character >= first) best = std::min(best, character);
     }
-    return best;
+    return best == kNoCharacter ? std::nullopt : std::optional(best);
   }
 
  private:
-  static constexpr uint8_t kTooFar = kMaxEditDistance + 1;
+  // At a depth, bit i stands for the word's first depth + i - distance characters.
+  using Cells = uint32_t;
 
-  // At a depth, cell i holds the edits to the word's first depth + i - distance characters.
-  struct Row {
-    std::array<uint8_t, 2 * kMaxEditDistance + 2> edits;
-    uint8_t fewest;
-    char32_t character;  // the one that led here
+  // By number of edits.
+  struct State {
+    std::array<Cells, kMaxEditDistance + 1> within;        // of what was read
+    std::array<Cells, kMaxEditDistance + 1> half_swapped;  // if the next character completes a swap
   };
 
-  int word_length() const { return static_cast<int>(word_.size()); }
+  Cells cells_in_word(size_t depth) const {
+    return (1U << std::min<size_t>(length_ + distance_ + 1 - depth, 2 * distance_ + 1)) - 1;
+  }
 
-  std::u32string word_;
-  int distance_;
-  std::vector<Row> rows_;  // no state is deeper than the word's length plus the distance
+  uint32_t distance_;
+  std::u32string word_;  // padded, so that word_[depth + i] is the character after those of bit i
+  size_t length_;
+  std::vector<State> states_;  // none is deeper than the length plus the distance
 };
 
 }  // namespace

@@ -38,7 +38,7 @@ class RegexAutomaton final : public Automaton {
     return states_[depth].accepts ? std::optional<uint32_t>(0) : std::nullopt;
   }
 
-  std::optional<char32_t> next_step(size_t depth, char32_t first) override {
+  std::optional<char32_t> next_step(size_t depth, char32_t first) const override {
     char32_t best = kNoCharacter;
     for (const uint32_t index : states_[depth].waiting) {
       best = std::min(best, first_member(nodes_[index], first));
@@ -48,7 +48,6 @@ class RegexAutomaton final : public Automaton {
 
  private:
   static constexpr uint32_t kAccept = 0;
-  static constexpr char32_t kNoCharacter = ~char32_t{0};
 
   // Reads a character and goes to `next`; or, without ranges, goes to both `next` and `other`.
   struct Node {

@@ -9,7 +9,8 @@
 namespace winnow {
 namespace {
 
-constexpr size_t kMaxWordBytes = 64;  // a longer word is in no language
+constexpr size_t kMaxWordBytes = 64;            // a longer word is in no language
+constexpr size_t kMaxInflectionCharacters = 3;  // only these change a root: runn-ing, happ-y
 constexpr size_t kMinRootCharacters = 2;
 
 bool is_worth_guessing(const Analyzer& analyzer, std::string_view word) {
@@ -43,16 +44,16 @@ void add_swaps_and_deletions(std::string_view word, std::vector<std::string>& gu
   }
 }
 
-// A stemmer finds the root by its vowels, so a long word that lost one may keep its ending.
-void add_vowels(std::string_view word, std::vector<std::string>& guesses) {
-  constexpr size_t kMinLetters = 7;
-  constexpr std::string_view kVowels = "aeiou";
-  if (word.size() < kMinLetters || !is_ascii(word)) return;
-  for (size_t at = 0; at < word.size() / 2 + 2; ++at) {
-    if (kVowels.find(word[at]) != std::string_view::npos) continue;
-    for (const char vowel : kVowels) {
-      guesses.emplace_back(word).insert(at, 1, vowel);
-      guesses.emplace_back(word)[at] = vowel;
+// What a stemmer takes off depends mostly on the last letters, and on where the vowels are.
+void add_letters(std::string_view word, std::vector<std::string>& guesses) {
+  constexpr size_t kLastLetters = 2;
+  if (!is_ascii(word)) return;
+  for (size_t at = 0; at <= word.size(); ++at) {
+    const std::string_view letters =
+        at + kLastLetters >= word.size() ? "abcdefghijklmnopqrstuvwxyz" : "aeiou";
+    for (const char letter : letters) {
+      guesses.emplace_back(word).insert(at, 1, letter);
+      if (at < word.size()) guesses.emplace_back(word)[at] = letter;
     }
   }
 }
@@ -83,6 +84,7 @@ std::vector<std::string> stems_of_completions(Analyzer& analyzer, std::string_vi
   for (const size_t root : root_sizes(prefix)) {
     for (const std::string& ending : analyzer.endings()) {
       if (!ending.starts_with(prefix.substr(root))) continue;
+      if (root == prefix.size() && count_characters(ending) > kMaxInflectionCharacters) continue;
       std::string stem = analyzer.stem(guess.assign(prefix.substr(0, root)).append(ending));
       if (!stem.starts_with(prefix)) stems.push_back(std::move(stem));
     }
@@ -106,9 +108,8 @@ std::vector<std::string> stems_of_corrections(Analyzer& analyzer, std::string_vi
   if (!is_worth_guessing(analyzer, word) || distance == 0) return {};
   std::vector<std::string> guesses;
   add_swaps_and_deletions(word, guesses);
-  add_vowels(word, guesses);
+  add_letters(word, guesses);
   add_corrected_endings(analyzer, word, distance, guesses);
-  sort_distinct(guesses);
 
   Expansion near_term(
       {.kind = Query::Kind::Fuzzy, .distance = distance, .text = std::string(term)});

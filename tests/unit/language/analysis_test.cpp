@@ -88,7 +88,7 @@ TEST(Tokenizer, SplitsRandomAsciiAsIcuDoes) {
   std::mt19937 random(1);
   const std::string_view common = "aZ19_.,;':@ -\"";
   for (int round = 0; round < 30000; ++round) {
-    std::string text(random() % 12, ' ');
+    std::string text(round % 10 == 0 ? random() % 200 : random() % 12, ' ');
     for (char& c : text) {
       c = random() % 8 == 0 ? static_cast<char>(random() % 128) : common[random() % common.size()];
     }
