@@ -107,9 +107,10 @@ ErrorData* detail::describe_current_exception() noexcept {
 
 void detail::raise(ErrorData* error) {
   if (error != &foreign_error.data) ReThrowError(error);
-  ereport(ERROR, errcode(error->sqlerrcode),
-          errmsg_internal("%s", in_server_encoding(foreign_error.message)),
-          foreign_error.hint[0] != '\0' ? errhint("%s", in_server_encoding(foreign_error.hint)) : 0);
+  ereport(
+      ERROR, errcode(error->sqlerrcode),
+      errmsg_internal("%s", in_server_encoding(foreign_error.message)),
+      foreign_error.hint[0] != '\0' ? errhint("%s", in_server_encoding(foreign_error.hint)) : 0);
 }
 
 void detail::destroy_abandoned(void (*destroy)(void*), void* object) noexcept {

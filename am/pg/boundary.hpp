@@ -70,10 +70,10 @@ auto pg_entry(Body body) {
 }
 
 // ereport(ERROR, ...) for C++ frames: WINNOW_RAISE(errcode(...), errmsg(...), errhint(...)).
-#define WINNOW_RAISE(...)                                \
-  do {                                                   \
+#define WINNOW_RAISE(...)                                    \
+  do {                                                       \
     ::winnow::pg_call([&] { ereport(ERROR, __VA_ARGS__); }); \
-    pg_unreachable();                                    \
+    pg_unreachable();                                        \
   } while (false)
 
 // Whether a destructor may release pins, locks and relations. It may not while an exception unwinds

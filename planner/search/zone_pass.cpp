@@ -67,7 +67,8 @@ void ZonePass::run() {
   const auto segment_count = static_cast<uint32_t>(search_.segments.size());
   open_.resize(segment_count);
   for (uint32_t segment = 0; segment < segment_count; ++segment) {
-    const ColumnTop& top = search_.segments[segment].column(key_.field).top();
+    const Column column = search_.segments[segment].column(key_.field);
+    const ColumnTop& top = column.top();
     enqueue(segment, kWholeSegment, {top.min, top.max}, top.null_count > 0);
   }
   std::make_heap(queue_.begin(), queue_.end());

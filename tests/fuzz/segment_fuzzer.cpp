@@ -45,14 +45,15 @@ void read_everything(const Segment& segment, Generator& random) {
     SegmentStatistics statistics(segment);
     const WeightedQuery query(random.query(1), statistics);
     TopHits top(10);
-    rank_docs(segment, Generator::matching(query.query()), query,
-              static_cast<TopKAlgorithm>(round), top);
+    rank_docs(segment, Generator::matching(query.query()), query, static_cast<TopKAlgorithm>(round),
+              top);
     PageDirectory directory = segment.directory();
     for (const Hit hit : top.hits) directory.tid(hit.doc);
   }
   if (segment.doc_count() < 1000 || random.below(16) == 0) {
     MemoryFile merged;
-    merge_segments(std::array{&segment}, [](size_t, DocId, Tid) { return true; }, merged);
+    merge_segments(
+        std::array{&segment}, [](size_t, DocId, Tid) { return true; }, merged);
   }
 }
 
@@ -78,7 +79,8 @@ void fuzz(ByteReader input) {
 }  // namespace
 }  // namespace winnow::testing
 
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {  // NOLINT: libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data,
+                                      size_t size) {  // NOLINT: libFuzzer's name
   try {
     winnow::testing::fuzz(winnow::ByteReader({data, size}));
   } catch (const winnow::Error& error) {

@@ -38,7 +38,22 @@ TAGS = ["{}", "{NULL}", "{a}", "{A}", "{a,b}", "{b,a,a}", "{a,NULL}", '{""}', "{
 TAGS += [f"{{{LONG},c}}", "{c}"]
 WORDS = ["", "red fox", "fox red", "blue fox", "red", "lazy dog", "red dog blue fox"]
 
-DOCUMENTS = [None, True, 1, 1.0, "a", "1", [], {}, ["a"], ["a", "b", 1], [["a"]], [[]], [{}], [None]]
+DOCUMENTS = [
+    None,
+    True,
+    1,
+    1.0,
+    "a",
+    "1",
+    [],
+    {},
+    ["a"],
+    ["a", "b", 1],
+    [["a"]],
+    [[]],
+    [{}],
+    [None],
+]
 DOCUMENTS += [[["a"], ["b"]], [["a", "b"]], {"a": 1}, {"a": 1.0, "b": "a"}, {"a": "1"}, {"": ""}]
 DOCUMENTS += [{"a": []}, {"a": {}}, {"a": [1]}, {"a": [1, 2]}, {"a": {"b": 1}}, {"a": None}]
 DOCUMENTS += [{"a": {"b": 1, "c": 2}}, {"a.b": 1}, [{"a": 1}, {"b": 2}], [{"a": 1, "b": 2}]]

@@ -21,7 +21,9 @@ def found(db, box):
 
 
 def test_every_snowball_language_stems_as_postgresql_does(db):
-    words = "the running nationalement häuser kitapları книгами hablaban और المكتبات ανθρωποι talossa"
+    words = (
+        "the running nationalement häuser kitapları книгами hablaban और المكتبات ανθρωποι talossa"
+    )
     dictionaries = db.column("SELECT dictname FROM pg_ts_dict WHERE dictname LIKE '%\\_stem'")
     assert len(dictionaries) >= 28
     for dictionary in dictionaries:
@@ -69,7 +71,14 @@ def test_an_exact_match_outranks_a_rarer_fuzzy_one(db):
 
 
 def test_scripts_without_spaces_are_searched_by_word(db):
-    load(db, "unaccent=false", "我们在北京大学学习", "東京の天気は晴れです", "ภาษาไทยง่ายมาก", "한국어 검색")
+    load(
+        db,
+        "unaccent=false",
+        "我们在北京大学学习",
+        "東京の天気は晴れです",
+        "ภาษาไทยง่ายมาก",
+        "한국어 검색",
+    )
     boxes = ["学习北京", "天気 東京", "ภาษา", "검색"]
     assert [found(db, box) for box in boxes] == [[1], [2], [3], [4]]
 

@@ -1,4 +1,4 @@
-// An analysed query: a tree over stored terms, which means the same to an index and to a single row.
+// An analysed query: a tree over stored terms, which means the same to an index and to a row.
 #pragma once
 
 #include <cstdint>
