@@ -42,7 +42,8 @@ ROWS = """
                  WHEN i % 3 = 0 THEN '1999-10-31 02:00Z'::timestamptz + upto(7200) * interval '1 s'
                  ELSE '1999-09-01Z'::timestamptz + i * interval '47 min 1.5 s' END),
            maybe(timestamp '2024-01-01' + random() * interval '400 days'),
-           maybe(pick('', 'a', 'B', 'w' || upto(3000))), maybe(pick('apple', 'Zoe', 'éclair', 'Bob')),
+           maybe(pick('', 'a', 'B', 'w' || upto(3000))),
+           maybe(pick('apple', 'Zoe', 'éclair', 'Bob')),
            maybe(pick('sad'::mood, 'calm', 'glad')), maybe(md5(upto(9)::text)::uuid),
            maybe((ARRAY[pick('x', 'y', NULL), pick('x', 't' || upto(200))])[:upto(3)]), 'n'
     FROM generate_series({first}, {last}) i"""

@@ -60,7 +60,8 @@ SHAPES = [
     "SELECT id FROM items i WHERE (SELECT i.body {})",
     "SELECT id FROM items i, LATERAL (SELECT i.body {} AS found OFFSET 0) s WHERE found",
     "SELECT id FROM plain p WHERE id < 0 OR EXISTS (SELECT FROM items WHERE id = p.id AND body {})",
-    "SELECT id FROM items i WHERE id < 0 OR EXISTS (SELECT FROM plain WHERE id = i.id AND i.body {})",
+    "SELECT id FROM items i WHERE id < 0"
+    " OR EXISTS (SELECT FROM plain WHERE id = i.id AND i.body {})",
 ]
 
 
