@@ -18,8 +18,9 @@ from tests.system.edge_values import (
     create_edges,
     literal,
 )
+from tests.system.plans import PLANS
 
-# WINNOW_TEST_SCALE=50 tries every pair of a column and a constant, and far more combinations.
+# WINNOW_TEST_SCALE=50 tries fifty times as many conditions.
 SCALE = int(os.environ.get("WINNOW_TEST_SCALE", "1"))
 
 OPERATORS = ["<", "<=", "=", ">=", ">", "<>"]
@@ -47,9 +48,8 @@ OPERAND_TYPES = {
 
 WORD_LISTS = ["{}", "{red}", "{red,fox}", "{dog,NULL}"]
 
-SWITCHES = ["enable_seqscan", "enable_indexscan", "enable_bitmapscan", "winnow.enable_pushdown"]
 SEQUENTIAL, PLAIN, BITMAP, CUSTOM = (
-    {switch: switch == chosen for switch in SWITCHES} for chosen in SWITCHES
+    PLANS[name] for name in ("sequential", "plain", "bitmap", "custom")
 )
 
 
