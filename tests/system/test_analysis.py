@@ -116,7 +116,8 @@ def test_dictionaries_replace_words_before_stemming(db):
     assert found(db, '"postgresql running"') == [1]
     assert found(db, '"bright supernovae explode"') == [2]
     assert found(db, '"booking office"') == [3, 4]
-    assert "@@~" in db.plan("SELECT id FROM t WHERE body ||| 'x'")
+    with db.settings({"winnow.enable_pushdown": "off"}):
+        assert "@@~" in db.plan("SELECT id FROM t WHERE body ||| 'x'")
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="dictionaries"):
         db.execute("SELECT 'a' OPERATOR(winnow.@@@) $$word('a') using 'dictionaries=syn'$$")
 
