@@ -155,7 +155,8 @@ def test_huge_values_and_queries_work(db):
     db.execute(
         """
         CREATE TABLE t AS
-        SELECT 1 AS id, repeat('lorem ipsum ', 200000) || repeat('x', 1 << 20) AS body;
+        SELECT 1 AS id,
+          repeat('lorem ipsum ', 200000) || repeat('x', 1 << 20) AS body;
         CREATE INDEX ON t USING winnow (body);
         """
     )
