@@ -18,6 +18,7 @@ _PACKED = {
     "brin": (2, "updates find no room on the pages of stubs, and add ranges to summarise"),
     "brin_bloom": (2, "as for brin"),
     "compression": (52, "pg_column_compression() of a packed value is NULL"),
+    "partition_prune": (64, "plans printed without a heading name the columnar scan"),
     "strings": (2, "the TOAST relation is not empty: it holds groups"),
     "tablesample": (169, "rows are sampled by page and position, and a page holds more stubs"),
     "tidrangescan": (50, "the test expects its rows to fill three pages"),
