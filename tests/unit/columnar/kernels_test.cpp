@@ -1,4 +1,5 @@
 // Bit packing and window kernels, on every instruction set, against plain loops.
+#include <algorithm>
 #include <random>
 #include <vector>
 
