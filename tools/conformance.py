@@ -42,7 +42,9 @@ def download_source(major: int, directory: Path) -> Path:
         ["apt-get", "indextargets", "--format", repositories, "Created-By: Packages"], text=True
     )
     sources = directory / "sources.list"
-    sources.write_text("".join(f"deb-src {line}\n" for line in set(known.splitlines())))
+    # The release's own version will do, and mirrors do not all carry a security update's source.
+    releases = {line for line in known.splitlines() if "-security" not in line}
+    sources.write_text("".join(f"deb-src {line}\n" for line in releases))
     (directory / "lists" / "partial").mkdir(parents=True)
     options = {
         "Dir::Etc::SourceList": sources,
