@@ -81,6 +81,8 @@ class PageDirectoryWriter {
 class PageDirectory {
  public:
   PageDirectory(const PageDirectoryTop& top, PageSource& pages) : top_(&top), units_(pages) {}
+  // A copy would point into a page that it does not hold.
+  PageDirectory(PageDirectory&&) noexcept = default;
 
   uint32_t first_block() const { return top_->first_block; }
   uint32_t last_block() const { return top_->last_block; }

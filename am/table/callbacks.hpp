@@ -1,7 +1,7 @@
 // The callbacks in which a columnar table differs from a heap. All are PostgreSQL C, and may raise.
 #pragma once
 
-#include "am/pg/table_versions.hpp"
+#include "am/pg/versions.hpp"
 
 extern "C" {
 #include "access/heapam.h"

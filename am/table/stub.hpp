@@ -1,7 +1,7 @@
 // The heap tuple of a packed row: a header with no attributes, and the row's place in a group.
 #pragma once
 
-#include "am/pg/table_versions.hpp"
+#include "am/pg/versions.hpp"
 #include "am/table/group_format.hpp"
 
 extern "C" {

@@ -75,8 +75,8 @@ class BlockSearch {
   static uint32_t count_below(const uint32_t* values, uint32_t doc) {
     uint32_t below = 0;
     for (uint32_t i = 0; i < kCount; i += kLanes) {
-      below += std::popcount(
-          to_bits((Lanes::load_unaligned(values + i) - Lanes(doc)) >> 31 == Lanes(1)));
+      const Lanes signs = (Lanes::load_unaligned(values + i) - Lanes(doc)) >> 31;
+      below += std::popcount(to_bits(signs == Lanes(1)));
     }
     return below;
   }
