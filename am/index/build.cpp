@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/analysis/text_datum.hpp"
+#include "am/index/old_snapshots.hpp"
 #include "am/index/options.hpp"
 #include "am/index/parallel_build.hpp"
 #include "am/index/segment_list.hpp"
@@ -103,6 +104,7 @@ IndexBuildResult* build_index(Relation table, Relation index, IndexInfo* info) {
   auto* result = static_cast<IndexBuildResult*>(palloc(sizeof(IndexBuildResult)));
   pg_entry([&] {
     check_database_encoding();
+    refuse_old_snapshot_threshold();
     IndexColumns::of(index);
     const BlockNumber pages = block_count(table);
     const BuildShape shape = choose_shape(table, index, pages);

@@ -5,11 +5,13 @@
 #include "am/index/pending_list.hpp"
 #include "am/index/reuse.hpp"
 #include "am/pg/versions.hpp"
+#include "am/storage/pause_point.hpp"
 #include "am/values/row_encoder.hpp"
 
 extern "C" {
 #include "miscadmin.h"
 #include "nodes/execnodes.h"
+#include "storage/predicate.h"
 #include "utils/rel.h"
 }
 
@@ -90,9 +92,12 @@ bool insert_row(Relation index, Datum* values, bool* is_null, ItemPointer tid, R
       info->ii_AmCache = make_in_context<Writer>(info->ii_Context, index);
     }
     Writer& writer = *static_cast<Writer*>(info->ii_AmCache);
-    if (store(index, writer.encoder.encode(*tid, values, is_null)) && writers_may_start_merges()) {
-      see_to_merges(index, ++writer.seals >= kBulkSeals);
-    }
+    pause_point("insert: before append");
+    const bool sealed = store(index, writer.encoder.encode(*tid, values, is_null));
+    // PostgreSQL checked before it called us. A reader that has locked the index and fixed its docs
+    // since then does not have this row, and cannot notice the conflict itself.
+    pg_call([&] { CheckForSerializableConflictIn(index, nullptr, InvalidBlockNumber); });
+    if (sealed && writers_may_start_merges()) see_to_merges(index, ++writer.seals >= kBulkSeals);
   });
   return false;
 }

@@ -56,7 +56,7 @@ std::vector<SegmentEntry> rewrite(Relation index, std::span<const SegmentEntry> 
   std::vector<const Segment*> inputs;
   for (const SegmentEntry& entry : entries) {
     // The output gets a checksum of its own, which must not vouch for damage.
-    verify_checksum(index, entry.file);
+    verify_checksum(index, entry.file, pace);
     open.push_back(std::make_unique<OpenSegment>(index, entry, columns->schema));
     inputs.push_back(&open.back()->segment());
   }

@@ -6,7 +6,8 @@
 
 namespace winnow {
 
-// Called after each page that a merge writes. It may sleep, or throw to abandon the merge.
+// Called after each page that a merge checks or writes. It may sleep, or throw to abandon the
+// merge.
 using MergePacer = std::function<void()>;
 
 // Returns when the policy is content.

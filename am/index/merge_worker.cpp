@@ -43,6 +43,12 @@ LOCKTAG worker_lock() {
   return tag;
 }
 
+// Exits if the database has another worker.
+void take_worker_lock() {
+  const LOCKTAG tag = worker_lock();
+  if (LockAcquire(&tag, ExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL) proc_exit(0);
+}
+
 bool lock_is_free(const LOCKTAG& tag, LOCKMODE mode) {
   if (LockAcquire(&tag, mode, false, true) == LOCKACQUIRE_NOT_AVAIL) return false;
   LockRelease(&tag, mode, false);
@@ -93,9 +99,7 @@ bool merge_if_requested(Relation index) {
   pg_call([&] {
     pgstat_report_activity(STATE_RUNNING, psprintf("merging %s", RelationGetRelationName(index)));
   });
-  uint32_t pages = 0;
   run_due_merges(lock, MergeAppetite::Normal, [&] {
-    if (pages++ % 32 != 0) return;
     pg_call([&] {
       InvalidateCatalogSnapshot();  // which would hold VACUUM back
       leave_if_in_the_way(index);
@@ -114,6 +118,31 @@ bool visit(Oid index_id) {
                       !RELATION_IS_OTHER_TEMP(index) &&
                       pg_entry([&] { return merge_if_requested(index); });
   relation_close(index, NoLock);
+  return merged;
+}
+
+// An error must not keep the worker from the other indexes. It counts as no merge, so it never
+// causes another round.
+bool visit_in_transaction(Oid index_id) {
+  volatile bool merged = false;
+  PG_TRY();
+  {
+    StartTransactionCommand();
+    const bool visited = visit(index_id);
+    CommitTransactionCommand();
+    merged = visited;
+  }
+  PG_CATCH();
+  {
+    HOLD_INTERRUPTS();
+    errcontext("background merge of the index with OID %u", index_id);
+    EmitErrorReport();
+    AbortOutOfAnyTransaction();
+    FlushErrorState();
+    RESUME_INTERRUPTS();
+    take_worker_lock();  // an abort releases session locks too
+  }
+  PG_END_TRY();
   return merged;
 }
 
@@ -143,9 +172,7 @@ bool visit_all() {
   bool merged = false;
   for (int i = 0; i < list_length(indexes); ++i) {
     CHECK_FOR_INTERRUPTS();
-    StartTransactionCommand();
-    merged = visit(list_nth_oid(indexes, i)) || merged;
-    CommitTransactionCommand();
+    merged = visit_in_transaction(list_nth_oid(indexes, i)) || merged;
   }
   list_free(indexes);
   return merged;
@@ -157,10 +184,10 @@ void run_worker(Oid database) {
   BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
   WINNOW_DISABLE_TRANSACTION_TIMEOUT();
   SetConfigOption("lock_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
-  const LOCKTAG tag = worker_lock();
-  if (LockAcquire(&tag, ExclusiveLock, true, true) == LOCKACQUIRE_NOT_AVAIL) return;
+  take_worker_lock();
   while (visit_all()) {
   }
+  const LOCKTAG tag = worker_lock();
   LockRelease(&tag, ExclusiveLock, true);
 }
 

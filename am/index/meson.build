@@ -14,6 +14,7 @@ server_sources += files(
   'locks.cpp',
   'merge.cpp',
   'merge_worker.cpp',
+  'old_snapshots.cpp',
   'options.cpp',
   'parallel_build.cpp',
   'pending_list.cpp',

@@ -37,6 +37,10 @@ void append(std::vector<Extent>& to, std::span<const Extent> extents) {
   to.insert(to.end(), extents.begin(), extents.end());
 }
 
+uint64_t next_xid() {
+  return pg_call([] { return ReadNextFullTransactionId().value; });
+}
+
 }  // namespace
 
 SegmentList SegmentList::read(Relation index, const FileAddress& address, uint64_t published_xid) {
@@ -116,9 +120,16 @@ void publish(const SealLock& lock, const SegmentList& list,
     LockedMetapage meta(lock.index(), LockedBlock::Mode::Change);
     std::swap(meta->segment_list, address);
     // Read under the lock, this is at least the xmin of everyone who has seen the old list.
-    meta->published_xid = pg_call([] { return ReadNextFullTransactionId().value; });
+    meta->published_xid = next_xid();
+    pause_point("publish: id read");
     if (also) also(*meta);
     meta.store();
+    // A standby shows the old list until it replays that record, and by then it may have replayed
+    // the commits of later transactions. Those that start from here on commit after the record.
+    if (const uint64_t xid = next_xid(); xid != meta->published_xid) {
+      meta->published_xid = xid;
+      meta.store();
+    }
   }
   pause_point("publish: done");
   // A list is only ever read under the metapage's lock, so nobody needs the old one now.

@@ -1,6 +1,7 @@
 #include "am/index/snapshot.hpp"
 
 #include "am/index/contents_cache.hpp"
+#include "am/index/old_snapshots.hpp"
 
 namespace winnow {
 
@@ -18,7 +19,9 @@ struct IndexSnapshot::State {
   std::vector<Segment> segments;
 };
 
-IndexSnapshot::IndexSnapshot(Relation index) : state_(std::make_unique<State>(index)) {
+IndexSnapshot::IndexSnapshot(Relation index) {
+  refuse_old_snapshot_threshold();
+  state_ = std::make_unique<State>(index);
   const IndexContents& contents = *state_->current.contents;
   state_->segments.reserve(contents.segments.size() + contents.pending.size());
   for (size_t i = 0; i < contents.segments.size(); ++i) {

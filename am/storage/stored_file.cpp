@@ -160,8 +160,11 @@ std::vector<uint8_t> read_whole_file(Relation index, const StoredFile& file) {
   return {contents.begin(), contents.end()};
 }
 
-void verify_checksum(Relation index, const StoredFile& file) {
-  read_and_verify(index, file, [](Bytes) {});
+void verify_checksum(Relation index, const StoredFile& file,
+                     const std::function<void()>& after_page) {
+  read_and_verify(index, file, [&](Bytes) {
+    if (after_page) after_page();
+  });
 }
 
 void copy_payload(Relation index, BlockNumber block, Owner owner, uint8_t* into) {

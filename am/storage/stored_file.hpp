@@ -68,8 +68,10 @@ class FileWriter final : public PageSink {
 StoredFile write_whole_file(Relation index, Bytes contents);
 std::vector<uint8_t> read_whole_file(Relation index, const StoredFile& file);
 
-// Reads every page, and raises unless they add up to the file's checksum.
-void verify_checksum(Relation index, const StoredFile& file);
+// Reads every page, and raises unless they add up to the file's checksum. `after_page` may sleep or
+// throw.
+void verify_checksum(Relation index, const StoredFile& file,
+                     const std::function<void()>& after_page = {});
 
 // Copies a page's kPageBytes under its lock, and checks its owner.
 void copy_payload(Relation index, BlockNumber block, Owner owner, uint8_t* into);

@@ -1,6 +1,7 @@
 #include "planner/filter/usable_index.hpp"
 
 #include "am/index/handler.hpp"
+#include "am/index/old_snapshots.hpp"
 
 extern "C" {
 #include "access/genam.h"
@@ -48,10 +49,11 @@ const IndexColumn* find_column(const UsableIndex& index, Node* expression, Suits
   return nullptr;
 }
 
-// Null for an index of another kind, or a partitioned one. The planner has already locked the
-// index.
+// Null for an index of another kind, a partitioned one, or one that would refuse to be read. The
+// planner has already locked the index.
 std::shared_ptr<const IndexColumns> winnow_columns(const IndexOptInfo* info) {
   if (info->relam < FirstNormalObjectId || info->hypothetical) return nullptr;
+  if (old_snapshot_threshold_is_on()) return nullptr;
   Relation index = pg_call([&] { return index_open(info->indexoid, NoLock); });
   std::shared_ptr<const IndexColumns> columns;
   if (is_winnow_index(index)) columns = IndexColumns::of(index);

@@ -95,6 +95,22 @@ def test_a_space_map_that_offers_used_blocks_is_reported(db, victim):
     assert reports_corruption(db, VERIFY)
 
 
+def test_the_worker_goes_on_past_a_damaged_index(cluster, db, victim):
+    victim.overwrite(0, bytes(PAGE))
+    offset = cluster.log_file.stat().st_size
+    live.create(db, 200, "target_segment_count = 1", name="later")
+    for _ in range(3):
+        db.execute("INSERT INTO later (body) VALUES (repeat('filler ', 25000))")
+    db.wait_until("SELECT count(*) < 4 FROM winnow.segments('later_idx')")
+    db.wait_until(
+        "SELECT count(*) = 0 FROM pg_stat_activity "
+        "WHERE backend_type = 'winnow merge worker' AND datname = current_database()"
+    )
+    damaged = db.value("SELECT 'docs_idx'::regclass::oid")
+    assert f"background merge of the index with OID {damaged}" in cluster.log(offset)
+    live.check(db, "later")
+
+
 def test_a_newer_format_is_refused_by_name(db, victim):
     victim.overwrite(PAYLOAD + 4, struct.pack("<I", 99))
     with pytest.raises(psycopg.errors.FeatureNotSupported, match="has format version 99"):

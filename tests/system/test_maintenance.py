@@ -10,6 +10,8 @@ from tests.system import live_table as live
 
 WORKERS = """SELECT count(*) FROM pg_stat_activity
              WHERE backend_type = 'winnow merge worker' AND datname = current_database()"""
+WHILE_CHECKING = ("worker: merging", "merge: inputs open")
+WHILE_WRITING = ("merge: inputs open", "merge: output written")
 
 
 def disjoint(segments):
@@ -192,24 +194,52 @@ def test_a_worker_merges_for_writers_and_then_leaves(db):
     live.check(db)
 
 
-@pytest.mark.parametrize("statement", ["DROP TABLE docs", "DROP INDEX docs_idx", "TRUNCATE docs"])
-def test_the_worker_gives_way_to_ddl(db, connect, statement):
+def pause_the_worker(db, point, next_point):
+    """Holds a worker at `point`. Let go, it would stop again at `next_point`."""
     live.create(db, 200, "target_segment_count = 1")
     db.execute(f"ALTER DATABASE {db.info.dbname} SET winnow.pause_points = on")
-    db.execute("SELECT pg_advisory_lock(hashtext('merge: inputs open'))")
-    db.execute("SELECT pg_advisory_lock(hashtext('merge: output written'))")
+    for name in (point, next_point):
+        db.execute("SELECT pg_advisory_lock(hashtext(%s))", [name])
     seal_times(db, 3)
     live.wait_until_paused(db)
+
+
+@pytest.mark.parametrize(
+    ("statement", "points"),
+    [
+        ("DROP TABLE docs", WHILE_WRITING),
+        ("DROP INDEX docs_idx", WHILE_WRITING),
+        ("TRUNCATE docs", WHILE_WRITING),
+        ("DROP INDEX docs_idx", WHILE_CHECKING),
+    ],
+)
+def test_the_worker_gives_way_to_ddl(db, connect, statement, points):
+    pause_the_worker(db, *points)
     with ThreadPoolExecutor(1) as pool:
         ddl = pool.submit(connect().execute, statement)
         db.wait_until(
             "SELECT count(*) > 0 FROM pg_locks WHERE locktype = 'relation' AND NOT granted"
         )
-        db.execute("SELECT pg_advisory_unlock(hashtext('merge: inputs open'))")
+        db.execute("SELECT pg_advisory_unlock(hashtext(%s))", [points[0]])
         try:
-            ddl.result(30)  # a worker that went on would stop at the second point
+            ddl.result(30)
         finally:
             db.execute("SELECT pg_advisory_unlock_all()")
+
+
+def test_the_worker_gives_way_to_drop_database(cluster):
+    with cluster.connect() as admin, ThreadPoolExecutor(1) as pool:
+        admin.execute("CREATE DATABASE doomed")
+        with cluster.connect("doomed") as db:
+            pause_the_worker(db, *WHILE_WRITING)
+            drop = pool.submit(admin.execute, "DROP DATABASE doomed")
+            db.wait_until(
+                "SELECT count(*) > 0 FROM pg_locks "
+                "WHERE classid = 'pg_database'::regclass AND mode = 'AccessExclusiveLock'"
+            )
+            db.execute("SELECT pg_advisory_unlock(hashtext(%s))", [WHILE_WRITING[0]])
+            db.wait_until(f"SELECT ({WORKERS}) = 0")
+        drop.result()
 
 
 def test_readers_and_writers_do_not_wait_for_a_merge(cluster, db):
@@ -332,6 +362,35 @@ def test_a_query_may_hold_more_pages_than_there_are_buffers(db):
         expected = db.rows(query)
     with db.settings(live.INDEXED):
         assert db.rows(query) == expected
+
+
+def test_old_snapshot_threshold_keeps_the_index_out_of_use(db, make_cluster):
+    if db.value("SELECT current_setting('old_snapshot_threshold', true)") is None:
+        pytest.skip("PostgreSQL 17 removed the setting")
+    server = make_cluster()
+    queries = [query.format("docs") for query in live.QUERIES]
+    queries += ["SELECT count(*) FROM docs", "SELECT count(*) FROM docs WHERE votes = 7"]
+    with server.connect() as session:
+        live.create(session, 2000)
+        session.execute("VACUUM ANALYZE docs")
+        expected = [session.rows(query) for query in queries]
+    server.configure({"old_snapshot_threshold": 0})
+    server.restart()
+    with server.connect() as session:
+        assert [session.rows(query) for query in queries] == expected
+        assert not any("docs_idx" in session.plan(query) for query in queries)
+        for statement in (
+            "SELECT winnow.score(id) FROM docs WHERE body ||| 'h7'",
+            "CREATE INDEX ON docs USING winnow (body)",
+        ):
+            with pytest.raises(psycopg.errors.FeatureNotSupported, match="old_snapshot_threshold"):
+                session.execute(statement)
+        live.insert(session, 5000, live.ROWS_PER_SEAL)
+        session.execute("VACUUM docs")
+    server.configure({"old_snapshot_threshold": -1})
+    server.restart()
+    with server.connect() as session:
+        live.check(session)
 
 
 def test_the_manual_is_true(run_page):

@@ -1,5 +1,7 @@
 """Standbys and logical subscribers answer as their primary does."""
 
+import struct
+
 import psycopg
 import pytest
 
@@ -8,6 +10,7 @@ from tests.system import live_table as live
 ROWS = 12_000  # enough that a scan has not read every page when it returns its first row
 SCAN = "DECLARE c CURSOR FOR SELECT id FROM docs WHERE body ||| 'all'"
 PLAIN_INDEX_SCAN = live.INDEXED | {"winnow.enable_pushdown": "off", "enable_bitmapscan": "off"}
+PUBLISHED_XID = 72  # its place in the index's file
 
 
 @pytest.fixture
@@ -68,6 +71,18 @@ def test_feedback_keeps_the_pages_that_a_standby_needs(primary, make_cluster, sl
         with standby.connect() as replica, replica.settings(PLAIN_INDEX_SCAN):
             found = scan_across_reuse(primary, db, standby, replica)
         assert sorted(found) == list(range(1, ROWS + 1))
+
+
+def test_a_publication_is_dated_after_every_commit_that_is_replayed_before_it(cluster, db):
+    live.create(db)
+    seal = "INSERT INTO docs (body) VALUES (repeat('filler ', 25000))"
+    with live.paused(cluster, db.info.dbname, "publish: id read", seal) as future:
+        committed = db.value("SELECT txid_current()")
+    future.result()
+    db.execute("CHECKPOINT")
+    file = cluster.data / db.value("SELECT pg_relation_filepath('docs_idx')")
+    (published,) = struct.unpack_from("<Q", file.read_bytes(), PUBLISHED_XID)
+    assert committed < published <= db.value("SELECT txid_current()")
 
 
 def test_a_logical_subscriber_keeps_its_index_current(make_cluster):
