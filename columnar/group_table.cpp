@@ -1,6 +1,7 @@
 #include "columnar/group_table.hpp"
 
-#include "columnar/error.hpp"
+#include <algorithm>
+#include <utility>
 
 namespace winnow {
 namespace {
@@ -10,25 +11,28 @@ constexpr uint64_t kMaxDirectKeys = 16384;
 
 }  // namespace
 
-GroupTable::GroupTable(int64_t min, int64_t max) {
+GroupTable::GroupTable(int64_t min, int64_t max) : GroupTable() {
   const uint64_t span = static_cast<uint64_t>(max) - static_cast<uint64_t>(min);
-  if (span < kMaxDirectKeys) direct_min_ = min;
-  slots_.resize(direct_min_ ? span + 2 : kInitialSlots);
+  direct_min_ = min;
+  direct_.resize(std::min(span, kMaxDirectKeys - 1) + 1);
 }
 
 void GroupTable::refine_directly(std::span<GroupId> groups, const int64_t* values,
                                  const bool* is_null) {
-  const auto min = static_cast<uint64_t>(*direct_min_);
-  const uint64_t null_slot = slots_.size() - 1;
-  uint32_t* const slots = slots_.data();
+  const auto min = static_cast<uint64_t>(direct_min_);
+  const std::span<uint32_t> direct = direct_;
   for (size_t i = 0; i < groups.size(); ++i) {
-    const uint64_t slot = is_null[i] ? null_slot : static_cast<uint64_t>(values[i]) - min;
-    check_stored(slot <= null_slot, "a value is outside its column's bounds");
-    if (slots[slot] == 0) [[unlikely]] {
-      entries_.push_back({values[i], 0, is_null[i]});
-      slots[slot] = static_cast<uint32_t>(entries_.size());
+    const uint64_t offset = static_cast<uint64_t>(values[i]) - min;
+    if (offset >= direct.size() && !is_null[i]) {
+      groups[i] = find_or_add({values[i], 0, false});
+      continue;
     }
-    groups[i] = slots[slot] - 1;
+    uint32_t& slot = is_null[i] ? direct_null_ : direct[offset];
+    if (slot == 0) [[unlikely]] {
+      entries_.push_back({values[i], 0, is_null[i]});
+      slot = static_cast<uint32_t>(entries_.size());
+    }
+    groups[i] = slot - 1;
   }
 }
 
@@ -48,15 +52,16 @@ GroupId GroupTable::find_or_add(const Entry& entry) {
   if (slot != 0) return slot - 1;
   entries_.push_back(entry);
   slot = static_cast<uint32_t>(entries_.size());
-  if (entries_.size() * 2 > slots_.size()) {
-    slots_.assign(slots_.size() * 4, 0);
-    for (uint32_t i = 0; i < entries_.size(); ++i) slot_of(entries_[i]) = i + 1;
+  if (++hashed_ * 2 > slots_.size()) {
+    for (const uint32_t used : std::exchange(slots_, std::vector<uint32_t>(slots_.size() * 4))) {
+      if (used != 0) slot_of(entries_[used - 1]) = used;
+    }
   }
   return static_cast<GroupId>(entries_.size() - 1);
 }
 
 void GroupTable::refine(std::span<GroupId> groups, const int64_t* values, const bool* is_null) {
-  if (direct_min_) {
+  if (!direct_.empty()) {
     refine_directly(groups, values, is_null);
     return;
   }

@@ -17,8 +17,8 @@ class GroupTable {
   // A table for any keys.
   GroupTable() : slots_(kInitialSlots) {}
 
-  // One whose keys are all in [min, max] and whose parents are all 0. It needs no hashing if the
-  // range is short.
+  // One whose keys are all in [min, max] and whose parents are all 0. The lowest keys need no
+  // hashing, which covers a short range whole, and most values of a skewed one.
   GroupTable(int64_t min, int64_t max);
 
   // Replaces each group by its subgroup with that key. A NULL's value must be 0.
@@ -30,7 +30,7 @@ class GroupTable {
     return entries_[group].is_null ? std::nullopt : std::optional(entries_[group].value);
   }
   size_t memory_used() const {
-    return entries_.capacity() * sizeof(Entry) + slots_.capacity() * sizeof(uint32_t);
+    return entries_.capacity() * sizeof(Entry) + (slots_.capacity() + direct_.capacity()) * sizeof(uint32_t);
   }
 
  private:
@@ -49,8 +49,14 @@ class GroupTable {
   GroupId find_or_add(const Entry& entry);
 
   std::vector<Entry> entries_;
-  std::vector<uint32_t> slots_;        // a group + 1, or 0
-  std::optional<int64_t> direct_min_;  // if set, slot i is for this + i, and the last for NULL
+
+  // Each of these holds a group + 1, or 0.
+  std::vector<uint32_t> slots_;
+  std::vector<uint32_t> direct_;  // by a key's distance from direct_min_
+  uint32_t direct_null_ = 0;
+
+  int64_t direct_min_ = 0;
+  size_t hashed_ = 0;
 };
 
 }  // namespace winnow

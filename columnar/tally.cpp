@@ -29,7 +29,7 @@ void IntegerSummaries::add(const Batch& batch, size_t group_count) {
 
 void Tally::add_key(Column column, std::optional<Buckets> buckets) {
   const ColumnTop& top = column.top();
-  GroupTable groups = keys_.empty() ? GroupTable(top.min, top.max) : GroupTable();
+  GroupTable groups = keys_.empty() && !buckets ? GroupTable(top.min, top.max) : GroupTable();
   keys_.push_back({std::move(column), std::move(buckets), std::move(groups)});
 }
 

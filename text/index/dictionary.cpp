@@ -20,12 +20,19 @@ size_t shared_prefix(std::string_view a, std::string_view b) {
   return std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
 }
 
+// Terms are short and soon differ, so this beats a call of memcmp.
+bool is_before(std::string_view a, std::string_view b) {
+  const size_t shared = shared_prefix(a, b);
+  if (shared == b.size()) return false;
+  return shared == a.size() || static_cast<uint8_t>(a[shared]) < static_cast<uint8_t>(b[shared]);
+}
+
 struct StoredTerm {
   size_t shared;
   std::string_view suffix;
 };
 
-StoredTerm read_term(ByteReader& in) {
+inline StoredTerm read_term(ByteReader& in) {
   const uint8_t lengths = in.get_byte();
   size_t shared = lengths >> 4;
   size_t suffix = lengths & kLongLength;
@@ -34,15 +41,22 @@ StoredTerm read_term(ByteReader& in) {
   return {shared, text_of(in.get_bytes(suffix))};
 }
 
-// The last index in [0, count) whose key is at most the target, or 0.
+// The last index in [low, end) whose key is at most the target, or `low`.
 template <class IsAfterTarget>
-size_t last_not_after(size_t count, IsAfterTarget is_after) {
-  size_t low = 0;
-  while (count - low > 1) {
-    const size_t middle = low + (count - low) / 2;
-    (is_after(middle) ? count : low) = middle;
+size_t last_not_after(size_t low, size_t end, IsAfterTarget is_after) {
+  while (end - low > 1) {
+    const size_t middle = low + (end - low) / 2;
+    (is_after(middle) ? end : low) = middle;
   }
   return low;
+}
+
+// The same, in steps that double, for an answer that is likely near `low`.
+template <class IsAfterTarget>
+size_t last_not_after_near(size_t low, size_t end, IsAfterTarget is_after) {
+  size_t step = 1;
+  for (; low + step < end && !is_after(low + step); step *= 2) low += step;
+  return last_not_after(low, std::min(low + step, end), is_after);
 }
 
 }  // namespace
@@ -180,30 +194,42 @@ bool TermCursor::next() {
   return true;
 }
 
-bool TermCursor::seek(std::string_view target) {
-  if (top_->term_count == 0) return false;
-  open_leaf(last_not_after(top_->leaves.size(),
-                           [&](size_t leaf) { return top_->separator(leaf) > target; }));
-  go_to_restart(last_not_after(restart_count_, [&](size_t restart) {
-    ByteReader in = entries_from(restart);
-    return read_term(in).suffix > target;
-  }));
+std::string_view TermCursor::restart_term(size_t restart) const {
+  ByteReader in = entries_from(restart);
+  return read_term(in).suffix;
+}
+
+bool TermCursor::scan_to(std::string_view target) {
   while (next()) {
-    if (term() >= target) return true;
+    if (!is_before(term(), target)) return true;
   }
   return false;
 }
 
+bool TermCursor::seek(std::string_view target) {
+  if (top_->term_count == 0) return false;
+  open_leaf(last_not_after(0, top_->leaves.size(),
+                           [&](size_t leaf) { return is_before(target, top_->separator(leaf)); }));
+  go_to_restart(last_not_after(0, restart_count_,
+                               [&](size_t at) { return is_before(target, restart_term(at)); }));
+  return scan_to(target);
+}
+
+// It never moves back, so a walk ends even in a dictionary whose order is damaged.
 bool TermCursor::advance(std::string_view target) {
-  constexpr int kStepsBeforeSearch = 4;
-  for (int step = 0; step < kStepsBeforeSearch; ++step) {
-    if (!next()) return false;
-    if (term() >= target) return true;
+  const size_t leaf = last_not_after_near(leaf_, top_->leaves.size(), [&](size_t at) {
+    return is_before(target, top_->separator(at));
+  });
+  if (leaf != leaf_) {
+    open_leaf(leaf);
+    go_to_restart(0);
   }
-  const uint32_t passed = next_id_;
-  const bool found = seek(target);
-  check_stored(!found || next_id_ > passed, "a dictionary's terms are out of order");
-  return found;
+  const size_t current = (next_id_ - top_->leaves[leaf].first_term) / kRestartTerms;
+  const size_t restart = last_not_after_near(
+      current, std::max<size_t>(restart_count_, current + 1),
+      [&](size_t at) { return is_before(target, restart_term(at)); });
+  if (restart != current) go_to_restart(restart);
+  return scan_to(target);
 }
 
 bool TermCursor::seek(TermId id) {
@@ -211,7 +237,7 @@ bool TermCursor::seek(TermId id) {
   if (target >= top_->term_count) return false;
   const bool just_ahead = next_id_ > 0 && target + 1 - next_id_ < kRestartTerms;
   if (!just_ahead) {
-    open_leaf(last_not_after(top_->leaves.size(),
+    open_leaf(last_not_after(0, top_->leaves.size(),
                              [&](size_t leaf) { return top_->leaves[leaf].first_term > target; }));
     go_to_restart((target - top_->leaves[leaf_].first_term) / kRestartTerms);
   }

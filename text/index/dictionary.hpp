@@ -84,7 +84,9 @@ class TermCursor {
   void open_leaf(size_t leaf);
   ByteReader entries_from(uint32_t restart) const;
   void go_to_restart(uint32_t restart);
+  std::string_view restart_term(size_t restart) const;
   void read_entry();
+  bool scan_to(std::string_view target);
 
   const DictionaryTop* top_;
   RunReader reader_;
