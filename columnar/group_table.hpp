@@ -30,7 +30,8 @@ class GroupTable {
     return entries_[group].is_null ? std::nullopt : std::optional(entries_[group].value);
   }
   size_t memory_used() const {
-    return entries_.capacity() * sizeof(Entry) + (slots_.capacity() + direct_.capacity()) * sizeof(uint32_t);
+    return entries_.capacity() * sizeof(Entry) +
+           (slots_.capacity() + direct_.capacity()) * sizeof(uint32_t);
   }
 
  private:

@@ -37,16 +37,32 @@ std::vector<SegmentSize> sizes_of(const SegmentList& list) {
   return sizes;
 }
 
+// Whether the average table page lies in the range of clearly more than one segment.
+bool ranges_overlap(std::span<const SegmentEntry> segments) {
+  uint32_t first = UINT32_MAX;
+  uint32_t last = 0;
+  uint64_t spanned = 0;
+  for (const SegmentEntry& entry : segments) {
+    first = std::min(first, entry.summary.first_tid.block());
+    last = std::max(last, entry.summary.last_tid.block());
+    spanned += entry.summary.last_tid.block() - entry.summary.first_tid.block();
+  }
+  return !segments.empty() && 2 * spanned > 3 * uint64_t{last - first};
+}
+
 MergeGoal goal_for(Relation index, const SegmentList& list, MergeAppetite appetite) {
   const uint64_t pages = page_count(list.segments);
   const uint64_t most = std::max<uint64_t>(kDefaultSegmentTarget, read_metapage(index).builders);
   const auto automatic =
       static_cast<uint32_t>(std::clamp<uint64_t>(pages / kPagesPerSegment, 1, most));
-  return {target_segment_count(index).value_or(automatic),
-          most_merge_docs(size_t{1024} * maintenance_work_mem),
-          partition_field(index, BadColumn::UseCtid).has_value(),
-          // While retired pages cannot be reused, every merge makes the file grow.
-          list.retired_block_count() > pages ? MergeAppetite::Sparing : appetite};
+  MergeGoal goal{target_segment_count(index).value_or(automatic),
+                 most_merge_docs(size_t{1024} * maintenance_work_mem),
+                 partition_field(index, BadColumn::UseCtid).has_value(),
+                 // While retired pages cannot be reused, every merge makes the file grow.
+                 list.retired_block_count() > pages ? MergeAppetite::Sparing : appetite};
+  const size_t settled = list.segments.size() - young_segment_count(sizes_of(list), goal);
+  goal.repartition |= ranges_overlap(std::span(list.segments).first(settled));
+  return goal;
 }
 
 std::vector<SegmentEntry> rewrite(Relation index, std::span<const SegmentEntry> entries,

@@ -395,3 +395,18 @@ def test_old_snapshot_threshold_keeps_the_index_out_of_use(db, make_cluster):
 
 def test_the_manual_is_true(run_page):
     run_page("docs/operations.md")
+
+
+def test_merges_split_by_page_again_after_writes_all_over_the_table(db):
+    db.execute("CREATE TABLE docs (id bigint, body text, votes int, tag text)")
+    db.execute("INSERT INTO docs SELECT n, 'all old' FROM generate_series(1, 20000) n")
+    live.index(db, "target_segment_count = 2")
+    db.execute("SET winnow.background_merge = off")
+    db.execute("DELETE FROM docs WHERE id % 2 = 0")
+    db.execute("VACUUM docs")
+    db.execute("INSERT INTO docs SELECT -n, 'all new' FROM generate_series(1, 9000) n")
+    db.execute("VACUUM docs")
+    segments = live.segments(db)
+    assert len(segments) == 2
+    assert disjoint(segments)
+    db.execute("SELECT winnow.verify('docs_idx')")

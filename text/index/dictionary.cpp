@@ -225,9 +225,9 @@ bool TermCursor::advance(std::string_view target) {
     go_to_restart(0);
   }
   const size_t current = (next_id_ - top_->leaves[leaf].first_term) / kRestartTerms;
-  const size_t restart = last_not_after_near(
-      current, std::max<size_t>(restart_count_, current + 1),
-      [&](size_t at) { return is_before(target, restart_term(at)); });
+  const size_t restart =
+      last_not_after_near(current, std::max<size_t>(restart_count_, current + 1),
+                          [&](size_t at) { return is_before(target, restart_term(at)); });
   if (restart != current) go_to_restart(restart);
   return scan_to(target);
 }
