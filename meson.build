@@ -44,9 +44,12 @@ subdir('am')
 subdir('planner')
 subdir('sql')
 
+# A kernel must inline all that it calls, and Clang's `flatten` reaches only one level down.
+inline_deeply = cpp.get_id() == 'clang' ? ['-mllvm', '-inline-threshold=10000'] : []
+
 foreach set : instruction_sets
   portable_libraries += static_library('winnow_' + set['name'], kernel_sources,
-    cpp_args: ['-DWINNOW_SET=' + set['name'], set['flags']],
+    cpp_args: ['-DWINNOW_SET=' + set['name'], set['flags'], inline_deeply],
     override_options: ['optimization=3'],
     include_directories: root, dependencies: xsimd)
 endforeach
