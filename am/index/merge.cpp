@@ -61,7 +61,9 @@ MergeGoal goal_for(Relation index, const SegmentList& list, MergeAppetite appeti
                  // While retired pages cannot be reused, every merge makes the file grow.
                  list.retired_block_count() > pages ? MergeAppetite::Sparing : appetite};
   const size_t settled = list.segments.size() - young_segment_count(sizes_of(list), goal);
-  goal.repartition |= ranges_overlap(std::span(list.segments).first(settled));
+  // That takes room for a second copy, so it waits until VACUUM has made the first one small.
+  goal.repartition |=
+      appetite == MergeAppetite::Eager && ranges_overlap(std::span(list.segments).first(settled));
   return goal;
 }
 
