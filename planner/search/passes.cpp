@@ -87,7 +87,9 @@ void collect_hits(const Search& search, const Hit* after, HitSink& sink) {
   }
 
   const bool ranks = first_key_needs_score(search) && search.score->comes_from_index();
-  for (uint32_t segment = 0; segment < search.segments.size(); ++segment) {
+  // Youngest first: there lie the current versions of updated rows. Until those have raised the
+  // threshold, every old version would be looked up in the table.
+  for (auto segment = static_cast<uint32_t>(search.segments.size()); segment-- > 0;) {
     const bool searched = ranks ? collect_ranked(search, segment, after, sink)
                                 : collect_matches(search, segment, after, sink);
     ++(searched ? search.counters.segments_searched : search.counters.segments_skipped);
