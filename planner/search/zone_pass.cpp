@@ -112,6 +112,7 @@ void ZonePass::open_segment(uint32_t segment) {
   open_[segment].reset(new OpenSegment{std::move(docs),
                                        search_.segments[segment].column(key_.field),
                                        SegmentHits(search_, segment, after_, sink_)});
+  queue_.reserve(queue_.size() + open_[segment]->column.zones().size());
   int32_t number = 0;
   for (const Zone& zone : open_[segment]->column.zones()) {
     enqueue(segment, number++, {zone.min, zone.max}, zone.null_count > 0);
