@@ -31,6 +31,7 @@ SLICE_SIZE = sum(statements for _, _, statements in SLICE)
 FIRST_SEED = int(os.environ.get("WINNOW_ORACLE_SEED", 0))
 REPEATS = -(-int(os.environ.get("WINNOW_ORACLE_QUERIES", SLICE_SIZE)) // SLICE_SIZE)
 ROUNDS = 6
+PLANS_SAMPLED = 24
 TIME_ZONES = ("UTC", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe")
 
 
@@ -83,7 +84,7 @@ class Trial:
         plan = self.rng.choice(["plain", "bitmap", "cheapest"])
         other = judge.random_way(self.rng, plan, self.instruction_sets)
         self.check(session, statement, other, reference)
-        if plan != "cheapest":
+        if plan != "cheapest" and len(self.samples[plan]) < PLANS_SAMPLED:
             self.samples[plan].append(INDEX_NAME in judge.plan_of(session, statement, other))
 
     def execute(self, sql, session):

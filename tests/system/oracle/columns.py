@@ -5,6 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+FIRST_MOMENT = datetime(2021, 1, 1)
+DRAWS = 1500
+MANY_VALUED = ("votes", "big", "ratio", "day", "stamp", "created")
+
 
 @dataclass(frozen=True)
 class Column:
@@ -24,11 +28,17 @@ class Column:
             return rng.choice(self.awkward)
         return self.usual(rng, row)
 
+    def values(self, rng, rows):
+        """Drawing is slow, so many rows share the draws of a column that has few values anyway."""
+        if len(rows) <= DRAWS or self.name in MANY_VALUED:
+            return [self.value(rng, row) for row in rows]
+        return rng.choices(self.values(rng, rows[:DRAWS]), k=len(rows))
+
 
 def moment(rng, row):
     """Nearly sorted, as the times of a table that grows are."""
-    minutes = row * 47 + rng.choice([0, 0, 47, -300, rng.randrange(5000)])
-    return datetime(2021, 1, 1) + timedelta(minutes=minutes, microseconds=rng.choice([0, 0, 0, 1]))
+    minutes = row * 47 + (0, 0, 47, -300, int(rng.random() * 5000))[int(rng.random() * 5)]
+    return FIRST_MOMENT + timedelta(0, minutes * 60, rng.random() < 0.25)
 
 
 def keyword(rng, _):

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import psycopg
+from psycopg.pq import ExecStatus, TransactionStatus
 
 from tests.system.oracle.statement import with_literals, with_parameters, without_one
 from tests.system.plans import PLANS, off
@@ -15,6 +16,7 @@ PARALLEL = {
     "min_parallel_table_scan_size": 0,
     "min_parallel_index_scan_size": 0,
 }
+HAS_EQUALS = re.compile(rb"-0|-?\d+\.\d*0")
 
 
 @dataclass(frozen=True)
@@ -70,24 +72,32 @@ def random_way(rng, plan, instruction_sets):
 def run(session, script):
     """The rows as the server prints them, so that every bit of a score is compared.
 
-    Settings last until the script ends, and a transaction that is open survives an error.
+    Settings last until the script ends, and a transaction that is open survives an error. It calls
+    libpq directly: a cursor's work on each SET's result takes longer than most statements.
     """
-    nested = session.info.transaction_status != psycopg.pq.TransactionStatus.IDLE
-    rows = []
-    try:
-        cursor = session.execute(f"{'SAVEPOINT trial' if nested else 'BEGIN'};\n{script}")
-        while cursor.nextset():
-            result, columns = cursor.pgresult, range(cursor.pgresult.nfields)
-            rows += [tuple(result.get_value(r, c) for c in columns) for r in range(result.ntuples)]
-    finally:
-        if not session.closed:
-            session.execute("ROLLBACK TO trial; RELEASE trial" if nested else "ROLLBACK")
-    return rows
+    connection = session.pgconn
+    nested = connection.transaction_status != TransactionStatus.IDLE
+    begin = "SAVEPOINT trial" if nested else "BEGIN"
+    undo = "ROLLBACK TO trial; RELEASE trial" if nested else "ROLLBACK"
+    connection.send_query(f"{begin};\n{script};\n{undo}".encode())
+    rows, error = [], None
+    while result := connection.get_result():
+        if (status := result.status) == ExecStatus.TUPLES_OK:
+            numbers = range(result.ntuples)
+            columns = ([result.get_value(r, c) for r in numbers] for c in range(result.nfields))
+            rows += zip(*columns, strict=True)
+        elif status == ExecStatus.FATAL_ERROR:
+            error = error or psycopg.errors.error_from_result(result)
+    if error is None:
+        return rows
+    if not session.closed:
+        session.execute(undo)
+    raise error
 
 
 def one_of_equals(row):
     def canonical(value):
-        if value is None or not re.fullmatch(rb"-0|-?\d+\.\d*0", value):
+        if value is None or not HAS_EQUALS.fullmatch(value):
             return value
         return b"0" if value == b"-0" else value.rstrip(b"0").rstrip(b".")
 

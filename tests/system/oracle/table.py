@@ -32,6 +32,7 @@ class Table:
             if column.name != "unindexed" and (rows > 5000 or rng.random() < 0.9)
         ]
         self.execute("SET winnow.background_merge = off")  # a merge changes the scores
+        self.execute("SET default_statistics_target = 10")
         self._create(rows)
         early = rows if rng.random() < 0.4 else rng.randrange(rows)
         self.insert(early)
@@ -44,13 +45,12 @@ class Table:
         (session or self.db).execute(sql)
 
     def insert(self, count, session=None):
-        lines = []
-        for row in range(self.last_id + 1, self.last_id + count + 1):
-            texts = (prose.document(self.rng, row, length) for length in (2, 6))
-            values = (row, *texts, *(column.value(self.rng, row) for column in COLUMNS))
-            lines.append("\t".join("\\N" if value is None else str(value) for value in values))
+        ids = range(self.last_id + 1, self.last_id + count + 1)
         self.last_id += count
-        data = "".join(line + "\n" for line in lines)
+        texts = ([prose.document(self.rng, row, length) for row in ids] for length in (2, 6))
+        columns = (ids, *texts, *(column.values(self.rng, ids) for column in COLUMNS))
+        printed = (["\\N" if value is None else str(value) for value in each] for each in columns)
+        data = "".join("\t".join(row) + "\n" for row in zip(*printed, strict=True))
         with (session or self.db).cursor().copy("COPY items FROM STDIN") as copy:
             copy.write(data)
         self.history.append(f"COPY items FROM STDIN;\n{data}\\." if session is None else "-- COPY")
