@@ -121,7 +121,6 @@ class Column {
   void keep_not_null(Window& window) { keep_in_range(window, {INT64_MIN, INT64_MAX}); }
   void keep_null(Window& window);
 
- private:
   struct OpenPiece {
     uint64_t code(DocId doc) const {
       return bit_string_word(codes, encoding.bits, doc - first) & mask;
@@ -148,6 +147,13 @@ class Column {
     ZoneEncoding encoding;
   };
 
+  // For loops over the codes themselves. Valid until the next read.
+  const OpenPiece& piece_of(DocId doc) {
+    seek(doc);
+    return piece_;
+  }
+
+ private:
   void seek(DocId doc) {
     if (doc - piece_.first >= piece_.count) [[unlikely]] {
       open_piece(doc);
