@@ -59,6 +59,21 @@ bool is_only_converted_to_float(Node* expression, Node* column) {
   return uses == 0;
 }
 
+// Looks through widening and negation, which keep distinct floats distinct.
+Node* without_negation(Node* expression, bool* is_negated) {
+  for (;;) {
+    if (IsA(expression, FuncExpr) && castNode(FuncExpr, expression)->funcid == F_FLOAT8_FLOAT4) {
+      expression = static_cast<Node*>(linitial(castNode(FuncExpr, expression)->args));
+      continue;
+    }
+    if (!IsA(expression, OpExpr)) return expression;
+    const OpExpr* call = castNode(OpExpr, expression);
+    if (call->opfuncid != F_FLOAT4UM && call->opfuncid != F_FLOAT8UM) return expression;
+    *is_negated = !*is_negated;
+    expression = static_cast<Node*>(linitial(call->args));
+  }
+}
+
 class OrderMatcher {
  public:
   OrderMatcher(const UsableIndex& index, const SuppliedScores& scores, bool decides_rows)
@@ -94,7 +109,10 @@ std::optional<SortKey> OrderMatcher::match(const PathKey* pathkey, Node* express
 
   const Oid type = pg_call([&] { return exprType(expression); });
   if (!sorts_by_default(pathkey, type)) return std::nullopt;
-  if (use_score(expression)) return key;
+  if (bool is_negated = false; use_score(without_negation(expression, &is_negated))) {
+    if (is_negated) key.nulls_first = key.descending = !key.descending;
+    return key;
+  }
 
   const std::optional<Codec> codec = Codec::for_type(type, -1);
   if (!codec || codec->kind() != FieldKind::Integer || !can_compute(expression)) {

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.system.oracle import prose
-from tests.system.plans import rows_in_every_plan, rows_through
+from tests.system.plans import rows_in_every_plan, rows_through, steered
 
 RANKED = "SELECT id, winnow.score(id) FROM t WHERE body ||| '{}' {} ORDER BY 2 DESC"
 
@@ -45,6 +45,18 @@ def test_the_best_hits_and_their_scores_do_not_depend_on_the_limit(db, words, al
         for limit in (1, 10, 200, None):
             query = f"{RANKED.format(words, '')} LIMIT {limit or 'ALL'}"
             assert rows_through(db, "custom", query) == expected[:limit]
+
+
+@pytest.mark.parametrize(
+    ("key", "order"),
+    [("-winnow.score(id)", "DESC"), ("-winnow.score(id)::float8 DESC", "ASC")],
+)
+def test_a_negated_score_is_ranked_as_the_score_is(db, key, order):
+    query = "SELECT id FROM t WHERE body ||| 'memory leak' ORDER BY {}, id LIMIT 30"
+    with steered(db, "custom"):
+        assert "Order By: winnow.score" in db.plan(query.format(key))
+    expected = rows_through(db, "sequential", query.format(f"winnow.score(id) {order}"))
+    assert rows_in_every_plan(db, query.format(key)) == expected
 
 
 def test_pages_of_equal_scores_neither_repeat_nor_skip_a_row(db):
