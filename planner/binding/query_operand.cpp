@@ -6,6 +6,7 @@
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/text_datum.hpp"
+#include "am/pg/node_search.hpp"
 #include "planner/binding/column_origin.hpp"
 #include "planner/binding/table_analyzers.hpp"
 #include "text/query/expression_text.hpp"
@@ -94,17 +95,30 @@ Expr* make_constant(Oid type, Datum value, bool is_null = false) {
   return reinterpret_cast<Expr*>(makeConst(type, -1, collation, -1, value, is_null, false));
 }
 
+// No builder reads a collation, and postgres_fdw keeps a call that has one from the remote server.
+Node* without_builder_collations(Expr* words) {
+  auto* copy = static_cast<Node*>(copyObjectImpl(words));
+  any_node(copy, [](Node* node) {
+    if (IsA(node, FuncExpr) &&
+        get_func_namespace(castNode(FuncExpr, node)->funcid) == search_catalog()->schema) {
+      castNode(FuncExpr, node)->inputcollid = InvalidOid;
+    }
+    return false;
+  });
+  return copy;
+}
+
 Expr* make_bind_call(const WrittenSearch& written, BindAs shape, Datum columns) {
   const SearchCatalog* catalog = search_catalog();
   const char* name = kSearchOperatorNames[static_cast<size_t>(written.search)];
-  List* arguments = lappend(NIL, written.words);
+  List* arguments = lappend(NIL, without_builder_collations(written.words));
   arguments = lappend(arguments, make_constant(TEXTOID, CStringGetTextDatum(name)));
   arguments = lappend(arguments, make_constant(TEXTOID, columns));
   const bool is_one = shape == BindAs::OneQuery;
   return reinterpret_cast<Expr*>(
       makeFuncExpr(is_one ? catalog->bind_function : catalog->bind_each_function,
                    is_one ? catalog->bound_query_type : catalog->bound_query_array_type, arguments,
-                   InvalidOid, DEFAULT_COLLATION_OID, COERCE_EXPLICIT_CALL));
+                   InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
 }
 
 // C++.

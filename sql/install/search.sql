@@ -4,13 +4,14 @@
 CREATE FUNCTION winnow.search_support(internal) RETURNS internal
   AS 'MODULE_PATHNAME', 'winnow_search_support' LANGUAGE c STRICT;
 
+-- IMMUTABLE as to_tsvector(regconfig, text) is, which lets postgres_fdw send them to a shard.
 CREATE FUNCTION winnow.bind(words anyelement, operator text, columns text)
   RETURNS winnow.bound_query
-  AS 'MODULE_PATHNAME', 'winnow_bind' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+  AS 'MODULE_PATHNAME', 'winnow_bind' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
 CREATE FUNCTION winnow.bind_each(words anyarray, operator text, columns text)
   RETURNS winnow.bound_query[]
-  AS 'MODULE_PATHNAME', 'winnow_bind_each' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+  AS 'MODULE_PATHNAME', 'winnow_bind_each' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
 -- Each operator takes a column on the left, or ARRAY[several, columns].
 DO $$
