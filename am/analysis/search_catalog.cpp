@@ -5,11 +5,9 @@
 extern "C" {
 #include "access/htup_details.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_opclass.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "commands/defrem.h"
 #include "commands/extension.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
@@ -63,13 +61,6 @@ SearchOperators find_operators(const SearchCatalog& known, Oid left) {
   return operators;
 }
 
-Oid find_text_family(Oid schema) {
-  const Oid opclass = GetSysCacheOid3(CLAAMNAMENSP, Anum_pg_opclass_oid,
-                                      ObjectIdGetDatum(get_am_oid("winnow", true)),
-                                      CStringGetDatum("text_ops"), ObjectIdGetDatum(schema));
-  return OidIsValid(opclass) ? get_opclass_family(opclass) : InvalidOid;
-}
-
 bool look_up(SearchCatalog* found) {
   if (!OidIsValid(get_extension_oid("pg_winnow", true))) return false;
   const Oid schema = found->schema = get_namespace_oid("winnow", true);
@@ -78,7 +69,6 @@ bool look_up(SearchCatalog* found) {
   if (!OidIsValid(found->bound_query_type)) return false;
   found->query_array_type = get_array_type(found->query_type);
   found->bound_query_array_type = get_array_type(found->bound_query_type);
-  found->text_family = find_text_family(schema);
   found->bind_function = find_function(schema, "bind", {ANYELEMENTOID, TEXTOID, TEXTOID});
   found->bind_each_function = find_function(schema, "bind_each", {ANYARRAYOID, TEXTOID, TEXTOID});
   found->highlight_function = find_function(
@@ -89,11 +79,11 @@ bool look_up(SearchCatalog* found) {
   return true;
 }
 
-// Creating or dropping the extension changes all three of these catalogs.
+// Creating or dropping the extension changes both of these catalogs.
 void watch_catalogs() {
   static bool is_watching = false;
   if (is_watching) return;
-  for (const int cache : {OPEROID, CLAOID, PROCOID}) {
+  for (const int cache : {OPEROID, PROCOID}) {
     CacheRegisterSyscacheCallback(
         cache, [](Datum, int, uint32) { ++changes; }, 0);
   }

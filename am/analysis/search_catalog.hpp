@@ -27,8 +27,7 @@ struct SearchOperators {
 };
 
 struct SearchCatalog {
-  Oid schema;       // winnow
-  Oid text_family;  // of winnow.text_ops
+  Oid schema;  // winnow
   Oid bind_function;
   Oid bind_each_function;
   Oid highlight_function;

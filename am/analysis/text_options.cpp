@@ -7,6 +7,7 @@
 #include "am/analysis/text_datum.hpp"
 
 extern "C" {
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 }
 
@@ -66,6 +67,14 @@ Size copy_value(const char* value, void* destination) {
   return size;
 }
 
+// 0 if the column's class has no such function. Plain C.
+Datum options_from_class(Relation index, int column) {
+  const Oid function = get_opfamily_proc(index->rd_opfamily[column], index->rd_opcintype[column],
+                                         index->rd_opcintype[column], kAnalyzerProcedure);
+  if (!OidIsValid(function)) return 0;
+  return OidFunctionCall2(function, PointerGetDatum(index), Int32GetDatum(column));
+}
+
 }  // namespace
 
 void declare_text_options(local_relopts* options) {
@@ -82,10 +91,14 @@ void declare_text_options(local_relopts* options) {
 bool is_text_column(Relation index, int column) {
   const SearchCatalog* catalog = pg_call(search_catalog);
   return catalog != nullptr && column < IndexRelationGetNumberOfKeyAttributes(index) &&
-         index->rd_opfamily[column] == catalog->text_family;
+         pg_call(
+             [&] { return op_in_opfamily(catalog->column.bound.oid, index->rd_opfamily[column]); });
 }
 
 AnalyzerSpec analyzer_spec_of(Relation index, int column) {
+  if (const Datum options = pg_call([&] { return options_from_class(index, column); })) {
+    return AnalyzerSpec::parse(Utf8Datum(options).view());
+  }
   return read_spec(pg_call([&] { return RelationGetIndexAttOptions(index, false)[column]; }));
 }
 

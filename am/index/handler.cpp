@@ -1,5 +1,6 @@
 #include "am/index/handler.hpp"
 
+#include "am/analysis/text_options.hpp"
 #include "am/index/build.hpp"
 #include "am/index/insert.hpp"
 #include "am/index/merge_worker.hpp"
@@ -31,7 +32,7 @@ bool is_winnow_method(Oid access_method) {
 IndexAmRoutine* make_index_routine() {
   IndexAmRoutine* routine = makeNode(IndexAmRoutine);
   routine->amstrategies = kStrategyCount;
-  routine->amsupport = kOptionsProcedure;
+  routine->amsupport = kAnalyzerProcedure;
   routine->amoptsprocnum = kOptionsProcedure;
   routine->amcanmulticol = true;
   routine->amoptionalkey = true;

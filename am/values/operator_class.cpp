@@ -1,5 +1,7 @@
 #include "am/values/operator_class.hpp"
 
+#include "am/analysis/text_options.hpp"
+
 extern "C" {
 #include "access/amvalidate.h"
 #include "access/htup_details.h"
@@ -42,6 +44,11 @@ const char* fault_of(const FormData_pg_amop& entry, bool is_searched_text) {
 }
 
 const char* fault_of(const FormData_pg_amproc& entry) {
+  if (entry.amprocnum == kAnalyzerProcedure) {
+    const bool fits =
+        check_amproc_signature(entry.amproc, TEXTOID, true, 2, 2, INTERNALOID, INT4OID);
+    return fits ? nullptr : "the wrong signature";
+  }
   if (entry.amprocnum != kOptionsProcedure) return "an invalid support number";
   if (entry.amproclefttype != TEXTOID || !check_amoptsproc_signature(entry.amproc)) {
     return "the wrong signature";

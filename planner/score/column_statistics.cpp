@@ -27,7 +27,7 @@ ColumnStatistics& ColumnStatistics::of(MemoryContext statement, Oid table, const
                                        const AnalyzerSpec& analyzer) {
   for (ColumnStatistics* known = live_statistics; known != nullptr; known = known->next_) {
     if (known->statement_ == statement && known->table_ == table && known->column_ == column &&
-        known->analyzer_.analyzes_like(analyzer)) {
+        known->analyzer_ == analyzer) {
       return *known;
     }
   }

@@ -21,14 +21,22 @@ namespace {
 // Binding a condition simplifies it, which meets any call inside it and would start over.
 bool binding_conditions = false;
 
+// Null unless the node calls the function, by name or through an operator.
+Node* first_argument(Node* node, Oid function) {
+  if (IsA(node, FuncExpr) && castNode(FuncExpr, node)->funcid == function) {
+    return static_cast<Node*>(linitial(castNode(FuncExpr, node)->args));
+  }
+  if (IsA(node, OpExpr) && castNode(OpExpr, node)->opfuncid == function) return get_leftop(node);
+  return nullptr;
+}
+
 // The support function is given a copy of the call, so this goes by the first argument and by where
 // that was written. Subqueries are not entered.
 bool has_call(PlannerInfo* root, Node* expression, FuncExpr* call) {
   auto* wanted = static_cast<Node*>(linitial(call->args));
   return any_node(expression, [&](Node* node) {
-    if (!IsA(node, FuncExpr) || castNode(FuncExpr, node)->funcid != call->funcid) return false;
-    auto* argument = static_cast<Node*>(linitial(castNode(FuncExpr, node)->args));
-    return exprLocation(argument) == exprLocation(wanted) &&
+    Node* argument = first_argument(node, call->funcid);
+    return argument != nullptr && exprLocation(argument) == exprLocation(wanted) &&
            bms_equal(tables_in(in_table_columns(root, argument)),
                      tables_in(in_table_columns(root, wanted)));
   });
@@ -39,9 +47,8 @@ bool belongs_to_an_exists(PlannerInfo* root, FuncExpr* call) {
   if (!root->parse->hasSubLinks) return false;
   auto* wanted = static_cast<Node*>(linitial(call->args));
   const auto is_the_call = [&](Node* node) {
-    if (!IsA(node, FuncExpr) || castNode(FuncExpr, node)->funcid != call->funcid) return false;
-    auto* argument = static_cast<Node*>(linitial(castNode(FuncExpr, node)->args));
-    return exprLocation(argument) == exprLocation(wanted) &&
+    Node* argument = first_argument(node, call->funcid);
+    return argument != nullptr && exprLocation(argument) == exprLocation(wanted) &&
            (exprLocation(wanted) >= 0 || equal(argument, wanted));
   };
   return any_node_in_query(root->parse, [&](Node* node) {

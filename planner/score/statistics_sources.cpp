@@ -2,16 +2,18 @@
 
 #include <cstring>
 #include <optional>
+#include <tuple>
 
+#include "am/index/handler.hpp"
 #include "am/values/index_columns.hpp"
 #include "planner/score/score_call.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
 #include "access/relation.h"
+#include "access/transam.h"
 #include "access/xlog.h"
 #include "catalog/pg_inherits.h"
-#include "commands/defrem.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -45,15 +47,16 @@ bool is_readable(Relation table) {
 }
 
 List* winnow_indexes(Relation table) {
-  const Oid winnow = get_index_am_oid("winnow", true);
   List* indexes = RelationGetIndexList(table);
   ListCell* cell;
   foreach (cell, indexes) {
     HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(lfirst_oid(cell)));
-    const bool is_ours =
-        tuple != nullptr && reinterpret_cast<Form_pg_class>(GETSTRUCT(tuple))->relam == winnow;
+    const Oid method =
+        tuple != nullptr ? reinterpret_cast<Form_pg_class>(GETSTRUCT(tuple))->relam : InvalidOid;
     if (tuple != nullptr) ReleaseSysCache(tuple);
-    if (!is_ours) indexes = foreach_delete_current(indexes, cell);
+    if (method < FirstNormalObjectId || !is_winnow_method(method)) {
+      indexes = foreach_delete_current(indexes, cell);
+    }
   }
   return indexes;
 }
@@ -88,7 +91,7 @@ std::optional<StatisticsSource> best_source(Relation table, const char* name,
                                             const AnalyzerSpec* analyzer) {
   if (!is_readable(table)) return std::nullopt;
   std::optional<StatisticsSource> best;
-  std::pair<bool, std::string> best_rank;
+  std::tuple<bool, bool, std::string> best_rank;
   List* indexes = pg_call([&] { return winnow_indexes(table); });
   ListCell* cell;
   foreach (cell, indexes) {
@@ -99,7 +102,9 @@ std::optional<StatisticsSource> best_source(Relation table, const char* name,
     if (list_length(indexes) == 1) return source;
 
     const bool is_partial = pg_call([&] { return RelationGetIndexPredicate(index.get()) != NIL; });
-    std::pair<bool, std::string> rank(is_partial, RelationGetRelationName(index.get()));
+    const bool ranks_otherwise =
+        analyzer != nullptr && (source->k1 != analyzer->k1 || source->b != analyzer->b);
+    decltype(best_rank) rank(ranks_otherwise, is_partial, RelationGetRelationName(index.get()));
     if (!best || rank < best_rank) {
       best = source;
       best_rank = std::move(rank);
