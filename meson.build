@@ -43,6 +43,7 @@ subdir('text')
 subdir('am')
 subdir('planner')
 subdir('sql')
+subdir('contrib/compat')
 
 # A kernel must inline all that it calls, and Clang's `flatten` reaches only one level down.
 inline_deeply = cpp.get_id() == 'clang' ? ['-mllvm', '-inline-threshold=10000'] : []

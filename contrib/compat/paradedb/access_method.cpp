@@ -1,0 +1,119 @@
+// The access method paradedb: a winnow index that takes ParadeDB's parameters, and refuses the
+// searches that would mean something else here.
+#include "sql/entry_point.hpp"
+
+#include <algorithm>
+
+#include "am/index/handler.hpp"
+#include "am/index/options.hpp"
+#include "am/pg/node_search.hpp"
+#include "planner/binding/binding.hpp"
+#include "planner/filter/usable_index.hpp"
+
+extern "C" {
+#include "access/reloptions.h"
+#include "access/transam.h"
+#include "commands/defrem.h"
+#include "optimizer/paths.h"
+
+WINNOW_SQL_FUNCTION(winnow_paradedb_handler);
+WINNOW_SQL_FUNCTION(winnow_paradedb_key_query_in);
+}
+
+namespace winnow {
+namespace {
+
+set_rel_pathlist_hook_type previous_hook = nullptr;
+
+// A winnow index needs no key field.
+bytea* parse_parameters(Datum parameters, bool validate) {
+  List* kept = NIL;
+  ListCell* cell;
+  foreach (cell, untransformRelOptions(parameters)) {
+    DefElem* parameter = lfirst_node(DefElem, cell);
+    const std::string_view name = parameter->defname;
+    if (name == "partition_by" || name == "target_segment_count") {
+      kept = lappend(kept, parameter);
+    } else if (validate && name != "key_field") {
+      ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+              errmsg("pg_winnow_paradedb does not support parameter \"%s\"", parameter->defname),
+              errhint("It has key_field, partition_by and target_segment_count. Choose a column's "
+                      "tokenizer with a cast, such as (column::pdb.unicode_words)."));
+    }
+  }
+  return parse_index_options(transformRelOptions(0, kept, nullptr, nullptr, false, false),
+                             validate);
+}
+
+// The columns that the relation's conditions search.
+List* searched_columns_of(const RelOptInfo* relation) {
+  List* columns = NIL;
+  ListCell* cell;
+  foreach (cell, list_concat_copy(relation->baserestrictinfo, relation->joininfo)) {
+    any_node(lfirst_node(RestrictInfo, cell)->clause, [&](Node* node) {
+      BoundSearch search;
+      if (match_bound_search(node, &search)) columns = list_concat(columns, search.columns);
+      return false;
+    });
+  }
+  return columns;
+}
+
+// ParadeDB compares a literal whole. Here it is a keyword, which a search would split into words.
+void refuse_searches_in_literals(RelOptInfo* relation, Oid method) {
+  const List* columns = pg_call([&] { return searched_columns_of(relation); });
+  const std::vector<UsableIndex> indexes = usable_indexes(relation);
+  for (int i = 0; i < list_length(columns); ++i) {
+    auto* column = static_cast<Node*>(list_nth(columns, i));
+    const auto has_words = [&](const UsableIndex& index) {
+      return index.first_text_column(column) != nullptr;
+    };
+    const auto has_literal = [&](const UsableIndex& index) {
+      return index.info->relam == method && index.value_column(column) != nullptr;
+    };
+    if (std::none_of(indexes.begin(), indexes.end(), has_words) &&
+        std::any_of(indexes.begin(), indexes.end(), has_literal)) {
+      WINNOW_RAISE(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                   errmsg("pg_winnow_paradedb does not support search operators on a pdb.literal "
+                          "column"),
+                   errhint("Use =, IN or LIKE 'prefix%%', which the index answers."));
+    }
+  }
+}
+
+void check_searches(PlannerInfo* root, RelOptInfo* relation, Index varno, RangeTblEntry* entry) {
+  if (previous_hook != nullptr) previous_hook(root, relation, varno, entry);
+  ListCell* cell;
+  foreach (cell, relation->indexlist) {
+    const Oid method = lfirst_node(IndexOptInfo, cell)->relam;
+    if (method >= FirstNormalObjectId && method == get_am_oid("paradedb", true)) {
+      return pg_entry([&] { refuse_searches_in_literals(relation, method); });
+    }
+  }
+}
+
+}  // namespace
+}  // namespace winnow
+
+using namespace winnow;
+
+// The planner opens an index before it makes paths, so only backends that meet one pay for the
+// hook.
+Datum winnow_paradedb_handler(FunctionCallInfo /*fcinfo*/) {
+  static bool is_hooked = false;
+  if (!std::exchange(is_hooked, true)) {
+    previous_hook = std::exchange(set_rel_pathlist_hook, check_searches);
+  }
+  IndexAmRoutine* routine = make_index_routine();
+  routine->amoptions = parse_parameters;
+  routine->amstorage = true;  // a pdb.literal is stored as text
+  PG_RETURN_POINTER(routine);
+}
+
+Datum winnow_paradedb_key_query_in(FunctionCallInfo /*fcinfo*/) {
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("pg_winnow_paradedb does not support query strings on a column that is not text"),
+          errhint("Search the text column itself, as in description @@@ 'words', and filter with "
+                  "plain SQL."));
+  pg_unreachable();
+}
