@@ -32,4 +32,6 @@ if host_machine.cpu_family() == 'x86_64'
     {'name': 'sse4', 'flags': ['-DWINNOW_ARCH=sse4_2', '-msse4.2', '-mpopcnt']},
     {'name': 'avx2', 'flags': ['-DWINNOW_ARCH=avx2', '-mavx2', '-mbmi', '-mbmi2', '-mpopcnt']},
   ]
+elif host_machine.cpu_family() == 'aarch64'
+  instruction_sets += [{'name': 'neon', 'flags': ['-DWINNOW_ARCH=neon64']}]
 endif

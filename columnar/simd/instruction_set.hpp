@@ -19,18 +19,18 @@
     __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&                       \
         __builtin_cpu_supports("bmi2"),                                                      \
     __VA_ARGS__)
+#elif defined(__aarch64__)
+#define WINNOW_INSTRUCTION_SETS(X, ...) X(scalar, true, __VA_ARGS__) X(neon, true, __VA_ARGS__)
 #else
 #define WINNOW_INSTRUCTION_SETS(X, ...) X(scalar, true, __VA_ARGS__)
 #endif
-
 #define WINNOW_DECLARE_KERNELS(set, is_supported, Table, name) \
   namespace set {                                              \
   extern const Table name;                                     \
   }
 #define WINNOW_POINT_TO_KERNELS(set, is_supported, name) &set::name,
 
-// In namespace winnow: declares `const Table name` in each instruction set's namespace, and defines
-// `const Table& active()`.
+// In namespace winnow: declares `const Table name` for each set, and `const Table& active()`.
 #define WINNOW_KERNEL_TABLE(Table, name, active)                 \
   WINNOW_INSTRUCTION_SETS(WINNOW_DECLARE_KERNELS, Table, name)   \
   inline const Table& active() {                                 \

@@ -55,6 +55,22 @@ class ByteGather {
   [[maybe_unused]] uint32_t high_;
   Lanes pattern_;
 };
+#elif defined(__aarch64__)
+class ByteGather {
+ public:
+  explicit ByteGather(const uint32_t* offsets)
+      : first_(offsets[0]),
+        pattern_((Lanes::load_unaligned(offsets) - Lanes(first_)) * Lanes(0x01010101) +
+                 Lanes(0x03020100)) {}
+
+  Lanes operator()(const uint8_t* in) const {
+    return vreinterpretq_u32_u8(vqtbl1q_u8(vld1q_u8(in + first_), vreinterpretq_u8_u32(pattern_)));
+  }
+
+ private:
+  uint32_t first_;
+  Lanes pattern_;
+};
 #else
 class ByteGather {
  public:
@@ -71,12 +87,23 @@ class ByteGather {
 };
 #endif
 
+// For a count that is not a constant. On NEON, xsimd would compare it with each possible one.
+#ifdef __aarch64__
+inline Lanes shift_left(Lanes x, int count) { return vshlq_u32(x, vdupq_n_s32(count)); }
+inline Lanes shift_right(Lanes x, int count) { return shift_left(x, -count); }
+#else
+inline Lanes shift_left(Lanes x, int count) { return x << count; }
+inline Lanes shift_right(Lanes x, int count) { return x >> count; }
+#endif
+
 // Bit i is lane i.
 inline uint32_t to_bits(Lanes::batch_bool_type lanes) {
 #if defined(__AVX2__) && !defined(__AVX512F__)
   return static_cast<uint32_t>(_mm256_movemask_ps(_mm256_castsi256_ps(lanes)));
 #elif defined(__SSE4_2__) && !defined(__AVX__)
   return static_cast<uint32_t>(_mm_movemask_ps(_mm_castsi128_ps(lanes)));
+#elif defined(__aarch64__)
+  return vaddvq_u32(vandq_u32(lanes, uint32x4_t{1, 2, 4, 8}));
 #else
   uint32_t weights[kLanes];
   for (unsigned i = 0; i < kLanes; ++i) weights[i] = 1U << i;
@@ -97,6 +124,9 @@ inline Lanes prefix_sums(Lanes x) {
 #elif defined(__SSE4_2__) && !defined(__AVX__)
   x += Lanes(_mm_slli_si128(x, 4));
   return x + Lanes(_mm_slli_si128(x, 8));
+#elif defined(__aarch64__)
+  x += Lanes(vextq_u32(Lanes(0), x, 3));
+  return x + Lanes(vextq_u32(Lanes(0), x, 2));
 #else
   uint32_t lanes[kLanes];
   x.store_unaligned(lanes);
@@ -110,6 +140,8 @@ inline Lanes broadcast_last(Lanes x) {
   return _mm256_permutevar8x32_epi32(x, _mm256_set1_epi32(7));
 #elif defined(__SSE4_2__) && !defined(__AVX__)
   return _mm_shuffle_epi32(x, 0xFF);
+#elif defined(__aarch64__)
+  return vdupq_laneq_u32(x, 3);
 #else
   uint32_t lanes[kLanes];
   x.store_unaligned(lanes);

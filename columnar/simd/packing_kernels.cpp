@@ -67,7 +67,7 @@ class VectorReader {
   Lanes operator()(const uint8_t* step) const {
     const Lanes first = shifted(gather_(step));
     if constexpr (!kWide) return first;
-    return ((first >> 7) | (shifted(gather_(step + 1)) << 1)) << spare_bits_;
+    return shift_left((first >> 7) | (shifted(gather_(step + 1)) << 1), spare_bits_);
   }
 
  private:
@@ -120,7 +120,7 @@ WINNOW_KERNEL void unpack_block(const uint8_t* in, unsigned bits, uint32_t* out)
   const int spare_bits = static_cast<int>(32 - bits);
   with_reader(bits, [&](const auto& reader) {
     reader.template read<kBlockValues>(
-        in, [&](unsigned i, Lanes top) { (top >> spare_bits).store_unaligned(out + i); });
+        in, [&](unsigned i, Lanes top) { shift_right(top, spare_bits).store_unaligned(out + i); });
   });
 }
 
@@ -133,7 +133,7 @@ WINNOW_KERNEL void unpack_gaps(const uint8_t* in, unsigned bits, uint32_t previo
   Lanes carry(previous);
   with_reader(bits, [&](const auto& reader) {
     reader.template read<kBlockValues>(in, [&](unsigned i, Lanes top) {
-      const Lanes sums = prefix_sums((top >> spare_bits) + Lanes(1));
+      const Lanes sums = prefix_sums(shift_right(top, spare_bits) + Lanes(1));
       (sums + carry).store_unaligned(out + i);
       carry += broadcast_last(sums);  // one addition is all that a vector waits for
     });
