@@ -32,6 +32,10 @@ custom_target('install_script',
   install: true,
   install_dir: pg['sharedir'] / 'extension')
 
+# Each leads from one released version to the next: upgrade/pg_winnow--OLD--NEW.sql.
+upgrade_scripts = files()
+install_data(upgrade_scripts, install_dir: pg['sharedir'] / 'extension')
+
 configure_file(input: 'pg_winnow.control.in', output: 'pg_winnow.control',
   configuration: {'VERSION': meson.project_version()},
   install_dir: pg['sharedir'] / 'extension')

@@ -5,7 +5,7 @@ with Installation(Path("build/release")) as installation, Cluster(installation) 
 """
 
 from contrib.sandbox.cluster import Cluster, Setting
-from contrib.sandbox.installation import Installation, installed_files
+from contrib.sandbox.installation import Installation, installed_files, introspect
 from contrib.sandbox.session import Session
 
-__all__ = ["Cluster", "Installation", "Session", "Setting", "installed_files"]
+__all__ = ["Cluster", "Installation", "Session", "Setting", "installed_files", "introspect"]

@@ -11,6 +11,7 @@ import pwd
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,13 +19,14 @@ from typing import Any, Self
 _RELOCATED_PROGRAMS = ("postgres", "initdb", "pg_ctl", "pg_config")
 
 
-def _introspect(build: Path, topic: str) -> Any:
+def introspect(build: Path, topic: str) -> Any:
+    """What meson knows of a build directory."""
     return json.loads((build / "meson-info" / f"intro-{topic}.json").read_text())
 
 
 def installed_files(build: Path) -> dict[Path, Path]:
     """Maps each file that `meson install` would copy to its destination."""
-    return {Path(file): Path(to) for file, to in _introspect(build, "installed").items()}
+    return {Path(file): Path(to) for file, to in introspect(build, "installed").items()}
 
 
 def _server_account() -> dict[str, Any]:
@@ -36,10 +38,13 @@ def _server_account() -> dict[str, Any]:
 
 
 class Installation:
-    """Stages the PostgreSQL that the meson directory `build` was configured for."""
+    """Stages the PostgreSQL that the meson directory `build` was configured for.
 
-    def __init__(self, build: Path) -> None:
-        options = {option["name"]: option["value"] for option in _introspect(build, "buildoptions")}
+    `files` maps what to install to its destination, if that is not what the build would install.
+    """
+
+    def __init__(self, build: Path, files: Mapping[Path, Path] | None = None) -> None:
+        options = {option["name"]: option["value"] for option in introspect(build, "buildoptions")}
         self._pg_config: str = options["pg_config"]
         self._account = _server_account()
         self.root = Path(tempfile.mkdtemp(prefix="winnow-")).resolve()
@@ -50,7 +55,7 @@ class Installation:
         self.sharedir = self._staged(Path(self.pg_config("sharedir")))
         umask = os.umask(0o022)  # the server's account has to read all of it
         try:
-            self._stage(build)
+            self._stage(installed_files(build) if files is None else files)
         except BaseException:
             self.close()
             raise
@@ -77,7 +82,7 @@ class Installation:
         """Starts a program as the server's account, out of reach of the terminal's Ctrl-C."""
         return subprocess.Popen(
             command,
-            cwd=self.root,
+            cwd=options.pop("cwd", self.root),
             env=self.environment(),
             stdin=subprocess.DEVNULL,
             text=True,
@@ -86,9 +91,9 @@ class Installation:
             **options,
         )
 
-    def run(self, *command: str | Path) -> None:
+    def run(self, *command: str | Path, **options: Any) -> None:
         """Runs a program as the server's account, and raises with its output if it fails."""
-        process = self.spawn(*command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        process = self.spawn(*command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
         output, _ = process.communicate()
         if process.returncode != 0:
             raise RuntimeError(f"{command[0]} failed:\n{output}")
@@ -134,7 +139,7 @@ class Installation:
         shutil.copyfile(file, staged)
         staged.chmod(0o755)
 
-    def _stage(self, build: Path) -> None:
+    def _stage(self, files: Mapping[Path, Path]) -> None:
         self.root.chmod(0o755)
         bindir, share = Path(self.pg_config("bindir")), Path(self.pg_config("sharedir"))
         libraries = Path(self.pg_config("pkglibdir"))
@@ -142,7 +147,7 @@ class Installation:
             self._mirror(directory)
         for program in _RELOCATED_PROGRAMS:
             self._copy(bindir / program, bindir / program)
-        for file, destination in installed_files(build).items():
+        for file, destination in files.items():
             self._copy(file, destination)
         found = subprocess.check_output([self.bindir / "pg_config", "--sharedir"], text=True)
         if Path(found.strip()) != self.sharedir:

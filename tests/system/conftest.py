@@ -33,6 +33,7 @@ database_numbers = itertools.count()
 
 def pytest_addoption(parser):
     parser.addoption("--build", type=Path, help="the meson build directory to test")
+    parser.addoption("--upgrade-from", type=Path, help="a build for pg_upgrade's old server")
     parser.addoption("--accept", action="store_true", help="rewrite the expected/*.out files")
 
 
