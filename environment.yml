@@ -1,4 +1,5 @@
 # The second toolchain that the tests use: the newest PostgreSQL, compiler and libraries.
+# `./dev check --postgres N` makes the same with another PostgreSQL.
 name: pg_winnow
 channels:
   - conda-forge
@@ -16,3 +17,4 @@ dependencies:
   - zstd
   - gtest
   - ruff
+  - actionlint

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from tools import ROOT, builds, jobs, lint, suite
+from tools import ROOT, aarch64, builds, jobs, lint, package, suite
 from tools.builds import Build
 
 
@@ -15,8 +15,13 @@ def _become(command: list[str]) -> NoReturn:
     os.execvp(command[0], command)
 
 
-def _conda_prefix() -> Path:
-    return builds.conda_prefix() or sys.exit("The conda toolchain needs micromamba.")
+def _conda_prefix(postgres: int = builds.NEWEST_POSTGRES) -> Path:
+    return builds.conda_prefix(postgres) or sys.exit("The conda toolchain needs micromamba.")
+
+
+def _refuse(rest: list[str]) -> None:
+    if rest:
+        sys.exit(f"Unknown argument: {rest[0]}")
 
 
 def _pytest_argument(word: str) -> str:
@@ -37,8 +42,9 @@ def test(_: argparse.Namespace, rest: list[str]) -> int:
 def check(options: argparse.Namespace, rest: list[str]) -> int:
     if options.build:
         build = Build(options.build.resolve())
-    elif options.conda:
-        build = builds.tested_on_conda(_conda_prefix())
+    elif options.conda or options.postgres:
+        postgres = options.postgres or builds.NEWEST_POSTGRES
+        build = builds.tested_on_conda(_conda_prefix(postgres), postgres)
     else:
         build = builds.tested_on_debian()
     build.make(*build.extension_targets())
@@ -82,6 +88,28 @@ def conformance(options: argparse.Namespace, rest: list[str]) -> int:
     _become([sys.executable, "-P", "-m", "tools.conformance", f"--build={build.directory}", *rest])
 
 
+def test_aarch64(_: argparse.Namespace, rest: list[str]) -> int:
+    _refuse(rest)
+    return jobs.run_all(aarch64.all_jobs(), 1)
+
+
+def write_packages(options: argparse.Namespace, rest: list[str]) -> int:
+    _refuse(rest)
+    build = Build(options.build.resolve()) if options.build else builds.debian("release")
+    build.make(*build.extension_targets())
+    dist = ROOT / "dist"
+    dist.mkdir(exist_ok=True)
+    for write in (package.debian_package, package.source_archive):
+        print(os.path.relpath(write(build.directory, dist)))
+    return 0
+
+
+def write_fixture(options: argparse.Namespace, rest: list[str]) -> int:
+    build = Build(options.build.resolve()) if options.build else builds.tested_on_debian()
+    build.make(*build.extension_targets())
+    _become([sys.executable, "-P", "-m", "tools.fixture", f"--build={build.directory}", *rest])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev")
     choices = parser.add_subparsers(dest="command", required=True)
@@ -94,16 +122,25 @@ def main() -> int:
         ("lint", lint_files, "lint the named files and folders, or all"),
         ("conformance", conformance, "run PostgreSQL's own suites on columnar tables"),
         ("fuzz", fuzz, "run a fuzzer until it is stopped; other options go to libFuzzer"),
+        ("aarch64", test_aarch64, "cross-compile the unit tests for ARM, and run them under qemu"),
+        ("package", write_packages, "write a Debian package and a source archive to dist/"),
+        ("fixture", write_fixture, "store what this version writes, for later versions to read"),
     ):
         # The demo and the benchmark have options of their own, and answer --help themselves.
         commands[name] = choices.add_parser(
             name, help=summary, allow_abbrev=False, add_help=run is not run_contrib
         )
         commands[name].set_defaults(run=run)
-    for name in ("demo", "bench", "check", "lint", "conformance"):
+    for name in ("demo", "bench", "check", "lint", "conformance", "package", "fixture"):
         commands[name].add_argument("--build", type=Path, help="use this meson build directory")
     for name in ("demo", "bench", "check"):
         commands[name].add_argument("--conda", action="store_true", help="use PostgreSQL 18")
+    commands["check"].add_argument(
+        "--postgres",
+        type=int,
+        choices=range(15, builds.NEWEST_POSTGRES + 1),
+        help="use this version of PostgreSQL, from conda-forge",
+    )
     commands["lint"].add_argument("--fix", action="store_true", help="reformat the files")
     commands["lint"].add_argument("--quick", action="store_true", help="leave out clang-tidy")
     commands["fuzz"].add_argument("target", help="the NAME of tests/fuzz/NAME_fuzzer.cpp")

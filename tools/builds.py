@@ -14,6 +14,7 @@ from tools import ROOT
 
 BUILDS = ROOT / "build"
 DEBIAN_PG_CONFIG = Path("/usr/lib/postgresql/15/bin/pg_config")
+NEWEST_POSTGRES = 18  # the one that environment.yml names
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,11 @@ class Build:
         return ["env", *(f"{k}={v}" for k, v in self.variables.items()), *map(str, words)]
 
     def configure(self) -> None:
+        """Makes the build directory, or brings its lists of targets up to date."""
         if (self.directory / "build.ninja").exists():
-            return
-        setup = self.command("meson", "setup", self.directory, ROOT, *self.options)
+            setup = self.ninja("build.ninja")
+        else:
+            setup = self.command("meson", "setup", self.directory, ROOT, *self.options)
         done = subprocess.run(setup, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise SystemExit(done.stdout + done.stderr)
@@ -54,7 +57,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def _compiler(name: str | Path) -> str:
+def compiler(name: str | Path) -> str:
     return f"ccache {name}" if shutil.which("ccache") else str(name)
 
 
@@ -66,7 +69,7 @@ def debian(name: str, *options: str) -> Build:
 def conda(prefix: Path, name: str, *options: str) -> Build:
     variables = {
         "PATH": f"{prefix}/bin:{os.environ['PATH']}",
-        "CXX": _compiler(prefix / "bin" / "c++"),
+        "CXX": compiler(prefix / "bin" / "c++"),
         "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig:{prefix}/share/pkgconfig",
     }
     return Build(BUILDS / name, (f"-Dpg_config={prefix}/bin/pg_config", *options), variables)
@@ -76,25 +79,40 @@ def _anyone_can_enter(directory: Path) -> bool:
     return all(path.stat().st_mode & stat.S_IXOTH for path in (directory, *directory.parents))
 
 
-def conda_prefix() -> Path | None:
-    """The environment of environment.yml, or the one that WINNOW_CONDA names."""
-    if named := os.environ.get("WINNOW_CONDA"):
-        return Path(named).resolve()
-    prefix = BUILDS / "environment"
-    if (prefix / "bin" / "pg_config").exists():
-        return prefix.resolve()
-    if shutil.which("micromamba") is None:
-        return None
-    BUILDS.mkdir(exist_ok=True)
+def _suffix(postgres: int, separator: str = "-") -> str:
+    return "" if postgres == NEWEST_POSTGRES else f"{separator}{postgres}"
+
+
+def _move_within_reach(prefix: Path) -> None:
+    """Root's servers run as nobody, who may not be able to read an environment in this checkout."""
     if os.geteuid() == 0 and not _anyone_can_enter(BUILDS):
-        # Root's servers run as nobody, who could not read an environment in this checkout.
         outside = Path(tempfile.mkdtemp(prefix="winnow-conda-"))
         outside.chmod(0o755)
         prefix.unlink(missing_ok=True)
         prefix.symlink_to(outside / "environment")
-    print("Creating the conda environment", flush=True)
-    options = ("--yes", "--quiet", "--file", str(ROOT / "environment.yml"))
-    subprocess.run(["micromamba", "create", *options, "-p", prefix.resolve()], check=True)
+
+
+def conda_prefix(postgres: int = NEWEST_POSTGRES) -> Path | None:
+    """The environment of environment.yml with this PostgreSQL, or the one that the user names."""
+    if named := os.environ.get(f"WINNOW_CONDA{_suffix(postgres, '_')}"):
+        return Path(named).resolve()
+    prefix = BUILDS / f"environment{_suffix(postgres)}"
+    exists, installed = (prefix / "bin" / "pg_config").exists(), prefix / "environment.yml"
+    wanted = (ROOT / "environment.yml").read_text()
+    wanted = wanted.replace(f"postgresql={NEWEST_POSTGRES}", f"postgresql={postgres}")
+    if installed.exists() and installed.read_text() == wanted:
+        return prefix.resolve()
+    if shutil.which("micromamba") is None:
+        return prefix.resolve() if exists else None
+    BUILDS.mkdir(exist_ok=True)
+    if not exists:
+        _move_within_reach(prefix)
+    print(f"Installing the conda environment of PostgreSQL {postgres}", flush=True)
+    request = prefix.with_suffix(".yml")
+    request.write_text(wanted)
+    micromamba = ["micromamba", "install" if exists else "create", "--yes", "--quiet"]
+    subprocess.run([*micromamba, "--file", request, "--prefix", prefix.resolve()], check=True)
+    shutil.move(request, installed)
     return prefix.resolve()
 
 
@@ -102,10 +120,10 @@ def tested_on_debian() -> Build:
     return debian("debian", "-Dwerror=true", "-Dunit_tests=true")  # clang-tidy needs their flags
 
 
-def tested_on_conda(prefix: Path) -> Build:
+def tested_on_conda(prefix: Path, postgres: int = NEWEST_POSTGRES) -> Build:
     """With the standard library's bounds checks, which its meson adds unless NDEBUG is set."""
     options = ("-Dwerror=true", "-Doptimization=1", "-Db_ndebug=false", "-Dunit_tests=true")
-    return conda(prefix, "conda", *options)
+    return conda(prefix, f"conda{_suffix(postgres)}", *options)
 
 
 def sanitized() -> Build:
@@ -118,5 +136,5 @@ def sanitized() -> Build:
     )
     options = ("-Db_sanitize=address,undefined", "-Db_lundef=false", "-Doptimization=1")
     build = debian("sanitized", *options, "-Dunit_tests=true", "-Dfuzzers=true")
-    variables = {"CXX": _compiler("clang++-14"), "CXXFLAGS": " ".join(flags)}
+    variables = {"CXX": compiler("clang++-14"), "CXXFLAGS": " ".join(flags)}
     return replace(build, variables=variables)

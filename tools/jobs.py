@@ -1,4 +1,4 @@
-"""Runs commands side by side, each after the one that it needs, and counts the tests in them."""
+"""Runs commands side by side, each after those that it needs, and counts the tests in them."""
 
 import os
 import subprocess
@@ -19,6 +19,7 @@ class Job:
     after: "Job | None" = None
     report: Path | None = None  # JUnit XML that the command writes; without it, it is one test
     quiet: bool = False  # say nothing if it passes
+    also_after: "Job | None" = None
 
 
 def _outcome(case: ElementTree.Element) -> str:
@@ -74,7 +75,8 @@ def run_all(jobs: list[Job], workers: int) -> int:
     totals: Counter[str] = Counter()
     with ThreadPoolExecutor(workers) as pool:
         while True:
-            for job in [job for job in waiting if job.after in passed][: workers - len(running)]:
+            ready = [job for job in waiting if {job.after, job.also_after} <= passed]
+            for job in ready[: workers - len(running)]:
                 waiting.remove(job)
                 running[pool.submit(_run, job)] = job
             if not running:

@@ -43,6 +43,11 @@ def quick_jobs(files: list[str], conda: Path | None, fix: bool = False) -> list[
         linters["ruff check"] = ([ruff, "check", *(["--fix"] if fix else [])], python)
     elif python:
         print("Skipping ruff, which comes with the conda environment.")
+    workflows = [name for name in files if name.startswith(".github/workflows/")]
+    if conda is not None and (conda / "bin" / "actionlint").exists():
+        linters["actionlint"] = ([str(conda / "bin" / "actionlint")], workflows)
+    elif workflows:
+        print("Skipping actionlint, which comes with the conda environment.")
     return [Job(name, command + names) for name, (command, names) in linters.items() if names]
 
 

@@ -1,6 +1,7 @@
 """Lists what ./dev test runs, the longest chains first so that no core is idle at the end."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from tools import ROOT, builds, lint
@@ -32,28 +33,29 @@ def fuzz_command(build: Build, name: str, *options: str) -> list[str]:
     return build.command(fuzzer_path(build, name), *settings, corpus, *seeds)
 
 
-def _unit_tests(title: str, build: Build, compiled: Job) -> Job:
+def unit_tests(title: str, build: Build, compiled: Job) -> Job:
     options = ("--no-rebuild", "--print-errorlogs", "--num-processes=1")
     command = build.command("meson", "test", "-C", build.directory, *options)
     report = build.directory / "meson-logs" / "testlog.junit.xml"
     return Job(f"unit tests, {title}", command, compiled, report)
 
 
-def _server_jobs(title: str, build: Build) -> list[Job]:
+def _server_jobs(title: str, build: Build, *options: str) -> list[Job]:
     compiled = Job(f"build, {title}", build.ninja("--quiet", *build.extension_targets()))
     report = build.directory / "pytest.xml"
-    pytest = pytest_command(build, f"--junitxml={report}", "--durations=10")
+    pytest = pytest_command(build, f"--junitxml={report}", "--durations=10", *options)
     return [
         compiled,
         Job(f"system, regress and isolation tests, {title}", pytest, compiled, report),
     ]
 
 
-def _conda_jobs(prefix: Path) -> list[Job]:
+def _conda_jobs(prefix: Path, older: Build, older_compiled: Job) -> list[Job]:
     build = builds.tested_on_conda(prefix)
-    extension, system_tests = _server_jobs("conda", build)
+    extension, system_tests = _server_jobs("conda", build, f"--upgrade-from={older.directory}")
+    system_tests = replace(system_tests, also_after=older_compiled)
     compiled = Job("build unit tests, conda", build.ninja("--quiet"), extension)
-    return [extension, system_tests, compiled, _unit_tests("conda", build, compiled)]
+    return [extension, system_tests, compiled, unit_tests("conda", build, compiled)]
 
 
 def _sanitizer_jobs() -> list[Job]:
@@ -64,7 +66,7 @@ def _sanitizer_jobs() -> list[Job]:
     compiled = Job("build, ASan and UBSan", build.ninja("--quiet", "meson-test-prereq", *programs))
     return [
         compiled,
-        _unit_tests("ASan and UBSan", build, compiled),
+        unit_tests("ASan and UBSan", build, compiled),
         *(Job(f"fuzz {n}", fuzz_command(build, n, *SHORT_FUZZ), compiled) for n in fuzzers),
     ]
 
@@ -74,10 +76,12 @@ def all_jobs() -> list[Job]:
     if prefix is None:
         print("Skipping the conda toolchain (PostgreSQL 18), because micromamba is missing.")
     debian, files = builds.tested_on_debian(), lint.all_files()
+    compiled, system_tests = _server_jobs("Debian", debian)
     return [
         *lint.quick_jobs(files, prefix),
-        *_server_jobs("Debian", debian),
-        *(_conda_jobs(prefix) if prefix else ()),
+        compiled,
+        system_tests,
+        *(_conda_jobs(prefix, debian, compiled) if prefix else ()),
         *_sanitizer_jobs(),
         *lint.tidy_jobs(files, debian),
     ]
