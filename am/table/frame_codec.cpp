@@ -4,11 +4,13 @@
 #include <zstd.h>
 
 #include <new>
+#include <utility>
 
 namespace winnow {
 namespace {
 
-constexpr int kLevel = 6;
+// Level 6 saves another 4%, and takes three times as long.
+constexpr int kLevel = 4;
 
 template <class T>
 T* allocated(T* object) {
@@ -46,6 +48,8 @@ const ZSTD_DDict* FrameDictionary::for_reading() {
 size_t FrameDictionary::memory() const {
   return content_.size() + ZSTD_sizeof_CDict(writing_) + ZSTD_sizeof_DDict(reading_);
 }
+
+void FrameDictionary::trim() { ZSTD_freeCDict(std::exchange(writing_, nullptr)); }
 
 void compress_frame(Bytes frame, FrameDictionary* dictionary, ByteWriter& out) {
   static ZSTD_CCtx* const context = allocated(ZSTD_createCCtx());

@@ -28,6 +28,7 @@ class FrameDictionary {
   const ZSTD_CDict_s* for_writing();
   const ZSTD_DDict_s* for_reading();
   size_t memory() const;
+  void trim();  // frees the form for writing
 
  private:
   std::vector<uint8_t> content_;

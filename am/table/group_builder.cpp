@@ -52,6 +52,12 @@ void put_codes(std::span<const int64_t> values, std::span<const uint8_t> is_null
             data.extend(bit_string_bytes(values.size(), encoding.bits)));
 }
 
+// Reading a value decompresses its whole frame. With a dictionary a frame of short values can be
+// small at little cost, since it need not hold what they have in common.
+bool is_frame_full(size_t strings, size_t bytes, bool has_dictionary) {
+  return bytes >= kFrameBytes || (has_dictionary && strings >= 8 && bytes >= kFrameBytes / 4);
+}
+
 void put_frames(const Strings& strings, GroupBuilder::Dictionary dictionary,
                 ByteWriter& description, ByteWriter& data) {
   description.put_varint(dictionary.name.bytes);
@@ -62,7 +68,8 @@ void put_frames(const Strings& strings, GroupBuilder::Dictionary dictionary,
   for (size_t first = 0, end = 0; first < strings.size(); first = end) {
     check_interrupts();
     frame.clear();
-    for (size_t bytes = 0; end < strings.size() && frame.size() + bytes < kFrameBytes; ++end) {
+    for (size_t bytes = 0; end < strings.size(); ++end) {
+      if (is_frame_full(end - first, frame.size() + bytes, dictionary.name.bytes != 0)) break;
       frame.put_varint(strings[end] ? strings[end]->size() + 1 : 0);
       bytes += strings[end] ? strings[end]->size() : 0;
     }

@@ -6,14 +6,13 @@
 namespace winnow {
 namespace {
 
-constexpr size_t kGroupCacheBytes = size_t{16} << 20;
-constexpr size_t kDictionaryCacheBytes = size_t{32} << 20;
-
-// An item grows while it is the newest, so it is weighed when another is asked for.
+// The items used last are kept whole. Older ones are trimmed to what is dear to load for its size,
+// and the oldest go. An item grows while it is the newest, so it is weighed when another is asked
+// for.
 template <class Item>
 class Cache {
  public:
-  explicit Cache(size_t capacity) : capacity_(capacity) {}
+  Cache(size_t whole_bytes, size_t trimmed_bytes) : whole_{whole_bytes}, trimmed_{trimmed_bytes} {}
 
   template <class Load>
   Item& get(Oid toast, StoredId id, Load load) {
@@ -33,43 +32,62 @@ class Cache {
   struct Hash {
     size_t operator()(const Key& key) const { return key.id.key(); }
   };
+  struct Tier;
   struct Entry {
     Key key;
     std::unique_ptr<Item> item;
+    Tier* tier;
     size_t weight;
   };
+  using Place = typename std::list<Entry>::iterator;
+  struct Tier {
+    size_t capacity;
+    size_t weight = 0;
+    std::list<Entry> entries;  // the newest first
+
+    bool overflows() const { return weight > capacity && entries.size() > 1; }
+  };
+
+  static void move_to_front(Tier& tier, Place entry) {
+    entry->tier->weight -= entry->weight;
+    tier.entries.splice(tier.entries.begin(), entry->tier->entries, entry);
+    entry->tier = &tier;
+    entry->weight = entry->item->memory();
+    tier.weight += entry->weight;
+  }
 
   template <class Load>
   [[gnu::noinline]] void make_newest(const Key& key, Load load) {
-    if (newest_ != nullptr) {
-      weight_ += newest_->item->memory() - newest_->weight;
-      newest_->weight = newest_->item->memory();
-    }
+    if (newest_ != nullptr) move_to_front(whole_, whole_.entries.begin());
+    Tier loaded{};
     auto place = places_.find(key);
     if (place == places_.end()) {
-      std::list<Entry> loaded;
-      loaded.push_back({key, load(), 0});
-      place = places_.emplace(key, loaded.begin()).first;
-      entries_.splice(entries_.begin(), loaded);
+      loaded.entries.push_back({key, load(), &loaded, 0});
+      place = places_.emplace(key, loaded.entries.begin()).first;
     }
-    entries_.splice(entries_.begin(), entries_, place->second);
-    newest_ = &entries_.front();
-    while (weight_ > capacity_ && entries_.size() > 1) {
-      weight_ -= entries_.back().weight;
-      places_.erase(entries_.back().key);
-      entries_.pop_back();
+    move_to_front(whole_, place->second);
+    newest_ = &whole_.entries.front();
+
+    while (whole_.overflows()) {
+      whole_.entries.back().item->trim();
+      move_to_front(trimmed_, std::prev(whole_.entries.end()));
+    }
+    while (trimmed_.overflows()) {
+      trimmed_.weight -= trimmed_.entries.back().weight;
+      places_.erase(trimmed_.entries.back().key);
+      trimmed_.entries.pop_back();
     }
   }
 
-  size_t capacity_;
-  size_t weight_ = 0;
+  Tier whole_;
+  Tier trimmed_;
   Entry* newest_ = nullptr;
-  std::list<Entry> entries_;  // the newest first
-  std::unordered_map<Key, typename std::list<Entry>::iterator, Hash> places_;
+  std::unordered_map<Key, Place, Hash> places_;
 };
 
-Cache<GroupReader> groups(kGroupCacheBytes);
-Cache<FrameDictionary> dictionaries(kDictionaryCacheBytes);
+constexpr size_t kMegabyte = size_t{1} << 20;
+Cache<GroupReader> groups(4 * kMegabyte, 20 * kMegabyte);
+Cache<FrameDictionary> dictionaries(16 * kMegabyte, 16 * kMegabyte);
 
 }  // namespace
 

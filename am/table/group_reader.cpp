@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 namespace winnow {
 namespace {
@@ -136,6 +137,7 @@ void GroupReader::describe_frames(ByteReader& in, Column& column, size_t& offset
     column.frame_bytes += frame.bytes;
     column.frames.push_back(std::move(frame));
   }
+  column.frames.shrink_to_fit();
 }
 
 void GroupReader::load_run(GroupSource& source, Codes& codes, uint32_t run) {
@@ -174,13 +176,24 @@ void GroupReader::load_frame(GroupSource& source, Column& column, size_t index) 
   const DictionaryName& name = column.summary.dictionary;
   FrameDictionary* dictionary = name.bytes != 0 ? &source.dictionary(name) : nullptr;
 
-  const size_t words = size_t{frame.strings} + 1 + (frame.bytes + 3) / 4;
-  std::unique_ptr<uint32_t[]> loaded(new uint32_t[words]);
+  std::unique_ptr<uint32_t[]> loaded(new uint32_t[frame.words()]);
   const std::span content(reinterpret_cast<uint8_t*>(&loaded[frame.strings + 1]), frame.bytes);
   decompress_frame(stored, dictionary, content);
   locate_strings(content, {loaded.get(), size_t{frame.strings} + 1});
+  column.loaded_frames.push_back(static_cast<uint32_t>(index));
   frame.loaded = std::move(loaded);
-  memory_ += words * sizeof(uint32_t);
+  memory_ += frame.words() * sizeof(uint32_t);
+}
+
+void GroupReader::trim() {
+  for (Column& column : columns_) {
+    memory_ -= std::exchange(column.stored, {}).size();
+    if (column.summary.encoding == ColumnEncoding::Repeated && column.frames.size() <= 2) continue;
+    for (const uint32_t index : std::exchange(column.loaded_frames, {})) {
+      column.frames[index].loaded.reset();
+      memory_ -= column.frames[index].words() * sizeof(uint32_t);
+    }
+  }
 }
 
 Bytes GroupReader::frame(GroupSource& source, uint32_t column, size_t index) {

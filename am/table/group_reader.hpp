@@ -41,8 +41,11 @@ class GroupReader {
   std::optional<int64_t> integer(GroupSource& source, uint32_t column, uint32_t row) {
     return decode(source, columns_[column].codes, row);
   }
-  // The bytes last as long as the reader.
+  // The bytes last until trim().
   std::optional<Bytes> string(GroupSource& source, uint32_t column, uint32_t row);
+
+  // Frees the frames that another row is unlikely to need, and keeps what serves many rows.
+  void trim();
 
   // A column's frames before compression, which is what a dictionary is trained on.
   size_t frame_count(uint32_t column) const { return columns_[column].frames.size(); }
@@ -70,6 +73,7 @@ class GroupReader {
     // Once loaded: where each string starts and the last one ends, and then the frame itself.
     std::unique_ptr<uint32_t[]> loaded;
 
+    size_t words() const { return size_t{strings} + 1 + (bytes + 3) / 4; }
     uint8_t* content() const { return reinterpret_cast<uint8_t*>(&loaded[strings + 1]); }
   };
 
@@ -80,6 +84,7 @@ class GroupReader {
     uint32_t strings = 0;
     size_t frame_bytes = 0;
     size_t current_frame = 0;
+    std::vector<uint32_t> loaded_frames;
     std::vector<uint8_t> stored;  // compressed frames, from `stored_offset` on
     size_t stored_offset = 0;
   };

@@ -78,6 +78,7 @@ void GroupStore::open() {
 void GroupStore::close() {
   if (toast_ == nullptr) return;
   const LOCKMODE lock = access_ == Access::Write ? NoLock : AccessShareLock;
+  held_ = {};
   index_endscan(scan_);
   ExecDropSingleTupleTableSlot(slot_);
   toast_close_indexes(indexes_, index_count_, lock);
@@ -86,6 +87,7 @@ void GroupStore::close() {
 
 void GroupStore::seek(Oid id, int32 first, int32 last, Snapshot snapshot) {
   open();
+  held_ = {};
   pg_call([&] {
     ScanKeyData keys[3];
     ScanKeyInit(&keys[0], 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(id));
@@ -99,6 +101,7 @@ void GroupStore::seek(Oid id, int32 first, int32 last, Snapshot snapshot) {
 // TOAST rows are never updated, so an index entry leads to one row at most.
 bool GroupStore::next(Chunk& chunk, bool backward) {
   check_interrupts();
+  held_ = {};
   const bool found = pg_call([&] {
     while (index_getnext_tid(scan_, backward ? BackwardScanDirection : ForwardScanDirection)) {
       if (!index_fetch_heap(scan_, slot_)) continue;
@@ -120,18 +123,20 @@ bool GroupStore::next(Chunk& chunk, bool backward) {
 }
 
 void GroupStore::read(StoredId value, size_t offset, std::span<uint8_t> out) {
-  if (out.empty()) return;
-  seek(value.id, static_cast<int32>(offset / kChunkPayload),
-       static_cast<int32>((offset + out.size() - 1) / kChunkPayload), SnapshotAny);
-  while (!out.empty()) {
-    Chunk chunk;
-    check_stored(next(chunk) && static_cast<size_t>(chunk.number) == offset / kChunkPayload,
-                 "a chunk is missing");
-    check_stored(chunk.belongs_to(value), "a chunk fails its checksum");
+  const auto last = static_cast<int32>((offset + out.size() - 1) / kChunkPayload);
+  for (bool is_scanning = false; !out.empty();) {
+    const auto number = static_cast<int32>(offset / kChunkPayload);
+    if (held_.value != value || held_.number != number) {
+      if (!std::exchange(is_scanning, true)) seek(value.id, number, last, SnapshotAny);
+      Chunk chunk;
+      check_stored(next(chunk) && chunk.number == number, "a chunk is missing");
+      check_stored(chunk.belongs_to(value), "a chunk fails its checksum");
+      held_ = {value, number, chunk.payload()};
+    }
     const size_t start = offset % kChunkPayload;
     const size_t count = std::min(out.size(), kChunkPayload - start);
-    check_stored(start + count <= chunk.payload().size(), "a chunk is too short");
-    std::copy_n(chunk.payload().data() + start, count, out.data());
+    check_stored(start + count <= held_.payload.size(), "a chunk is too short");
+    std::copy_n(held_.payload.data() + start, count, out.data());
     offset += count;
     out = out.subspan(count);
   }

@@ -68,6 +68,13 @@ class GroupStore {
  private:
   struct Chunk;
 
+  // The chunk that read() took last, while its buffer is still pinned.
+  struct HeldChunk {
+    StoredId value;
+    int32 number = -1;
+    Bytes payload;
+  };
+
   void open();
   void seek(Oid id, int32 first, int32 last, SnapshotData* snapshot);
   bool next(Chunk& chunk, bool backward = false);
@@ -85,6 +92,7 @@ class GroupStore {
   int valid_index_ = 0;
   IndexScanDescData* scan_ = nullptr;
   TupleTableSlot* slot_ = nullptr;
+  HeldChunk held_;
 };
 
 }  // namespace winnow

@@ -117,11 +117,10 @@ ColumnList listed_columns(const Bitmapset* attributes, int count) {
   const auto has = [&](int attribute) {
     return bms_is_member(attribute - FirstLowInvalidHeapAttributeNumber, attributes);
   };
-  if (has(InvalidAttrNumber)) return first_columns(count);
   auto* columns = static_cast<int16*>(palloc(sizeof(int16) * count));
   size_t listed = 0;
   for (const int16 column : first_columns(count)) {
-    if (has(column + 1)) columns[listed++] = column;
+    if (has(column + 1) || has(InvalidAttrNumber)) columns[listed++] = column;
   }
   return {columns, listed};
 }

@@ -16,7 +16,8 @@ using ColumnList = std::span<const int16>;
 
 ColumnList first_columns(int count);
 
-// `attributes` is a set as pull_varattnos() makes it, in which a whole row means every column.
+// The list is allocated. `attributes` is a set as pull_varattnos() makes it, in which a whole row
+// means every column.
 ColumnList listed_columns(const Bitmapset* attributes, int count);
 
 // Whoever reads it has the stub's buffer pinned, which keeps VACUUM from deleting the group.

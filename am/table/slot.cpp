@@ -217,9 +217,11 @@ bool take_heap_row(TupleTableSlot* slot, Relation table, bool found) {
 
 void read_only_columns(TupleTableSlot* slot, const Bitmapset* attributes) {
   if (slot->tts_ops != &kColumnarSlot) return;
+  ColumnarSlot* self = columnar(slot);
   MemoryContext outer = MemoryContextSwitchTo(slot->tts_mcxt);
-  columnar(slot)->restriction = listed_columns(attributes, slot->tts_tupleDescriptor->natts);
-  columnar(slot)->is_restricted = true;
+  const ColumnList before = std::exchange(
+      self->restriction, listed_columns(attributes, slot->tts_tupleDescriptor->natts));
+  if (std::exchange(self->is_restricted, true)) pfree(const_cast<int16*>(before.data()));
   MemoryContextSwitchTo(outer);
 }
 

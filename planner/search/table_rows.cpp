@@ -47,11 +47,14 @@ bool TableRows::find(Tid tid) {
   if (fetcher_ == nullptr) {
     fetcher_ = table_index_fetch_begin(scan_->ss_currentRelation);
     row_ = table_slot_create(scan_->ss_currentRelation, &scan_->ps.state->es_tupleTable);
+  }
+  if (std::exchange(decoded_columns_, filled_columns_) != filled_columns_) {
     Bitmapset* used = nullptr;
-    for (const Column& column : columns_) {
-      used = bms_add_member(used, column.attribute - FirstLowInvalidHeapAttributeNumber);
+    for (size_t i = 0; i < filled_columns_; ++i) {
+      used = bms_add_member(used, columns_[i].attribute - FirstLowInvalidHeapAttributeNumber);
     }
     read_only_columns(row_, used);
+    bms_free(used);
   }
   ItemPointerData pointer;
   ItemPointerSet(&pointer, tid.block(), tid.offset());

@@ -54,6 +54,7 @@ class TableRows {
   std::vector<Column> columns_;  // the spare ones last
   size_t plain_columns_;
   size_t filled_columns_ = 0;
+  size_t decoded_columns_ = SIZE_MAX;  // how many of them a columnar table was told of
   bool rechecks_ = false;
 
   IndexFetchTableData* fetcher_ = nullptr;

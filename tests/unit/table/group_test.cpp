@@ -65,6 +65,7 @@ TEST(Group, GivesBackEveryValueInAnyOrder) {
       const ColumnSummary& summary = reader.summary(column);
       uint32_t nulls = 0;
       for (const uint32_t row : order) {
+        if (random() % 100 == 0) reader.trim();
         if (builder.holds_integers(column)) {
           const std::optional<int64_t> value = builder.integer(column, row);
           ASSERT_EQ(reader.integer(group, column, row), value) << seed;
