@@ -29,6 +29,11 @@ inline constexpr size_t kMaxPackedValueBytes = size_t{64} << 10;
 inline constexpr size_t kGroupBytes = size_t{1} << 20;
 inline constexpr size_t kFrameBytes = size_t{4} << 10;
 
+// Such a group compresses badly, and its header and its entry weigh on each row.
+constexpr bool is_small_group(size_t rows, size_t raw_bytes) {
+  return rows < kMaxGroupRows / 8 && raw_bytes < kGroupBytes / 8;
+}
+
 struct GroupPrefix {
   uint16_t version;
   uint16_t rows;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "am/storage/pause_point.hpp"
+#include "am/table/chunk_removal.hpp"
 #include "am/table/stub.hpp"
 #include "columnar/byte_stream.hpp"
 #include "columnar/interrupts.hpp"
@@ -203,6 +205,7 @@ void GroupStore::insert_value(StoredId value, Bytes bytes) {
 // The entry comes first, so that VACUUM finds what a crash leaves.
 void GroupStore::write_group(const GroupEntry& entry, Bytes bytes) {
   insert(kGroupDirectory, entry_number(entry.stored), entry_bytes(entry));
+  pause_point("group: entry written");
   insert_value(entry.stored, bytes);
 }
 
@@ -212,48 +215,59 @@ void GroupStore::write_dictionary(const DictionaryEntry& entry, Bytes bytes) {
   insert(kDictionaryDirectory, entry_number(entry.name.stored), entry_bytes(entry));
 }
 
-// No row is read through a directory, so a damaged entry is passed over: it only costs space.
+// Adds the entries that were sought, from the last to the first. No row is read through a
+// directory, so a damaged entry is passed over: it only costs space.
 template <class Entry>
-std::vector<Entry> GroupStore::list(StoredId directory, Snapshot snapshot, size_t limit) {
-  std::vector<Entry> entries;
-  seek(directory.id, PG_INT32_MIN, PG_INT32_MAX, snapshot);
+void GroupStore::list(StoredId directory, std::vector<Entry>& entries, size_t limit) {
   for (Chunk chunk; entries.size() < limit && next(chunk, true);) {
-    if (chunk.belongs_to(directory) && chunk.payload().size() == sizeof(Entry)) {
+    if (chunk.belongs_to(directory) && chunk.payload().size() >= sizeof(Entry)) {
       entries.push_back(load_unaligned<Entry>(chunk.payload().data()));
     }
   }
-  return entries;
 }
 
-std::vector<GroupEntry> GroupStore::newest_groups(size_t limit) {
-  return list<GroupEntry>(kGroupDirectory, SnapshotAny, limit);
+// Ids wrap around, so the greatest may be the oldest.
+std::vector<GroupEntry> GroupStore::groups_before(StoredId newer, size_t limit) {
+  std::vector<GroupEntry> groups;
+  seek(kGroupDirectory.id, PG_INT32_MIN, entry_number(newer), SnapshotSelf);
+  list(kGroupDirectory, groups, limit);
+  seek(kGroupDirectory.id, entry_number(newer), PG_INT32_MAX, SnapshotSelf);
+  list(kGroupDirectory, groups, limit);
+  return groups;
 }
+
+bool GroupStore::has_groups() { return has_chunk(kGroupDirectory.id, PG_INT32_MIN, PG_INT32_MAX); }
 
 std::vector<DictionaryEntry> GroupStore::dictionaries() {
-  return list<DictionaryEntry>(kDictionaryDirectory, SnapshotAny, SIZE_MAX);
+  std::vector<DictionaryEntry> dictionaries;
+  seek(kDictionaryDirectory.id, PG_INT32_MIN, PG_INT32_MAX, SnapshotAny);
+  list(kDictionaryDirectory, dictionaries);
+  return dictionaries;
 }
 
 std::vector<GroupEntry> GroupStore::groups_to_sweep() {
-  return list<GroupEntry>(kGroupDirectory, SnapshotSelf, SIZE_MAX);
+  std::vector<GroupEntry> groups;
+  seek(kGroupDirectory.id, PG_INT32_MIN, PG_INT32_MAX, SnapshotSelf);
+  list(kGroupDirectory, groups);
+  return groups;
 }
 
-// Snapshots leave VACUUM's transaction out, so a backend that prunes a page may take it for aborted
-// and undo a deletion. The entry therefore stays until a later VACUUM finds no chunk left. By then
-// an ordinary TOAST value may have the id, which the checksum tells.
-bool GroupStore::delete_group(StoredId group) {
-  const auto delete_chunks = [&](StoredId value, int32 first, int32 last) {
-    bool deleted = false;
-    seek(value.id, first, last, SnapshotSelf);
-    for (Chunk chunk; next(chunk);) {
-      if (!chunk.belongs_to(value)) continue;
-      pg_call([&] { simple_heap_delete(toast_, &slot_->tts_tid); });
-      deleted = true;
-    }
-    return deleted;
-  };
-  if (delete_chunks(group, 0, PG_INT32_MAX)) return true;
+// Once a sweep that was cut short has removed a group's chunks, an ordinary TOAST value may get its
+// id. The checksum tells them apart.
+void GroupStore::delete_chunks(StoredId value, int32 first, int32 last) {
+  std::vector<ItemPointerData> chunks;
+  seek(value.id, first, last, SnapshotSelf);
+  for (Chunk chunk; next(chunk);) {
+    if (chunk.belongs_to(value)) chunks.push_back(slot_->tts_tid);
+  }
+  pg_call([&] { remove_chunks(toast_, chunks); });
+}
+
+// The entry goes last, so that the next VACUUM finds what a crash leaves.
+void GroupStore::delete_group(StoredId group) {
+  delete_chunks(group, 0, PG_INT32_MAX);
+  pause_point("sweep: chunks removed");
   delete_chunks(kGroupDirectory, entry_number(group), entry_number(group));
-  return false;
 }
 
 }  // namespace winnow

@@ -18,11 +18,13 @@ struct TupleTableSlot;
 
 namespace winnow {
 
+// A later version may add to the end of an entry of either kind.
 struct GroupEntry {
   StoredId stored;
   uint32_t rows;
+  uint32_t raw_bytes;
 };
-static_assert(sizeof(GroupEntry) == 12);
+static_assert(sizeof(GroupEntry) == 16);
 
 // An empty dictionary records that the column has nothing to learn from.
 struct DictionaryEntry {
@@ -57,13 +59,14 @@ class GroupStore {
   void write_dictionary(const DictionaryEntry& entry, Bytes bytes);
 
   // These may include groups that are incomplete, or that VACUUM is deleting.
-  std::vector<GroupEntry> newest_groups(size_t limit);
+  std::vector<GroupEntry> groups_before(StoredId newer, size_t limit);  // the newest first
+  bool has_groups();
   bool is_listed(StoredId group);
   std::vector<DictionaryEntry> dictionaries();
 
   // Only VACUUM calls these.
   std::vector<GroupEntry> groups_to_sweep();
-  bool delete_group(StoredId group);  // false if only its entry was left
+  void delete_group(StoredId group);
 
  private:
   struct Chunk;
@@ -81,8 +84,9 @@ class GroupStore {
   bool has_chunk(Oid id, int32 first, int32 last);
   void insert(StoredId value, int32 number, Bytes payload);
   void insert_value(StoredId value, Bytes bytes);
+  void delete_chunks(StoredId value, int32 first, int32 last);
   template <class Entry>
-  std::vector<Entry> list(StoredId directory, SnapshotData* snapshot, size_t limit);
+  void list(StoredId directory, std::vector<Entry>& entries, size_t limit = SIZE_MAX);
 
   Oid toast_id_;
   Access access_;

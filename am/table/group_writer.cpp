@@ -29,7 +29,8 @@ auto& open_groups = *new std::unordered_map<uint64_t, const GroupBuilder*>;
 // Finds each column's dictionary, anew for every group, since TRUNCATE may have taken it away.
 class TableDictionaries final : public GroupBuilder::Dictionaries {
  public:
-  TableDictionaries(GroupStore& store, Oid old_toast) : store_(store), old_toast_(old_toast) {}
+  TableDictionaries(GroupStore& store, Oid old_toast, StoredId group)
+      : store_(store), old_toast_(old_toast), group_(group) {}
 
   GroupBuilder::Dictionary for_column(uint32_t column, size_t bytes) override {
     if (bytes < kFrameBytes) return {};
@@ -50,7 +51,7 @@ class TableDictionaries final : public GroupBuilder::Dictionaries {
   // No stub is pinned for these groups, so any of them may be half written or half deleted.
   template <class Visit>
   void visit_newest_groups(uint32_t column, Visit visit) {
-    for (const GroupEntry& entry : store_.newest_groups(kTrainingGroups)) {
+    for (const GroupEntry& entry : store_.groups_before(group_, kTrainingGroups)) {
       try {
         StoredGroup group(store_, entry.stored);
         if (column < group.columns() && !visit(group)) return;
@@ -88,6 +89,7 @@ class TableDictionaries final : public GroupBuilder::Dictionaries {
 
   GroupStore& store_;
   Oid old_toast_;
+  StoredId group_;
   std::optional<std::vector<DictionaryEntry>> entries_;
 };
 
@@ -219,10 +221,10 @@ void GroupWriter::write() {
                  errhint("Roll back and load them again."));
   }
   GroupStore store(toast_, GroupStore::Access::Write);
-  TableDictionaries dictionaries(store, old_toast_);
+  TableDictionaries dictionaries(store, old_toast_, id_);
   const ByteWriter bytes = rows_.encode(dictionaries);
   write_began_ = true;
-  store.write_group({id_, rows_.rows()}, bytes.bytes());
+  store.write_group({id_, rows_.rows(), static_cast<uint32_t>(rows_.memory())}, bytes.bytes());
 }
 
 }  // namespace winnow

@@ -47,8 +47,14 @@ void drop_group(Load& load) {
   load.group.reset();
 }
 
+// If a group had to be written while it was small, the next one probably would too.
 void write_group(Load& load) {
-  if (load.group) load.group->write();
+  if (!load.group) return;
+  load.group->write();
+  const GroupBuilder& rows = load.group->rows();
+  if (is_small_group(rows.rows(), rows.memory()) && !pack_every_row) {
+    load.plain_rows_left = kMaxGroupRows;
+  }
   drop_group(load);
 }
 
@@ -178,13 +184,34 @@ void on_subtransaction_event(SubXactEvent event, SubTransactionId id, SubTransac
   }
 }
 
-// A utility command may change, move or drop the table, or read it with parallel workers. An error
-// raised here for COMMIT would leave its block open, so that is left to the callback.
+// Most utility commands may change, move or drop the table, or read it with parallel workers. Those
+// that only run other statements are covered by the hooks for these.
+bool needs_groups_written(const Node* command) {
+  switch (nodeTag(command)) {
+    case T_TransactionStmt:  // an error here would leave COMMIT's block open
+    case T_CallStmt:
+    case T_ClosePortalStmt:
+    case T_ConstraintsSetStmt:
+    case T_DeallocateStmt:
+    case T_DeclareCursorStmt:
+    case T_DoStmt:
+    case T_ExecuteStmt:
+    case T_FetchStmt:
+    case T_LockStmt:
+    case T_NotifyStmt:
+    case T_PrepareStmt:
+    case T_VariableSetStmt:
+    case T_VariableShowStmt:
+      return false;
+    default:
+      return true;
+  }
+}
+
 void before_utility(PlannedStmt* statement, const char* text, bool read_only,
                     ProcessUtilityContext context, ParamListInfo parameters,
                     QueryEnvironment* environment, DestReceiver* receiver, QueryCompletion* done) {
-  const Node* command = statement->utilityStmt;
-  if (!IsA(command, TransactionStmt) && !IsA(command, VariableSetStmt)) write_groups();
+  if (needs_groups_written(statement->utilityStmt)) write_groups();
   (next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility)(
       statement, text, read_only, context, parameters, environment, receiver, done);
 }

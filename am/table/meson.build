@@ -5,6 +5,7 @@ portable_sources += files(
 )
 
 server_sources += files(
+  'chunk_removal.cpp',
   'group_cache.cpp',
   'group_store.cpp',
   'group_writer.cpp',
@@ -15,6 +16,7 @@ server_sources += files(
   'packed_row.cpp',
   'rewrite.cpp',
   'routine.cpp',
+  'sample.cpp',
   'slot.cpp',
   'vacuum.cpp',
 )

@@ -2,6 +2,7 @@
 
 #include "am/table/callbacks.hpp"
 #include "am/table/group_writer.hpp"
+#include "am/table/sample.hpp"
 #include "am/table/slot.hpp"
 
 extern "C" {
@@ -51,6 +52,7 @@ bool next_bitmap_row(TableScanDesc scan, Arguments... arguments) {
 bool next_analyzed_row(TableScanDesc scan, TransactionId oldest_xmin, double* live, double* dead,
                        TupleTableSlot* slot) {
   const Buffer buffer = reinterpret_cast<HeapScanDesc>(scan)->rs_cbuf;
+  mark_as_sample(slot);
   if (!TTS_EMPTY(slot)) LockBuffer(buffer, BUFFER_LOCK_SHARE);
   const bool found =
       heap_routine().scan_analyze_next_tuple(scan, oldest_xmin, live, dead, inner(slot));
@@ -106,6 +108,7 @@ void fill_routine() {
   routine.index_validate_scan = scan_for_index_validation;
   routine.relation_copy_for_cluster = rewrite_table;
   routine.relation_vacuum = vacuum_table;
+  routine.relation_fetch_toast_slice = fetch_sampled_value;
   routine.relation_needs_toast_table = [](Relation) { return true; };
   routine.relation_toast_am = [](Relation) -> Oid { return HEAP_TABLE_AM_OID; };
 }

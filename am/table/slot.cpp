@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/table/packed_row.hpp"
+#include "am/table/sample.hpp"
 
 extern "C" {
 #include "utils/memutils.h"
@@ -18,6 +19,7 @@ struct ColumnarSlot {
   PackedRow packed;       // `packed.stub` is null unless `heap` holds a stub, and so a pin
   HeapTuple unpacked;     // the stub's row as a plain tuple, once someone has asked for one
   MemoryContext decoded;  // the stub's values
+  bool is_sample;
   bool is_restricted;
   ColumnList restriction;
 };
@@ -54,6 +56,11 @@ void own_tuple(TupleTableSlot* slot, HeapTuple tuple) {
   slot->tts_nvalid = 0;
 }
 
+void forget_restriction(ColumnarSlot* slot) {
+  if (std::exchange(slot->is_restricted, false))
+    pfree(const_cast<int16*>(slot->restriction.data()));
+}
+
 void initialize(TupleTableSlot* slot) {
   TupleTableSlot* heap = &columnar(slot)->heap.base.base;
   heap->type = T_TupleTableSlot;
@@ -65,6 +72,7 @@ void initialize(TupleTableSlot* slot) {
 void release(TupleTableSlot* slot) {
   MemoryContext decoded = std::exchange(columnar(slot)->decoded, nullptr);
   if (decoded != nullptr) MemoryContextDelete(decoded);
+  forget_restriction(columnar(slot));
 }
 
 void clear(TupleTableSlot* slot) {
@@ -100,7 +108,13 @@ void get_values(TupleTableSlot* slot, int count) {
   slot->tts_nvalid = heap->tts_nvalid;
 }
 
+// An index scan that reorders its rows hands a slot of our kind their values without their header.
 Datum get_system_value(TupleTableSlot* slot, int attribute, bool* is_null) {
+  const HeapTupleData* tuple = columnar(slot)->heap.base.tuple;
+  if (tuple != nullptr && !ItemPointerIsValid(&tuple->t_self)) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("cannot retrieve a system column in this context"));
+  }
   return TTSOpsBufferHeapTuple.getsysattr(inner(slot), attribute, is_null);
 }
 
@@ -112,6 +126,7 @@ HeapTuple copy_heap_tuple(TupleTableSlot* slot) {
     return copy;
   }
   slot_getallattrs(slot);
+  if (columnar(slot)->is_sample) point_to_long_values(slot, columnar(slot)->decoded);
   HeapTuple tuple = heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
   copy_row_version(columnar(slot)->heap.base.tuple, tuple);
   return tuple;
@@ -215,13 +230,14 @@ bool take_heap_row(TupleTableSlot* slot, Relation table, bool found) {
   return true;
 }
 
+void mark_as_sample(TupleTableSlot* slot) { columnar(slot)->is_sample = true; }
+
 void read_only_columns(TupleTableSlot* slot, const Bitmapset* attributes) {
   if (slot->tts_ops != &kColumnarSlot) return;
-  ColumnarSlot* self = columnar(slot);
+  forget_restriction(columnar(slot));
   MemoryContext outer = MemoryContextSwitchTo(slot->tts_mcxt);
-  const ColumnList before = std::exchange(
-      self->restriction, listed_columns(attributes, slot->tts_tupleDescriptor->natts));
-  if (std::exchange(self->is_restricted, true)) pfree(const_cast<int16*>(before.data()));
+  columnar(slot)->restriction = listed_columns(attributes, slot->tts_tupleDescriptor->natts);
+  columnar(slot)->is_restricted = true;
   MemoryContextSwitchTo(outer);
 }
 

@@ -19,6 +19,9 @@ BufferHeapTupleTableSlot* heap_slot_of(TupleTableSlot* slot);
 // Follows a call that was given the buffer slot: takes the row that it found, or clears the slot.
 bool take_heap_row(TupleTableSlot* slot, Relation table, bool found);
 
+// Promises that the slot's rows are for ANALYZE's sample, where sample.hpp applies.
+void mark_as_sample(TupleTableSlot* slot);
+
 // Promises that only these attributes of the next rows, a set as pull_varattnos() makes it, will be
 // looked at. The others may then read as NULL. It does nothing to a slot of another kind.
 void read_only_columns(TupleTableSlot* slot, const Bitmapset* attributes);

@@ -1,24 +1,28 @@
 // VACUUM: heap's own, and then two more steps. Packing moves plain rows, and the survivors of
 // sparse groups, into new groups. Sweeping deletes the groups that no stub names.
+#include <algorithm>
 #include <memory>
 #include <unordered_map>
 
 #include "am/pg/scratch_memory.hpp"
+#include "am/storage/pause_point.hpp"
 #include "am/table/callbacks.hpp"
 #include "am/table/group_store.hpp"
 #include "am/table/group_writer.hpp"
 #include "am/table/packed_row.hpp"
+#include "am/table/page_copy.hpp"
 
 extern "C" {
 #include "access/heapam_xlog.h"
 #include "access/visibilitymap.h"
 #include "access/xloginsert.h"
+#include "catalog/pg_database.h"
 #include "commands/vacuum.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
 #include "storage/freespace.h"
-#include "storage/lmgr.h"
+#include "utils/fmgrprotos.h"
 }
 
 namespace winnow {
@@ -29,36 +33,8 @@ using Page = ::Page;  // the one that PostgreSQL's macros mean
 // Fewer plain rows than this wait for the next VACUUM.
 constexpr uint32_t kMinPackedRows = 64;
 
-// A private copy of a page, read under its lock.
-class PageCopy {
- public:
-  void read(Relation table, BlockNumber block, BufferAccessStrategy strategy) {
-    pg_call([&] {
-      WINNOW_VACUUM_DELAY_POINT();
-      const Buffer buffer = ReadBufferExtended(table, MAIN_FORKNUM, block, RBM_NORMAL, strategy);
-      LockBuffer(buffer, BUFFER_LOCK_SHARE);
-      copy(buffer);
-      UnlockReleaseBuffer(buffer);
-    });
-  }
-  void copy(Buffer buffer) { memcpy(bytes_.data, BufferGetPage(buffer), BLCKSZ); }
-
-  Page page() { return bytes_.data; }
-  OffsetNumber last_offset() { return PageGetMaxOffsetNumber(page()); }
-
-  // Has no data where the line pointer leads to no tuple.
-  HeapTupleData tuple(OffsetNumber offset) {
-    HeapTupleData tuple{};
-    if (offset > last_offset() || !ItemIdIsNormal(PageGetItemId(page(), offset))) return tuple;
-    tuple.t_len = ItemIdGetLength(PageGetItemId(page(), offset));
-    tuple.t_data =
-        reinterpret_cast<HeapTupleHeader>(PageGetItem(page(), PageGetItemId(page(), offset)));
-    return tuple;
-  }
-
- private:
-  PGAlignedBlock bytes_;
-};
+// One autovacuum in this many reads every page, and so does one that has this share to read anyway.
+constexpr int64 kCensusInterval = 8;
 
 // A row with a value in the TOAST relation stays plain. Deleting that value would not be safe,
 // since nobody's snapshot waits for VACUUM's transaction.
@@ -76,6 +52,7 @@ class Census {
     for (const GroupEntry& entry : GroupStore(table->rd_rel->reltoastrelid).groups_to_sweep()) {
       groups_[entry.stored.id] = {entry};
     }
+    pause_point("sweep: groups listed");
     pages.assign(pg_call([&] { return RelationGetNumberOfBlocks(table); }), false);
     PageCopy page;
     for (BlockNumber block = 0; block < pages.size(); ++block) {
@@ -87,11 +64,7 @@ class Census {
         if (Group* group = group_of(tuple)) group->count(block);
       }
     }
-    for (auto& [id, group] : groups_) {
-      group.is_sparse = group.stubs > 0 && group.stubs * 2 < group.entry.rows;
-      if (!group.is_sparse) continue;
-      std::fill(pages.begin() + group.first_block, pages.begin() + group.last_block + 1, true);
-    }
+    find_sparse_groups(pages);
   }
 
   bool is_in_sparse_group(const HeapTupleData& tuple) {
@@ -106,8 +79,8 @@ class Census {
     size_t swept = 0;
     for (const auto& [id, group] : groups_) {
       if (group.stubs > 0) continue;
-      pg_call([] { WINNOW_VACUUM_DELAY_POINT(); });
-      if (store.delete_group(group.entry.stored)) ++swept;
+      store.delete_group(group.entry.stored);
+      ++swept;
     }
     return swept;
   }
@@ -124,7 +97,20 @@ class Census {
       if (stubs++ == 0) first_block = block;
       last_block = block;
     }
+    bool is_small() const { return stubs > 0 && is_small_group(entry.rows, entry.raw_bytes); }
   };
+
+  // A small group counts as sparse if there is another to merge it with.
+  void find_sparse_groups(std::vector<bool>& pages) {
+    size_t small_groups = 0;
+    for (const auto& [id, group] : groups_) small_groups += group.is_small() ? 1 : 0;
+    for (auto& [id, group] : groups_) {
+      group.is_sparse = (group.stubs > 0 && group.stubs * 2 < group.entry.rows) ||
+                        (group.is_small() && small_groups > 1);
+      if (!group.is_sparse) continue;
+      std::fill(pages.begin() + group.first_block, pages.begin() + group.last_block + 1, true);
+    }
+  }
 
   Group* group_of(const HeapTupleData& tuple) {
     if (!is_stub(&tuple)) return nullptr;
@@ -232,9 +218,11 @@ class Packer {
   void write_group() {
     group_->write();
     group_.reset();
+    pause_point("pack: group written");
     for (size_t first = 0, end = 0; first < rows_.size(); first = end) {
       while (end < rows_.size() && rows_[end].block == rows_[first].block) ++end;
       pg_call([&] { replace_rows(std::span(rows_).subspan(first, end - first)); });
+      pause_point("pack: page replaced");
     }
     for (const Row& row : rows_) {
       if (!row.is_replaced) continue;
@@ -304,31 +292,52 @@ std::vector<bool> recently_written_pages(Relation table) {
   return pages;
 }
 
-// The two steps need a transaction id, which a VACUUM that is to prevent wraparound must not take.
-// Horizons ignore that id, so no other VACUUM may be at work on the TOAST relation.
-bool prepare_to_write(Relation table, const VacuumParams* parameters) {
-  const Oid toast = table->rd_rel->reltoastrelid;
-  if (!OidIsValid(toast) || parameters->is_wraparound || ForceTransactionIdLimitUpdate()) {
-    return false;
+// Only deletions can empty a group, and only written pages can have new rows. But heap's pass
+// forgets both, so what a VACUUM then leaves undone, being cancelled or finding a page pinned, is
+// found by a later census alone.
+bool is_census_due(Relation table, const std::vector<bool>& written_pages) {
+  const auto written = std::count(written_pages.begin(), written_pages.end(), true);
+  if (!is_autovacuum() || written * kCensusInterval >= std::ssize(written_pages)) return true;
+  return pg_call([&] {
+    const Datum id = ObjectIdGetDatum(RelationGetRelid(table));
+    const int64 runs = DatumGetInt64(DirectFunctionCall1(pg_stat_get_autovacuum_count, id));
+    return has_dead_rows(table) || runs % kCensusInterval == 0;
+  });
+}
+
+bool are_transaction_ids_running_out() {
+  if (!ForceTransactionIdLimitUpdate()) return false;
+  Relation databases = table_open(DatabaseRelationId, AccessShareLock);
+  TableScanDesc scan = table_beginscan_catalog(databases, 0, nullptr);
+  bool is_old = false;
+  while (HeapTuple tuple = heap_getnext(scan, ForwardScanDirection)) {
+    const TransactionId frozen = reinterpret_cast<Form_pg_database>(GETSTRUCT(tuple))->datfrozenxid;
+    is_old |= static_cast<int32>(ReadNextTransactionId() - frozen) > vacuum_failsafe_age;
   }
-  if ((parameters->options & VACOPT_SKIP_LOCKED) != 0 && !is_autovacuum()) {
-    return ConditionalLockRelationOid(toast, ShareUpdateExclusiveLock);
-  }
-  LockRelationOid(toast, ShareUpdateExclusiveLock);
-  return true;
+  table_endscan(scan);
+  table_close(databases, AccessShareLock);
+  return is_old;
+}
+
+// Packing takes a transaction id, and VACUUM has to work when there are none left.
+const char* reason_not_to_pack(Relation table) {
+  if (are_transaction_ids_running_out()) return "A database is older than vacuum_failsafe_age.";
+  if (may_pack_table(table)) return nullptr;
+  return "The table is published, or its TOAST relation has a second index.";
 }
 
 void vacuum_and_pack(Relation table, VacuumParams* parameters, BufferAccessStrategy strategy) {
-  // Without deletions no group can have emptied, and autovacuum spares itself the census.
-  const bool sweeps = !is_autovacuum() || pg_call([&] { return has_dead_rows(table); });
-  std::vector<bool> pages = sweeps ? std::vector<bool>() : recently_written_pages(table);
+  std::vector<bool> pages = recently_written_pages(table);
+  const bool takes_census = is_census_due(table, pages);
   pg_call([&] { heap_routine().relation_vacuum(table, parameters, strategy); });
-  if (!pg_call([&] { return prepare_to_write(table, parameters); })) return;
+  // A run that prevents wraparound gives way to nobody, so it does no more than it must.
+  if (parameters->is_wraparound || !OidIsValid(table->rd_rel->reltoastrelid)) return;
 
   Census census;
-  if (sweeps) census.take(table, strategy, pages);
+  if (takes_census) census.take(table, strategy, pages);
   Packer packer(table, strategy, census);
-  if (pg_call([&] { return may_pack_table(table); })) {
+  const char* refusal = pg_call([&] { return reason_not_to_pack(table); });
+  if (refusal == nullptr) {
     pages.resize(pg_call([&] { return RelationGetNumberOfBlocks(table); }), true);
     for (BlockNumber block = 0; block < pages.size(); ++block) {
       if (pages[block]) packer.add_page(block);
@@ -339,7 +348,8 @@ void vacuum_and_pack(Relation table, VacuumParams* parameters, BufferAccessStrat
   pg_call([&] {
     ereport((parameters->options & VACOPT_VERBOSE) != 0 ? INFO : DEBUG2,
             errmsg("table \"%s\": packed %zu rows, deleted %zu column groups",
-                   RelationGetRelationName(table), packed, swept));
+                   RelationGetRelationName(table), packed, swept),
+            refusal != nullptr ? errdetail_internal("%s", refusal) : 0);
   });
 }
 

@@ -70,7 +70,6 @@ void begin(CustomScanState* node, EState* state, int) {
   scan->values = AllocSetContextCreateInternal(CurrentMemoryContext, "winnow columnar scan",
                                                ALLOCSET_DEFAULT_SIZES);
   ExecStoreAllNullTuple(node->ss.ss_ScanTupleSlot);
-  node->ss.ss_ScanTupleSlot->tts_tableOid = RelationGetRelid(node->ss.ss_currentRelation);
   if (plan->custom_exprs == NIL) return;
   scan->zones = new (palloc(sizeof(ZoneFilter))) ZoneFilter(plan->custom_exprs, &node->ss.ps);
   scan->verdicts = pg_entry([] { return make_in_context<Verdicts>(CurrentMemoryContext); });
@@ -156,12 +155,14 @@ void read_columns(ColumnarScan* scan, ColumnList columns) {
   }
 }
 
-// A parent may have materialized the slot, which leaves its values in memory that this frees.
+// A parent may have materialized the slot, which leaves its values in memory that this frees, or
+// inserted it into another table.
 TupleTableSlot* start_row(ColumnarScan* scan) {
   TupleTableSlot* row = scan->node.ss.ss_ScanTupleSlot;
   if (TTS_SHOULDFREE(row) || TTS_EMPTY(row)) ExecStoreAllNullTuple(row);
   if (!scan->values->isReset) MemoryContextReset(scan->values);
   row->tts_tid = scan->tuple.t_self;
+  row->tts_tableOid = RelationGetRelid(scan->node.ss.ss_currentRelation);
   return row;
 }
 

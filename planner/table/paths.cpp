@@ -40,12 +40,13 @@ List* integer_list(ColumnList columns) {
   return list;
 }
 
+// A restriction of a LATERAL subquery's table may name only columns of the outer query.
 List* zone_conditions(RelOptInfo* rel) {
   List* conditions = NIL;
   for (int i = 0; i < list_length(rel->baserestrictinfo); ++i) {
     auto* restriction = list_nth_node(RestrictInfo, rel->baserestrictinfo, i);
     if (!restriction->pseudoconstant && restriction_is_securely_promotable(restriction, rel) &&
-        is_zone_condition(restriction->clause)) {
+        is_zone_condition(restriction->clause, rel->relid)) {
       conditions = lappend(conditions, restriction->clause);
     }
   }
@@ -182,7 +183,7 @@ class TablePaths {
 
 bool has_groups(Relation table) {
   const Oid toast = table->rd_rel->reltoastrelid;
-  return OidIsValid(toast) && pg_entry([&] { return !GroupStore(toast).newest_groups(1).empty(); });
+  return OidIsValid(toast) && pg_entry([&] { return GroupStore(toast).has_groups(); });
 }
 
 void revise_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntry* entry) {

@@ -26,6 +26,10 @@ const Var* column_of(const void* node) {
   return IsA(node, Var) && column->varattno > 0 && column->varlevelsup == 0 ? column : nullptr;
 }
 
+bool is_of(const Var* column, Index table) {
+  return column != nullptr && static_cast<Index>(column->varno) == table;
+}
+
 // A timestamp's order changes when it is given a time zone, around a change of the clocks.
 bool is_ordered_as_stored(Oid column, Oid other) {
   switch (column) {
@@ -98,13 +102,13 @@ struct ZoneFilter::Test {
   }
 };
 
-bool is_zone_condition(Expr* clause) {
+bool is_zone_condition(Expr* clause, Index table) {
   if (IsA(clause, NullTest)) {
     const auto* test = castNode(NullTest, clause);
-    return !test->argisrow && column_of(test->arg) != nullptr;
+    return !test->argisrow && is_of(column_of(test->arg), table);
   }
   Comparison match;
-  if (!match_comparison(clause, &match)) return false;
+  if (!match_comparison(clause, &match) || !is_of(match.column, table)) return false;
   auto* other = reinterpret_cast<Node*>(match.other);
   return !contain_var_clause(other) && !contain_volatile_functions(other) &&
          !contain_subplans(other);
@@ -116,7 +120,7 @@ ZoneFilter::ZoneFilter(List* conditions, PlanState* scan)
   for (int i = 0; i < count_; ++i) {
     auto* clause = static_cast<Expr*>(list_nth(conditions, i));
     Test& test = tests_[i];
-    if (IsA(clause, NullTest)) {
+    if (IsA(clause, NullTest) && column_of(castNode(NullTest, clause)->arg) != nullptr) {
       test.null_test = castNode(NullTest, clause);
       test.column = column_of(test.null_test->arg)->varattno - 1;
       continue;

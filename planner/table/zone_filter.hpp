@@ -12,7 +12,7 @@ namespace winnow {
 
 // Whether the clause is IS [NOT] NULL of a column, or compares a column that is stored as ordered
 // integers with something that stays the same during a scan.
-bool is_zone_condition(Expr* clause);
+bool is_zone_condition(Expr* clause, Index table);
 
 class ZoneFilter {
  public:

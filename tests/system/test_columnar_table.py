@@ -1,49 +1,15 @@
 """A columnar table gives the answers that a heap with the same history gives."""
 
 import random
-import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psycopg
 import pytest
 
-COLUMNS = """id int, small int2, big int8, real float8, flag bool, day date, at timestamptz,
-             tag text, body text, amount numeric, key uuid, list int[], doc jsonb"""
-ROWS = """
-    SELECT i, nullif(i % 700 - 300, 7), CASE i % 501 WHEN 0 THEN 9223372036854775807
-           WHEN 1 THEN -9223372036854775808 ELSE i * 1000 END, i / 7.0, nullif(i % 3, 2) = 0,
-           date '1999-06-01' + i / 10, CASE WHEN i > 3000 THEN to_timestamp(i * 600) END,
-           (ARRAY['red', '', NULL, 'grün'])[i % 4 + 1],
-           'word' || i % 50 || ' ' || repeat(md5(i::text), i % 9), i * 1.25, md5(i::text)::uuid,
-           ARRAY[i, NULL], jsonb_build_object('n', i % 20)
-    FROM generate_series({}, {}) AS i"""
+from tests.system.twin_tables import ROWS, assert_same, both, make_twins, packing, toast_of
+
 COLUMNAR_SCAN = "Winnow Columnar"
-
-
-def both(db, statement):
-    for table in ("ours", "twin"):
-        db.execute(re.sub(r"\bT(?=\b|_)", table, statement))
-
-
-def assert_same(db, query="SELECT t::text FROM T AS t"):
-    ours, twin = (sorted(db.rows(re.sub(r"\bT\b", t, query)), key=repr) for t in ("ours", "twin"))
-    assert ours == twin, query
-    return ours
-
-
-def packing(db, table="ours"):
-    """Packed rows, plain rows and groups."""
-    query = "SELECT packed_rows, plain_rows, groups FROM winnow.compression(%s) LIMIT 1"
-    return db.rows(query, [table])[0]
-
-
-def toast_of(db):
-    return db.value("SELECT reltoastrelid::regclass::text FROM pg_class WHERE relname = 'ours'")
-
-
-def make_twins(db, rows):
-    db.execute(f"CREATE TABLE ours ({COLUMNS}) USING winnow_columnar")
-    db.execute(f"CREATE TABLE twin ({COLUMNS})")
-    both(db, "INSERT INTO T" + ROWS.format(1, rows))
 
 
 @pytest.fixture
@@ -110,8 +76,13 @@ def test_the_scan_restarts_runs_backward_and_in_parallel(twins):
         assert "Sample Scan" in twins.plan("SELECT max(body) FROM ours TABLESAMPLE BERNOULLI (99)")
 
 
+@pytest.mark.parametrize("workers", [0, 2])
 @pytest.mark.parametrize("how", ["", "CONCURRENTLY"])
-def test_every_kind_of_index_finds_packed_rows(twins, how):
+def test_every_kind_of_index_finds_packed_rows(twins, how, workers):
+    messages = []
+    twins.add_notice_handler(lambda notice: messages.append(notice.message_primary))
+    twins.execute(f"ALTER TABLE ours SET (parallel_workers = {workers})")
+    twins.execute("SET client_min_messages = debug1; SET maintenance_work_mem = '256MB'")
     both(twins, "UPDATE T SET tag = 'moved' WHERE id % 100 = 0")
     for index in ("(id)", "USING gin (doc)", "USING brin (day)", "(lower(body)) WHERE flag"):
         both(twins, f"CREATE INDEX {how} ON T {index}")
@@ -129,6 +100,8 @@ def test_every_kind_of_index_finds_packed_rows(twins, how):
         assert assert_same(twins, f"SELECT t::text FROM T AS t WHERE {condition}")
     assert_same(twins, "SELECT id, key FROM T WHERE body ||| 'word7' ORDER BY small, id LIMIT 9")
     twins.execute("SELECT winnow.verify('ours_words')")
+    asked = [text for text in messages if 'on table "ours" with request for 2 parallel' in text]
+    assert bool(asked) == bool(workers)
 
 
 @pytest.mark.parametrize(
@@ -226,6 +199,48 @@ def test_on_conflict_waits_for_a_row_whose_group_is_open(twins, connect, ending,
     assert twins.value("SELECT count(*) FROM ours WHERE id + 0 = 6399") == 1
 
 
+@pytest.mark.parametrize("on_conflict", ["", "ON CONFLICT DO NOTHING"])
+def test_loads_that_race_insert_each_key_once(db, connect, on_conflict):
+    db.execute("CREATE TABLE t (id int PRIMARY KEY, body text) USING winnow_columnar")
+
+    def load(session):
+        inserted = 0
+        for first in range(0, 6000, 600):
+            rows = f"SELECT i, md5(i::text) FROM generate_series({first}, {first + 599}) AS i"
+            with suppress(psycopg.errors.UniqueViolation):
+                inserted += session.execute(f"INSERT INTO t {rows} {on_conflict}").rowcount
+            session.execute("VACUUM (SKIP_LOCKED) t")
+        return inserted
+
+    with ThreadPoolExecutor(3) as pool:
+        assert sum(pool.map(load, [connect() for _ in range(3)])) == 6000
+    assert db.column("SELECT id FROM t WHERE body = md5(id::text) ORDER BY id + 0") == [
+        *range(6000)
+    ]
+
+
+def test_an_index_that_is_built_concurrently_gets_the_rows_of_an_open_load(twins, connect):
+    loader, builder = connect(), connect()
+    for turn, index in enumerate(
+        ["(id)", "USING gin (list)", "USING brin (id)", "USING winnow (id)"]
+    ):
+        first = 6000 + 1000 * turn
+        loader.execute("BEGIN; INSERT INTO ours" + ROWS.format(first, first + 299))
+        builder.pgconn.send_query(f"CREATE INDEX CONCURRENTLY built ON ours {index}".encode())
+        twins.wait_until("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted")
+        twins.execute("INSERT INTO ours" + ROWS.format(first + 300, first + 599))
+        loader.execute("COMMIT")
+        assert builder.pgconn.get_result().command_status == b"CREATE INDEX"
+        assert builder.pgconn.get_result() is None
+        keys = f"id >= {first}"
+        if "gin" in index:
+            keys = f"list && ARRAY(SELECT generate_series({first}, {first + 999}))"
+        with twins.settings({"enable_seqscan": "off"}):
+            assert "built" in twins.plan(f"SELECT count(body) FROM ours WHERE {keys}")
+            assert twins.value(f"SELECT count(body) FROM ours WHERE {keys}") == 600
+        twins.execute("DROP INDEX built")
+
+
 def test_reindex_concurrently_waits_for_open_groups_and_no_new_one_starts(twins, connect):
     loader, reindexer = connect(), connect()
     loader.execute("BEGIN")
@@ -237,30 +252,6 @@ def test_reindex_concurrently_waits_for_open_groups_and_no_new_one_starts(twins,
     assert reindexer.pgconn.get_result().command_status == b"REINDEX"
     assert packing(twins)[0] == (5000 - 256) + (400 - 256)
     assert_same(twins)
-
-
-def test_vacuum_packs_single_inserts_into_the_space_that_it_frees(db):
-    make_twins(db, 0)
-    for first in range(0, 4000, 200):
-        both(db, "INSERT INTO T" + ROWS.format(first, first + 199))
-        db.execute("VACUUM ours")
-    assert packing(db)[0] > 3500
-    assert_same(db)
-    assert db.value("SELECT pg_table_size('ours') < 0.7 * pg_table_size('twin')")
-
-
-def test_vacuum_repacks_sparse_groups_and_deletes_empty_ones(twins):
-    stored = f"SELECT coalesce(sum(length(chunk_data)), 0) FROM {toast_of(twins)}"
-    before = twins.value(stored)
-    both(twins, "DELETE FROM T WHERE id % 10 > 0")
-    twins.execute("VACUUM ours")
-    assert packing(twins) == (500, 0, 1)
-    assert twins.value(stored) < before / 5
-    assert_same(twins)
-    twins.execute("DELETE FROM ours")
-    twins.execute("VACUUM ours")
-    twins.execute("VACUUM ours")
-    assert twins.value(stored) == 0
 
 
 def test_a_large_column_gets_a_dictionary_that_truncate_takes_away(db):
@@ -329,6 +320,80 @@ def test_only_owners_and_monitors_inspect_a_table(twins):
                 twins.execute(f"SELECT winnow.{function}('ours')")
     with twins.settings({"role": "pg_stat_scan_tables"}):
         assert packing(twins)[1] == 256
+
+
+def test_a_search_decodes_only_the_columns_that_it_returns(db, connect):
+    db.execute("CREATE TABLE t (body text, id int) USING winnow_columnar")
+    db.execute("""INSERT INTO t SELECT 'word' || i % 50 || ' ' || md5(i::text) || md5(i || 'x'), i
+                  FROM generate_series(1, 4000) AS i""")
+    db.execute("CREATE INDEX ON t USING winnow (body)")
+
+    def group_pages_read(columns):
+        session = connect()  # has no group in its cache
+        query = f"SELECT {columns} FROM t WHERE body ||| 'word7' ORDER BY winnow.score(id) DESC"
+        session.execute("BEGIN; SET LOCAL enable_sort = off")
+        assert "Winnow Search" in session.plan(query)
+        assert len(session.rows(query)) == 80
+        return session.value("""SELECT pg_stat_get_xact_blocks_fetched(reltoastrelid)
+                                FROM pg_class WHERE relname = 't'""")
+
+    assert group_pages_read("id") < group_pages_read("id, body") / 5
+
+
+def test_a_condition_on_another_table_is_no_zone_filter(twins):
+    twins.execute("CREATE TABLE a AS VALUES (5), (NULL)")
+    union = "a, LATERAL (SELECT column1 AS v FROM T UNION ALL SELECT id FROM T) AS s"
+    for condition in ("v IS NULL", "v = 5", "5 < v"):
+        assert_same(twins, f"SELECT count(*) FROM {union} WHERE {condition}")
+
+
+def test_the_scan_keeps_its_tableoid_when_its_rows_are_inserted_elsewhere(twins):
+    rows = "SELECT * FROM ours WHERE tableoid = 'ours'::regclass"
+    assert twins.execute(f"CREATE TABLE copied AS {rows}").rowcount == 5000
+    assert twins.execute(f"INSERT INTO copied {rows}").rowcount == 5000
+
+
+def test_a_row_that_lost_its_header_has_no_system_columns(db):
+    db.execute("""CREATE TABLE t USING winnow_columnar AS
+                  SELECT i, circle(point(i % 40, i / 40), 1 + i % 3) AS c
+                  FROM generate_series(1, 900) AS i;
+                  CREATE INDEX ON t USING gist (c)""")
+    nearest = "SELECT {} FROM t ORDER BY c <-> point(-30, -30) LIMIT 30"
+    distances = db.column(nearest.format("c <-> point(-30, -30)"))
+    db.execute("SET enable_sort = off")
+    assert db.column(nearest.format("c <-> point(-30, -30)")) == distances
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match="system column"):
+        db.execute(nearest.format("xmin"))
+
+
+@pytest.mark.parametrize(("between", "plain"), [("NOTIFY c", 256), ("ANALYZE twin", 599)])
+def test_commands_between_inserts_do_not_cut_a_load_into_small_groups(db, between, plain):
+    make_twins(db, 0)
+    db.execute(f"""DO $$ BEGIN FOR n IN 1..600 LOOP
+                     INSERT INTO ours {ROWS.format("n", "n")}; {between};
+                   END LOOP; END $$""")
+    assert packing(db) == (600 - plain, plain, 1)
+
+
+def test_analyze_holds_no_long_values_and_still_reads_them(db, connect):
+    db.execute("""CREATE TABLE ours USING winnow_columnar AS
+                  SELECT i, repeat('abcdefgh', 7000) || i % 7 AS body,
+                         ARRAY(SELECT generate_series(i % 3, 400))::int[] AS list
+                  FROM generate_series(1, 1200) AS i;
+                  CREATE TABLE twin AS SELECT i, right(body, 1) AS body, list FROM ours""")
+    both(db, "CREATE INDEX T_end ON T (right(body, 1))")
+    db = connect()  # has used little memory
+    peak = r"SELECT substring(pg_read_file('/proc/self/status'), 'VmPeak:\s*(\d+)')::int >> 10"
+    with db.settings({"default_statistics_target": 10}):
+        before = db.value(peak)
+        db.execute("ANALYZE ours")
+        assert db.value(peak) - before < 30  # the packed values take 53 MB
+        db.execute("ANALYZE twin")
+    statistics = """SELECT n_distinct, most_common_vals::text, most_common_elem_freqs
+                    FROM pg_stats WHERE tablename IN ('T', 'T_end') AND attname <> 'body'"""
+    ours, twin = (db.rows(statistics.replace("'T", f"'{t}")) for t in ("ours", "twin"))
+    assert len(ours) == 3
+    assert sorted(ours, key=repr) == sorted(twin, key=repr)
 
 
 def test_the_manual_page_runs(run_page):

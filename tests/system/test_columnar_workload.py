@@ -24,6 +24,8 @@ DIFFERENCE = """
     SELECT count(*) FROM ((TABLE ours EXCEPT ALL TABLE twin) UNION ALL
                           (TABLE twin EXCEPT ALL TABLE ours)) AS d"""
 
+SEARCH = "SELECT coalesce(sum(id), 0) FROM {} WHERE body ||| 'merged' AND n > 300"
+
 
 def random_change(generator, writer):
     first = writer * KEYS + generator.randrange(KEYS)
@@ -41,17 +43,27 @@ def random_change(generator, writer):
             f"UPDATE {{0}} SET n = n + 1 WHERE {keys} AND id % 3 = 0",
             f"UPDATE {{0}} SET body = left(body, 20) || n WHERE {keys} AND id % 5 = 0",
             f"DELETE FROM {{0}} WHERE {keys} AND id % 4 > 0",
+            f"SELECT FROM {{0}} WHERE {keys} FOR {generator.choice(['UPDATE', 'KEY SHARE'])}",
+            f"""MERGE INTO {{0}} USING generate_series({first}, {last}) AS i ON id = i
+                WHEN MATCHED AND n % 2 = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET n = n + 1
+                WHEN NOT MATCHED THEN INSERT VALUES (i, {n}, 'merged ' || i)""",
         ]
     )
 
 
 def write(session, generator, writer):
-    with session.transaction(force_rollback=generator.random() < 0.1):
-        session.execute(f"SET LOCAL winnow.pack_every_row = {generator.random() < 0.3}")
-        for _ in range(generator.randint(1, 3)):
-            with session.transaction(force_rollback=generator.random() < 0.2):
-                change = random_change(generator, writer)
-                session.execute(change.format("ours") + ";" + change.format("twin"))
+    level = generator.choice(["READ COMMITTED"] * 4 + ["REPEATABLE READ", "SERIALIZABLE"])
+    session.execute(f"BEGIN ISOLATION LEVEL {level}")
+    session.execute(f"SET LOCAL winnow.pack_every_row = {generator.random() < 0.3}")
+    for _ in range(generator.randint(1, 3)):
+        with session.transaction(force_rollback=generator.random() < 0.2):
+            change = random_change(generator, writer)
+            session.execute(change.format("ours") + ";" + change.format("twin"))
+    ending = "ROLLBACK" if generator.random() < 0.1 else "COMMIT"
+    if generator.random() < 0.2:
+        session.execute(f"PREPARE TRANSACTION '{writer}'")
+        ending += f" PREPARED '{writer}'"
+    session.execute(ending)
 
 
 def vacuum(session, generator):
@@ -65,6 +77,7 @@ def compare(session, generator):
     session.execute(f"SET winnow.enable_pushdown = {generator.random() < 0.5}")
     with suppress(psycopg.errors.SerializationFailure):  # a standby's conflict with replay
         assert session.value(DIFFERENCE) == 0
+        assert session.value(f"SELECT ({SEARCH.format('ours')}) = ({SEARCH.format('twin')})")
 
 
 def repeat(cluster, stop, seed, step, *arguments):
@@ -74,14 +87,18 @@ def repeat(cluster, stop, seed, step, *arguments):
             with cluster.connect() as session:
                 while not stop.is_set():
                     step(session, generator, *arguments)
-        except psycopg.OperationalError:
-            time.sleep(0.01)  # the server was killed, or ended a standby's session
+        except psycopg.OperationalError as error:
+            # The server was killed, or a transaction lost a conflict with another or with replay.
+            if error.sqlstate not in (None, "40001", "40P01", "57P01", "57P03"):
+                raise
+            time.sleep(0.01)
 
 
 def check(cluster):
     with cluster.connect() as session:
         assert session.value(DIFFERENCE) == 0
         session.execute("SELECT winnow.verify('ours')")
+        session.execute("SELECT winnow.verify('ours_body_n_idx')")
         session.execute("SET enable_seqscan = off")
         by_key = "SELECT * FROM {} ORDER BY id"
         assert session.rows(by_key.format("ours")) == session.rows(by_key.format("twin"))
@@ -95,6 +112,7 @@ def test_twins_stay_alike_through_kills_cancelled_vacuums_and_replay(make_cluste
             session.execute(
                 f"CREATE TABLE {table} (id int PRIMARY KEY, n int, body text) USING {method}"
             )
+        session.execute("CREATE INDEX ON ours USING winnow (body, n)")
     standby = make_cluster(primary=primary)
 
     packed = 0
@@ -113,6 +131,9 @@ def test_twins_stay_alike_through_kills_cancelled_vacuums_and_replay(make_cluste
             for client in running:
                 client.result()
         primary.start()
+        with primary.connect() as session:
+            for name in session.column("SELECT gid FROM pg_prepared_xacts"):
+                session.execute(f"COMMIT PREPARED '{name}'")
         packed += check(primary)
 
     assert packed > 0

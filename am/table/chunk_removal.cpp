@@ -1,0 +1,80 @@
+// A deletion would put VACUUM's transaction id on the rows. Snapshots leave that id out, so other
+// backends would take it for aborted, and a row so hinted can never be frozen once it commits.
+// Instead the rows are made to look as if their insert had aborted, and the pages are logged whole.
+// Nothing moves on a page, so those who have it pinned are not disturbed. The TOAST relation's own
+// VACUUM then frees the space.
+#include "am/table/chunk_removal.hpp"
+
+#include "am/pg/versions.hpp"
+
+extern "C" {
+#include "access/htup_details.h"
+#include "access/visibilitymap.h"
+#include "access/xloginsert.h"
+#include "commands/vacuum.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "storage/bufmgr.h"
+#include "utils/rel.h"
+}
+
+namespace winnow {
+namespace {
+
+using Chunks = std::span<const ItemPointerData>;
+
+BlockNumber block_of(const ItemPointerData& chunk) {
+  return BlockIdGetBlockNumber(&chunk.ip_blkid);
+}
+
+// For the first chunk's page. Clearing the later pages' bits with it saves logging the map for
+// each.
+void clear_visibility(Relation toast, Buffer map, Chunks chunks) {
+  if (!visibilitymap_clear(toast, block_of(chunks.front()), map, VISIBILITYMAP_VALID_BITS)) return;
+  for (const ItemPointerData& chunk : chunks) {
+    if (!visibilitymap_pin_ok(block_of(chunk), map)) continue;
+    visibilitymap_clear(toast, block_of(chunk), map, VISIBILITYMAP_VALID_BITS);
+  }
+  if (!RelationNeedsWAL(toast)) return;
+  LockBuffer(map, BUFFER_LOCK_EXCLUSIVE);
+  log_newpage_buffer(map, false);
+  LockBuffer(map, BUFFER_LOCK_UNLOCK);
+}
+
+void mark_aborted(Page page, OffsetNumber offset) {
+  auto* header = reinterpret_cast<HeapTupleHeader>(PageGetItem(page, PageGetItemId(page, offset)));
+  header->t_infomask &= ~HEAP_XACT_MASK;
+  header->t_infomask |= HEAP_XMIN_INVALID | HEAP_XMAX_INVALID;
+  HeapTupleHeaderSetXmin(header, InvalidTransactionId);
+}
+
+}  // namespace
+
+void remove_chunks(Relation toast, Chunks chunks) {
+  Buffer map = InvalidBuffer;
+  while (!chunks.empty()) {
+    WINNOW_VACUUM_DELAY_POINT();
+    const BlockNumber block = block_of(chunks.front());
+    visibilitymap_pin(toast, block, &map);
+    const Buffer buffer = ReadBuffer(toast, block);
+    LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+
+    size_t removed = 0;
+    START_CRIT_SECTION();
+    clear_visibility(toast, map, chunks);
+    PageClearAllVisible(BufferGetPage(buffer));
+    for (; removed < chunks.size() && block_of(chunks[removed]) == block; ++removed) {
+      mark_aborted(BufferGetPage(buffer), chunks[removed].ip_posid);
+    }
+    MarkBufferDirty(buffer);
+    if (RelationNeedsWAL(toast)) log_newpage_buffer(buffer, true);
+    END_CRIT_SECTION();
+
+    UnlockReleaseBuffer(buffer);
+    chunks = chunks.subspan(removed);
+    while (removed-- > 0) pgstat_count_heap_delete(toast);
+  }
+  if (BufferIsValid(map)) ReleaseBuffer(map);
+}
+
+}  // namespace winnow

@@ -1,0 +1,158 @@
+"""VACUUM packs a columnar table's rows and deletes its empty groups, whatever interrupts it."""
+
+import psycopg
+import pytest
+
+from tests.system.live_table import paused
+from tests.system.twin_tables import ROWS, assert_same, both, make_twins, packing, toast_of
+
+STEPS = [
+    "sweep: groups listed",
+    "group: entry written",
+    "pack: group written",
+    "pack: page replaced",
+    "sweep: chunks removed",
+]
+
+
+def assert_no_group_is_left_over(db):
+    """Every group that has chunks or an entry has rows. The table has no dictionary."""
+    stored = db.rows(f"""SELECT count(DISTINCT chunk_id::int8) FILTER (WHERE chunk_id > 2),
+                                count(*) FILTER (WHERE chunk_id = 1) FROM {toast_of(db)}""")
+    assert stored == [(packing(db)[2],) * 2]
+
+
+def test_vacuum_packs_single_inserts_into_the_space_that_it_frees(db):
+    make_twins(db, 0)
+    for first in range(0, 3000, 300):
+        loop = f"""DO $$ BEGIN FOR n IN {first}..{first + 299} LOOP
+                     INSERT INTO T {ROWS.format("n", "n")}; COMMIT;
+                   END LOOP; END $$"""
+        both(db, loop)
+        db.execute("VACUUM ours")
+    assert packing(db)[0] > 2700
+    assert_same(db)
+    assert db.value("SELECT pg_table_size('ours') < 0.7 * pg_table_size('twin')")
+
+
+def test_vacuum_repacks_sparse_groups_and_deletes_empty_ones(db):
+    make_twins(db, 5000)
+    both(db, "DELETE FROM T WHERE id % 10 > 0")
+    db.execute("VACUUM ours")
+    assert packing(db) == (500, 0, 1)
+    assert_no_group_is_left_over(db)
+    assert_same(db)
+    db.execute("DELETE FROM ours")
+    db.execute("VACUUM ours")
+    assert db.value(f"SELECT pg_relation_size('{toast_of(db)}')") == 0
+
+
+def test_vacuum_merges_small_groups_and_leaves_the_last_alone(db):
+    make_twins(db, 0)
+    with db.settings({"winnow.pack_every_row": "on"}):
+        for first in range(0, 100, 5):
+            both(db, "INSERT INTO T" + ROWS.format(first, first + 4))
+    assert packing(db) == (100, 0, 20)
+    listed = f"SELECT chunk_seq FROM {toast_of(db)} WHERE chunk_id = 1"
+    db.execute("VACUUM ours")
+    merged = db.value(listed)
+    db.execute("VACUUM ours")
+    assert db.value(listed) == merged
+    assert_same(db)
+
+
+def test_a_sweep_under_readers_leaves_rows_that_can_be_frozen(cluster, db):
+    make_twins(db, 5000)
+    toast = toast_of(db)
+    db.execute(f"VACUUM FREEZE {toast}")
+    both(db, "DELETE FROM T WHERE id < 3000")
+    vacuum = "VACUUM (PROCESS_TOAST false) ours"
+    with paused(cluster, db.info.dbname, "sweep: chunks removed", vacuum) as running:
+        db.execute("SELECT pg_current_xact_id()")  # snapshots now start after VACUUM's id
+        db.execute(f"SELECT count(*) FROM {toast}")
+        assert_same(db)
+        db.execute("SET lock_timeout = '5s'")
+        db.execute(f"VACUUM FREEZE {toast}")  # neither waits for the other
+    running.result()
+    db.execute(f"VACUUM FREEZE {toast}")
+    assert_no_group_is_left_over(db)
+    assert_same(db)
+
+
+@pytest.mark.parametrize("step", STEPS[:4])
+def test_rows_may_change_and_arrive_while_they_are_packed(cluster, db, step):
+    make_twins(db, 3000)
+    both(db, "DELETE FROM T WHERE id > 500 AND id % 3 > 0")
+    with paused(cluster, db.info.dbname, step, "VACUUM ours") as running:
+        both(db, "UPDATE T SET tag = 'new' WHERE id % 4 = 0; DELETE FROM T WHERE id % 4 = 1")
+        assert_same(db)  # prunes the pages, so that line pointers are used again
+        both(db, "UPDATE T SET tag = 'newer' WHERE id % 8 = 0")
+        both(db, "INSERT INTO T" + ROWS.format(4001, 4600))
+    running.result()
+    assert_same(db)
+    db.execute("VACUUM ours")
+    assert_same(db)
+    assert_no_group_is_left_over(db)
+
+
+def test_a_vacuum_may_be_cancelled_or_killed_at_every_step(make_cluster):
+    primary = make_cluster({"wal_consistency_checking": "heap, heap2"})
+    with primary.connect() as db:
+        make_twins(db, 0)
+    standby = make_cluster(primary=primary)
+    cancel = "SELECT pg_cancel_backend(pid) FROM pg_locks WHERE NOT granted"
+
+    for turn, step in enumerate(STEPS * 2):
+        with primary.connect() as db:
+            both(db, "INSERT INTO T" + ROWS.format(turn * 1000, turn * 1000 + 699))
+            both(db, f"DELETE FROM T WHERE id % 10 > 2 OR id < {turn * 1000 - 1000}")
+            with paused(primary, "postgres", step, "VACUUM ours") as running:
+                if turn < len(STEPS):
+                    db.execute(cancel)
+                else:
+                    primary.kill()
+                assert isinstance(running.exception(), psycopg.OperationalError)
+        if turn >= len(STEPS):
+            primary.start()
+        with primary.connect() as db:
+            assert_same(db)
+            db.execute("VACUUM ours")
+            assert packing(db)[1] < 64
+        standby.catch_up(primary)
+        for server in (primary, standby):
+            with server.connect() as db:
+                assert_same(db)
+                assert_no_group_is_left_over(db)
+
+
+def test_autovacuum_makes_up_for_rows_that_were_left_plain(make_cluster):
+    cluster = make_cluster({"autovacuum_naptime": "1s"})
+    with cluster.connect() as db:
+        db.execute("""CREATE TABLE ours (id int, body text) USING winnow_columnar WITH (
+                        autovacuum_vacuum_insert_threshold = 0,
+                        autovacuum_vacuum_insert_scale_factor = 0);
+                      CREATE PUBLICATION keeps_it_plain FOR TABLE ours;
+                      INSERT INTO ours SELECT i, md5(i::text) FROM generate_series(1, 3000) AS i""")
+        db.execute("VACUUM ours")
+        db.execute("DROP PUBLICATION keeps_it_plain; INSERT INTO ours VALUES (0, md5('0'))")
+        db.execute("SELECT pg_stat_force_next_flush()")
+        assert packing(db)[0] == 0
+        cluster.configure({"autovacuum": "on"})
+        db.wait_until("SELECT max(packed_rows) > 2800 FROM winnow.compression('ours')")
+
+
+def test_packing_stops_only_when_transaction_ids_run_out(make_cluster):
+    with make_cluster({"autovacuum_freeze_max_age": 100_000}).connect() as db:
+        make_twins(db, 200)
+        db.execute("BEGIN; SELECT pg_current_xact_id(); PREPARE TRANSACTION 'keeps it old'")
+        db.execute("""DO $$ BEGIN FOR n IN 1..100000 LOOP
+                        PERFORM pg_current_xact_id(); ROLLBACK;
+                      END LOOP; END $$""")
+        details = []
+        db.add_notice_handler(lambda notice: details.append(notice.message_detail))
+        with db.settings({"vacuum_failsafe_age": 100_000}):
+            db.execute("VACUUM VERBOSE ours")
+        assert "A database is older than vacuum_failsafe_age." in details
+        assert packing(db)[0] == 0
+        db.execute("VACUUM ours")
+        assert packing(db)[0] == 200
