@@ -37,17 +37,44 @@ TEST(UnitStream, ALoopOrAWildAddressIsCorruption) {
   EXPECT_THROW(reader.at(Address(PageNo{1}, 0)), Error);
 }
 
+// Evenly spread, dense, dense but for a few repeats and gaps, skewed, or mostly repeats.
+std::vector<uint32_t> random_keys(std::mt19937_64& random) {
+  std::vector<uint32_t> keys(1 + random() % (random() % 4 == 0 ? 3000 : 200));
+  const uint64_t kind = random() % 5;
+  const unsigned shift = 32 + random() % 32;
+  for (uint32_t i = 0; i < keys.size(); ++i) {
+    const uint32_t dense = 5 + i;
+    const uint64_t choices[] = {random() >> shift, dense, dense + (random() % 8 == 0),
+                                random() >> (32 + random() % 32), random() % 4};
+    keys[i] = choices[kind];
+  }
+  return keys;
+}
+
 TEST(InterpolationSearch, AgreesWithBinarySearch) {
   std::mt19937_64 random(2);
-  for (int round = 0; round < 2000; ++round) {
-    std::vector<uint32_t> keys(1 + random() % 200);
-    const unsigned shift = 32 + random() % 32;
-    for (uint32_t& key : keys) key = random() >> (round % 2 == 0 ? shift : 32 + random() % 32);
+  for (int round = 0; round < 500; ++round) {
+    std::vector<uint32_t> keys = random_keys(random);
     std::sort(keys.begin(), keys.end());
-    const uint32_t key =
-        std::max<uint32_t>(keys[0], keys[random() % keys.size()] + random() % 3 - 1);
-    ASSERT_EQ(interpolation_search(keys.size(), key, [&](uint32_t i) { return keys.at(i); }),
-              std::upper_bound(keys.begin(), keys.end(), key) - keys.begin() - 1);
+    std::vector<uint32_t> probes = {0, keys.front(), keys.back(), UINT32_MAX};
+    while (probes.size() < 200) probes.push_back(keys[random() % keys.size()] + random() % 3 - 1);
+    for (const uint32_t key : probes) {
+      ASSERT_EQ(interpolation_search(keys.size(), key, [&](uint32_t i) { return keys.at(i); }),
+                std::upper_bound(keys.begin() + 1, keys.end(), key) - keys.begin() - 1);
+    }
+  }
+}
+
+TEST(InterpolationSearch, StaysInRangeOnDamagedKeys) {
+  std::mt19937_64 random(3);
+  for (int round = 0; round < 500; ++round) {
+    std::vector<uint32_t> keys = random_keys(random);
+    std::sort(keys.begin(), keys.end());
+    for (size_t i = 0; i <= keys.size() / 20; ++i) keys[random() % keys.size()] = random();
+    for (const uint32_t key : keys) {
+      ASSERT_LT(interpolation_search(keys.size(), key, [&](uint32_t i) { return keys.at(i); }),
+                keys.size());
+    }
   }
 }
 
