@@ -36,7 +36,6 @@ BlockCursor::BlockCursor(TermField field, const TermEntry& entry, PostingDetail 
   check_stored(docs_[size_ - 1] < segment_docs, "a doc id is out of range");
   end_ = docs_[size_ - 1] + 1;
   docs_decoded_ = true;
-  ++posting_counters.blocks_decoded;
 }
 
 bool BlockCursor::move_to(DocId doc) {
@@ -65,18 +64,19 @@ void BlockCursor::open_block(Bytes bytes) {
   if (has_norms_) norms_ = in.get_bytes(size_).data();
   after_norms_ = in;
   opened_ = true;
+  if (!docs_decoded_) ++posting_counters.blocks_decoded;
 }
 
 void BlockCursor::decode_docs() {
   if (bitmap_) {
     decode_bitmap();
+    if (!opened_) ++posting_counters.blocks_decoded;
   } else {
     if (!opened_) open_block();
     decode_gaps();
   }
   check_stored(docs_[size_ - 1] + 1 == end_, "a block does not end where its skip entry says");
   docs_decoded_ = true;
-  ++posting_counters.blocks_decoded;
 }
 
 void BlockCursor::decode_gaps() {
