@@ -1,15 +1,14 @@
 """Reads the command line of ./dev bench, and runs the sections that it names."""
 
 import argparse
-import os
-import re
 import signal
 import sys
 from pathlib import Path
 
 from contrib.bench.corpus import LAYOUT, data_folder
 from contrib.bench.lucene import lucene_home
-from contrib.bench.report import Report
+from contrib.bench.processes import describe_machine
+from contrib.bench.report import PAGE, Report
 from contrib.bench.run import Options, Run
 from contrib.bench.sections import GROUPS, SECTIONS
 from contrib.bench.server import has_textsearch, open_psql, start_server
@@ -44,7 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--cap", type=float, default=16, metavar="SECONDS", help="for each timed statement")
     add("--output", type=Path, default=ROOT / "build" / "bench", metavar="DIR")
     add("--append", action="store_true", help="keep the output's other sections")
-    add("--docs", action="store_true", help="put the results into docs/benchmarks.md")
+    add("--docs", action="store_true", help="put the results and their chart into docs/")
     add("--psql", action="store_true", help="open psql on the server afterwards")
     arguments = parser.parse_intermixed_args()
     named = [s for name in arguments.sections or GROUPS for s in GROUPS.get(name, [name])]
@@ -72,13 +71,10 @@ def choose_peers(named: str | None, installation: Installation) -> tuple[str, ..
     return tuple(engine for name, engine in PEERS.items() if name in names)
 
 
-def describe(run: Run) -> dict[str, str]:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    load = os.getloadavg()[0]
+def describe(run: Run, machine: str) -> dict[str, str]:
     empty = run.timer.time(Statement(WINNOW, "SELECT $1"), run.queries())
     return {
-        "Machine": f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else 'a CPU'}, "
-        f"load average {load:.1f} at the start",
+        "Machine": machine,
         "Server": f"PostgreSQL {run.cluster.installation.version}, "
         f"shared_buffers {run.session.value('SHOW shared_buffers')}",
         "Corpus": f"{run.rows:,} rows, {len(run.queries()):,} queries",
@@ -87,18 +83,18 @@ def describe(run: Run) -> dict[str, str]:
     }
 
 
-def measure(run: Run, arguments: argparse.Namespace) -> Report:
-    report = Report(describe(run))
+def measure(run: Run, arguments: argparse.Namespace, machine: str) -> Report:
+    report = Report(describe(run, machine))
     earlier = arguments.output / "results.json"
     if arguments.append and earlier.exists():
         report.sections = Report.read(earlier).sections
     for name in arguments.sections:
         section = run.perform(name, SECTIONS[name])
-        print(f"\n{section.markdown(with_goals=True)}({section.seconds:.0f} s)", flush=True)
+        print(f"\n{section.markdown(alone=True)}({section.seconds:.0f} s)", flush=True)
         found = report.sections | {name: section}
         report.sections = {name: found[name] for name in SECTIONS if name in found}
         report.write(arguments.output)
-    print(f"\n## All goals\n\n{report.goals()}\n\nWrote {arguments.output}/results.json and .md")
+    print(f"\n## All goals\n\n{report.goals()}\n\nThe results are in {arguments.output}")
     return report
 
 
@@ -109,14 +105,15 @@ def main() -> int:
         raise SystemExit(f"The benchmark needs WINNOW_DATA to name a folder that holds:\n{LAYOUT}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped
     keep = arguments.keep and arguments.keep.resolve()
+    machine = describe_machine()
     with Installation(arguments.build) as installation:
         peers = choose_peers(arguments.engines, installation)
         sizes = (arguments.rows, arguments.write_rows, arguments.cap)
         with start_server(installation, keep) as cluster:
             run = Run(cluster, Options(data, peers, *sizes, keep, arguments.rebuild))
-            report = measure(run, arguments)
+            report = measure(run, arguments, machine)
             if arguments.docs:
-                report.fill(ROOT / "docs" / "benchmarks.md")
+                report.fill(PAGE)
             if arguments.psql:
                 run.build()
                 open_psql(cluster)

@@ -51,9 +51,14 @@ def _lines(data: Path) -> Iterator[bytes]:
             raise SystemExit(f"{part} could not be decompressed.")
 
 
+def read_lines(data: Path, rows: int | None) -> Iterator[bytes]:
+    """The first `rows` rows, or all."""
+    return itertools.islice(_lines(data), rows)
+
+
 def copy_corpus(session: Session, data: Path, rows: int | None) -> None:
     """Fills the table `items` with the first `rows` rows, or with all."""
-    lines = itertools.islice(_lines(data), rows)
+    lines = read_lines(data, rows)
     with session.cursor().copy("COPY items FROM STDIN") as copy:
         while batch := b"".join(itertools.islice(lines, 1000)):
             copy.write(batch)

@@ -1,5 +1,6 @@
 """Watches the server's processes, and runs work beside a measurement."""
 
+import os
 import re
 import threading
 import time
@@ -11,6 +12,14 @@ from pathlib import Path
 from contrib.sandbox import Cluster, Session
 
 MERGE_WORKERS = "SELECT count(*) FROM pg_stat_activity WHERE backend_type ILIKE '%winnow%'"
+
+
+def describe_machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (
+        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else 'a CPU'}, "
+        f"load average {os.getloadavg()[0]:.1f} at the start"
+    )
 
 
 def memory_of(pid: int, kind: str) -> int:

@@ -1,7 +1,8 @@
 """One run of the benchmark: the server, the engines, and the timings that sections share."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +12,12 @@ import psycopg
 from contrib.bench import engines, lucene
 from contrib.bench.corpus import Query, read_queries
 from contrib.bench.engines import Build
-from contrib.bench.report import Cell, Section
+from contrib.bench.report import Cell, Comparison, Section
 from contrib.bench.statements import INDEX_COLUMNS, LUCENE, WINNOW, WORKLOADS, Statement
 from contrib.bench.timing import Timer, Timings, WrongAnswer, shared
-from contrib.sandbox import Cluster
+from contrib.sandbox import Cluster, Setting
+
+_TRIAL_QUERIES = 24
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Run:
         self.section = Section("", "")
         self._queries = read_queries(options.data)
         self._builds: dict[str, Build] = {}
+        self._warm = {LUCENE}
+        self._statements: dict[tuple[str, str], Statement] = {}
         self._timings: dict[tuple[str, str], Timings] = {}
         self._connect()
         engines.load_corpus(self.session, options.data, options.rows)
@@ -44,6 +49,7 @@ class Run:
     def perform(self, name: str, measure: Callable[["Run", Section], None]) -> Section:
         """A section that fails is recorded as such, and the next one starts on a clean server."""
         self.section = Section(name, " ".join((measure.__doc__ or "").split()))
+        self._warm = {LUCENE}
         started = time.monotonic()
         try:
             self.session.execute("DROP SCHEMA IF EXISTS scratch CASCADE; CREATE SCHEMA scratch")
@@ -62,58 +68,84 @@ class Run:
     def queries(self, *lengths: int) -> list[Query]:
         return [query for query in self._queries if not lengths or query.length in lengths]
 
-    def build(self, engine: str = WINNOW) -> Build:
-        """Makes an engine ready and warm, the first time that it is needed."""
-        if engine in self._builds:
-            return self._builds[engine]
-        if engine == WINNOW:
-            print(f"Building {engine}", flush=True)
-            build = engines.build_indexes(self.session, engine)
-        else:
-            peer = self._lucene if engine == LUCENE else None
-            build = engines.build_baseline(self.session, engine, peer, self.options.rebuild)
-        if engine != LUCENE:
-            engines.warm(self.session, engines.TABLES[engine])
-        return self._builds.setdefault(engine, build)
+    def engines_for(self, name: str) -> list[str]:
+        """Those that take part and can run a workload, ours first."""
+        able = {statement.engine for statement in WORKLOADS[name].statements}
+        able |= {LUCENE} if name in lucene.WORKLOADS else set()
+        return [engine for engine in (WINNOW, *self.options.peers) if engine in able]
 
-    def time(self, statement: Statement, queries: Sequence[Query]) -> Timings:
+    def build(self, engine: str = WINNOW) -> Build:
+        """Builds an engine's indexes once a run, and warms them once a section."""
+        if engine == WINNOW and engine not in self._builds:
+            print(f"Building {engine}", flush=True)
+            self._builds[engine] = engines.build_indexes(self.session, engine)
+        elif engine not in self._builds:
+            peer, again = self._lucene if engine == LUCENE else None, self.options.rebuild
+            self._builds[engine] = engines.build_baseline(self.session, engine, peer, again)
+        if engine not in self._warm:
+            engines.warm(self.session, engines.TABLES[engine])
+            self._warm.add(engine)
+        return self._builds[engine]
+
+    def statement(self, name: str, engine: str) -> Statement:
+        """Of an engine's ways to write a workload, the fastest on the first few queries."""
+        self.build(engine)
+        ways = [way for way in WORKLOADS[name].statements if way.engine == engine]
+        if len(ways) > 1 and (name, engine) not in self._statements:
+            trial = self.queries(*WORKLOADS[name].lengths)[:_TRIAL_QUERIES]
+            ways.sort(key=lambda way: self.timer.time(way, trial, whole=True).mean())
+        return self._statements.setdefault((name, engine), ways[0])
+
+    def time(self, statement: Statement, queries: Sequence[Query], whole: bool = False) -> Timings:
         if plan := self.timer.slow_plan(statement, queries[0]):
             self.section.slow_plans.append(f"{statement.sql}\n{plan}")
         if statement.engine == WINNOW:
             self.timer.check(statement, queries)
-        return self.timer.time(statement, queries)
+        return self.timer.time(statement, queries, whole)
 
     def timings(self, name: str, engine: str = WINNOW) -> Timings:
         """A workload's timings on the corpus, measured once a run."""
         if engine == LUCENE:
             return self.lucene_results[0][name]
         if (name, engine) not in self._timings:
-            self.build(engine)
-            workload = WORKLOADS[name]
-            queries = self.queries(*workload.lengths)
-            ways = [self.time(s, queries) for s in workload.statements if s.engine == engine]
-            means = [way.mean() for way in shared(*ways)]
-            self._timings[name, engine] = ways[means.index(min(means))]
+            queries = self.queries(*WORKLOADS[name].lengths)
+            whole = name in lucene.WORKLOADS  # or the slowest engine would thin out every figure
+            self._timings[name, engine] = self.time(self.statement(name, engine), queries, whole)
         return self._timings[name, engine]
 
-    def against(self, name: str, peer: str) -> list[Timings] | None:
-        """Our timings and the peer's for the same queries, if it takes part."""
-        ours = self.timings(name)
-        return shared(ours, self.timings(name, peer)) if peer in self.options.peers else None
+    def sides(self, name: str) -> dict[str, Timings]:
+        """Each engine's timings of a workload, for the same queries."""
+        names = self.engines_for(name)
+        return dict(zip(names, shared(*(self.timings(name, e) for e in names)), strict=True))
 
     def compare(self, names: Sequence[str], peer: str) -> list[float | None]:
-        """Adds a table of workloads, and returns by how many times our mean is faster on each."""
+        """Reports workloads beside every peer, with the goal of being level with Lucene.
+
+        Returns by how many times our mean is faster than that of `peer` on each.
+        """
         rows: list[list[Cell]] = []
-        speedups: list[float | None] = []
+        margins = []
         for name in names:
-            sides = self.against(name, peer) or [self.timings(name)]
-            speedups.append(sides[1].mean() / sides[0].mean() if len(sides) > 1 else None)
-            rows += [
-                timing_row(f"{WORKLOADS[name].title}, {engine}", side)
-                for engine, side in zip((WINNOW, peer), sides, strict=False)
-            ]
-        self.section.table(TIMING_HEADER, rows)
-        return speedups
+            title, sides = WORKLOADS[name].title, self.sides(name)
+            means = {engine: side.mean() for engine, side in sides.items()}
+            comparison = Comparison(title, "µs", means, len(sides[WINNOW].micros))
+            self.section.comparisons.append(comparison)
+            margins.append(comparison.margin(peer))
+            rows += [[title, e, s.p50(), s.p95(), s.mean_planning()] for e, s in sides.items()]
+            if name in lucene.WORKLOADS:
+                self.section.goal(f"{title}: faster than Lucene", comparison.margin(LUCENE), "≥", 1)
+        self.section.table(("µs", "engine", "p50", "p95", "planning"), rows)
+        return margins
+
+    @contextmanager
+    def restarted(self, settings: Mapping[str, Setting]) -> Iterator[None]:
+        """Restarts the server with other settings, and afterwards with those that it had."""
+        before = {name: self.session.value(f"SHOW {name}") for name in settings}
+        self._restart(settings)
+        try:
+            yield
+        finally:
+            self._restart(before)
 
     def scratch_table(self, rows: int, indexed: bool = True) -> str:
         """A vacuumed table of evenly spaced rows of the corpus, numbered from 1."""
@@ -142,6 +174,14 @@ class Run:
         index = (self.options.keep or self.cluster.directory) / "lucene"
         stop_words = self.cluster.installation.sharedir / "tsearch_data" / "english.stop"
         return lucene.Lucene(home, index, stop_words)
+
+    def _restart(self, settings: Mapping[str, Setting]) -> None:
+        self.session.close()
+        self.cluster.stop()
+        self.cluster.configure(settings)
+        self.cluster.start()
+        self._warm = {LUCENE}
+        self._connect()
 
     def _connect(self) -> None:
         self.session = self.cluster.connect()

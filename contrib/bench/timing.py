@@ -15,6 +15,7 @@ from contrib.bench.statements import WINNOW, Statement
 from contrib.sandbox import Session
 
 PASSES = 5
+_NEEDS_NO_WARMING_MICROS = 20_000
 
 # Each statement has a transaction of its own, so it pays for its locks as a client's would.
 _PROCEDURE = """
@@ -100,12 +101,13 @@ class Timer:
         self._cap = cap_seconds
         session.execute(_PROCEDURE)
 
-    def time(self, statement: Statement, queries: Sequence[Query]) -> Timings:
-        """The median of up to PASSES passes, over as many queries as half the cap warms up."""
+    def time(self, statement: Statement, queries: Sequence[Query], whole: bool = False) -> Timings:
+        """The median of up to PASSES passes, over all queries or as many as half the cap allows."""
         deadline = time.monotonic() + self._cap
         with self.prepared(statement):
-            queries = queries[: len(self._pass(queries, self._cap / 2))]
-            passes = [self._pass(queries)]
+            first = self._pass(queries, math.inf if whole else self._cap / 2)
+            queries = queries[: len(first)]
+            passes = [first if fmean(first) > _NEEDS_NO_WARMING_MICROS else self._pass(queries)]
             while len(passes) < PASSES and time.monotonic() + sum(passes[-1]) / 1e6 < deadline:
                 passes.append(self._pass(queries))
             with self._session.settings({"plan_cache_mode": "force_custom_plan"}):

@@ -3,18 +3,22 @@
 import json
 import os
 import random
+import string
 import subprocess
 import sys
+from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 from contrib.bench.corpus import Query, read_queries
-from contrib.bench.report import Report, Section
+from contrib.bench.enlargement import recombine
+from contrib.bench.report import Comparison, Report, Section
 from contrib.bench.sections import SECTIONS
 from contrib.bench.sections.relevance import ndcg_at_10
-from contrib.bench.statements import WINNOW, Statement
+from contrib.bench.statements import GIN, WINNOW, Statement
 from contrib.bench.timing import Timer, Timings, WrongAnswer, shared
 from contrib.demo.manual import paragraphs
 
@@ -84,8 +88,12 @@ def test_the_benchmark_runs_its_sections_and_reuses_a_kept_cluster(run, data, in
 
     results = json.loads((output / "results.json").read_text())["sections"]
     assert list(results) == sections
-    assert [goal["figure"] > 0 for goal in results["filters"]["goals"]] == [True] * 3
-    assert [goal["met"] for goal in results["versus-lucene"]["goals"]] == [None] * 8
+    measured = [goal["figure"] is not None for goal in results["filters"]["goals"]]
+    assert measured == [False] * 3 + [True] * 3  # Lucene is absent, and GIN is not
+    assert {row["queries"] for row in results["filters"]["comparisons"]} == {5}
+    assert all(rate > 0 for row in results["throughput"]["tables"][0]["rows"] for rate in row[2:])
+    assert f"Its {10 * ROWS:,} rows" in results["tenfold"]["notes"][0]
+    assert "filtered count" in (output / "benchmarks.svg").read_text()
     assert results["relevance"]["tables"][0]["rows"][0][1] == pytest.approx(0.6309, abs=1e-4)
 
     refused = run("bench", *options, "--rows", "10", data=data)
@@ -132,6 +140,35 @@ def test_results_replace_only_the_marked_place_of_the_page(tmp_path):
         Report({}, {"example": section}).fill(page)
     assert "| a margin | 9.50×  | ≥ 10×  | MISSED |" in page.read_text()
     assert "12.5×" not in page.read_text() and page.read_text().endswith(method)
+
+
+def test_a_comparison_is_tabulated_once_and_charted_even_when_lost(tmp_path):
+    section = Section("example", "")
+    section.comparisons += [
+        Comparison("won <here>", "µs", {WINNOW: 123.0, GIN: 12_300.0}, 7),
+        Comparison("lost", "µs", {WINNOW: 40.0, GIN: 4.0}, 7, headline=False),
+    ]
+    Report({}, {"example": section}).write(tmp_path)
+    assert Report.read(tmp_path / "results.json").sections == {"example": section}
+    assert (tmp_path / "results.md").read_text().count("123 µs") == 1
+    chart = ElementTree.parse(tmp_path / "benchmarks.svg")
+    assert {"won <here>", "100×", "lost", "10× worse"} < set(chart.getroot().itertext())
+    won, lost = (chart.find(f"{{*}}rect[@class='{kind}']").attrib for kind in ("win", "loss"))
+    assert float(won["width"]) == pytest.approx(2 * float(lost["width"]), abs=0.2)
+    assert float(lost["x"]) + float(lost["width"]) == pytest.approx(float(won["x"]), abs=0.2)
+
+
+def test_an_enlarged_corpus_has_the_same_words_in_new_rows_and_new_identifiers():
+    chance = random.Random(1)
+    words = [f"{letter}word" for letter in string.ascii_letters]
+    texts = [" ".join(chance.choices(words, k=chance.randint(20, 40))) for _ in range(200)]
+    original = [rf"{text}\nfix_it v1".encode() for text in texts]
+    copies = [recombine(original, copy) for copy in range(1, 10)]
+    counts = Counter(b" ".join(text for copy in copies for text in copy).decode().split())
+    assert {word: counts.pop(word) / 9 for word in words} == Counter(" ".join(texts).split())
+    assert len(counts) == 18 and not {"fix_it", "v1"} & set(counts)
+    rows = [text.decode().split() for copy in copies for text in copy] + [t.split() for t in texts]
+    assert len({tuple(sorted(filter(str.isalpha, row))) for row in rows}) == 10 * len(texts)
 
 
 def test_the_demo_shows_each_search_inside_the_index(run, data):

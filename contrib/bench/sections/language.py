@@ -32,7 +32,7 @@ def expansions(run: Run, out: Section) -> None:
         "a three-letter prefix": ("prefix", [word[:3] for word in words if len(word) >= 3]),
         "one typo": ("fuzzy", [_mistyped(word, chance) for word in words if len(word) >= 5]),
     }
-    rows = [timing_row("three words", three_words)]
+    rows = []
     for title, (builder, typed) in kinds.items():
         queries = [Query(word, 1) for word in dict.fromkeys(typed)]
         timings = run.time(ranked(f"text @@@ winnow.{builder}($1)"), queries)
