@@ -16,5 +16,6 @@ dependencies:
   - croaring
   - zstd
   - gtest
+  - benchmark
   - ruff
   - actionlint

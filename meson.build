@@ -73,3 +73,6 @@ endif
 if get_option('fuzzers')
   subdir('tests/fuzz')
 endif
+if get_option('microbenchmarks')
+  subdir('contrib/microbench')
+endif

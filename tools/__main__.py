@@ -82,6 +82,15 @@ def run_contrib(options: argparse.Namespace, rest: list[str]) -> int:
     _become([*module, "--build", str(build.directory), *rest])
 
 
+def microbench(options: argparse.Namespace, rest: list[str]) -> int:
+    if options.conda:
+        build = builds.conda(_conda_prefix(), "microbench-conda", "-Dmicrobenchmarks=true")
+    else:
+        build = builds.debian("microbench", "-Dmicrobenchmarks=true")
+    build.make("contrib/microbench/microbenchmarks")
+    _become([sys.executable, "-P", "-m", "contrib.microbench", f"--build={build.directory}", *rest])
+
+
 def conformance(options: argparse.Namespace, rest: list[str]) -> int:
     build = Build(options.build.resolve()) if options.build else builds.tested_on_debian()
     build.make(*build.extension_targets())
@@ -117,6 +126,7 @@ def main() -> int:
     for name, run, summary in (
         ("demo", run_contrib, "load real text, run some searches and offer psql"),
         ("bench", run_contrib, "measure pg_winnow against its peers"),
+        ("microbench", microbench, "time the vector kernels and interpolation search"),
         ("test", test, "run every linter and test"),
         ("check", check, "run the named test files; other options go to pytest"),
         ("lint", lint_files, "lint the named files and folders, or all"),
@@ -126,14 +136,14 @@ def main() -> int:
         ("package", write_packages, "write a Debian package and a source archive to dist/"),
         ("fixture", write_fixture, "store what this version writes, for later versions to read"),
     ):
-        # The demo and the benchmark have options of their own, and answer --help themselves.
+        # The demo and the benchmarks have options of their own, and answer --help themselves.
         commands[name] = choices.add_parser(
-            name, help=summary, allow_abbrev=False, add_help=run is not run_contrib
+            name, help=summary, allow_abbrev=False, add_help=run not in (run_contrib, microbench)
         )
         commands[name].set_defaults(run=run)
     for name in ("demo", "bench", "check", "lint", "conformance", "package", "fixture"):
         commands[name].add_argument("--build", type=Path, help="use this meson build directory")
-    for name in ("demo", "bench", "check"):
+    for name in ("demo", "bench", "microbench", "check"):
         commands[name].add_argument("--conda", action="store_true", help="use PostgreSQL 18")
     commands["check"].add_argument(
         "--postgres",

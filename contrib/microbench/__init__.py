@@ -1,0 +1,1 @@
+"""Microbenchmarks of the vector kernels and of interpolation search. See docs/benchmarks.md."""
