@@ -29,7 +29,9 @@ SLICE = [
 ]
 SLICE_SIZE = sum(statements for _, _, statements in SLICE)
 FIRST_SEED = int(os.environ.get("WINNOW_ORACLE_SEED", 0))
-REPEATS = -(-int(os.environ.get("WINNOW_ORACLE_QUERIES", SLICE_SIZE)) // SLICE_SIZE)
+SLICES = -(-int(os.environ.get("WINNOW_ORACLE_QUERIES", SLICE_SIZE)) // SLICE_SIZE)
+SLICES_PER_SEED = min(SLICES, 3)  # building the tables takes a quarter of a slice's time
+REPEATS = -(-SLICES // SLICES_PER_SEED)
 ROUNDS = 6
 PLANS_SAMPLED = 24
 TIME_ZONES = ("UTC", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe")
@@ -115,6 +117,7 @@ def tenant(cluster):
 def test_every_plan_agrees_with_a_sequential_scan(
     tenant, db, connect, tmp_path, seed, layout, rows, statements
 ):
+    statements *= SLICES_PER_SEED
     rng = random.Random(f"{seed} {layout} {rows}")
     table = Table(rng, db, rows, layout)
     trial = Trial(rng, table, tmp_path / "reproduce.sql")

@@ -51,7 +51,7 @@ def search_box(rng, depth=0):
     return part() + "".join(rest)
 
 
-def built_query(rng):
+def built_query(rng, boosts=(0, 0.1, 2, 1000)):
     match rng.randrange(9):
         case 0:
             return f"winnow.match({text(some_words(rng))}, min_match => {rng.randint(1, 3)})"
@@ -73,7 +73,8 @@ def built_query(rng):
             box = text(rng.choice(["", search_box(rng)]))
             return f"winnow.parse({box}, empty_matches_all => {rng.random() < 0.5})"
         case _:
-            return f"winnow.boost({built_query(rng)}, {rng.choice([0, 0.1, 2, 1000])})"
+            inner = built_query(rng, boosts[:3])  # their product has a limit
+            return f"winnow.boost({inner}, {rng.choice(boosts)})"
 
 
 def search(rng):

@@ -47,7 +47,7 @@ class Way:
         yield from (replace(self, settings=rest) for rest in without_one(self.settings))
 
 
-SEQUENTIAL = Way(tuple(PLANS["sequential"].items()))
+SEQUENTIAL = Way((*PLANS["sequential"].items(), ("work_mem", "64MB")))
 
 
 def random_way(rng, plan, instruction_sets):

@@ -26,10 +26,12 @@ class Table:
         self.rng, self.db, self.layout = rng, db, layout
         self.history = ["CREATE EXTENSION IF NOT EXISTS pg_winnow;"]
         self.last_id = 0
+        needed = ("small", "mood") if layout == "policy" else ()
         self.indexed = [
             column
             for column in COLUMNS
-            if column.name != "unindexed" and (rows > 5000 or rng.random() < 0.9)
+            if column.name != "unindexed"
+            and (rows > 5000 or rng.random() < 0.9 or column.name in needed)
         ]
         self.execute("SET winnow.background_merge = off")  # a merge changes the scores
         self.execute("SET default_statistics_target = 10")
