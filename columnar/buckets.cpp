@@ -21,19 +21,28 @@ const Buckets::Interval* Buckets::find(int64_t value) const {
   return at->low <= value && value <= at->high ? at : nullptr;
 }
 
-// `values` ascend, and `first` and `last` are the labels of their ends.
+// Some value between the ends. If the last bucket's floor is right, two splits isolate its start.
+size_t Buckets::split_of(std::span<const int64_t> values, Label last) const {
+  if (!floors_.contain(last.first) || last.first <= values.front()) return values.size() / 2;
+  const size_t first_in_last =
+      std::lower_bound(values.begin(), values.end(), last.first) - values.begin();
+  return std::min(first_in_last, values.size() - 2);
+}
+
+// `values` ascend, and `first` and `last` are the labels of their ends. The intervals descend.
 void Buckets::bisect(std::span<const int64_t> values, Label first, Label last) {
-  if (first == last) {
-    intervals_.push_back({values.front(), values.back(), values.front(), first, lessons_});
-  } else if (values.size() == 2) {
-    bisect(values.first(1), first, first);
-    bisect(values.last(1), last, last);
-  } else {
-    const size_t middle = values.size() / 2;
-    const Label label = label_of_(values[middle]);
-    bisect(values.first(middle + 1), first, label);
-    bisect(values.subspan(middle), label, last);
+  while (first != last && values.size() > 2) {
+    const size_t split = split_of(values, last);
+    const Label label = label_of_(values[split]);
+    bisect(values.subspan(split), label, last);
+    values = values.first(split + 1);
+    last = label;
   }
+  if (first != last) {
+    intervals_.push_back({values.back(), values.back(), values.back(), last, lessons_});
+    values = values.first(1);
+  }
+  intervals_.push_back({values.front(), values.back(), values.front(), first, lessons_});
 }
 
 void Buckets::learn(std::vector<int64_t>& values) {
@@ -41,7 +50,9 @@ void Buckets::learn(std::vector<int64_t>& values) {
   values.erase(std::unique(values.begin(), values.end()), values.end());
   ++lessons_;
   const auto known = std::ssize(intervals_);
-  bisect(values, label_of_(values.front()), label_of_(values.back()));
+  const Label first = label_of_(values.front());
+  bisect(values, first, values.size() == 1 ? first : label_of_(values.back()));
+  std::reverse(intervals_.begin() + known, intervals_.end());
 
   // Only the intervals from the one before the lowest new value on can change.
   const auto by_low = [](const Interval& a, const Interval& b) { return a.low < b.low; };
@@ -59,8 +70,54 @@ void Buckets::learn(std::vector<int64_t>& values) {
     } else {
       *++kept = *next;
     }
+    note_width(*kept);
   }
   intervals_.erase(kept + 1, intervals_.end());
+  note_width(intervals_.back());
+}
+
+void Buckets::note_width(const Interval& interval) {
+  if (floors_.contain(interval.low) && floors_.contain(interval.high)) {
+    widest_ = std::max(widest_, interval.high - interval.low);
+  }
+}
+
+const Buckets::Interval& Buckets::find_or_ask(int64_t value) {
+  if (const Interval* known = find(value)) return *known;
+  const Label label = label_of_(value);
+  auto at = std::partition_point(intervals_.begin(), intervals_.end(),
+                                 [value](const Interval& other) { return other.high < value; });
+  if (at != intervals_.begin() && at[-1].label == label) {
+    (--at)->high = value;
+  } else if (at != intervals_.end() && at->label == label) {
+    at->low = value;
+  } else {
+    at = intervals_.insert(at, {value, value, value, label, ++lessons_});
+  }
+  note_width(*at);
+  return *at;
+}
+
+// Walks down from floor to floor.
+std::span<const Buckets::Interval> Buckets::cover(int64_t low, int64_t high) {
+  if (const Interval* known = find(low); known != nullptr && high <= known->high) return {known, 1};
+  if (!floors_.contain(low) || !floors_.contain(high) || widest_ == 0 ||
+      (high - low) / widest_ >= static_cast<int64_t>(kMaxCover) - 1 ||
+      intervals_.size() > kMaxIntervals) {
+    return {};
+  }
+  for (size_t count = 1; count <= kMaxCover; ++count) {
+    const Interval* interval = &find_or_ask(high);
+    const int64_t floor = std::max(interval->label.first, low);
+    if (floor < interval->low) {
+      find_or_ask(floor);
+      interval = find(high);
+      if (interval->low > floor) break;
+    }
+    if (interval->low <= low) return {interval, count};
+    high = interval->low - 1;
+  }
+  return {};
 }
 
 void Buckets::replace(std::span<int64_t> values, const bool* is_null) {

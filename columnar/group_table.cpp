@@ -60,6 +60,14 @@ GroupId GroupTable::find_or_add(const Entry& entry) {
   return static_cast<GroupId>(entries_.size() - 1);
 }
 
+GroupId GroupTable::group_of(std::optional<int64_t> key) {
+  GroupId group = 0;
+  const int64_t value = key.value_or(0);
+  const bool is_null = !key;
+  refine({&group, 1}, &value, &is_null);
+  return group;
+}
+
 void GroupTable::refine(std::span<GroupId> groups, const int64_t* values, const bool* is_null) {
   if (!direct_.empty()) {
     refine_directly(groups, values, is_null);

@@ -24,6 +24,12 @@ class GroupTable {
   // Replaces each group by its subgroup with that key. A NULL's value must be 0.
   void refine(std::span<GroupId> groups, const int64_t* values, const bool* is_null);
 
+  // The group with that key whose parent is 0.
+  GroupId group_of(std::optional<int64_t> key);
+
+  // Adds such a group without a look-up. It must be new, and cannot be found again.
+  void append(std::optional<int64_t> key) { entries_.push_back({key.value_or(0), 0, !key}); }
+
   size_t size() const { return entries_.size(); }
   GroupId parent(GroupId group) const { return entries_[group].parent; }
   std::optional<int64_t> key(GroupId group) const {

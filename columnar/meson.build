@@ -5,6 +5,7 @@ portable_sources += files(
   'column_filter.cpp',
   'column_top.cpp',
   'column_writer.cpp',
+  'dense_counts.cpp',
   'doc_bitmap.cpp',
   'doc_set.cpp',
   'doc_set_algebra.cpp',

@@ -4,10 +4,12 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "columnar/buckets.hpp"
 #include "columnar/column.hpp"
+#include "columnar/dense_counts.hpp"
 #include "columnar/group_table.hpp"
 
 namespace winnow {
@@ -53,6 +55,25 @@ class IntegerSummaries final : public Measure {
   std::vector<Summary> summaries_;
 };
 
+// A window that several tallies take. Its docs are listed once, and only if one needs them.
+class SharedWindow {
+ public:
+  explicit SharedWindow(const Window& window) : window_(&window), count_(window.count()) {}
+
+  const Window& window() const { return *window_; }
+  uint32_t count() const { return count_; }
+  std::span<const DocId> docs() {
+    if (!std::exchange(is_listed_, true)) window_->to_docs(docs_.data());
+    return {docs_.data(), count_};
+  }
+
+ private:
+  const Window* window_;
+  uint32_t count_;
+  bool is_listed_ = false;
+  std::array<DocId, kWindowDocs> docs_;
+};
+
 // Without keys, all docs form group 0.
 class Tally {
  public:
@@ -60,7 +81,14 @@ class Tally {
   void add_key(Column column, std::optional<Buckets> buckets = std::nullopt);
   void add_measure(Column column, std::unique_ptr<Measure> measure);
 
-  void add(const Window& docs);
+  // Instead of those, for counts alone, which zone maps and packed codes can give. The groups have
+  // no first_doc(). It may use an array of up to `max_cells` counts.
+  void count_by(Column column, std::optional<Buckets> buckets, size_t max_cells);
+
+  void add(SharedWindow& window);
+
+  // Call this after the last window, before reading the groups.
+  void finish();
 
   // Counts docs without seeing them, which takes a tally with neither keys nor measures.
   void add_count(uint32_t docs);
@@ -70,8 +98,13 @@ class Tally {
   const Measure& measure(size_t index) const { return *measures_[index].measure; }
 
   // These need a key. The groups that differ only in the last key have the same parent.
-  std::optional<int64_t> key(GroupId group, size_t index) const;
-  DocId first_doc(GroupId group) const { return first_docs_[group]; }
+  std::optional<int64_t> key(GroupId group, size_t index) const {
+    for (size_t later = keys_.size() - 1; later > index; --later) {
+      group = keys_[later].groups.parent(group);
+    }
+    return keys_[index].groups.key(group);
+  }
+  DocId first_doc(GroupId group) const { return only_counts_ ? kNoDoc : first_docs_[group]; }
   GroupId parent(GroupId group) const { return keys_.back().groups.parent(group); }
 
   size_t memory_used() const;
@@ -87,6 +120,9 @@ class Tally {
     std::unique_ptr<Measure> measure;
   };
 
+  bool count_in_bulk(SharedWindow& window);
+  void count_between(std::span<const Buckets::Interval> intervals, std::span<const DocId> docs);
+  void add_count(std::optional<int64_t> key, uint32_t docs);
   void group(std::span<const DocId> docs, GroupId* groups);
   void take_measures(std::span<const DocId> docs, const GroupId* groups);
 
@@ -94,6 +130,9 @@ class Tally {
   std::vector<Measured> measures_;
   std::vector<uint32_t> counts_;
   std::vector<DocId> first_docs_;
+
+  bool only_counts_ = false;
+  std::optional<DenseCounts> dense_;
 };
 
 }  // namespace winnow

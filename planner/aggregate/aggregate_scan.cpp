@@ -28,8 +28,14 @@ AggregateScan::AggregateScan(ScanState* node, const CustomScan* plan, Relation i
       work_{.keys = unpack_specs<KeySpec>(plan->custom_private, kPrivateKeys),
             .aggregates = unpack_specs<AggregateSpec>(plan->custom_private, kPrivateAggregates)},
       sets_(list_at(plan->custom_private, kPrivateSets)),
-      is_final_(boolVal(list_nth(plan->custom_private, kPrivateFinal))) {
+      role_(static_cast<ScanRole>(intVal(list_nth(plan->custom_private, kPrivateRole)))) {
   work_.passes = plan_tally_passes(sets_, work_.aggregates);
+  for (const TallyPass& pass : work_.passes) {
+    std::optional<FacetLeaders>& leaders = work_.leaders.emplace_back();
+    if (role_ == ScanRole::Sole && FacetLeaders::suits(pass, work_.aggregates, *context_.columns)) {
+      leaders.emplace(context_, pass, work_.aggregates);
+    }
+  }
   context_.expressions = pg_call([&] {
     return ExecInitExprList(list_at(plan->custom_exprs, kExpressionsOfFields), &node->ps);
   });
@@ -63,6 +69,9 @@ void AggregateScan::start() {
 void AggregateScan::finish() {
   run_.reset();
   if (!visible_) return;
+  for (std::optional<FacetLeaders>& leaders : work_.leaders) {
+    if (leaders) leaders->clear();
+  }
   counters_[kHeapFetches] += visible_->heap_fetches() + std::exchange(context_.heap_fetches, 0);
   visible_.reset();
 }
@@ -124,17 +133,28 @@ bool AggregateScan::next_run() {
   return false;
 }
 
+bool AggregateScan::next_leaders(TupleTableSlot* row) {
+  return std::any_of(work_.leaders.begin(), work_.leaders.end(), [&](auto& leaders) {
+    return leaders && leaders->flush(row, work_.keys.size());
+  });
+}
+
 bool AggregateScan::next_partial_row(TupleTableSlot* row) {
-  MemoryContext row_memory = context_.node->ps.ps_ExprContext->ecxt_per_tuple_memory;
+  const auto in_row_memory = [&](auto fill) {
+    MemoryContext previous =
+        MemoryContextSwitchTo(context_.node->ps.ps_ExprContext->ecxt_per_tuple_memory);
+    const bool found = fill();
+    MemoryContextSwitchTo(previous);
+    return found;
+  };
   while (visible_) {
     if (run_) {
-      MemoryContext previous = MemoryContextSwitchTo(row_memory);
-      const bool found = run_->next(row);
-      MemoryContextSwitchTo(previous);
-      if (found) return true;
+      if (in_row_memory([&] { return run_->next(row); })) return true;
       if (run_->tally()) continue;
     }
-    if (!next_run()) finish();
+    if (next_run()) continue;
+    if (in_row_memory([&] { return next_leaders(row); })) return true;
+    finish();
   }
   return false;
 }
@@ -167,7 +187,7 @@ bool AggregateScan::next_row() {
   TupleTableSlot* row = context_.node->ss_ScanTupleSlot;
   const bool is_first = !started_;
   if (is_first) start();
-  if (!is_final_) return next_partial_row(row) || next_empty_group(row);
+  if (role_ != ScanRole::Final) return next_partial_row(row) || next_empty_group(row);
   if (is_first) add_up_counts(row);
   return is_first;
 }

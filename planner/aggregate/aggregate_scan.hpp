@@ -62,6 +62,7 @@ class AggregateScan {
   void start();
   void finish();
   bool next_partial_row(TupleTableSlot* row);
+  bool next_leaders(TupleTableSlot* row);
   bool next_empty_group(TupleTableSlot* row);
   void add_up_counts(TupleTableSlot* row);
   bool next_run();
@@ -70,7 +71,7 @@ class AggregateScan {
   AggregateContext context_;
   AggregateWork work_;
   const List* sets_;
-  bool is_final_;
+  ScanRole role_;
   std::deque<FilterState> filters_;
   ParallelAggregate* shared_ = nullptr;
   std::array<uint64_t, kAggregateCounters> counters_{};

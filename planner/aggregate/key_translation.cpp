@@ -105,6 +105,13 @@ bool match_bucket(Node* node, Bucket* bucket) {
   return node != bucket->call && IsA(node, CoerceToDomainValue);
 }
 
+bool truncates_field(const FuncExpr* bucket) {
+  const Oid function = bucket->funcid;
+  return (function == F_DATE_TRUNC_TEXT_TIMESTAMP || function == F_DATE_TRUNC_TEXT_TIMESTAMPTZ ||
+          function == F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT) &&
+         IsA(lsecond(bucket->args), CoerceToDomainValue);
+}
+
 // A bucket is evaluated for every value, so it is not looked for where evaluation is conditional.
 bool find_bucket(Node* node, void* context) {
   if (node == nullptr || IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || IsA(node, BoolExpr)) {
@@ -158,6 +165,7 @@ bool translate_key(const UsableIndex& index, Node* expression, List** expression
   }
   key->bucket = add_expression(expressions, bucket.call);
   key->bucket_has_zone = bucket.has_zone ? 1 : 0;
+  key->bucket_is_floor = truncates_field(castNode(FuncExpr, bucket.call)) ? 1 : 0;
   if (bucket.zone_name != nullptr) key->zone_name = add_expression(expressions, bucket.zone_name);
   return true;
 }

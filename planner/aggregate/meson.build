@@ -1,5 +1,6 @@
 server_sources += files(
   'aggregate_scan.cpp',
+  'facet_leaders.cpp',
   'facet_state.cpp',
   'key_translation.cpp',
   'partial_states.cpp',

@@ -1,32 +1,11 @@
 #include "planner/aggregate/pass_rows.hpp"
 
 #include <algorithm>
+#include <numeric>
 
-#include "planner/aggregate/facet_state.hpp"
 #include "planner/aggregate/partial_states.hpp"
 
 namespace winnow {
-namespace {
-
-void set_column(TupleTableSlot* row, size_t column, NullableDatum value) {
-  row->tts_values[column] = value.value;
-  row->tts_isnull[column] = value.isnull;
-}
-
-// `add_values` is given a function that takes a value and its count.
-template <class AddValues>
-NullableDatum facet_state(const AggregateSpec& aggregate, NullableDatum limit,
-                          AddValues add_values) {
-  std::optional<FacetSerializer> serializer;
-  pg_call(
-      [&] { serializer.emplace(make_facet_header(aggregate.type, aggregate.collation, limit)); });
-  add_values([&](NullableDatum value, uint32_t count) {
-    pg_call([&] { serializer->add(value, count); });
-  });
-  return {serializer->finish(), false};
-}
-
-}  // namespace
 
 void start_aggregate_row(const List* set, size_t key_count, TupleTableSlot* row) {
   std::fill_n(row->tts_isnull, row->tts_tupleDescriptor->natts, true);
@@ -36,11 +15,19 @@ void start_aggregate_row(const List* set, size_t key_count, TupleTableSlot* row)
 }
 
 PassRows::PassRows(const TallyPass& pass, std::span<const KeySpec> keys,
-                   std::span<const AggregateSpec> aggregates, SegmentValues& values)
+                   std::span<const AggregateSpec> aggregates, SegmentValues& values,
+                   size_t max_cells)
     : pass_(&pass), keys_(keys), aggregates_(aggregates), values_(&values) {
   const auto column = [&](int32_t field) {
     return values.segment().column(static_cast<FieldId>(field));
   };
+  if (pass.measures.empty() && pass.keys.size() + (pass.folded ? 1 : 0) == 1) {
+    const KeySpec& key = pass.folded ? *pass.folded : keys[pass.keys.front()];
+    if (key.expression != kNoExpression || values.codec(key.field).restores_exactly()) {
+      tally_.count_by(column(key.field), values.buckets(key), max_cells);
+      return;
+    }
+  }
   for (const size_t key : pass.keys)
     tally_.add_key(column(keys[key].field), values.buckets(keys[key]));
   if (pass.folded) tally_.add_key(column(pass.folded->field), values.buckets(*pass.folded));
@@ -54,9 +41,9 @@ PassRows::PassRows(const TallyPass& pass, std::span<const KeySpec> keys,
   }
 }
 
-void PassRows::add(const Window& docs) {
-  tally_.add(docs);
-  if (pass_->element_field) windows_.push_back(docs);
+void PassRows::add(SharedWindow& window) {
+  tally_.add(window);
+  if (pass_->element_field) windows_.push_back(window.window());
 }
 
 // By parent, which makes the runs to fold, and then by the last key, so that its dictionary is read
@@ -65,13 +52,20 @@ void PassRows::order_groups() {
   order_.resize(tally_.group_count());
   if (order_.size() == 1) return;
   const size_t last_key = pass_->keys.size() - (pass_->folded ? 0 : 1);
+  const int32_t field = pass_->folded ? pass_->folded->field : keys_[pass_->keys.back()].field;
+  if (last_key == 0 && values_->codec(field).kind() == FieldKind::Integer) {
+    std::iota(order_.begin(), order_.end(), 0);
+    return;
+  }
   std::vector<std::pair<uint64_t, GroupId>> sorted(order_.size());
   for (GroupId group = 0; group < sorted.size(); ++group) {
-    const auto ordinal = static_cast<uint32_t>(tally_.key(group, last_key).value_or(0));
+    const auto ordinal = static_cast<uint32_t>(tally_.key(group, last_key).value_or(-1));
     sorted[group] = {(uint64_t{tally_.parent(group)} << 32) | ordinal, group};
   }
-  std::sort(sorted.begin(), sorted.end(),
-            [](const auto& a, const auto& b) { return a.first < b.first; });
+  const auto by_key = [](const auto& a, const auto& b) { return a.first < b.first; };
+  if (!std::is_sorted(sorted.begin(), sorted.end(), by_key)) {
+    std::sort(sorted.begin(), sorted.end(), by_key);
+  }
   for (size_t i = 0; i < sorted.size(); ++i) order_[i] = sorted[i].second;
 }
 

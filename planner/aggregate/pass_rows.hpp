@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "columnar/tally.hpp"
+#include "planner/aggregate/facet_state.hpp"
 #include "planner/aggregate/passes.hpp"
 #include "planner/aggregate/segment_values.hpp"
 
@@ -12,17 +13,44 @@ namespace winnow {
 // Sets every column to NULL but the set's GROUPING()s, which follow the keys.
 void start_aggregate_row(const List* set, size_t key_count, TupleTableSlot* row);
 
+inline void set_column(TupleTableSlot* row, size_t column, NullableDatum value) {
+  row->tts_values[column] = value.value;
+  row->tts_isnull[column] = value.isnull;
+}
+
+// A facet's partial state. `add_values` is given a function that takes a value and its count.
+template <class AddValues>
+NullableDatum facet_state(const AggregateSpec& aggregate, NullableDatum limit,
+                          AddValues add_values) {
+  std::optional<FacetSerializer> serializer;
+  pg_call(
+      [&] { serializer.emplace(make_facet_header(aggregate.type, aggregate.collation, limit)); });
+  add_values([&](NullableDatum value, uint64_t count) {
+    pg_call([&] { serializer->add(value, static_cast<int64>(count)); });
+  });
+  return {serializer->finish(), false};
+}
+
 class PassRows {
  public:
-  // All of these must outlive it.
+  // All of these must outlive it. `max_cells` is for Tally::count_by().
   PassRows(const TallyPass& pass, std::span<const KeySpec> keys,
-           std::span<const AggregateSpec> aggregates, SegmentValues& values);
+           std::span<const AggregateSpec> aggregates, SegmentValues& values, size_t max_cells);
 
   int32_t filter() const { return pass_->filter; }
 
-  void add(const Window& docs);
+  void add(SharedWindow& window);
   void add_count(uint32_t docs) { tally_.add_count(docs); }
   size_t memory_used() const { return tally_.memory_used(); }
+
+  // Call this after the last window.
+  const Tally& finish() {
+    tally_.finish();
+    return tally_;
+  }
+
+  // Leaves the groups to another.
+  void skip_rows() { next_ = tally_.group_count(); }
 
   // Fills in the values of `row`, made in the current memory context. False after the last.
   bool next(TupleTableSlot* row);

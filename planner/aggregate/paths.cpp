@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/aggregate/scan_node.hpp"
+#include "planner/aggregate/scan_spec.hpp"
 #include "planner/aggregate/translation.hpp"
 #include "planner/aggregate/window.hpp"
 
@@ -77,7 +78,7 @@ Plan* make_scan_plan(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, CustomPath* pat
 const CustomPathMethods kPathMethods{.CustomName = kAggregateScanName,
                                      .PlanCustomPath = make_scan_plan};
 
-CustomPath* make_scan_path(const TableScan& scan, List* row, bool is_final, int workers) {
+CustomPath* make_scan_path(const TableScan& scan, List* row, ScanRole role, int workers) {
   const double share = 1.0 / (workers + (workers == 0 || parallel_leader_participation ? 1 : 0));
   CustomPath* path = makeNode(CustomPath);
   path->path.pathtype = T_CustomScan;
@@ -91,14 +92,15 @@ CustomPath* make_scan_path(const TableScan& scan, List* row, bool is_final, int 
   path->methods = &kPathMethods;
   path->custom_private = lappend(NIL, makeInteger(static_cast<int>(scan.table->relid)));
   path->custom_private =
-      lappend(path->custom_private, lappend(list_copy(scan.custom_private), makeBoolean(is_final)));
+      lappend(path->custom_private,
+              lappend(list_copy(scan.custom_private), makeInteger(static_cast<int>(role))));
   path->custom_private = lappend(lappend(path->custom_private, scan.custom_exprs), row);
   return path;
 }
 
 // Counts alone need no node to combine them.
 Path* make_count_path(const AggregateRequest& request, const TableScan& scan, RelOptInfo* output) {
-  CustomPath* path = make_scan_path(scan, request.aggregates, true, 0);
+  CustomPath* path = make_scan_path(scan, request.aggregates, ScanRole::Final, 0);
   path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
   path->path.parent = output;
   path->path.pathtarget = request.target;
@@ -115,7 +117,9 @@ Path* append_scans(PlannerInfo* root, const AggregateRequest& request, const Lis
   List* paths = NIL;
   for (int i = 0; i < list_length(scans); ++i) {
     const auto* scan = static_cast<TableScan*>(list_nth(scans, i));
-    CustomPath* path = make_scan_path(*scan, scan->target->exprs, false, workers);
+    const ScanRole role =
+        list_length(scans) == 1 && workers == 0 ? ScanRole::Sole : ScanRole::Partial;
+    CustomPath* path = make_scan_path(*scan, scan->target->exprs, role, workers);
     path->path.parallel_safe = path->path.parallel_safe && output->consider_parallel;
     if (request.needs_empty_group) path->path.parent = output;
     if (scan->table == input) return &path->path;

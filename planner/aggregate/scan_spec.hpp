@@ -35,6 +35,7 @@ struct KeySpec {
   ExpressionId bucket = kNoExpression;
   ExpressionId zone_name = kNoExpression;  // or else the session's zone
   int32_t bucket_has_zone = 0;
+  int32_t bucket_is_floor = 0;  // it truncates the field, a timestamp
 
   bool operator==(const KeySpec&) const = default;
 };
@@ -80,7 +81,13 @@ enum AggregatePrivate : uint8_t {
   kPrivateAggregates,  // packed AggregateSpecs
   kPrivateSets,        // for each grouping set an IntList: a mask of its keys, then its GROUPING()s
   kPrivateFilters,     // each filter's template
-  kPrivateFinal,       // a Boolean: no node combines the rows, so the scan adds up its counts
+  kPrivateRole,        // a ScanRole
+};
+
+enum class ScanRole : uint8_t {
+  Partial,  // other partitions or processes add to its groups
+  Sole,     // a node combines its rows, and no others
+  Final,    // no node combines the rows, so the scan adds up its counts
 };
 
 // Positions in custom_exprs.

@@ -10,7 +10,7 @@ extern "C" {
 
 namespace winnow {
 
-SegmentRun::SegmentRun(AggregateContext& context, const AggregateWork& work, VisibleDocs& visible,
+SegmentRun::SegmentRun(AggregateContext& context, AggregateWork& work, VisibleDocs& visible,
                        size_t segment, DocId first, DocId end)
     : work_(&work),
       visible_(&visible),
@@ -62,8 +62,9 @@ void SegmentRun::add_window(Window& window) {
     if (sets_[filter] == nullptr) continue;
     Window docs = window;
     if (filter > 0) sets_[filter]->restrict(docs);
+    SharedWindow shared(docs);
     for (PassRows& pass : passes_) {
-      if (static_cast<size_t>(pass.filter()) == filter) pass.add(docs);
+      if (static_cast<size_t>(pass.filter()) == filter) pass.add(shared);
     }
   }
 }
@@ -72,6 +73,25 @@ bool SegmentRun::is_full() const {
   size_t bytes = 0;
   for (const PassRows& pass : passes_) bytes += pass.memory_used();
   return bytes > static_cast<size_t>(work_mem) * 1024;
+}
+
+// An array of counts has to be cleared and searched, which must not outweigh the matches. Together
+// the arrays leave half of work_mem free.
+size_t SegmentRun::max_cells() const {
+  constexpr uint64_t kCellsPerMatch = 16;
+  constexpr uint64_t kCheapCells = 4096;
+  const uint64_t matches = std::min<uint64_t>(sets_.front()->cost(), end_ - next_doc_);
+  const uint64_t affordable =
+      static_cast<uint64_t>(work_mem) * 1024 / 2 / sizeof(uint32_t) / work_->passes.size();
+  return std::min(kCheapCells + kCellsPerMatch * matches, affordable);
+}
+
+void SegmentRun::finish_passes() {
+  for (size_t i = 0; i < passes_.size(); ++i) {
+    const Tally& tally = passes_[i].finish();
+    std::optional<FacetLeaders>& leaders = work_->leaders[i];
+    if (leaders && leaders->take(*segment_, tally)) passes_[i].skip_rows();
+  }
 }
 
 bool SegmentRun::tally() {
@@ -84,7 +104,8 @@ bool SegmentRun::tally() {
   passes_.reserve(work_->passes.size());
   next_pass_ = 0;
   for (const TallyPass& pass : work_->passes) {
-    passes_.emplace_back(pass, work_->keys, work_->aggregates, values_);
+    passes_.emplace_back(pass, work_->keys, work_->aggregates, values_,
+                         only_counts ? 0 : max_cells());
   }
   if (only_counts) {
     passes_.front().add_count(count_visible_matches());
@@ -109,6 +130,7 @@ bool SegmentRun::tally() {
     add_window(window);
     next_doc_ = window.start + kWindowDocs;
   } while (next_doc_ < end_ && !is_full());
+  finish_passes();
   return true;
 }
 

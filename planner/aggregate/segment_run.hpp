@@ -5,7 +5,7 @@
 
 #include "am/index/visibility.hpp"
 #include "am/segment/filter.hpp"
-#include "planner/aggregate/pass_rows.hpp"
+#include "planner/aggregate/facet_leaders.hpp"
 
 namespace winnow {
 
@@ -13,14 +13,15 @@ struct AggregateWork {
   std::span<const KeySpec> keys;
   std::span<const AggregateSpec> aggregates;
   std::vector<TallyPass> passes;
-  std::vector<const Filter*> filters;  // WHERE, then each FILTER
+  std::vector<std::optional<FacetLeaders>> leaders;  // for each pass
+  std::vector<const Filter*> filters;                // WHERE, then each FILTER
 };
 
 class SegmentRun {
  public:
   // Takes the docs [first, end).
-  SegmentRun(AggregateContext& context, const AggregateWork& work, VisibleDocs& visible,
-             size_t segment, DocId first, DocId end);
+  SegmentRun(AggregateContext& context, AggregateWork& work, VisibleDocs& visible, size_t segment,
+             DocId first, DocId end);
 
   // Tallies docs until they end or the groups fill work_mem. False if none were left.
   bool tally();
@@ -37,8 +38,10 @@ class SegmentRun {
   void open_sets();
   void add_window(Window& window);
   bool is_full() const;
+  size_t max_cells() const;
+  void finish_passes();
 
-  const AggregateWork* work_;
+  AggregateWork* work_;
   VisibleDocs* visible_;
   size_t position_;
   const Segment* segment_;

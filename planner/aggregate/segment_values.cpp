@@ -13,6 +13,9 @@ extern "C" {
 namespace winnow {
 namespace {
 
+// About the years 1 to 9999, far from where truncating a timestamp can leave its range.
+constexpr Buckets::Floors kSafeTimestamps{-1999 * 365 * USECS_PER_DAY, 7999 * 365 * USECS_PER_DAY};
+
 // Plain C. Null unless the name is surely no abbreviation, which SQL functions would try first.
 pg_tz* zone_named(NullableDatum name) {
   if (name.isnull) return nullptr;
@@ -55,14 +58,24 @@ NullableDatum fetch_attribute(Relation table, Snapshot snapshot, Tid tid, AttrNu
 
 }  // namespace
 
-std::string_view SegmentValues::term(int32_t field, int64_t ordinal) {
-  const TermField terms = segment_->terms(static_cast<FieldId>(field));
+TermCursor& SegmentValues::cursor(int32_t field) {
   std::optional<TermCursor>& cursor = cursors_[field];
-  if (!cursor) cursor.emplace(terms.cursor());
-  check_stored(
-      ordinal >= 0 && ordinal < terms.term_count() && cursor->seek(static_cast<TermId>(ordinal)),
-      "a column refers to a term that its dictionary lacks");
-  return cursor->term();
+  return cursor ? *cursor : cursor.emplace(segment_->terms(static_cast<FieldId>(field)).cursor());
+}
+
+std::string_view SegmentValues::term(int32_t field, int64_t ordinal) {
+  TermCursor& terms = cursor(field);
+  check_stored(ordinal >= 0 &&
+                   ordinal < segment_->terms(static_cast<FieldId>(field)).term_count() &&
+                   terms.seek(static_cast<TermId>(ordinal)),
+               "a column refers to a term that its dictionary lacks");
+  return terms.term();
+}
+
+std::optional<int64_t> SegmentValues::ordinal(int32_t field, std::string_view term) {
+  TermCursor& terms = cursor(field);
+  if (!terms.seek(term) || terms.term() != term) return std::nullopt;
+  return static_cast<uint32_t>(terms.id());
 }
 
 Datum SegmentValues::restore(int32_t field, int64_t stored) {
@@ -120,7 +133,7 @@ std::optional<Buckets> SegmentValues::buckets(const KeySpec& key) {
     zone = pg_call([&] { return zone_named(name); });
     if (zone == nullptr) return std::nullopt;
   }
-  return Buckets([this, key, zone](int64_t stored) {
+  const auto label_of = [this, key, zone](int64_t stored) {
     MemoryContext scratch = context_->node->ps.ps_ExprContext->ecxt_per_tuple_memory;
     MemoryContextReset(scratch);
     MemoryContext previous = MemoryContextSwitchTo(scratch);
@@ -129,7 +142,8 @@ std::optional<Buckets> SegmentValues::buckets(const KeySpec& key) {
     if (bucket.isnull) return Buckets::Label(0, 0);  // another argument is NULL, so all results are
     return Buckets::Label(static_cast<int64_t>(bucket.value),
                           zone != nullptr ? era_of(stored, zone) : 0);
-  });
+  };
+  return Buckets(label_of, key.bucket_is_floor != 0 ? kSafeTimestamps : Buckets::Floors{});
 }
 
 }  // namespace winnow

@@ -44,11 +44,13 @@ class SegmentValues {
 
   // Valid until the next term of that field is asked for.
   std::string_view term(int32_t field, int64_t ordinal);
+  std::optional<int64_t> ordinal(int32_t field, std::string_view term);
 
   // They use this object, and reset the node's per-tuple memory.
   std::optional<Buckets> buckets(const KeySpec& key);
 
  private:
+  TermCursor& cursor(int32_t field);
   Datum restore(int32_t field, int64_t stored);
   Datum fetch(int32_t field, DocId doc);
 

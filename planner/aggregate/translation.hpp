@@ -9,7 +9,7 @@ namespace winnow {
 struct TableScan {
   RelOptInfo* table;
   PathTarget* target;
-  List* custom_private;  // without kPrivateFinal
+  List* custom_private;  // without kPrivateRole
   List* custom_exprs;
   bool only_counts;
 

@@ -210,6 +210,48 @@ def test_buckets_hold_where_a_clock_goes_back_into_the_day_before(loaded, zone):
         assert "Winnow Aggregate" in check(loaded, query, {"timezone": zone})
 
 
+def test_zones_in_time_order_are_counted_by_their_bounds(db):
+    db.execute("""
+        CREATE TABLE log AS
+        SELECT i % 97 AS n, CASE WHEN i < 30000 OR i % 50 > 0 THEN moment END AS moment,
+               moment AT TIME ZONE 'UTC' AS local
+        FROM generate_series(1, 40000) i,
+             LATERAL (SELECT '1998-06-01Z'::timestamptz + i * interval '19 min 1 s') t(moment);
+        CREATE INDEX ON log USING winnow (n, moment, local)""")
+    db.execute("VACUUM ANALYZE log")
+    for zone in ("UTC", "America/St_Johns"):
+        for key in ("'year', moment", "'month', moment", "'week', moment", "'quarter', local"):
+            for where in ("n > 3", "n = 5"):
+                query = f"SELECT date_trunc({key}), count(*) FROM log WHERE {where} GROUP BY 1"
+                assert "Winnow Aggregate" in check(db, query, {"timezone": zone})
+
+
+def test_a_facet_finds_a_value_that_leads_in_no_segment(db):
+    """Each batch has its own frequent values, and 0 is second to those in all of them."""
+    db.execute("""
+        SET winnow.background_merge = off;
+        CREATE TABLE votes (number int, word text);
+        CREATE INDEX by_vote ON votes USING winnow (number, word winnow.keyword_ops)""")
+    for batch in (1, 2, 3):
+        db.execute(f"""
+            INSERT INTO votes SELECT n, 'w' || n FROM generate_series(1, 3000) i,
+            LATERAL (SELECT CASE WHEN i <= 600 THEN -{batch} * 10 - i % 3 WHEN i <= 750 THEN 0
+                                 WHEN i > 760 THEN (i * {batch}) % 1500 + 1 END) v(n)""")
+        db.execute("VACUUM (ANALYZE, INDEX_CLEANUP ON) votes")
+    assert db.value("SELECT count(*) FROM winnow.segments('by_vote')") > 1
+    with db.settings(PUSHED):
+        assert db.value("SELECT winnow.facet(word, 1) FROM votes") == [
+            {"value": "w0", "count": 450}
+        ]
+    for limit in (0, 1, 3, 10, 11, 12, 40, 5000):
+        for work_mem in ("64kB", "4MB"):
+            calls = (
+                f"winnow.facet(number, {limit}), winnow.facet(word, {limit}), winnow.facet(word, 2)"
+            )
+            query = f"SELECT {calls} FROM votes"
+            assert "Winnow Aggregate" in check(db, query, {"work_mem": work_mem})
+
+
 def test_a_cast_that_keeps_the_bytes_does_not_keep_the_order(loaded):
     check(loaded, "SELECT min(whole::oid), max(whole::oid) FROM clean")
     check(loaded, "SELECT width_bucket(whole::oid, '{9, 999999}'), count(*) FROM clean GROUP BY 1")

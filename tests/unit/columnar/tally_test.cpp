@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 #include <random>
+#include <set>
 
 namespace winnow {
 namespace {
@@ -50,7 +51,8 @@ TEST(Tally, GroupsAndMeasuresAsAMapDoes) {
     for (size_t key = 0; key < key_count; ++key) {
       std::optional<Buckets> buckets;
       if (key == 0 && has_buckets) {
-        buckets.emplace([](int64_t value) { return Buckets::Label(bucket_of(value), 0); });
+        buckets.emplace([](int64_t value) { return Buckets::Label(bucket_of(value), 0); },
+                        Buckets::Floors{});
       }
       tally.add_key({tops[key], file}, std::move(buckets));
     }
@@ -61,7 +63,8 @@ TEST(Tally, GroupsAndMeasuresAsAMapDoes) {
       Window window;
       window.fill(start, kDocs);
       for (uint64_t& word : window.words) word &= random();
-      tally.add(window);
+      SharedWindow shared(window);
+      tally.add(shared);
       window.for_each([&](DocId doc) {
         std::vector<Value> keys;
         for (size_t key = 0; key < key_count; ++key) keys.push_back(label(key, columns[key][doc]));
@@ -73,6 +76,7 @@ TEST(Tally, GroupsAndMeasuresAsAMapDoes) {
       });
     }
 
+    tally.finish();
     ASSERT_EQ(tally.group_count(), expected.size());
     for (GroupId group = 0; group < tally.group_count(); ++group) {
       std::vector<Value> keys;
@@ -89,12 +93,105 @@ TEST(Tally, GroupsAndMeasuresAsAMapDoes) {
   }
 }
 
+// Each zone is of another kind, so that every encoding occurs.
+std::vector<Value> zones_of_every_kind(std::mt19937_64& random, DocId docs) {
+  std::vector<Value> values;
+  while (values.size() < docs) {
+    const auto base = static_cast<int64_t>(random() % 3000) - 1000;
+    const uint64_t spread = std::array{1, 2, 7, 300, 3000}[random() % 5];
+    const uint64_t step = std::array{1, 1, 1, 3}[random() % 4];
+    const uint64_t rise = std::array{0, 0, 1, 9}[random() % 4];
+    const uint64_t nulls = std::array{0, 0, 0, 100, 100, 1000}[random() % 6];
+    const uint64_t outliers = std::array{0, 4}[random() % 2];
+    for (uint64_t i = 0; i < kZoneDocs && values.size() < docs; ++i) {
+      int64_t value = base + static_cast<int64_t>((random() % spread + i * rise / 8) * step);
+      if (random() % 1000 < outliers) value = static_cast<int64_t>(random() % 30000) - 9000;
+      values.push_back(random() % 1000 < nulls ? Value() : value);
+    }
+  }
+  return values;
+}
+
+TEST(Tally, CountsInBulkAsAMapDoes) {
+  constexpr DocId kDocs = 6 * kWindowDocs + 100;
+  constexpr Buckets::Floors kFloors{-2000, 9000};
+  std::mt19937_64 random(3);
+  for (int round = 0; round < 150; ++round) {
+    const std::vector<Value> values = zones_of_every_kind(random, kDocs);
+    MemoryFile file;
+    UnitWriter units(file);
+    ColumnWriter writer(units);
+    for (const Value& value : values) writer.add(value);
+    const ColumnTop top = writer.finish();
+    units.flush();
+
+    // An era cuts some buckets in two, whose upper part then has a wrong floor.
+    const int shift = std::array{0, 0, 6, 9, 12}[random() % 5];
+    const auto label_of = [shift](int64_t value) {
+      return Buckets::Label(value >> shift << shift, value / 2500);
+    };
+    std::set<int64_t> given;
+    std::optional<Buckets> buckets;
+    if (shift > 0) {
+      const auto ask = [&](int64_t value) {
+        EXPECT_TRUE(kFloors.contain(value) || given.contains(value));
+        return label_of(value);
+      };
+      buckets.emplace(ask, kFloors);
+    }
+    Tally tally;
+    tally.count_by({top, file}, std::move(buckets), random() % 4 == 0 ? 0 : 100'000);
+
+    std::map<std::optional<Buckets::Label>, uint32_t> expected;
+    const auto key_of = [&](Value value) {
+      return value ? std::optional(label_of(*value)) : std::nullopt;
+    };
+    for (DocId start = 0; start < kDocs; start += kWindowDocs) {
+      Window window;
+      window.fill(start, kDocs);
+      for (uint64_t thinnings = random() % 12; thinnings > 0; --thinnings) {
+        for (uint64_t& word : window.words) word &= random();
+      }
+      window.for_each([&](DocId doc) {
+        ++expected[key_of(values[doc])];
+        if (values[doc] && !kFloors.contain(*values[doc])) given.insert(*values[doc]);
+      });
+      SharedWindow shared(window);
+      tally.add(shared);
+    }
+
+    tally.finish();
+    ASSERT_EQ(tally.group_count(), expected.size());
+    for (GroupId group = 0; group < tally.group_count(); ++group) {
+      ASSERT_EQ(tally.count(group), expected.at(key_of(tally.key(group, 0))));
+    }
+  }
+}
+
+TEST(Buckets, CoverAZoneWithAFewQuestions) {
+  int questions = 0;
+  const auto ask = [&](int64_t value) {
+    ++questions;
+    return Buckets::Label(value / 1000 * 1000, 0);
+  };
+  Buckets buckets(ask, {0, 100'000});
+  EXPECT_TRUE(buckets.cover(10, 20).empty());  // the function has not yet shown that it works
+  std::array<int64_t, 2> values{0, 900};
+  buckets.replace(values, std::array{false, false}.data());
+  questions = 0;
+  EXPECT_EQ(buckets.cover(950, 3500).size(), 4);
+  EXPECT_LE(questions, 7);
+  EXPECT_EQ(buckets.cover(1000, 1999).size(), 1);
+  EXPECT_TRUE(buckets.cover(0, 90'000).empty());
+}
+
 TEST(Buckets, AskAboutFewOfTheValues) {
   int questions = 0;
-  Buckets buckets([&](int64_t value) {
+  const auto ask = [&](int64_t value) {
     ++questions;
     return Buckets::Label(value / 10'000, 0);
-  });
+  };
+  Buckets buckets(ask, {});
   std::mt19937_64 random(2);
   std::array<bool, kWindowDocs> is_null{};
   for (int round = 0; round < 20; ++round) {
