@@ -1,6 +1,7 @@
 #include "planner/hooks.hpp"
 
 #include "planner/aggregate/paths.hpp"
+#include "planner/cost/filter_selectivity.hpp"
 #include "planner/search/partition_order.hpp"
 #include "planner/search/paths.hpp"
 #include "planner/search/scan_node.hpp"
@@ -21,6 +22,9 @@ set_rel_pathlist_hook_type previous_rel_hook = nullptr;
 create_upper_paths_hook_type previous_upper_hook = nullptr;
 
 void add_rel_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntry* entry) {
+  if (enable_pushdown && !entry->inh && rel->indexlist != NIL) {
+    pg_entry([&] { correct_row_estimate(root, rel, entry); });
+  }
   if (previous_rel_hook != nullptr) previous_rel_hook(root, rel, varno, entry);
   if (!enable_pushdown) return;
   if (entry->inh) {

@@ -1,4 +1,6 @@
 server_sources += files(
+  'filter_selectivity.cpp',
+  'index_share.cpp',
   'scan_cost.cpp',
   'search_selectivity.cpp',
 )

@@ -37,7 +37,6 @@ double selectivity_of(PlannerInfo* root, const IndexOptInfo* index, List* clause
                                 nullptr);
 }
 
-// The searches that every match must meet, whose postings drive the scan.
 List* required_searches(const List* clauses) {
   List* searches = NIL;
   for (int i = 0; i < list_length(clauses); ++i) {
@@ -52,7 +51,7 @@ List* required_searches(const List* clauses) {
 
 // Whether the condition must try every term of the column's dictionary.
 bool collates_every_term(const TemplateLeaf& leaf, const Codec& codec) {
-  if (leaf.kind != TemplateLeaf::Kind::Condition) return false;
+  if (leaf.kind != TemplateLeaf::Kind::Condition || leaf.is_search()) return false;
   if (codec.type() != ValueType::Keyword && codec.type() != ValueType::KeywordArray) return false;
   const bool is_range = leaf.strategy != Strategy::Equal && leaf.strategy < Strategy::NotEqual;
   return is_range ? !codec.stored_order_is_sort_order(leaf.collation)
@@ -64,32 +63,80 @@ double distinct_values(PlannerInfo* root, const IndexOptInfo* index, FieldId fie
   return estimate_num_groups(root, lappend(NIL, column), docs, nullptr, nullptr);
 }
 
-MatchEstimate estimate(PlannerInfo* root, const UsableIndex& index, const Pushdown& pushdown) {
-  const IndexOptInfo* info = index.info;
-  List* const clauses = list_concat_copy(pushdown.pushed, pushdown.narrowed);
-  const double docs = std::max(info->tuples, 1.0);
-  const double matches = clamp_row_est(docs * selectivity_of(root, info, clauses));
-  List* const searches = required_searches(clauses);
-  const double candidates = searches != NIL ? docs * selectivity_of(root, info, searches) : docs;
+// What a scan's cost depends on.
+struct Conditions {
+  List* clauses;   // RestrictInfos
+  List* searches;  // those of them that every match must meet, whose postings drive the scan
+  int count;
+  int on_values;  // how many of the count are no searches
+  Cost setup;     // evaluating their values, and comparing those with keywords
+};
 
-  double startup = kOpenIndex + kOpenCondition * pushdown.condition_count;
-  double run = kReadPosting * (searches != NIL ? candidates : matches);
-  for_each_leaf(pushdown.filter, [&](const TemplateLeaf& leaf) {
-    if (leaf.kind == TemplateLeaf::Kind::Value || leaf.is_search()) return;
-    run += std::min(kTestValueInBulk * docs, kReadOneValue * candidates);
+Cost collation_cost(PlannerInfo* root, const UsableIndex& index, const List* filter) {
+  double terms = 0;
+  for_each_leaf(filter, [&](const TemplateLeaf& leaf) {
     if (collates_every_term(leaf, (*index.columns)[leaf.fields[0]].codec)) {
-      startup += kCollateTerm * distinct_values(root, info, leaf.fields[0], docs);
+      terms += distinct_values(root, index.info, leaf.fields[0], std::max(index.info->tuples, 1.0));
     }
   });
+  return terms * kCollateTerm * cpu_operator_cost;
+}
+
+Conditions conditions_of(PlannerInfo* root, const UsableIndex& index, const Pushdown& pushdown) {
+  List* const clauses = list_concat_copy(pushdown.pushed, pushdown.narrowed);
+  QualCost values{};
+  cost_qual_eval(&values, pushdown.values, root);
+  return {
+      .clauses = clauses,
+      .searches = required_searches(clauses),
+      .count = pushdown.condition_count,
+      .on_values = pushdown.condition_count - pushdown.search_count,
+      .setup = values.startup + values.per_tuple + collation_cost(root, index, pushdown.filter)};
+}
+
+// The planner has matched these already. It asks once for each arm of each OR, with all the
+// conditions around that arm, so only those that may need a collation are translated.
+Conditions conditions_of(PlannerInfo* root, const UsableIndex& index, const IndexPath* path) {
+  Conditions conditions{.clauses = get_quals_from_indexclauses(path->indexclauses)};
+  List* on_keywords = NIL;
+  for (int i = 0; i < list_length(path->indexclauses); ++i) {
+    const IndexClause* clause = list_nth_node(IndexClause, path->indexclauses, i);
+    const ValueType type = (*index.columns)[clause->indexcol].codec.type();
+    if (type == ValueType::Text && !IsA(clause->rinfo->clause, NullTest)) {
+      conditions.searches = list_concat(conditions.searches, clause->indexquals);
+    } else if (type == ValueType::Keyword || type == ValueType::KeywordArray) {
+      on_keywords = list_concat(on_keywords, clause->indexquals);
+    }
+  }
+  conditions.count = list_length(conditions.clauses);
+  conditions.on_values = conditions.count - list_length(conditions.searches);
+  conditions.setup = index_other_operands_eval_cost(root, conditions.clauses);
+  if (on_keywords != NIL) {
+    const List* filter =
+        pg_entry([&] { return push_down_clauses(root, index, on_keywords).filter; });
+    conditions.setup += collation_cost(root, index, filter);
+  }
+  return conditions;
+}
+
+MatchEstimate estimate(PlannerInfo* root, const IndexOptInfo* info, const Conditions& conditions) {
+  const double docs = std::max(info->tuples, 1.0);
+  const double matches = clamp_row_est(docs * selectivity_of(root, info, conditions.clauses));
+  const bool has_searches = conditions.searches != NIL;
+  const double candidates =
+      has_searches ? docs * selectivity_of(root, info, conditions.searches) : docs;
+
+  const double startup = kOpenIndex + kOpenCondition * conditions.count;
+  const double run =
+      kReadPosting * (has_searches ? candidates : matches) +
+      conditions.on_values * std::min(kTestValueInBulk * docs, kReadOneValue * candidates);
 
   // A B-tree is charged one page for finding a key. We read the metapage and at least a page for
   // each condition, and so leave it the lookups of a unique key.
-  const double pages = std::min<double>(1 + pushdown.condition_count, std::max(info->pages, 2U));
-  QualCost values{};
-  cost_qual_eval(&values, pushdown.values, root);
+  const double pages = std::min<double>(1 + conditions.count, std::max(info->pages, 2U));
   return {.docs = docs,
           .matches = matches,
-          .startup = startup * cpu_operator_cost + values.startup + values.per_tuple +
+          .startup = startup * cpu_operator_cost + conditions.setup +
                      pages * random_page_cost_of(info->reltablespace),
           .run = run * cpu_operator_cost};
 }
@@ -117,7 +164,7 @@ void estimate_index_scan(PlannerInfo* root, IndexPath* path, double /*loop_count
   const MatchEstimate matches = pg_entry([&] {
     const UsableIndex index = UsableIndex::of(info);
     if (!index.columns) return MatchEstimate{.docs = 1, .matches = 1, .startup = disable_cost};
-    return estimate_matches(root, index, push_down_clauses(root, index, clauses));
+    return pg_call([&] { return estimate(root, info, conditions_of(root, index, path)); });
   });
 
   *startup = matches.startup;
@@ -132,7 +179,7 @@ void estimate_index_scan(PlannerInfo* root, IndexPath* path, double /*loop_count
 
 MatchEstimate estimate_matches(PlannerInfo* root, const UsableIndex& index,
                                const Pushdown& pushdown) {
-  return pg_call([&] { return estimate(root, index, pushdown); });
+  return pg_call([&] { return estimate(root, index.info, conditions_of(root, index, pushdown)); });
 }
 
 Cost scoring_cost(double docs) { return docs * kScoreDoc * cpu_operator_cost; }

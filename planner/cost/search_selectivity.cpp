@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
-#include "am/index/snapshot.hpp"
+#include "planner/cost/index_share.hpp"
 #include "planner/filter/leaf_matcher.hpp"
 
 extern "C" {
-#include "access/genam.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
-#include "utils/snapmgr.h"
 }
 
 namespace winnow {
@@ -21,29 +19,9 @@ namespace {
 // short search.
 constexpr Selectivity kUnknownSearch = 0.001;
 
-// Each segment costs a dictionary lookup for each word.
+constexpr double kMostUnknownMatches = 1000;
+
 constexpr size_t kSampledSegments = 3;
-
-// Nothing for an empty index.
-std::optional<Selectivity> share_of_docs(Relation index, const Filter& filter) {
-  const IndexSnapshot snapshot(index);
-  std::vector<const Segment*> sample;
-  for (const Segment& segment : snapshot.segments()) sample.push_back(&segment);
-  if (sample.empty()) return std::nullopt;
-
-  std::sort(sample.begin(), sample.end(), [](const Segment* left, const Segment* right) {
-    return left->doc_count() > right->doc_count();
-  });
-  sample.resize(std::min(sample.size(), kSampledSegments));
-
-  double docs = 0;
-  double matches = 0;
-  for (const Segment* segment : sample) {
-    docs += segment->doc_count();
-    matches += estimate_matching_docs(*segment, filter);
-  }
-  return std::clamp(std::max(matches, 0.5) / docs, 0.0, 1.0);
-}
 
 std::optional<Selectivity> ask_index(PlannerInfo* root, const UsableIndex& index, Expr* search) {
   const std::optional<MatchedLeaf> match = pg_call(
@@ -54,11 +32,7 @@ std::optional<Selectivity> ask_index(PlannerInfo* root, const UsableIndex& index
   ConditionTranslator translator(*index.columns);
   const Filter filter =
       translator.translate(match->leaf.condition({query->constvalue, false}), Wanted{});
-
-  Relation relation = pg_call([&] { return index_open(index.info->indexoid, NoLock); });
-  const std::optional<Selectivity> share = share_of_docs(relation, filter);
-  pg_call([&] { index_close(relation, NoLock); });
-  return share;
+  return share_of_docs(index, filter, kSampledSegments);
 }
 
 // The one relation whose columns are searched, or null.
@@ -68,25 +42,47 @@ RelOptInfo* searched_relation(PlannerInfo* root, Node* columns) {
   return relation < root->simple_rel_array_size ? root->simple_rel_array[relation] : nullptr;
 }
 
+// The rows that the statement wants, if it is a LIMIT on one table, and otherwise 0. No join then
+// depends on the estimate, and any estimate leads to the same scan.
+double page_rows(PlannerInfo* root) {
+  const bool is_page = root->query_level == 1 && root->tuple_fraction >= 1 &&
+                       bms_membership(root->all_baserels) == BMS_SINGLETON;
+  return is_page ? root->tuple_fraction : 0;
+}
+
+Selectivity unknown_search(PlannerInfo* root, const RelOptInfo* rel) {
+  const double matches = std::max(kMostUnknownMatches, page_rows(root) * 10);
+  return page_rows(root) > 0 && rel->tuples * kUnknownSearch > matches ? matches / rel->tuples
+                                                                       : kUnknownSearch;
+}
+
+// PostgreSQL plans a prepared statement anew for as long as that looks cheaper than its generic
+// plan, as it would for ever with words too rare to fill a page. So they count as filling two.
+Selectivity least_share(PlannerInfo* root, const RelOptInfo* rel) {
+  if (root->glob->boundParams == nullptr || rel->tuples <= 0) return 0;
+  return std::min(2 * page_rows(root) / rel->tuples, unknown_search(root, rel));
+}
+
 }  // namespace
 
 Selectivity search_selectivity(PlannerInfo* root, Oid op, List* arguments) {
-  // An index is read only under a snapshot, which keeps its pages from being reused.
-  if (root == nullptr || list_length(arguments) != 2 || !ActiveSnapshotSet()) return kUnknownSearch;
+  if (root == nullptr || list_length(arguments) != 2) return kUnknownSearch;
   auto* columns = static_cast<Node*>(linitial(arguments));
   Node* query = pg_call(
       [&] { return estimate_expression_value(root, static_cast<Node*>(lsecond(arguments))); });
-  if (!IsA(query, Const)) return kUnknownSearch;
-  if (castNode(Const, query)->constisnull) return 0;
+  if (IsA(query, Const) && castNode(Const, query)->constisnull) return 0;
 
   RelOptInfo* rel = pg_call([&] { return searched_relation(root, columns); });
   if (rel == nullptr) return kUnknownSearch;
+  if (!IsA(query, Const)) return unknown_search(root, rel);
   Expr* search = pg_call([&] {
     return make_opclause(op, BOOLOID, false, reinterpret_cast<Expr*>(columns),
                          reinterpret_cast<Expr*>(query), InvalidOid, InvalidOid);
   });
   for (const UsableIndex& index : usable_indexes(rel)) {
-    if (const std::optional<Selectivity> share = ask_index(root, index, search)) return *share;
+    if (const std::optional<Selectivity> share = ask_index(root, index, search)) {
+      return std::max(*share, least_share(root, rel));
+    }
   }
   return kUnknownSearch;
 }

@@ -52,11 +52,11 @@ class Instantiation {
   }
 
   NullableDatum value_at(int position) const {
-    auto* state = static_cast<ExprState*>(list_nth(states_, position));
-    if (state == nullptr) {
+    if (IsA(list_nth(values_, position), Const)) {
       const Const* constant = list_nth_node(Const, values_, position);
       return {constant->constvalue, constant->constisnull};
     }
+    auto* state = static_cast<ExprState*>(list_nth(states_, position));
     return pg_call([&] {
       NullableDatum result{};
       result.value = ExecEvalExpr(state, context_, &result.isnull);
@@ -81,6 +81,10 @@ List* compile_values(const List* values, PlanState* parent) {
 }
 
 }  // namespace
+
+Filter constant_filter(const IndexColumns& columns, const List* filter, const List* values) {
+  return Instantiation(columns, values, NIL, nullptr).filter_of(filter);
+}
 
 FilterState::FilterState(Relation index, List* filter, List* values, PlanState* parent)
     : index_(index),

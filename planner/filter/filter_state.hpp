@@ -13,6 +13,9 @@ struct ExplainState;
 
 namespace winnow {
 
+// For a Pushdown whose `values` are all Consts.
+Filter constant_filter(const IndexColumns& columns, const List* filter, const List* values);
+
 // Its destructor calls nothing in PostgreSQL.
 class FilterState {
  public:

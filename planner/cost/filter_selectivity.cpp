@@ -1,0 +1,161 @@
+#include "planner/cost/filter_selectivity.hpp"
+
+#include <algorithm>
+
+#include "am/values/filter_algebra.hpp"
+#include "planner/cost/index_share.hpp"
+#include "planner/filter/filter_state.hpp"
+#include "planner/filter/filter_template.hpp"
+#include "planner/filter/pushdown.hpp"
+
+extern "C" {
+#include "catalog/pg_class.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "utils/syscache.h"
+}
+
+namespace winnow {
+namespace {
+
+// Segments follow the table's order, so a few would misjudge a range of times.
+constexpr size_t kSampledSegments = 16;
+
+// A smaller error seldom changes the plan, and is not worth planning twice.
+constexpr double kToleratedError = 2;
+
+constexpr int kSeveralFields = -1;
+
+// The conditions on one column are estimated together, since two bounds are not independent.
+struct ConditionGroup {
+  int field;
+  std::vector<RestrictInfo*> clauses;
+  std::vector<Filter> filters;
+};
+
+bool index_knows_better(const UsableIndex& index, Oid table, FieldId field) {
+  const FieldKind kind = (*index.columns)[field].codec.kind();
+  if (kind == FieldKind::KeywordSet) return true;
+  const int column = index.info->indexkeys[field];
+  return pg_call([&] {
+    return !SearchSysCacheExists3(STATRELATTINH,
+                                  ObjectIdGetDatum(column != 0 ? table : index.info->indexoid),
+                                  Int16GetDatum(column != 0 ? column : field + 1), false);
+  });
+}
+
+// Plain C. False unless each value is known by now.
+bool fold_values(PlannerInfo* root, List* values) {
+  ListCell* cell;
+  foreach (cell, values) {
+    lfirst(cell) = estimate_expression_value(root, static_cast<Node*>(lfirst(cell)));
+    if (!IsA(lfirst(cell), Const)) return false;
+  }
+  return true;
+}
+
+void add_to_group(PlannerInfo* root, const UsableIndex& index, Oid table, RestrictInfo* clause,
+                  std::vector<ConditionGroup>& groups) {
+  const Pushdown pushdown =
+      push_down_clauses(root, index, pg_call([&] { return lappend(NIL, clause); }));
+  if (pushdown.pushed == NIL) return;
+  std::optional<int> field;
+  bool is_better = false;
+  for_each_leaf(pushdown.filter, [&](const TemplateLeaf& leaf) {
+    if (leaf.kind == TemplateLeaf::Kind::Value) return;
+    field = field.value_or(leaf.fields[0]) == leaf.fields[0] ? leaf.fields[0] : kSeveralFields;
+    is_better =
+        is_better || (!leaf.is_search() && index_knows_better(index, table, leaf.fields[0]));
+  });
+  if (!field || !is_better || !pg_call([&] { return fold_values(root, pushdown.values); })) return;
+
+  auto group = std::find_if(groups.begin(), groups.end(), [&](const ConditionGroup& other) {
+    return other.field == *field && *field != kSeveralFields;
+  });
+  if (group == groups.end()) group = groups.insert(group, {.field = *field});
+  group->clauses.push_back(clause);
+  group->filters.push_back(constant_filter(*index.columns, pushdown.filter, pushdown.values));
+}
+
+// The planner keeps a condition's selectivity in its RestrictInfo, and asks for it only once.
+bool correct_group(PlannerInfo* root, const UsableIndex& index, ConditionGroup& group) {
+  const std::optional<Selectivity> share =
+      share_of_docs(index, all_of(std::move(group.filters)), kSampledSegments);
+  if (!share) return false;
+  const Selectivity assumed = pg_call([&] {
+    List* clauses = NIL;
+    for (RestrictInfo* clause : group.clauses) clauses = lappend(clauses, clause);
+    return clauselist_selectivity(root, clauses, 0, JOIN_INNER, nullptr);
+  });
+  const double tuples = index.info->rel->tuples;
+  const double error = clamp_row_est(assumed * tuples) / clamp_row_est(*share * tuples);
+  if (error < kToleratedError && error > 1 / kToleratedError) return false;
+  for (RestrictInfo* clause : group.clauses) clause->norm_selec = 1;
+  group.clauses.front()->norm_selec = *share;
+  return true;
+}
+
+// Plain C. This is set_plain_rel_pathlist(), which PostgreSQL does not export.
+void plan_again(PlannerInfo* root, RelOptInfo* rel) {
+  const double old_rows = rel->rows;
+  set_baserel_size_estimates(root, rel);
+  for (Index child = rel->relid; root->append_rel_array && root->append_rel_array[child];) {
+    child = root->append_rel_array[child]->parent_relid;
+    RelOptInfo* parent = root->simple_rel_array[child];
+    parent->rows = clamp_row_est(parent->rows + rel->rows - old_rows);
+  }
+
+  rel->pathlist = rel->partial_pathlist = rel->ppilist = NIL;
+  add_path(rel, create_seqscan_path(root, rel, rel->lateral_relids, 0));
+  if (rel->consider_parallel && rel->lateral_relids == nullptr) {
+    const int workers =
+        compute_parallel_worker(rel, rel->pages, -1, max_parallel_workers_per_gather);
+    if (workers > 0) add_partial_path(rel, create_seqscan_path(root, rel, nullptr, workers));
+  }
+  create_index_paths(root, rel);
+  create_tidscan_paths(root, rel);
+}
+
+// A search has an estimator of its own, which asks the index.
+bool may_be_filter(const RestrictInfo* clause) {
+  return !clause->pseudoconstant &&
+         !(IsA(clause->clause, OpExpr) &&
+           castNode(OpExpr, clause->clause)->opno >= FirstNormalObjectId);
+}
+
+bool can_correct(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry) {
+  // Under a policy, EXPLAIN would tell how many hidden rows have a value.
+  if (root->qual_security_level > 0 || !RELKIND_HAS_STORAGE(entry->relkind) ||
+      entry->tablesample != nullptr || IS_DUMMY_REL(rel)) {
+    return false;
+  }
+  bool has_filter = false;
+  ListCell* cell;
+  foreach (cell, rel->baserestrictinfo) {
+    const RestrictInfo* clause = lfirst_node(RestrictInfo, cell);
+    if (IsA(clause->clause, CurrentOfExpr)) return false;  // no other path is allowed
+    has_filter = has_filter || may_be_filter(clause);
+  }
+  return has_filter;
+}
+
+}  // namespace
+
+void correct_row_estimate(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry) {
+  if (!can_correct(root, rel, entry)) return;
+  bool is_corrected = false;
+  for (const UsableIndex& index : usable_indexes(rel)) {
+    std::vector<ConditionGroup> groups;
+    ListCell* cell;
+    foreach (cell, rel->baserestrictinfo) {
+      RestrictInfo* clause = lfirst_node(RestrictInfo, cell);
+      if (may_be_filter(clause)) add_to_group(root, index, entry->relid, clause, groups);
+    }
+    for (ConditionGroup& group : groups) is_corrected |= correct_group(root, index, group);
+  }
+  if (is_corrected) pg_call([&] { plan_again(root, rel); });
+}
+
+}  // namespace winnow
