@@ -20,7 +20,7 @@ namespace winnow {
 namespace {
 
 // Without a target, the index gets one segment for this many table pages, up to the default.
-constexpr uint32_t kTablePagesPerSegment = 2048;
+constexpr uint32_t kTablePagesPerSegment = 131072;
 
 enum Phase : int64 { kIndexingRows = PROGRESS_CREATEIDX_SUBPHASE_INITIALIZE + 1, kAwaitingWorkers };
 

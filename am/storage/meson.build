@@ -3,6 +3,7 @@ server_sources += files(
   'metapage.cpp',
   'page_pool.cpp',
   'pause_point.cpp',
+  'recent_buffers.cpp',
   'space_map.cpp',
   'stored_file.cpp',
   'temporary_file.cpp',

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "am/storage/recent_buffers.hpp"
+
 extern "C" {
 #include "access/transam.h"
 #include "miscadmin.h"
@@ -56,7 +58,6 @@ Page PagePool::hold(BlockNumber block, Owner owner, PageSource& source) {
   }
   Slot& slot = slots_[at];
   ++slot.holders;
-  slot.last_use = ++clock_;
   return {slot.payload, &source, at};
 }
 
@@ -69,16 +70,15 @@ void PagePool::release(uintptr_t token) noexcept {
   if (--found->second.holders == 0) overflow_.erase(found);
 }
 
-// Returns kSlots if every slot is held.
+// Idle slots are reused in turn. Returns kSlots if every slot is held.
 size_t PagePool::choose_slot() {
-  size_t oldest = kSlots;
   if (slots_.size() >= kKeptSlots) {
-    for (size_t i = 0; i < slots_.size(); ++i) {
-      if (slots_[i].holders != 0) continue;
-      if (oldest == kSlots || slots_[i].last_use < slots_[oldest].last_use) oldest = i;
+    for (size_t left = slots_.size(); left > 0; --left) {
+      if (++last_reused_ >= slots_.size()) last_reused_ = 0;
+      if (slots_[last_reused_].holders == 0) return last_reused_;
     }
   }
-  if (oldest != kSlots || slots_.size() == kSlots) return oldest;
+  if (slots_.size() == kSlots) return kSlots;
   slots_.reserve(slots_.size() < kKeptSlots ? kKeptSlots : kSlots);
   slots_.emplace_back();
   return slots_.size() - 1;
@@ -86,7 +86,7 @@ size_t PagePool::choose_slot() {
 
 void PagePool::fill(Slot& slot, BlockNumber block, Owner owner, bool may_pin) {
   if (may_pin) {
-    slot.pin = PinnedBlock(index_, block);
+    slot.pin = pin_recent_block(index_, block);
     ++pinned_pages;
     if (slot.pin.image().owner() != owner) raise_wrong_owner(index_, block);
     slot.payload = slot.pin.image().payload();

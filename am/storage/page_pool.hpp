@@ -27,7 +27,6 @@ class PagePool {
   struct Slot {
     const uint8_t* payload = nullptr;
     uint32_t holders = 0;
-    uint32_t last_use = 0;
     PinnedBlock pin;
     std::unique_ptr<Copy> copy;
   };
@@ -42,7 +41,7 @@ class PagePool {
   static void unpin(Slot& slot);
 
   Relation index_;
-  uint32_t clock_ = 0;
+  uint32_t last_reused_ = 0;
   std::array<BlockNumber, kSlots> blocks_;  // of `slots_`
   std::vector<Slot> slots_;
   std::unordered_map<BlockNumber, Slot> overflow_;  // copies, kept only while they are held

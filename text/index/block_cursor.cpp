@@ -5,6 +5,16 @@
 #include "text/index/counters.hpp"
 
 namespace winnow {
+namespace {
+
+// Several lists are read in turns, a few lines at a time, which the processor's own prefetcher does
+// not follow. Asking for bytes past the page's end does no harm.
+void prefetch(const uint8_t* bytes, size_t size) {
+  constexpr size_t kLineBytes = 64;
+  for (size_t at = 0; at < size; at += kLineBytes) __builtin_prefetch(bytes + at);
+}
+
+}  // namespace
 
 BlockCursor::BlockCursor(TermField field, const TermEntry& entry, PostingDetail detail)
     : entry_(entry),
@@ -53,7 +63,11 @@ bool BlockCursor::move_to(DocId doc) {
   return true;
 }
 
-void BlockCursor::open_block() { open_block(blocks_.at(address_)); }
+void BlockCursor::open_block() {
+  const Bytes bytes = blocks_.at(address_);
+  prefetch(bytes.data() + 64, 512);
+  open_block(bytes);
+}
 
 void BlockCursor::open_block(Bytes bytes) {
   ByteReader in(bytes);
@@ -167,6 +181,7 @@ DocId BlockCursor::next_candidate(DocId doc) {
 void BlockCursor::add_to(Window& window) {
   if (bitmap_) {
     const uint8_t* const words = bitmap_->at(window.start / 8);
+    prefetch(words + kWindowBytes, kWindowBytes);
     for (size_t w = 0; w < kWindowWords; ++w) {
       window.words[w] |= load_unaligned<uint64_t>(words + w * 8);
     }
@@ -183,6 +198,7 @@ void BlockCursor::add_to(Window& window) {
 void BlockCursor::restrict(Window& window) {
   if (bitmap_) {
     const uint8_t* const words = bitmap_->at(window.start / 8);
+    prefetch(words + kWindowBytes, kWindowBytes);
     for (size_t w = 0; w < kWindowWords; ++w) {
       window.words[w] &= load_unaligned<uint64_t>(words + w * 8);
     }
