@@ -1,6 +1,7 @@
 #include "text/index/block_cursor.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "text/index/counters.hpp"
 
@@ -210,6 +211,11 @@ void BlockCursor::restrict(Window& window) {
   window.intersect(mine);
 }
 
+void BlockCursor::prefetch_norms(std::span<const DocId> docs) {
+  if (has_norms_) return;
+  for (const DocId doc : docs) __builtin_prefetch(field_norms_.at(doc));
+}
+
 void BlockCursor::read_extra_occurrences(std::span<uint32_t, kBlockDocs> out) {
   if (!opened_) open_block();
   if (size_ == kBlockDocs) {
@@ -238,30 +244,30 @@ void BlockCursor::read_norms(std::span<uint8_t, kBlockDocs> out) {
 }
 
 void BlockCursor::open_positions() {
-  std::array<uint32_t, kBlockDocs> extra;
-  read_extra_occurrences(extra);
-  position_starts_.resize(size_ + 1);
-  uint64_t total = 0;
-  for (uint32_t i = 0; i < size_; ++i) {
-    total += extra[i] + 1;
-    position_starts_[i + 1] = static_cast<uint32_t>(total);
-  }
-  check_stored(total <= UINT32_MAX, "a block has too many positions");
-
-  const size_t size = bit_string_bytes(total, header_.position_bits);
+  if (!opened_) open_block();
   ByteReader in = after_norms_;
-  if (!header_.positions_inline) in = ByteReader(position_runs_.read(Run::read(in)));
-  packed_positions_ = in.get_bytes(size).data();
+  packed_positions_ =
+      header_.positions_inline ? in.get_bytes(in.remaining()) : position_runs_.read(Run::read(in));
+  read_extra_occurrences(extra_occurrences_);
+  counted_docs_ = 0;
+  counted_positions_ = 0;
   positions_opened_ = true;
 }
 
 std::span<const uint32_t> BlockCursor::positions(uint32_t index) {
-  if (!positions_opened_) open_positions();
-  const uint32_t first = position_starts_[index];
-  const uint32_t count = position_starts_[index + 1] - first;
+  if (!positions_opened_ || index < counted_docs_) open_positions();
+  const uint32_t* const extra = extra_occurrences_.data();
+  const uint64_t first = std::accumulate(extra + counted_docs_, extra + index,
+                                         counted_positions_ + (index - counted_docs_));
+  counted_docs_ = index;
+  counted_positions_ = first;
+
+  const uint32_t count = extra[index] + 1;
+  check_stored(bit_string_bytes(first + count, header_.position_bits) <= packed_positions_.size(),
+               "a block has fewer positions than occurrences");
   if (positions_.size() < count) positions_.resize(count);
   for (uint32_t i = 0; i < count; ++i) {
-    positions_[i] = bit_string_value(packed_positions_, header_.position_bits, size_t{first} + i);
+    positions_[i] = bit_string_value(packed_positions_.data(), header_.position_bits, first + i);
   }
   return {positions_.data(), count};
 }

@@ -68,6 +68,9 @@ class BlockCursor {
   // The bitmap's words from the one with `begin`, up to the one before `end` or to the page's last.
   Bytes bitmap_words(DocId begin, DocId end);
 
+  // Starts to bring the norms of the ascending `docs` into the processor's cache.
+  void prefetch_norms(std::span<const DocId> docs);
+
   // The rest is about the current block.
 
   // One past its last doc.
@@ -140,10 +143,12 @@ class BlockCursor {
   const uint8_t* frequencies_ = nullptr;
   const uint8_t* norms_ = nullptr;
   ByteReader after_norms_;
-  const uint8_t* packed_positions_ = nullptr;
+  Bytes packed_positions_;
+  uint32_t counted_docs_ = 0;  // the first of the block, which have `counted_positions_` in all
+  uint64_t counted_positions_ = 0;
 
   alignas(32) std::array<DocId, kBlockDocs> docs_;  // past size_, kNoDoc
-  std::vector<uint32_t> position_starts_;           // of each doc in packed_positions_
+  alignas(32) std::array<uint32_t, kBlockDocs> extra_occurrences_;
   std::vector<uint32_t> positions_;
 };
 

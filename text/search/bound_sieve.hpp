@@ -14,7 +14,7 @@ namespace winnow {
 
 class BoundSieve {
  public:
-  static constexpr DocId kMaxDocs = 16384;
+  static constexpr DocId kMaxDocs = 32768;
   // Each bound is rounded up to a unit, so more terms would leave a byte too few for the rest.
   static constexpr size_t kMaxTerms = 64;
 

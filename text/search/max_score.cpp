@@ -150,6 +150,7 @@ class MaxScore {
 
     std::sort(parts_.begin(), parts_.end(),
               [](const Part& a, const Part& b) { return a.bound > b.bound; });
+    parts_.back().scorer->as_term()->prefetch_norms(candidates_.docs());  // the commonest term's
     essential_ = 0;
     weak_bound_ = total_bound_;
     finish_candidates();

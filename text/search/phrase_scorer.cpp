@@ -31,11 +31,20 @@ class PhraseScorer final : public Scorer {
   DocId bound_end(DocId doc) override { return terms_[0]->bound_end(doc); }
 
   DocId next_hits(DocId begin, DocId end, double min_score, Hits& hits) override {
-    const DocId next = terms_[0]->next_hits(begin, end, min_score, hits);
-    double* scores = hits.scores().data();
-    for (const DocId doc : hits.docs()) *scores++ = score(doc, min_score);
-    hits.keep_from(std::max(min_score, 0.0));
-    return next;
+    hits.resize(0);
+    if (min_score > 0) {
+      const DocId next = terms_[0]->next_hits(begin, end, min_score, strong_enough_);
+      add_hits(strong_enough_.docs(), min_score, hits);
+      return next;
+    }
+
+    // Any match will do, so scoring the rarest term first would rule nothing out.
+    BlockCursor& rarest = *cursor_.terms()[0];
+    if (!rarest.seek(begin)) return kNoDoc;
+    std::span<const DocId> docs = rarest.docs();
+    if (end < rarest.block_end()) docs = docs.first(rarest.lower_bound(end));
+    add_hits(docs.subspan(rarest.lower_bound(begin)), 0, hits);
+    return std::min(end, rarest.block_end());
   }
 
   void probe(std::span<const DocId> docs, double* scores) override {
@@ -45,6 +54,22 @@ class PhraseScorer final : public Scorer {
   }
 
  private:
+  // Few docs with the rarest term have the next rarest too, so those two meet a block at a time.
+  void add_hits(std::span<const DocId> docs, double min_score, Hits& hits) {
+    BlockCursor& second = *cursor_.terms()[std::min<size_t>(1, terms_.size() - 1)];
+    std::array<FoundDoc, kBlockDocs> found;
+    while (!docs.empty()) {
+      const auto [tried, count] = second.find_some(docs, found);
+      const std::span<const FoundDoc> with_both(found.data(), count);
+      for (const FoundDoc& doc : with_both) terms_[0]->prefetch_norms(docs.subspan(doc.which, 1));
+      for (const FoundDoc& doc : with_both) {
+        const double value = score(docs[doc.which], min_score);
+        if (value >= min_score) hits.push_back(docs[doc.which], value);
+      }
+      docs = docs.subspan(tried);
+    }
+  }
+
   double score(DocId doc, double min_score) {
     const uint32_t most = cursor_.find(doc);
     if (most == 0) return kNoMatch;
@@ -57,6 +82,7 @@ class PhraseScorer final : public Scorer {
   PhraseCursor cursor_;
   Bm25 bm25_;
   std::vector<std::unique_ptr<TermScorer>> terms_;  // the rarest first
+  Hits strong_enough_;
 };
 
 }  // namespace

@@ -24,6 +24,7 @@ class TermScorer final : public Scorer {
   void probe(std::span<const DocId> docs, double* scores) override;
 
   bool has_bitmap() const { return cursor_->has_bitmap(); }
+  void prefetch_norms(std::span<const DocId> docs) { cursor_->prefetch_norms(docs); }
 
   // Adds a bound, at most `max_score`, for each of the term's docs in the sieve's range.
   void add_bounds(BoundSieve& sieve, double max_score);
