@@ -130,16 +130,6 @@ DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Leaning lean
   }
 }
 
-bool is_exact(const Query& query, const Schema& schema) {
-  check_recursion();
-  if (query.kind == Query::Kind::Phrase) return schema[query.field].positions;
-  const auto all_exact = [&](const std::vector<Query>& children) {
-    return std::all_of(children.begin(), children.end(),
-                       [&](const Query& child) { return is_exact(child, schema); });
-  };
-  return all_exact(query.must) && all_exact(query.should) && all_exact(query.must_not);
-}
-
 // How many docs pass, deleted ones included, if that is stored.
 std::optional<uint64_t> stored_count(const Segment& segment, const Filter& filter) {
   if (filter.kind == All) return segment.doc_count();
@@ -200,6 +190,16 @@ double estimate_share(const Segment& segment, const Filter& filter) {
     default:
       return std::min(1.0, estimate_term_docs(segment, filter) / doc_count);
   }
+}
+
+bool is_exact(const Query& query, const Schema& schema) {
+  check_recursion();
+  if (query.kind == Query::Kind::Phrase) return schema[query.field].positions;
+  const auto all_exact = [&](const std::vector<Query>& children) {
+    return std::all_of(children.begin(), children.end(),
+                       [&](const Query& child) { return is_exact(child, schema); });
+  };
+  return all_exact(query.must) && all_exact(query.should) && all_exact(query.must_not);
 }
 
 bool is_exact(const Filter& filter, const Schema& schema) {

@@ -41,6 +41,7 @@ struct Filter {
 // False if the filter has a phrase on a field without positions. Its doc sets are then too large,
 // under Not too, and each row needs a recheck.
 bool is_exact(const Filter& filter, const Schema& schema);
+bool is_exact(const Query& query, const Schema& schema);
 
 // The docs that pass and are not deleted. The filter must outlive the set. Null where a look at the
 // dictionaries and the columns' bounds shows that there are none, so the segment is skipped.

@@ -23,7 +23,7 @@ Query any_of(std::vector<Query> searches) {
 
 }  // namespace
 
-void ScoreQuery::add(BoundQuery search, List* names, std::span<const uint16_t> fields) {
+const Query& ScoreQuery::add(BoundQuery search, List* names, std::span<const uint16_t> fields) {
   for (size_t i = 0; i < fields.size(); ++i) {
     if (columns_.size() <= fields[i]) columns_.resize(fields[i] + 1);
     const auto* name = static_cast<const char*>(list_nth(names, static_cast<int>(i)));
@@ -31,7 +31,7 @@ void ScoreQuery::add(BoundQuery search, List* names, std::span<const uint16_t> f
         &ColumnStatistics::of(statement_, table_, name, search.analyzers.at(i)->spec());
   }
   map_fields(search.query, fields);
-  searches_.push_back(std::move(search.query));
+  return searches_.emplace_back(std::move(search.query));
 }
 
 // Lists the terms whose frequencies are sure to be needed, and silences columns without an index.

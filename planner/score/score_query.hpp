@@ -17,8 +17,9 @@ class ScoreQuery final : private Statistics {
       : statement_(statement), table_(table), scanned_(scanned) {}
 
   // For each of the search's columns, `names` has its name and `fields` the number that the caller
-  // knows it by. Columns with one number have one name and like analyzers.
-  void add(BoundQuery search, List* names, std::span<const uint16_t> fields);
+  // knows it by. Columns with one number have one name and like analyzers. Returns the search in
+  // those numbers.
+  const Query& add(BoundQuery search, List* names, std::span<const uint16_t> fields);
 
   // Reads the statistics. Nothing may be added afterwards.
   const WeightedQuery& weighted();

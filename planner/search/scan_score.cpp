@@ -1,7 +1,5 @@
 #include "planner/search/scan_score.hpp"
 
-#include <algorithm>
-
 extern "C" {
 #include "executor/executor.h"
 }
@@ -9,23 +7,12 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// Whether it has a phrase in a field without positions. Its leaves index `fields`.
-bool lacks_positions(const Query& query, std::span<const uint16_t> fields, const Schema& schema) {
-  check_recursion();
-  if (query.kind == Query::Kind::Phrase) return !schema[fields[query.field]].positions;
-  const auto in_any = [&](const std::vector<Query>& parts) {
-    return std::any_of(parts.begin(), parts.end(),
-                       [&](const Query& part) { return lacks_positions(part, fields, schema); });
-  };
-  return in_any(query.must) || in_any(query.should) || in_any(query.must_not);
-}
-
-bool can_answer(const IndexColumns& columns, const BoundQuery& search,
-                std::span<const uint16_t> fields) {
+bool analyzes_alike(const IndexColumns& columns, const BoundQuery& search,
+                    std::span<const uint16_t> fields) {
   for (size_t i = 0; i < fields.size(); ++i) {
     if (!columns[fields[i]].analyzer.analyzes_like(search.analyzers.at(i)->spec())) return false;
   }
-  return !lacks_positions(search.query, fields, columns.schema);
+  return true;
 }
 
 }  // namespace
@@ -56,11 +43,11 @@ void ScanScore::start(ScannedIndex index, const IndexColumns& columns) {
         [&] { return ExecEvalExprSwitchContext(search.query, scan_->ps_ExprContext, &is_null); });
     if (is_null) continue;
     BoundQuery bound = BoundQuery::from_datum(value);
-    if (!can_answer(columns, bound, search.fields)) {
+    if (!analyzes_alike(columns, bound, search.fields) ||
+        !is_exact(query_->add(std::move(bound), search.names, search.fields), columns.schema)) {
       query_.reset();
       return;
     }
-    query_->add(std::move(bound), search.names, search.fields);
   }
 }
 
