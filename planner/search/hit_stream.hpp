@@ -18,6 +18,9 @@ class HitStream {
   // Valid until the next call; null after the last. It may overwrite the scan tuple.
   virtual const FoundDoc* next() = 0;
 
+  // The hits that it has found and is holding, those that next() has returned included.
+  virtual std::span<const Hit> batch() const { return {}; }
+
   virtual void close() {}
 };
 

@@ -12,6 +12,7 @@ server_sources += files(
   'row_goal.cpp',
   'scan_node.cpp',
   'scan_score.cpp',
+  'score_floor.cpp',
   'search_plan.cpp',
   'search_scan.cpp',
   'segment_hits.cpp',

@@ -29,6 +29,8 @@ class OrderedStream final : public HitStream {
     return position_ < batch_.size() ? &batch_[position_++] : nullptr;
   }
 
+  std::span<const Hit> batch() const override { return batch_; }
+
   void close() override {
     if (rest_) rest_->close();
   }

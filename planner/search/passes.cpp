@@ -19,6 +19,7 @@ class RankedHits final : public Collector {
         sink_(sink),
         prunes_(search.ordering[0].kind == SortKey::Kind::Score && search.ordering[0].descending),
         ties_go_by_tid_(search.ordering.size() == 1) {
+    set_threshold(search.least_score);
     raise_threshold();
   }
 

@@ -6,6 +6,7 @@
 #include "columnar/error.hpp"
 #include "planner/search/row_goal.hpp"
 #include "planner/search/scan_node.hpp"
+#include "planner/search/score_floor.hpp"
 #include "planner/search/search_plan.hpp"
 
 extern "C" {
@@ -147,7 +148,10 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
   node->custom_scan_tlist = tuple.entries();
   node->methods = &kSearchScanMethods;
   pg_call([&] {
-    if (plan.keys != NIL) plan_first_batch(root, choice.matches_per_row, &plan);
+    if (plan.keys != NIL) {
+      plan_first_batch(root, choice.matches_per_row, &plan);
+      plan_score_floor(root, rel, &plan);
+    }
     plan.store_in(node);
   });
   return node;

@@ -26,6 +26,7 @@ struct Search {
   VisibleDocs* visible;                  // only if there are expressions
   TableRows& rows;
   TopKAlgorithm algorithm;
+  float least_score;  // of a hit that the query can use
   SearchCounters& counters;
 };
 

@@ -61,6 +61,8 @@ struct SearchPlan {
   List* limits = NIL;
   int batch_percent = 100;
   int batch_extra = 0;
+
+  int floor_parameter = -1;  // the executor's parameter that holds a ScoreFloor, if any
 };
 
 }  // namespace winnow

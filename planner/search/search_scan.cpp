@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "planner/search/score_floor.hpp"
+
 extern "C" {
 #include "executor/executor.h"
 #include "pgstat.h"
@@ -57,6 +59,12 @@ void SearchScan::start(TopKAlgorithm algorithm) {
   scored_rows_ = scored_rows_ || scores_rows;
   rows_.require(!filter_.exact(), scores_rows);
 
+  const uint64_t rows = expected_rows();
+  floor_ = nullptr;
+  if (plan_.floor_parameter >= 0 && rows > 0) {
+    floor_ = &ScoreFloor::of(node_->ps.state, plan_.floor_parameter, rows);
+  }
+
   const Search search{.segments = snapshot.segments(),
                       .filter = filter,
                       .ordering = ordering_,
@@ -65,8 +73,9 @@ void SearchScan::start(TopKAlgorithm algorithm) {
                       .visible = visible_ ? &*visible_ : nullptr,
                       .rows = rows_,
                       .algorithm = algorithm,
+                      .least_score = floor_ != nullptr ? floor_->value() : 0,
                       .counters = counters_};
-  hits_ = plan_.keys == NIL ? unordered_hits(search) : ordered_hits(search, expected_rows());
+  hits_ = plan_.keys == NIL ? unordered_hits(search) : ordered_hits(search, rows);
 }
 
 uint64_t SearchScan::expected_rows() {
@@ -92,7 +101,9 @@ TupleTableSlot* SearchScan::next(TopKAlgorithm algorithm) {
   const PostingCounters before = posting_counters;
   const bool is_first = !hits_;
   if (is_first) start(algorithm);
-  if (!next_row()) {
+  if (next_row()) {
+    if (is_first && floor_ != nullptr) raise_floor();
+  } else {
     restart();
     rows_.release();
     finished_ = true;
@@ -104,6 +115,13 @@ TupleTableSlot* SearchScan::next(TopKAlgorithm algorithm) {
   postings_.blocks_opened += posting_counters.blocks_opened - before.blocks_opened;
   postings_.blocks_decoded += posting_counters.blocks_decoded - before.blocks_decoded;
   return node_->ss_ScanTupleSlot;
+}
+
+// A hit may not be a row if the plan has quals of its own, or if its page became all-visible by
+// losing it.
+void SearchScan::raise_floor() {
+  if (node_->ps.qual != nullptr || open_snapshot().saw_deletions()) return;
+  floor_->add(reinterpret_cast<const Scan*>(node_->ps.plan)->scanrelid, hits_->batch());
 }
 
 bool SearchScan::next_row() {

@@ -11,6 +11,8 @@
 
 namespace winnow {
 
+class ScoreFloor;
+
 // It reads nothing until a row is asked for, so a partition that an Append never reaches costs
 // little. An owner that ends normally calls close().
 class SearchScan {
@@ -38,6 +40,7 @@ class SearchScan {
   const IndexSnapshot& open_snapshot();
   void start(TopKAlgorithm algorithm);
   uint64_t expected_rows();
+  void raise_floor();
   bool next_row();
   void add_scores(const FoundDoc& hit);
   void release_idle_pages();
@@ -58,6 +61,7 @@ class SearchScan {
   std::vector<ScanScore> scores_;
   std::vector<KeyExpression> expressions_;
   std::unique_ptr<HitStream> hits_;  // null before the start and after the end
+  ScoreFloor* floor_ = nullptr;
   bool finished_ = false;
 
   SearchCounters counters_;

@@ -66,6 +66,43 @@ def test_the_partitions_best_hits_are_merged(db):
     st.assert_same_as_plain(db, blended.format("parted"), blended.format("whole"))
 
 
+def test_a_partition_skips_what_an_earlier_one_has_beaten(db):
+    db.execute("""
+        CREATE TABLE halves (id int, body text) PARTITION BY RANGE (id);
+        CREATE TABLE short PARTITION OF halves FOR VALUES FROM (0) TO (1000);
+        CREATE TABLE long PARTITION OF halves FOR VALUES FROM (1000) TO (2000);
+        INSERT INTO halves
+        SELECT id, 'ant' || repeat(' bee', id / 1000 * 9) FROM generate_series(0, 1999) AS id;
+        CREATE INDEX ON halves USING winnow (body)
+    """)
+    query = "SELECT id FROM halves WHERE body ||| 'ant' ORDER BY winnow.score(id) DESC LIMIT {}"
+    assert [node["Blocks Decoded"] for node in st.search_nodes(db, query.format(10))] == [1, 0]
+    assert [node["Blocks Decoded"] for node in st.search_nodes(db, query.format(1001))][1] > 0
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT id, winnow.score(id) FROM {} WHERE body ||| 'ant' ORDER BY 2 DESC, 1 "
+        "OFFSET 30 LIMIT 3",
+        "SELECT id, winnow.score(id) FROM {} WHERE body ||| 'ant' AND outside = 7 "
+        "ORDER BY 2 DESC, 1 LIMIT 3",
+        "SELECT DISTINCT winnow.score(id) FROM {} WHERE body ||| 'ant' ORDER BY 1 DESC LIMIT 9",
+        "SELECT count(*) OVER (), winnow.score(id) FROM {} WHERE body ||| 'ant' "
+        "ORDER BY 2 DESC LIMIT 3",
+        "SELECT id, winnow.score(id), generate_series(1, id % 9 / 8) FROM {} WHERE body ||| 'ant' "
+        "ORDER BY 2 DESC, 1 LIMIT 3",
+        "SELECT best.* FROM unnest(ARRAY['jay fox cat', 'ant']) AS words, LATERAL ("
+        "SELECT id, winnow.score(id) FROM {} WHERE body ||| words ORDER BY 2 DESC, 1 LIMIT 3) best",
+        "SELECT best.* FROM unnest(ARRAY[1, 40]) AS n, LATERAL ("
+        "SELECT id, winnow.score(id) FROM {} WHERE body ||| 'ant' ORDER BY 2 DESC, 1 LIMIT n) best",
+    ],
+)
+def test_no_partition_skips_a_row_that_the_query_needs(db, query):
+    with db.settings(st.SEARCH_PLAN):
+        assert db.rows(query.format("parted")) == st.plain_rows(db, query.format("whole")) != []
+
+
 @pytest.mark.parametrize("direction", ["DESC", "DESC NULLS LAST", "ASC", "ASC NULLS FIRST"])
 @pytest.mark.parametrize("table", ["parted", "ranges"])
 def test_the_newest_rows_are_read_from_the_newest_partition(db, table, direction):

@@ -1,0 +1,45 @@
+// Lets the scans of a table's partitions skip the hits that another partition has already beaten.
+//
+// Where a query returns the k best rows of one table, no row matters that scores less than k
+// others. So each scan reports its first hits, and the next starts from the k-th best score so far
+// instead of from zero. A scan then ends early, which only a reader that went past the LIMIT could
+// notice.
+#pragma once
+
+#include <functional>
+#include <queue>
+#include <span>
+#include <unordered_set>
+
+#include "planner/search/ordering.hpp"
+
+extern "C" {
+#include "nodes/execnodes.h"
+#include "nodes/pathnodes.h"
+}
+
+namespace winnow {
+
+// Sets the plan's `floor_parameter` if the scan of `partition` may share a floor. Plain C.
+void plan_score_floor(PlannerInfo* root, RelOptInfo* partition, SearchPlan* plan);
+
+class ScoreFloor {
+ public:
+  // The first scan to ask makes it. `rows` is at least the LIMIT plus the OFFSET.
+  static ScoreFloor& of(EState* executor, int parameter, uint64_t rows);
+
+  explicit ScoreFloor(uint64_t rows) : rows_(rows) {}
+
+  // A hit that ties with it may still be wanted.
+  float value() const { return best_.size() == rows_ ? best_.top() : 0; }
+
+  // Each hit must be a row of the query. A scan that runs again is counted only once.
+  void add(Index scanned_table, std::span<const Hit> hits);
+
+ private:
+  uint64_t rows_;
+  std::priority_queue<float, std::vector<float>, std::greater<>> best_;
+  std::unordered_set<Index> counted_;
+};
+
+}  // namespace winnow
