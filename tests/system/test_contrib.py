@@ -21,6 +21,7 @@ from contrib.bench.sections.relevance import ndcg_at_10
 from contrib.bench.statements import GIN, WINNOW, Statement
 from contrib.bench.timing import Timer, Timings, WrongAnswer, shared
 from contrib.demo.manual import paragraphs
+from contrib.microbench.__main__ import least_times, searches
 
 ROOT = Path(__file__).resolve().parents[2]
 ROWS = 1500
@@ -156,6 +157,17 @@ def test_a_comparison_is_tabulated_once_and_charted_even_when_lost(tmp_path):
     won, lost = (chart.find(f"{{*}}rect[@class='{kind}']").attrib for kind in ("win", "loss"))
     assert float(won["width"]) == pytest.approx(2 * float(lost["width"]), abs=0.2)
     assert float(lost["x"]) + float(lost["width"]) == pytest.approx(float(won["x"]), abs=0.2)
+
+
+def test_microbenchmarks_are_judged_by_their_fastest_repetitions():
+    times = {"std::upper_bound": [90, 50], "branch-free": [20, 70], "interpolation": [99, 25]}
+    runs = [
+        {"name": f"searches/dense 8/{name}", "run_type": "iteration", "cpu_time": float(time)}
+        for name in times
+        for time in times[name]
+    ]
+    goals = searches(least_times([run | {"family_index": 0} for run in runs], "searches")).goals
+    assert [(goal.figure, goal.met) for goal in goals] == [(50, True), (None, None), (25, False)]
 
 
 def test_an_enlarged_corpus_has_the_same_words_in_new_rows_and_new_identifiers():
