@@ -124,7 +124,7 @@ def main() -> int:
     choices = parser.add_subparsers(dest="command", required=True)
     commands = {}
     for name, run, summary in (
-        ("demo", run_contrib, "load real text, run some searches and offer psql"),
+        ("demo", run_contrib, "search real text or your own file, in psql or on a web page"),
         ("bench", run_contrib, "measure pg_winnow against its peers"),
         ("microbench", microbench, "time the vector kernels and interpolation search"),
         ("test", test, "run every linter and test"),

@@ -76,7 +76,8 @@ def all_jobs() -> list[Job]:
     if prefix is None:
         print("Skipping the conda toolchain (PostgreSQL 18), because micromamba is missing.")
     debian, files = builds.tested_on_debian(), lint.all_files()
-    compiled, system_tests = _server_jobs("Debian", debian)
+    once = ("-m", "not slow_client") if prefix else ()
+    compiled, system_tests = _server_jobs("Debian", debian, *once)
     return [
         *lint.quick_jobs(files, prefix),
         compiled,

@@ -23,7 +23,7 @@ def find_manual() -> Path | None:
 
 
 def _plain(markup: str) -> str:
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).replace("§", "").split())
 
 
 def _heading(pattern: re.Pattern[str], page: str) -> str:
