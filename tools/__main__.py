@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NoReturn
 
 from tools import ROOT, aarch64, builds, jobs, lint, package, suite
-from tools.builds import Build
 
 
 def _become(command: list[str]) -> NoReturn:
@@ -41,7 +40,7 @@ def test(_: argparse.Namespace, rest: list[str]) -> int:
 
 def check(options: argparse.Namespace, rest: list[str]) -> int:
     if options.build:
-        build = Build(options.build.resolve())
+        build = builds.existing(options.build)
     elif options.conda or options.postgres:
         postgres = options.postgres or builds.NEWEST_POSTGRES
         build = builds.tested_on_conda(_conda_prefix(postgres), postgres)
@@ -64,14 +63,14 @@ def lint_files(options: argparse.Namespace, rest: list[str]) -> int:
         sys.exit("No such file in the repository.")
     linters = lint.quick_jobs(files, builds.conda_prefix(), options.fix)
     if not options.quick:
-        build = Build(options.build.resolve()) if options.build else builds.tested_on_debian()
+        build = builds.existing(options.build) if options.build else builds.tested_on_debian()
         linters += lint.tidy_jobs(files, build)
     return jobs.run_all(linters, 1 if options.fix else builds.cores())
 
 
 def run_contrib(options: argparse.Namespace, rest: list[str]) -> int:
     if options.build:
-        build = Build(options.build.resolve())
+        build = builds.existing(options.build)
     elif options.conda:
         build = builds.conda(_conda_prefix(), "release-conda")
     else:
@@ -92,7 +91,7 @@ def microbench(options: argparse.Namespace, rest: list[str]) -> int:
 
 
 def conformance(options: argparse.Namespace, rest: list[str]) -> int:
-    build = Build(options.build.resolve()) if options.build else builds.tested_on_debian()
+    build = builds.existing(options.build) if options.build else builds.tested_on_debian()
     build.make(*build.extension_targets())
     _become([sys.executable, "-P", "-m", "tools.conformance", f"--build={build.directory}", *rest])
 
@@ -104,7 +103,7 @@ def test_aarch64(_: argparse.Namespace, rest: list[str]) -> int:
 
 def write_packages(options: argparse.Namespace, rest: list[str]) -> int:
     _refuse(rest)
-    build = Build(options.build.resolve()) if options.build else builds.debian("release")
+    build = builds.existing(options.build) if options.build else builds.debian("release")
     build.make(*build.extension_targets())
     dist = ROOT / "dist"
     dist.mkdir(exist_ok=True)
@@ -114,7 +113,7 @@ def write_packages(options: argparse.Namespace, rest: list[str]) -> int:
 
 
 def write_fixture(options: argparse.Namespace, rest: list[str]) -> int:
-    build = Build(options.build.resolve()) if options.build else builds.tested_on_debian()
+    build = builds.existing(options.build) if options.build else builds.tested_on_debian()
     build.make(*build.extension_targets())
     _become([sys.executable, "-P", "-m", "tools.fixture", f"--build={build.directory}", *rest])
 

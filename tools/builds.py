@@ -9,7 +9,7 @@ import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from contrib.sandbox import installed_files
+from contrib.sandbox import installed_files, introspect
 from tools import ROOT
 
 BUILDS = ROOT / "build"
@@ -73,6 +73,16 @@ def conda(prefix: Path, name: str, *options: str) -> Build:
         "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig:{prefix}/share/pkgconfig",
     }
     return Build(BUILDS / name, (f"-Dpg_config={prefix}/bin/pg_config", *options), variables)
+
+
+def existing(directory: Path) -> Build:
+    """A conda build keeps to its own ninja, since two versions discard each other's records."""
+    if not (directory / "build.ninja").exists():
+        raise SystemExit(f"{directory} is not a meson build directory.")
+    options = {option["name"]: option["value"] for option in introspect(directory, "buildoptions")}
+    prefix = Path(options["pg_config"]).parent.parent
+    variables = conda(prefix, "").variables if (prefix / "conda-meta").is_dir() else {}
+    return Build(directory.resolve(), (), variables)
 
 
 def _anyone_can_enter(directory: Path) -> bool:
