@@ -20,11 +20,20 @@ size_t shared_prefix(std::string_view a, std::string_view b) {
   return std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
 }
 
-// Terms are short and soon differ, so this beats a call of memcmp.
-bool is_before(std::string_view a, std::string_view b) {
-  const size_t shared = shared_prefix(a, b);
-  if (shared == b.size()) return false;
-  return shared == a.size() || static_cast<uint8_t>(a[shared]) < static_cast<uint8_t>(b[shared]);
+// The first eight bytes, padded with zeros, as a number that sorts as they do.
+uint64_t head_of(std::string_view term) {
+  uint64_t head = 0;
+  for (size_t i = 0; i < std::min<size_t>(term.size(), 8); ++i) {
+    head |= uint64_t{static_cast<uint8_t>(term[i])} << (56 - 8 * i);
+  }
+  return head;
+}
+
+// The same in one load, for a term that a page's slack follows.
+uint64_t head_in_page(std::string_view term) {
+  const uint64_t bytes = __builtin_bswap64(load_unaligned<uint64_t>(bytes_of(term).data()));
+  const size_t half_bits = 4 * std::min<size_t>(term.size(), 8);
+  return bytes & ~(UINT64_MAX >> half_bits >> half_bits);
 }
 
 struct StoredTerm {
@@ -41,12 +50,20 @@ inline StoredTerm read_term(ByteReader& in) {
   return {shared, text_of(in.get_bytes(suffix))};
 }
 
+// A varint in a page. Whether the counts take one byte or two is too random for a branch.
+inline uint64_t read_counts(ByteReader& in) {
+  const auto two = load_unaligned<uint16_t>(in.position());
+  if ((two & 0x8080) == 0x8080) return in.get_varint();
+  const uint32_t has_second = two >> 7 & 1;
+  in.get_bytes(1 + has_second);
+  return (two & 0x7FU) | (two >> 8 << 7) * has_second;
+}
+
 // The last index in [low, end) whose key is at most the target, or `low`.
 template <class IsAfterTarget>
 size_t last_not_after(size_t low, size_t end, IsAfterTarget is_after) {
-  while (end - low > 1) {
-    const size_t middle = low + (end - low) / 2;
-    (is_after(middle) ? end : low) = middle;
+  for (size_t count = end - low; count > 1; count -= count / 2) {
+    low += is_after(low + count / 2) ? 0 : count / 2;
   }
   return low;
 }
@@ -78,16 +95,22 @@ DictionaryTop DictionaryTop::read(ByteReader& in) {
   check_stored(leaf_count <= in.remaining() && (leaf_count == 0) == (top.term_count == 0),
                "a dictionary has the wrong number of leaves");
   top.leaves.reserve(leaf_count);
+  top.heads.reserve(leaf_count);
   for (uint32_t i = 0; i < leaf_count; ++i) {
     const Run run = Run::read(in);
     const uint32_t first_term = in.get_varint32();
     check_stored(i == 0 ? first_term == 0
                         : first_term > top.leaves.back().first_term && first_term < top.term_count,
                  "a dictionary's leaves are out of order");
-    top.separators += in.get_string();
-    top.leaves.push_back({run, first_term, top.separators.size()});
+    top.add_leaf(run, first_term, in.get_string());
   }
   return top;
+}
+
+void DictionaryTop::add_leaf(Run run, uint32_t first_term, std::string_view leaf_separator) {
+  separators += leaf_separator;
+  leaves.push_back({run, first_term, separators.size()});
+  heads.push_back(head_of(leaf_separator));
 }
 
 std::string_view DictionaryTop::separator(size_t leaf) const {
@@ -101,8 +124,7 @@ void DictionaryWriter::add(std::string_view term, const TermEntry& entry) {
 
   size_t shared = shared_prefix(previous_, term);
   if (leaf_terms_ == 0) {
-    if (top_.term_count > 0) top_.separators += term.substr(0, shared + 1);
-    top_.leaves.push_back({{}, top_.term_count, top_.separators.size()});
+    top_.add_leaf({}, top_.term_count, term.substr(0, top_.term_count > 0 ? shared + 1 : 0));
   }
   if (leaf_terms_ % kRestartTerms == 0) {
     restarts_.push_back(static_cast<uint16_t>(leaf_.size()));
@@ -136,6 +158,26 @@ DictionaryTop DictionaryWriter::finish() {
   return std::move(top_);
 }
 
+class TermCursor::Target {
+ public:
+  explicit Target(std::string_view text) : text_(text), head_(head_of(text)) {}
+
+  std::string_view text() const { return text_; }
+
+  // `term` is called only if the heads are equal.
+  template <class GetTerm>
+  bool is_before(uint64_t head, GetTerm term) const {
+    if (head_ == head) [[unlikely]] {
+      return text_ < term();
+    }
+    return head_ < head;
+  }
+
+ private:
+  std::string_view text_;
+  uint64_t head_;
+};
+
 void TermCursor::open_leaf(size_t leaf) {
   if (leaf == leaf_) return;
   const auto& leaves = top_->leaves;
@@ -150,7 +192,7 @@ void TermCursor::open_leaf(size_t leaf) {
   leaf_ = leaf;
 }
 
-ByteReader TermCursor::entries_from(uint32_t restart) const {
+inline ByteReader TermCursor::entries_from(uint32_t restart) const {
   ByteReader in(entries_);
   in.get_bytes(load_unaligned<uint16_t>(restarts_ + restart * sizeof(uint16_t)));
   return in;
@@ -162,74 +204,113 @@ void TermCursor::go_to_restart(uint32_t restart) {
   term_size_ = 0;
 }
 
-void TermCursor::read_entry() {
-  const auto [shared, suffix] = read_term(in_);
-  check_stored(shared <= term_size_, "a term shares more than its neighbour has");
-  term_size_ = shared + suffix.size();
-  if (term_size_ + kPageSlack > term_.size()) term_.resize(term_size_ + 2 * kPageSlack);
-  // The page's slack lets the usual short suffix be one fixed-size copy.
-  if (suffix.size() <= 16) {
-    std::memcpy(term_.data() + shared, suffix.data(), 16);
-  } else {
-    std::memcpy(term_.data() + shared, suffix.data(), suffix.size());
-  }
-
-  const uint64_t counts = in_.get_varint();
+// Returns how many bytes the term shares with the one before.
+[[gnu::always_inline]] inline size_t TermCursor::read_entry() {
+  ByteReader in = in_;
+  const auto [shared, suffix] = read_term(in);
+  const uint64_t counts = read_counts(in);
   const size_t locator_size = counts & ((1U << kLocatorSizeBits) - 1);
   check_stored(
       locator_size <= TermEntry::kMaxLocatorBytes && counts >> kLocatorSizeBits < INT32_MAX,
       "a term's entry is malformed");
   doc_count_ = static_cast<uint32_t>(counts >> kLocatorSizeBits) + 1;
-  locator_ = in_.get_bytes(locator_size);
+  locator_ = in.get_bytes(locator_size);
+  in_ = in;
   ++next_id_;
+
+  check_stored(shared <= term_size_, "a term shares more than its neighbour has");
+  term_size_ = shared + suffix.size();
+  if (term_size_ + kPageSlack > term_.size()) term_.resize(term_size_ + 2 * kPageSlack);
+  // The page's slack lets the usual short suffix be one fixed-size copy.
+  if (suffix.size() <= kPageSlack) {
+    std::memcpy(term_.data() + shared, suffix.data(), kPageSlack);
+  } else {
+    std::memcpy(term_.data() + shared, suffix.data(), suffix.size());
+  }
+  return shared;
+}
+
+// Goes on to the next leaf, if that is where the next term is.
+inline bool TermCursor::has_next() {
+  if (next_id_ != leaf_end_id_) return true;
+  if (next_id_ == top_->term_count) return false;
+  open_leaf(leaf_ + 1);  // a new cursor's wraps to the first
+  go_to_restart(0);
+  return true;
 }
 
 bool TermCursor::next() {
-  if (next_id_ >= top_->term_count) return false;
-  if (next_id_ == leaf_end_id_) {
-    open_leaf(leaf_ + 1);  // a new cursor's wraps to the first
-    go_to_restart(0);
-  }
+  if (!has_next()) return false;
   read_entry();
   return true;
 }
 
-std::string_view TermCursor::restart_term(size_t restart) const {
-  ByteReader in = entries_from(restart);
-  return read_term(in).suffix;
-}
-
+// A term that keeps the byte at which the one before fell short of the target falls short too.
 bool TermCursor::scan_to(std::string_view target) {
-  while (next()) {
-    if (!is_before(term(), target)) return true;
+  size_t matched = shared_prefix(term(), target);
+  while (has_next()) {
+    const size_t shared = read_entry();
+    if (shared > matched) continue;
+    const size_t limit = std::min(term_size_, target.size());
+    for (matched = shared; matched < limit && term_[matched] == target[matched];) ++matched;
+    if (matched == target.size()) return true;
+    if (matched<term_size_&& static_cast<uint8_t>(term_[matched])> static_cast<uint8_t>(
+            target[matched])) {
+      return true;
+    }
   }
   return false;
 }
 
-bool TermCursor::seek(std::string_view target) {
+inline bool TermCursor::is_before_leaf(const Target& target, size_t leaf) const {
+  return target.is_before(top_->heads[leaf], [&] { return top_->separator(leaf); });
+}
+
+[[gnu::always_inline]] inline bool TermCursor::is_before_restart(const Target& target,
+                                                                 size_t restart) const {
+  ByteReader in = entries_from(restart);
+  const std::string_view term = read_term(in).suffix;
+  return target.is_before(head_in_page(term), [term] { return term; });
+}
+
+// A leaf is seldom in the processor's cache. Asking for all that a search may read takes about as
+// long as one miss, where the search itself would wait for one after another.
+bool TermCursor::seek_in_leaf(size_t leaf, const Target& target) {
+  constexpr size_t kLineBytes = 64;
+  constexpr size_t kScannedBytes = 256;
+  open_leaf(leaf);
+  for (uint32_t restart = 0; restart < restart_count_; ++restart) {
+    __builtin_prefetch(entries_from(restart).position());
+  }
+  go_to_restart(
+      last_not_after(0, restart_count_, [&](size_t at) { return is_before_restart(target, at); }));
+  for (size_t at = kLineBytes; at < std::min(kScannedBytes + 1, in_.remaining());
+       at += kLineBytes) {
+    __builtin_prefetch(in_.position() + at);
+  }
+  return scan_to(target.text());
+}
+
+bool TermCursor::seek(std::string_view text) {
   if (top_->term_count == 0) return false;
-  open_leaf(last_not_after(0, top_->leaves.size(),
-                           [&](size_t leaf) { return is_before(target, top_->separator(leaf)); }));
-  go_to_restart(last_not_after(0, restart_count_,
-                               [&](size_t at) { return is_before(target, restart_term(at)); }));
-  return scan_to(target);
+  const Target target(text);
+  const size_t leaf =
+      last_not_after(0, top_->leaves.size(), [&](size_t at) { return is_before_leaf(target, at); });
+  return seek_in_leaf(leaf, target);
 }
 
 // It never moves back, so a walk ends even in a dictionary whose order is damaged.
-bool TermCursor::advance(std::string_view target) {
-  const size_t leaf = last_not_after_near(leaf_, top_->leaves.size(), [&](size_t at) {
-    return is_before(target, top_->separator(at));
-  });
-  if (leaf != leaf_) {
-    open_leaf(leaf);
-    go_to_restart(0);
-  }
+bool TermCursor::advance(std::string_view text) {
+  const Target target(text);
+  const size_t leaf = last_not_after_near(leaf_, top_->leaves.size(),
+                                          [&](size_t at) { return is_before_leaf(target, at); });
+  if (leaf != leaf_) return seek_in_leaf(leaf, target);
   const size_t current = (next_id_ - top_->leaves[leaf].first_term) / kRestartTerms;
   const size_t restart =
       last_not_after_near(current, std::max<size_t>(restart_count_, current + 1),
-                          [&](size_t at) { return is_before(target, restart_term(at)); });
+                          [&](size_t at) { return is_before_restart(target, at); });
   if (restart != current) go_to_restart(restart);
-  return scan_to(target);
+  return scan_to(text);
 }
 
 bool TermCursor::seek(TermId id) {

@@ -33,7 +33,11 @@ struct DictionaryTop {
 
   void write(ByteWriter& out) const;
   static DictionaryTop read(ByteReader& in);
-  size_t memory_used() const { return leaves.capacity() * sizeof(Leaf) + separators.capacity(); }
+  size_t memory_used() const {
+    return leaves.capacity() * (sizeof(Leaf) + sizeof(uint64_t)) + separators.capacity();
+  }
+
+  void add_leaf(Run run, uint32_t first_term, std::string_view leaf_separator);
 
   // Above every term of the leaves before, and at most this leaf's first.
   std::string_view separator(size_t leaf) const;
@@ -41,6 +45,7 @@ struct DictionaryTop {
   uint32_t term_count = 0;
   std::vector<Leaf> leaves;
   std::string separators;
+  std::vector<uint64_t> heads;  // each separator's first bytes as a number, which mostly decide
 };
 
 class DictionaryWriter {
@@ -67,10 +72,10 @@ class TermCursor {
  public:
   TermCursor(const DictionaryTop& top, PageSource& pages) : top_(&top), reader_(pages) {}
 
-  // To the first term that is at least `target`.
-  bool seek(std::string_view target);
-  // The same, for a target past the current term and likely near it.
-  bool advance(std::string_view target);
+  // To the first term that is at least `text`.
+  bool seek(std::string_view text);
+  // The same, for a text past the current term and likely near it.
+  bool advance(std::string_view text);
   bool seek(TermId id);
   bool next();
 
@@ -81,11 +86,16 @@ class TermCursor {
   TermEntry entry() const;
 
  private:
+  class Target;
+
   void open_leaf(size_t leaf);
   ByteReader entries_from(uint32_t restart) const;
   void go_to_restart(uint32_t restart);
-  std::string_view restart_term(size_t restart) const;
-  void read_entry();
+  bool is_before_leaf(const Target& target, size_t leaf) const;
+  bool is_before_restart(const Target& target, size_t restart) const;
+  bool seek_in_leaf(size_t leaf, const Target& target);
+  bool has_next();
+  size_t read_entry();
   bool scan_to(std::string_view target);
 
   const DictionaryTop* top_;
