@@ -28,6 +28,7 @@ inline char32_t next_character(std::string_view text, size_t& at) {
 inline char32_t character_at(std::string_view text, size_t at) { return next_character(text, at); }
 
 inline void append_character(std::string& text, char32_t character) {
+  if (character < 0x80) return text.push_back(static_cast<char>(character));
   char bytes[U8_MAX_LENGTH];
   size_t size = 0;
   U8_APPEND_UNSAFE(bytes, size, character);

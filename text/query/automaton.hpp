@@ -26,6 +26,20 @@ class Automaton {
   // The smallest character from `first` on that step() may take.
   virtual std::optional<char32_t> next_step(size_t depth, char32_t first) const = 0;
 
+  // Whether the state has so little freedom left that it knows its few strings whole. The caller
+  // then asks for tails, and takes no further step.
+  virtual bool has_tails(size_t /*depth*/) const { return false; }
+
+  struct Tail {
+    std::string_view text;  // what follows the state's own string
+    uint32_t edits;
+  };
+
+  // The smallest that is at least `from`, in byte order.
+  virtual std::optional<Tail> first_tail(size_t /*depth*/, std::string_view /*from*/) const {
+    return std::nullopt;
+  }
+
  protected:
   static constexpr char32_t kNoCharacter = ~char32_t{0};
 };

@@ -14,26 +14,28 @@ class Expansion::Walk {
   explicit Walk(std::unique_ptr<Automaton> automaton) : automaton_(std::move(automaton)) {}
 
   std::optional<uint32_t> match(std::string_view term) {
-    return read(term) ? automaton_->accepts(depth()) : std::nullopt;
-  }
-
-  std::string first_candidate() {
-    back_to(0);
-    step_from(1);
-    return path_;
-  }
-
-  // Keeps as much of the term as can be followed by a character greater than the term's own.
-  // Going on to the smallest whole match would cost more than the few terms that it skips.
-  bool next_candidate(std::string_view rejected, std::string& next) {
-    char32_t first = read(rejected) ? 1 : character_at(rejected, path_.size()) + 1;
-    while (!step_from(first)) {
-      if (depth() == 0) return false;
-      first = character_at(path_, ends_[depth() - 1]) + 1;
-      back_to(depth() - 1);
+    const std::string_view rest = read(term);
+    if (!automaton_->has_tails(depth())) {
+      return rest.empty() ? automaton_->accepts(depth()) : std::nullopt;
     }
-    next.assign(path_);
-    return true;
+    const std::optional<Automaton::Tail> tail = automaton_->first_tail(depth(), rest);
+    return tail && tail->text == rest ? std::optional(tail->edits) : std::nullopt;
+  }
+
+  // Keeps as much of the term as can be followed by something greater than the term's own rest.
+  bool next_candidate(std::string_view rejected, std::string& next) {
+    const std::string_view rest = read(rejected);
+    if (automaton_->has_tails(depth())) {
+      if (name_tail(rest, next)) return true;
+    } else if (step_from(rest.empty() ? 1 : character_at(rest, 0) + 1)) {
+      return name_path(next);
+    }
+    while (depth() > 0) {
+      const char32_t last = character_at(path_, ends_[depth() - 1]);
+      back_to(depth() - 1);
+      if (step_from(last + 1)) return name_path(next);
+    }
+    return false;
   }
 
  private:
@@ -51,20 +53,33 @@ class Expansion::Walk {
     return true;
   }
 
-  // Follows the term for as long as something may match. True if that is to its end.
-  bool read(std::string_view term) {
+  // Follows the term for as long as something may match and there are no tails. Returns the rest.
+  std::string_view read(std::string_view term) {
     const size_t shared =
         std::mismatch(path_.begin(), path_.end(), term.begin(), term.end()).first - path_.begin();
     size_t kept = depth();
     while (ends_[kept] > shared) --kept;
-    back_to(kept);
-    for (size_t at = path_.size(); at < term.size();) {
+    if (kept < depth()) back_to(kept);
+    for (size_t at = path_.size(); at < term.size() && !automaton_->has_tails(depth());) {
       const size_t start = at;
       const char32_t character = next_character(term, at);
       // Only a damaged dictionary has ill-formed terms. They match nothing.
       const bool is_well_formed = at - start == static_cast<size_t>(U8_LENGTH(character));
-      if (!is_well_formed || !step(character)) return false;
+      if (!is_well_formed || !step(character)) break;
     }
+    return term.substr(path_.size());
+  }
+
+  bool name_tail(std::string_view from, std::string& next) const {
+    const std::optional<Automaton::Tail> tail = automaton_->first_tail(depth(), from);
+    if (tail) next.assign(path_).append(tail->text);
+    return tail.has_value();
+  }
+
+  // Without tails, stepping on to a whole match would cost more than the few terms that it skips.
+  bool name_path(std::string& next) const {
+    if (automaton_->has_tails(depth())) return name_tail({}, next);
+    next.assign(path_);
     return true;
   }
 
@@ -102,7 +117,11 @@ std::optional<uint32_t> Expansion::match(std::string_view term) {
   return term.starts_with(prefix_) ? std::optional<uint32_t>(0) : std::nullopt;
 }
 
-std::string Expansion::first_candidate() { return walk_ ? walk_->first_candidate() : prefix_; }
+std::string Expansion::first_candidate() {
+  std::string first = prefix_;
+  if (walk_ && !walk_->match({})) walk_->next_candidate({}, first);
+  return first;
+}
 
 bool Expansion::next_candidate(std::string_view rejected, std::string& next) {
   // A walk must advance even past a term that is not UTF-8.

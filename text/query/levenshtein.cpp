@@ -12,6 +12,13 @@
 namespace winnow {
 namespace {
 
+// The first bytes nearly always differ, so this beats a call of memcmp.
+inline bool is_before(std::string_view a, std::string_view b) {
+  const auto [in_a, in_b] = std::mismatch(a.begin(), a.end(), b.begin(), b.end());
+  return in_b != b.end() &&
+         (in_a == a.end() || static_cast<uint8_t>(*in_a) < static_cast<uint8_t>(*in_b));
+}
+
 class LevenshteinAutomaton final : public Automaton {
  public:
   LevenshteinAutomaton(std::string_view word, uint32_t distance)
@@ -19,6 +26,10 @@ class LevenshteinAutomaton final : public Automaton {
         word_(decode_utf8(word)),
         length_(word_.size()),
         states_(length_ + distance_ + 2) {
+    for (const char32_t character : word_) {
+      append_character(text_, character);
+      starts_.push_back(text_.size());
+    }
     word_.insert(0, distance_, kNoCharacter);
     word_.append(2 * distance_ + 1, kNoCharacter);
     for (uint32_t edits = 0; edits <= distance_; ++edits) {
@@ -68,6 +79,24 @@ class LevenshteinAutomaton final : public Automaton {
     return best == kNoCharacter ? std::nullopt : std::optional(best);
   }
 
+  // With no edit to spare and no swap under way, only the rest of the word can follow.
+  bool has_tails(size_t depth) const override {
+    const State& state = states_[depth];
+    return distance_ == 0 || (state.within[distance_ - 1] | state.half_swapped[distance_]) == 0;
+  }
+
+  std::optional<Tail> first_tail(size_t depth, std::string_view from) const override {
+    std::optional<Tail> best;
+    for (Cells cells = states_[depth].within[distance_]; cells != 0; cells &= cells - 1) {
+      const size_t start = starts_[depth + std::countr_zero(cells) - distance_];
+      const std::string_view tail(text_.data() + start, text_.size() - start);
+      if (!is_before(tail, from) && (!best || is_before(tail, best->text))) {
+        best = {tail, distance_};
+      }
+    }
+    return best;
+  }
+
  private:
   // At a depth, bit i stands for the word's first depth + i - distance characters.
   using Cells = uint32_t;
@@ -86,6 +115,8 @@ class LevenshteinAutomaton final : public Automaton {
   std::u32string word_;  // padded, so that word_[depth + i] is the character after those of bit i
   size_t length_;
   std::vector<State> states_;  // none is deeper than the length plus the distance
+  std::string text_;
+  std::vector<size_t> starts_{0};  // of each character in the text, and its end
 };
 
 }  // namespace
