@@ -26,9 +26,13 @@ class FieldBuilder {
       return;
     }
     if (has_value && kind_ == FieldKind::Keyword) {
-      terms_->add_token(row.keyword(), 1);
+      terms_->add_token(row.keyword(), 1, false);
     } else if (has_value) {
-      for (RowReader::Term term; row.next_term(term);) terms_->add_token(term.text, term.step);
+      RowReader terms = row;  // a copy stays in registers
+      for (RowReader::Term term; terms.next_term(term);) {
+        terms_->add_token(term.text, term.step, terms.remaining() >= TermTable::kPaddingBytes);
+      }
+      row = terms;
     }
     terms_->finish_row(!has_value);
   }

@@ -36,10 +36,25 @@ void RowWriter::add_term(std::string_view term, uint32_t step) {
   if (step != 1) out_.put_varint(step);
 }
 
+// As add_term() for each, but with no branch on the usual token's size or step.
 void RowWriter::add_tokens(std::span<const Token> tokens) {
+  std::array<uint8_t, 1024> bytes;
+  size_t size = 0;
   for (const Token& token : tokens) {
-    add_term(token.term, token.position - std::exchange(position_, token.position));
+    const uint32_t step = token.position - std::exchange(position_, token.position);
+    const size_t length = token.term.size();
+    if (length > kTermSlack || step >= 0x80 || size + kTermSlack + 2 > bytes.size()) [[unlikely]] {
+      out_.put_bytes({bytes.data(), std::exchange(size, 0)});
+      add_term(token.term, step);
+      continue;
+    }
+    const size_t has_step = step != 1 ? 1 : 0;
+    bytes[size] = static_cast<uint8_t>(2 * (length + 1) + has_step);
+    std::memcpy(&bytes[size + 1], token.term.data(), kTermSlack);
+    bytes[size + 1 + length] = static_cast<uint8_t>(step);
+    size += 1 + length + has_step;
   }
+  out_.put_bytes({bytes.data(), size});
 }
 
 void RowWriter::add_member(std::string_view value) { add_term(value, 1); }

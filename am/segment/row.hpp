@@ -14,6 +14,9 @@
 
 namespace winnow {
 
+// This many bytes can be read from the start of any term that an analyzer gives.
+inline constexpr size_t kTermSlack = 32;
+
 // After start(), give each field of the schema its value, in order.
 class RowWriter {
  public:
@@ -24,7 +27,7 @@ class RowWriter {
 
   // A Text or KeywordSet value: open it, add any number of terms, and close it.
   void open_terms();
-  void add_tokens(std::span<const Token> tokens);  // Text
+  void add_tokens(std::span<const Token> tokens);  // Text; kTermSlack bytes are read of each term
   void add_member(std::string_view value);         // KeywordSet; repeats count once
   void close_terms();
 
@@ -59,10 +62,17 @@ class RowReader {
     const uint64_t header = in_.get_varint();
     if (header == 0) return false;
     term.text = text_of(in_.get_bytes(header / 2 - 1));
-    term.step = header % 2 == 0 ? 1 : in_.get_varint32();
+    if (at_end() || (*in_.position() >> 7 & header) != 0) [[unlikely]] {
+      term.step = header % 2 == 0 ? 1 : in_.get_varint32();
+      return true;
+    }
+    // Whether a step follows depends on the stop words, which is too random for a branch.
+    const uint32_t has_step = header % 2;
+    term.step = 1 + (*in_.get_bytes(has_step).data() - 1U) * has_step;
     return true;
   }
 
+  size_t remaining() const { return in_.remaining(); }
   bool at_end() const { return in_.at_end(); }
 
  private:

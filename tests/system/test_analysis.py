@@ -34,6 +34,20 @@ def test_every_snowball_language_stems_as_postgresql_does(db):
         assert tokens(db, words, f"language={dictionary.removesuffix('_stem')}") == expected
 
 
+def test_english_words_that_skip_the_stemmer_are_those_that_it_leaves_alone(db):
+    differences = db.column(
+        """
+        WITH letters AS (SELECT regexp_split_to_table('abcdefghijklmnopqrstuvwxyz''1', '') AS l)
+        SELECT word FROM letters a, letters b, letters c,
+          unnest(ARRAY['', 'y', 'biolog', 'generali', 'communicat']) root,
+          concat(root, a.l, b.l, c.l) word
+        WHERE winnow.tokenize(word, 'tokenizer=whitespace,language=english,stopwords=none')
+          <> nullif(nullif(ts_lexize('english_stem', word), '{}'), '{""}')
+        """
+    )
+    assert differences == []
+
+
 @pytest.mark.parametrize(
     ("language", "words"),
     [
@@ -68,6 +82,22 @@ def test_an_exact_match_outranks_a_rarer_fuzzy_one(db):
     for word, last in (("color", 1), ("memroy", 2)):
         ranked = "SELECT id FROM t WHERE body @@@ winnow.fuzzy(%s) ORDER BY winnow.score(id) DESC"
         assert db.column(ranked, [word])[-1] == last
+
+
+def test_snippets_mark_every_kind_of_match_and_only_in_the_rows_returned(db):
+    load(db, "language=english", *["Memory <leaks> in the state of the art, a state runner"] * 50)
+    with db.transaction():
+        db.execute("SET LOCAL track_functions = 'all'")
+        snippets = db.column(
+            "SELECT winnow.snippet(body) FROM t WHERE body @@@ %s::text ORDER BY id / 7 LIMIT 2",
+            ['memroy~ leaking "state of the art" runn*'],
+        )
+        calls = db.value("SELECT pg_stat_get_xact_function_calls('winnow.highlight'::regproc)")
+    assert calls == 2
+    assert snippets[0] == (
+        "<b>Memory</b> &lt;<b>leaks</b>&gt; in the <b>state</b> of the <b>art</b>, "
+        "a state <b>runner</b>"
+    )
 
 
 def test_scripts_without_spaces_are_searched_by_word(db):

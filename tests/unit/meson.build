@@ -3,7 +3,11 @@ gtest = dependency('gtest', main: true, include_type: 'system')
 # One program a folder, so that work on one layer links only its own tests.
 unit_tests = {}
 unit_tests += {'index': files('index/merge_policy_test.cpp')}
-unit_tests += {'language': files('language/analysis_test.cpp', 'language/query_test.cpp')}
+unit_tests += {'language': files(
+  'language/analysis_test.cpp',
+  'language/dictionary_test.cpp',
+  'language/query_test.cpp',
+)}
 unit_tests += {'segment': files('segment/segment_test.cpp')}
 unit_tests += {'table': files('table/group_test.cpp')}
 unit_tests += {'columnar': files(

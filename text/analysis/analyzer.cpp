@@ -68,7 +68,7 @@ class Analyzer::Pipeline {
 
   // Keeps the word as it is if the stem would be no term.
   void stem(std::string& word) {
-    if (!stemmer_) return;
+    if (!stemmer_ || !may_have_ending(spec_.language, word)) return;
     unstemmed_ = word;
     stemmer_->stem(word);
     if (word.empty() || word.size() > kMaxTermBytes) word = unstemmed_;
@@ -77,25 +77,40 @@ class Analyzer::Pipeline {
   Folding folding() const { return folding_; }
 
  private:
-  // The memo is larger than the processor's nearest caches, so a batch's slots are fetched
-  // together.
+  using ShortMemo = TermMemo<16, 4 << 20>;  // both of a word's slots are in one cache line
+  using LongMemo = TermMemo<32, 2 << 20>;
+
+  size_t readable_bytes(const Token& word) const {
+    return word.term.data() == text_.data() + word.begin ? text_.size() - word.begin : 0;
+  }
+
+  // A memo is larger than the processor's nearest caches, so a batch's slots are fetched together.
   void add_terms(std::span<const Token> words, TokenBatch& terms) {
-    std::array<TermMemo::Lookup, Tokenizer::kBatchWords> lookups;
+    std::array<ShortMemo::Lookup, Tokenizer::kBatchWords> lookups;
     for (size_t i = 0; i < words.size(); ++i) {
-      const Token& word = words[i];
-      const bool is_padded = word.term.data() == text_.data() + word.begin &&
-                             word.begin + TermMemo::kMaxWordBytes <= text_.size();
-      memo_.prepare(word.term, is_padded, lookups.at(i));
+      short_memo_.prepare(words[i].term, readable_bytes(words[i]), lookups.at(i));
     }
     for (size_t i = 0; i < words.size(); ++i) {
-      if (const TermMemo::Entry* entry = memo_.find(lookups[i])) [[likely]] {
-        std::memcpy(terms.room(), entry, sizeof entry->term + sizeof entry->size);
-        terms.commit(entry->size, words[i]);
+      if (lookups[i].fits) [[likely]] {
+        add_term(words[i], short_memo_, lookups[i], terms);
       } else {
-        make_term(words[i].term);
-        memo_.add(lookups[i], term_);
-        terms.add({term_, words[i].position, words[i].begin, words[i].end});
+        LongMemo::Lookup lookup;
+        long_memo_.prepare(words[i].term, readable_bytes(words[i]), lookup);
+        add_term(words[i], long_memo_, lookup, terms);
       }
+    }
+  }
+
+  template <class Memo>
+  [[gnu::always_inline]] void add_term(const Token& word, Memo& memo,
+                                       const typename Memo::Lookup& lookup, TokenBatch& terms) {
+    if (const auto* entry = memo.find(lookup)) [[likely]] {
+      std::memcpy(terms.room(), entry, sizeof entry->term + sizeof entry->size);
+      terms.commit(entry->size, word);
+    } else {
+      make_term(word.term);
+      memo.add(lookup, term_);
+      terms.add({term_, word.position, word.begin, word.end});
     }
   }
 
@@ -158,7 +173,8 @@ class Analyzer::Pipeline {
   std::vector<std::string_view> elisions_;
   std::unordered_set<std::string> stopwords_;
   size_t longest_stopword_ = 0;
-  TermMemo memo_;
+  ShortMemo short_memo_;
+  LongMemo long_memo_;
 
   std::string_view text_;
   uint32_t gram_position_ = 0;

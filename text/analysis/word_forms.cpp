@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "text/analysis/utf8.hpp"
+
 namespace winnow {
 namespace {
 
@@ -105,6 +107,38 @@ std::vector<std::string_view> elisions_of(std::string_view language) {
 
 std::vector<std::string_view> endings_of(std::string_view language) {
   return words_of(kEndings, language);
+}
+
+// The English stemmer takes off a leading apostrophe, and otherwise changes only what ends so.
+bool may_have_ending(std::string_view language, std::string_view word) {
+  if (language != "english" || word.size() < 2 || word[0] == '\'' || !is_ascii(word)) return true;
+  const char before = word[word.size() - 2];
+  switch (word.back()) {
+    case '\'':
+    case 'e':
+    case 'i':
+    case 's':
+    case 'y':
+      return true;
+    case 'c':
+      return before == 'i';
+    case 'd':
+      return before == 'e';
+    case 'g':
+      return before == 'n';
+    case 'l':
+      return before == 'a' || before == 'l' || before == 'u';
+    case 'm':
+      return before == 's';
+    case 'n':
+      return before == 'o';
+    case 'r':
+      return before == 'e' || before == 'o';
+    case 't':
+      return before == 'n' || before == 's';
+    default:
+      return false;
+  }
 }
 
 }  // namespace winnow

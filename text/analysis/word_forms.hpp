@@ -13,4 +13,8 @@ std::vector<std::string_view> elisions_of(std::string_view language);
 // word behind a half-typed or misspelt one.
 std::vector<std::string_view> endings_of(std::string_view language);
 
+// False only for a folded word that the language's stemmer is known to leave as it is. That is
+// true of most names, numbers and hashes, and much cheaper to find out here.
+bool may_have_ending(std::string_view language, std::string_view word);
+
 }  // namespace winnow

@@ -19,20 +19,30 @@ size_t pass_tokens(size_t tokens) {
   return std::max(tokens / kPasses + tokens / 64, std::min(tokens, kMinPassTokens));
 }
 
+using Occurrence = PostingWriter::Occurrence;
+
+struct FoundToken {
+  size_t place;  // its term's among those sought, and later its own in the sorted tokens
+  Occurrence occurrence;
+};
+
 }  // namespace
 
-void Inverter::add_token(std::string_view term, uint32_t step) {
-  const uint32_t number = terms_.intern(term);
-  if (number >= kMaxTerms) {
+void Inverter::number_waiting_tokens() {
+  check_interrupts();
+  if (terms_.size() + waiting_count_ > kMaxTerms) {
     throw Error(Error::Kind::LimitExceeded, "too many distinct terms in one batch of rows",
                 "Lower maintenance_work_mem.");
   }
-  tokens_.push_back(number << kStepBits | std::min(step, kLongStep));
-  if (step >= kLongStep) tokens_.push_back(step);
-  if (++row_length_ % 4096 == 0) check_interrupts();
+  for (const auto& [term, key, step] : std::span(waiting_).first(waiting_count_)) {
+    tokens_.push_back(terms_.intern(term, key) << kStepBits | std::min(step, kLongStep));
+    if (step >= kLongStep) tokens_.push_back(step);
+  }
+  row_length_ += std::exchange(waiting_count_, 0);
 }
 
 void Inverter::finish_row(bool is_null) {
+  number_waiting_tokens();
   rows_.back().norm = norm_of_length(std::exchange(row_length_, 0));
   rows_.back().is_null = is_null;
   rows_.push_back({tokens_.size()});
@@ -46,9 +56,13 @@ size_t Inverter::memory_needed() const {
          rows_.size() * (sizeof(Row) + kWriterBytesPerRow);
 }
 
-// Calls visit(term number, doc, position) in order of docs and positions.
+// Calls visit() with batches of the tokens of `count` terms from `first` on, in order of docs and
+// positions. They are gathered without a branch on the term, which would be unpredictable.
 template <class Visit>
-void Inverter::for_each_token(std::span<const uint32_t> rows, Visit visit) const {
+void Inverter::for_each_token(std::span<const uint32_t> rows, uint32_t first, uint32_t count,
+                              Visit visit) const {
+  std::array<FoundToken, 512> found;
+  size_t size = 0;
   for (DocId doc = 0; doc < rows.size(); ++doc) {
     if (doc % 256 == 0) check_interrupts();
     const auto row = rows_.begin() + rows[doc];
@@ -57,26 +71,33 @@ void Inverter::for_each_token(std::span<const uint32_t> rows, Visit visit) const
     for (auto at = tokens_.begin() + static_cast<ptrdiff_t>(row->tokens_begin); at != end; ++at) {
       const uint32_t token = *at;
       position += (token & kLongStep) == kLongStep ? *++at : token & kLongStep;
-      visit(token >> kStepBits, doc, position);
+      const uint32_t term = (token >> kStepBits) - first;
+      found[size] = {term, {doc, position}};
+      size += term < count ? 1 : 0;
+      if (size == found.size()) visit(std::span(found).first(std::exchange(size, 0)));
     }
   }
+  visit(std::span(found).first(size));
 }
 
 // Gives the tokens their terms' ranks. Returns how many tokens come before each rank, and in all.
-std::vector<size_t> Inverter::renumber_terms(std::span<const uint32_t> sorted) {
-  std::vector<uint32_t> ranks(sorted.size());
+ScatteredArray<size_t> Inverter::renumber_terms(std::span<const uint32_t> sorted) {
+  ScatteredArray<uint32_t> ranks(sorted.size());
   for (uint32_t rank = 0; rank < sorted.size(); ++rank) ranks[sorted[rank]] = rank;
 
-  std::vector<size_t> starts(sorted.size() + 1);
+  // By number, the common terms lie together.
+  ScatteredArray<size_t> counts(sorted.size());
   for (auto at = tokens_.begin(); at != tokens_.end(); ++at) {
-    const uint32_t rank = ranks[*at >> kStepBits];
+    const uint32_t number = *at >> kStepBits;
     const uint32_t step = *at & kLongStep;
-    *at = rank << kStepBits | step;
-    ++starts[rank];
+    *at = ranks[number] << kStepBits | step;
+    ++counts[number];
     if (step == kLongStep) ++at;
   }
-  size_t total = 0;
-  for (size_t& start : starts) total += std::exchange(start, total);
+  ScatteredArray<size_t> starts(sorted.size() + 1);
+  for (size_t rank = 0; rank < sorted.size(); ++rank) {
+    starts[rank + 1] = starts[rank] + counts[sorted[rank]];
+  }
   return starts;
 }
 
@@ -86,23 +107,19 @@ void Inverter::write_terms(std::span<const uint32_t> rows, std::span<const uint3
                            TermFieldWriter& writer) const {
   const size_t term_count = starts.size() - 1;
   const size_t base = starts.front();
-  std::vector<DocId> docs(starts.back() - base);
-  std::vector<uint32_t> positions(docs.size());
-  for_each_token(rows, [&](uint32_t rank, DocId doc, uint32_t position) {
-    if (rank - first >= term_count) return;
-    const size_t slot = starts[rank - first]++ - base;
-    docs[slot] = doc;
-    positions[slot] = position;
+  ScatteredArray<Occurrence> occurrences(starts.back() - base);
+  for_each_token(rows, first, term_count, [&](std::span<FoundToken> tokens) {
+    check_interrupts();
+    for (FoundToken& token : tokens) {
+      token.place = starts[token.place]++ - base;
+      __builtin_prefetch(&occurrences[token.place]);
+    }
+    for (const FoundToken& token : tokens) occurrences[token.place] = token.occurrence;
   });
 
-  size_t slot = 0;
-  for (size_t term = 0; term < term_count; ++term) {
-    for (const size_t end = starts[term] - base; slot < end;) {
-      const size_t doc_slot = slot;
-      while (++slot < end && docs[slot] == docs[doc_slot]) {
-      }
-      writer.postings().add(docs[doc_slot], slot - doc_slot, &positions[doc_slot]);
-    }
+  for (size_t term = 0, begin = 0; term < term_count; begin = starts[term++] - base) {
+    if (term + 1 < term_count) __builtin_prefetch(terms_.term(sorted[first + term + 1]).data());
+    writer.postings().add_occurrences({&occurrences[begin], starts[term] - base - begin});
     writer.finish_term(terms_.term(sorted[first + term]));
   }
 }
@@ -119,7 +136,7 @@ TermFieldTop Inverter::write(std::span<const uint32_t> rows, SegmentStreams& str
   }
 
   const std::vector<uint32_t> sorted = terms_.sort();
-  std::vector<size_t> starts = renumber_terms(sorted);
+  ScatteredArray<size_t> starts = renumber_terms(sorted);
   const size_t pass_size = pass_tokens(starts.back());
   for (uint32_t first = 0, end = 0; first < sorted.size(); first = end) {
     do {

@@ -4,6 +4,7 @@
 // they may come in any order, and nothing is allocated for a term or a token.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <span>
 #include <vector>
@@ -17,8 +18,12 @@ class Inverter {
  public:
   explicit Inverter(PostingDetail detail) : detail_(detail) {}
 
-  // `step` is the distance from the row's last token, or from position -1.
-  void add_token(std::string_view term, uint32_t step);
+  // `step` is the distance from the row's last token, or from position -1. The term must last until
+  // the row is finished. `is_padded` is as for TermTable::prepare().
+  void add_token(std::string_view term, uint32_t step, bool is_padded) {
+    waiting_[waiting_count_++] = {term, terms_.prepare(term, is_padded), step};
+    if (waiting_count_ == waiting_.size()) number_waiting_tokens();
+  }
   void finish_row(bool is_null);
 
   size_t memory_needed() const;
@@ -36,14 +41,24 @@ class Inverter {
     bool is_null;
   };
 
+  struct WaitingToken {
+    std::string_view term;
+    TermTable::Key key;
+    uint32_t step;
+  };
+
+  void number_waiting_tokens();
   template <class Visit>
-  void for_each_token(std::span<const uint32_t> rows, Visit visit) const;
-  std::vector<size_t> renumber_terms(std::span<const uint32_t> sorted);
+  void for_each_token(std::span<const uint32_t> rows, uint32_t first, uint32_t count,
+                      Visit visit) const;
+  ScatteredArray<size_t> renumber_terms(std::span<const uint32_t> sorted);
   void write_terms(std::span<const uint32_t> rows, std::span<const uint32_t> sorted, uint32_t first,
                    std::span<size_t> starts, TermFieldWriter& writer) const;
 
   PostingDetail detail_;
   TermTable terms_;
+  std::array<WaitingToken, 64> waiting_;  // for their terms' slots to be fetched
+  size_t waiting_count_ = 0;
   std::deque<uint32_t> tokens_;  // a term's number and its step, or an escape and then the step
   std::deque<Row> rows_{{}};     // the last one is open
   uint64_t row_length_ = 0;

@@ -53,6 +53,38 @@ PostingWriter::PostingWriter(SegmentStreams& streams, PostingDetail detail, DocI
       block_impacts_(average_length(norms)),
       group_impacts_(block_impacts_) {}
 
+// Where a doc's occurrences end is too random for a branch.
+void PostingWriter::add_occurrences(std::span<const Occurrence> occurrences) {
+  size_t count = 1;
+  for (size_t i = 1; i < occurrences.size(); ++i) {
+    count += occurrences[i].doc != occurrences[i - 1].doc ? 1 : 0;
+  }
+  docs_.resize(count);
+  frequencies_.resize(count);
+  size_t posting = 0;
+  uint32_t frequency = 0;
+  DocId last = occurrences[0].doc;
+  for (const Occurrence& occurrence : occurrences) {
+    const uint32_t is_same = std::exchange(last, occurrence.doc) == occurrence.doc ? 1 : 0;
+    posting += 1 - is_same;
+    frequency = frequency * is_same + 1;
+    docs_[posting] = occurrence.doc;
+    frequencies_[posting] = frequency;
+  }
+  total_frequency_ += occurrences.size();
+  if (detail_ == PostingDetail::Docs) frequencies_.clear();
+
+  for (size_t first = 0; detail_ == PostingDetail::Positions && first < count;
+       first += kBlockDocs) {
+    if (first > 0) flush_positions();
+    size_t size = 0;
+    for (size_t i = first; i < std::min(first + kBlockDocs, count); ++i) size += frequencies_[i];
+    positions_.resize(size);
+    for (size_t i = 0; i < size; ++i) positions_[i] = occurrences[i].position;
+    occurrences = occurrences.subspan(size);
+  }
+}
+
 // Positions are stored whole, not as gaps: a phrase wants those of a few docs, not of a block.
 uint32_t PostingWriter::pack_positions() {
   const uint32_t bits = std::max(bits_for(positions_), 1U);

@@ -35,7 +35,7 @@ class PostingWriter {
 
   // In ascending order of docs. Only the detail Positions takes `positions`, `frequency` of them.
   void add(DocId doc, uint32_t frequency = 1, const uint32_t* positions = nullptr) {
-    if (detail_ == PostingDetail::Positions) {
+    if (positions != nullptr && detail_ == PostingDetail::Positions) {
       if (docs_.size() % kBlockDocs == 0 && !docs_.empty()) flush_positions();
       positions_.insert(positions_.end(), positions, positions + frequency);
     }
@@ -43,6 +43,14 @@ class PostingWriter {
     docs_.push_back(doc);
     total_frequency_ += frequency;
   }
+
+  struct Occurrence {
+    DocId doc;
+    uint32_t position;
+  };
+
+  // A whole list at once, in ascending order of docs and positions.
+  void add_occurrences(std::span<const Occurrence> occurrences);
 
   // Ends the list. An empty one has a doc count of 0 and writes nothing.
   TermEntry finish_list();

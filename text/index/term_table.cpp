@@ -2,85 +2,74 @@
 
 #include <algorithm>
 
-#include "columnar/byte_stream.hpp"
 #include "columnar/interrupts.hpp"
 
 namespace winnow {
-namespace {
 
-constexpr size_t kHeadBytes = sizeof(uint64_t);
-
-// Overlapping loads, because a copy of variable size is a call.
-uint64_t head_of(std::string_view term) {
-  const uint8_t* const bytes = bytes_of(term).data();
-  const size_t size = term.size();
-  if (size >= kHeadBytes) return load_unaligned<uint64_t>(bytes);
-  if (size >= 4) {
-    const uint64_t last = load_unaligned<uint32_t>(bytes + size - 4);
-    return load_unaligned<uint32_t>(bytes) | last << 8 * (size - 4);
+TermTable::Key TermTable::key_of(std::string_view term) {
+  if (term.size() > kShortBytes) {
+    const uint64_t hash = std::hash<std::string_view>{}(term);
+    return {load_unaligned<uint64_t>(bytes_of(term).data()),
+            static_cast<uint32_t>(hash >> 32) | kLong, static_cast<uint32_t>(hash)};
   }
-  if (size == 0) return 0;
-  return bytes[0] | uint64_t{bytes[size / 2]} << 8 * (size / 2) |
-         uint64_t{bytes[size - 1]} << 8 * (size - 1);
+  std::array<char, kPaddingBytes> padded{};
+  term.copy(padded.data(), kShortBytes);
+  return short_key(reinterpret_cast<const uint8_t*>(padded.data()), term.size());
 }
 
-uint64_t hash_of(std::string_view term, uint64_t head) {
-  if (term.size() > kHeadBytes) return std::hash<std::string_view>{}(term);
-  const uint64_t mixed = (head + term.size()) * 0x9E3779B97F4A7C15;
-  return (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15 >> 32;
-}
-
-}  // namespace
-
-TermTable::Slot& TermTable::slot_for(std::string_view text, uint64_t head) {
+TermTable::Slot& TermTable::slot_for(std::string_view text, Key key) {
   const size_t mask = slots_.size() - 1;
-  for (size_t index = hash_of(text, head);; ++index) {
+  for (size_t index = key.hash;; ++index) {
     Slot& slot = slots_[index & mask];
-    if (slot.number == 0) return slot;
-    if (slot.head == head && slot.size == text.size() &&
-        (text.size() <= kHeadBytes || term(slot.number - 1) == text)) {
+    if (slot.rest == kFree) return slot;
+    if (slot.head == key.head && slot.rest == key.rest &&
+        (key.rest < kLong || term(slot.number) == text)) {
       return slot;
     }
   }
 }
 
-uint32_t TermTable::intern(std::string_view term) {
+uint32_t TermTable::search_or_add(std::string_view term, Key key) {
+  Slot& slot = slot_for(term, key);
+  if (slot.rest != kFree) return slot.number;
+  slot = {key.head, key.rest, size()};
+  bytes_.insert(bytes_.end(), term.begin(), term.end());
+  starts_.push_back(bytes_.size());
   if (size_t{size()} * 4 >= slots_.size() * 3) grow();
-  const uint64_t head = head_of(term);
-  Slot& slot = slot_for(term, head);
-  if (slot.number == 0) {
-    bytes_.insert(bytes_.end(), term.begin(), term.end());
-    starts_.push_back(bytes_.size());
-    slot = {head, static_cast<uint32_t>(term.size()), size()};
-  }
-  return slot.number - 1;
+  return size() - 1;
 }
 
-// The old slots go first, since the terms themselves are enough to fill the new.
+// The old slots go first, since the terms themselves are enough to fill the new. In their order,
+// the common terms get their first choice.
 void TermTable::grow() {
-  const size_t count = std::max<size_t>(64, 2 * slots_.size());
-  slots_ = std::vector<Slot>();
+  const size_t count = 2 * slots_.size();
+  slots_ = ScatteredArray<Slot>();
   slots_.resize(count);
-  for (uint32_t number = 0; number < size(); ++number) {
-    if (number % 4096 == 0) check_interrupts();
-    const std::string_view text = term(number);
-    const uint64_t head = head_of(text);
-    slot_for(text, head) = {head, static_cast<uint32_t>(text.size()), number + 1};
+  std::array<Key, 64> keys;
+  for (uint32_t first = 0; first < size(); first += keys.size()) {
+    check_interrupts();
+    const uint32_t batch = std::min<uint32_t>(keys.size(), size() - first);
+    for (uint32_t i = 0; i < batch; ++i) {
+      keys[i] = prepare(term(first + i), starts_[first + i + 1] + kPaddingBytes <= bytes_.size());
+    }
+    for (uint32_t i = 0; i < batch; ++i) {
+      slot_for(term(first + i), keys[i]) = {keys[i].head, keys[i].rest, first + i};
+    }
   }
 }
 
 std::vector<uint32_t> TermTable::sort() {
-  std::vector<Slot> slots = std::move(slots_);
-  std::erase_if(slots, [](const Slot& slot) { return slot.number == 0; });
+  ScatteredArray<Slot> slots = std::move(slots_);
+  std::erase_if(slots, [](const Slot& slot) { return slot.rest == kFree; });
   for (Slot& slot : slots) slot.head = __builtin_bswap64(slot.head);
   std::sort(slots.begin(), slots.end(), [this](const Slot& a, const Slot& b) {
     if (a.head != b.head) return a.head < b.head;
     check_interrupts();
-    return term(a.number - 1) < term(b.number - 1);
+    return term(a.number) < term(b.number);
   });
 
   std::vector<uint32_t> numbers(slots.size());
-  for (size_t i = 0; i < slots.size(); ++i) numbers[i] = slots[i].number - 1;
+  for (size_t i = 0; i < slots.size(); ++i) numbers[i] = slots[i].number;
   return numbers;
 }
 

@@ -153,7 +153,8 @@ class Generator {
   void add_text(RowWriter& writer, AnalyzedText& text, uint32_t length) {
     writer.open_terms();
     for (uint32_t i = 0, position = below(2); i < length; ++i) {
-      const std::string term = word();
+      std::string term = word();
+      term.reserve(kTermSlack);
       const Token token{term, position};
       writer.add_tokens({&token, 1});
       text.add({&token, 1});
