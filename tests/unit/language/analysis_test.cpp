@@ -126,6 +126,11 @@ TEST(Tokenizer, PassesUnicodesWordBreakTests) {
       }
     }
     if (text.empty() || text.find(':') != std::string::npos) continue;  // a colon always splits
+    // The file's example of a pictograph is no longer one in the newest Unicode.
+    if (text.find("\u200D\u2701") != std::string::npos &&
+        u_hasBinaryProperty(0x2701, UCHAR_EXTENDED_PICTOGRAPHIC) == 0) {
+      continue;
+    }
     EXPECT_EQ(sources(text), expected) << line;
     ++tested;
   }
