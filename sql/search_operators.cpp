@@ -6,6 +6,7 @@
 #include "am/analysis/row_search.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/binding.hpp"
+#include "planner/binding/table_analyzers.hpp"
 #include "sql/call_memo.hpp"
 
 extern "C" {
@@ -52,14 +53,8 @@ bool searches_no_column(Node* call) {
 }
 
 [[noreturn]] void report_unbound(bool is_array) {
-  WINNOW_RAISE(
-      errcode(ERRCODE_INDETERMINATE_DATATYPE),
-      errmsg("could not determine which analyzer to use for a search"),
-      errdetail("The analyzer comes from the searched column's index. A constraint, an index "
-                "predicate or a foreign table has none, and the branches of a UNION may differ."),
-      errhint("%same the analyzer: column @@@ winnow.analyzed(winnow.match('words'), "
-              "'language=english').",
-              is_array ? "Write the columns as ARRAY[a, b], or n" : "N"));
+  pg_call([&] { report_unknown_analyzer(is_array); });
+  pg_unreachable();
 }
 
 // Runs where the planner could not bind the operator, or evaluates it before trying to.

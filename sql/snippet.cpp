@@ -6,6 +6,7 @@
 #include "am/analysis/bound_query.hpp"
 #include "am/analysis/query_datum.hpp"
 #include "columnar/error.hpp"
+#include "planner/binding/table_analyzers.hpp"
 #include "planner/snippet/rewrite.hpp"
 #include "sql/call_memo.hpp"
 #include "text/snippet/passage.hpp"
@@ -82,7 +83,11 @@ Datum highlight(FunctionCallInfo fcinfo) {
 }  // namespace winnow
 
 // Runs only where the planner could not replace it.
-Datum winnow_snippet(FunctionCallInfo /*fcinfo*/) { winnow::report_nothing_to_highlight(); }
+Datum winnow_snippet(PG_FUNCTION_ARGS) {
+  constexpr int kArgumentsWithQuery = 6;
+  if (PG_NARGS() == kArgumentsWithQuery) winnow::report_unknown_analyzer(false);
+  winnow::report_nothing_to_highlight();
+}
 
 Datum winnow_snippet_support(PG_FUNCTION_ARGS) {
   auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));

@@ -105,14 +105,14 @@ Node* without_aliases(Node* expression, const Level& level) {
 }
 
 ColumnOrigin trace_in_table(Node* expression, const RangeTblEntry* table) {
-  if (table->relkind == RELKIND_FOREIGN_TABLE) return {};
   expression = strip_relabeling(rewrite_nodes(expression, [](Node* node) -> Node* {
     if (!IsA(node, Var)) return nullptr;
     const Var* var = castNode(Var, node);
     return reinterpret_cast<Node*>(
         makeVar(1, var->varattno, var->vartype, var->vartypmod, var->varcollid, 0));
   }));
-  return {.options = table_analyzer(table->relid, expression),
+  const bool is_foreign = table->relkind == RELKIND_FOREIGN_TABLE;
+  return {.options = is_foreign ? nullptr : table_analyzer(table->relid, expression),
           .name = IsA(expression, Var)
                       ? get_attname(table->relid, castNode(Var, expression)->varattno, true)
                       : nullptr};

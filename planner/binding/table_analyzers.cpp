@@ -167,4 +167,16 @@ char* table_analyzer(Oid table, Node* expression) {
   return pstrdup("");
 }
 
+void report_unknown_analyzer(bool is_array) {
+  ereport(
+      ERROR, errcode(ERRCODE_INDETERMINATE_DATATYPE),
+      errmsg("could not determine which analyzer to use for a search"),
+      errdetail("The analyzer comes from the searched column's index. A constraint, an index "
+                "predicate or a foreign table has none, and the branches of a UNION may differ."),
+      errhint("%same the analyzer: column @@@ winnow.analyzed(winnow.match('words'), "
+              "'language=english').",
+              is_array ? "Write the columns as ARRAY[a, b], or n" : "N"));
+  pg_unreachable();
+}
+
 }  // namespace winnow

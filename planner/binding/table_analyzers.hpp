@@ -16,4 +16,8 @@ char* table_analyzer(Oid table, Node* expression);
 // Without casts between types that are stored alike, and without COLLATE.
 Node* strip_relabeling(Node* expression);
 
+// For a search whose column leads to no table's index. `is_array` says that it has text[] on the
+// left.
+[[noreturn]] void report_unknown_analyzer(bool is_array);
+
 }  // namespace winnow

@@ -177,6 +177,29 @@ def test_a_search_that_cannot_be_bound_says_to_name_the_analyzer(db):
         db.execute("INSERT INTO named VALUES ('walking')")
 
 
+def test_a_foreign_table_is_searched_with_a_named_analyzer(db):
+    db.execute(
+        """
+        CREATE EXTENSION file_fdw;
+        CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+        CREATE FOREIGN TABLE f (subject text, body text) SERVER files
+          OPTIONS (program 'echo running,walking; echo walking,running', format 'csv');
+        """
+    )
+    named = "winnow.analyzed('{}', 'language=english')".format
+    assert db.column(f"SELECT subject FROM f WHERE body @@@ {named('runs')}") == ["walking"]
+    assert db.column(
+        f"SELECT winnow.snippet(body) FROM f WHERE ARRAY[subject, body] @@@ {named('body:runs')}"
+    ) == ["<b>running</b>"]
+    for statement in (
+        "SELECT FROM f WHERE body ||| 'runs'",
+        "SELECT FROM f WHERE body ||| ANY(ARRAY['runs'])",
+        "SELECT winnow.snippet(body, winnow.match('runs')) FROM f",
+    ):
+        with pytest.raises(psycopg.errors.IndeterminateDatatype, match="winnow.analyzed"):
+            db.execute(statement)
+
+
 def test_a_policy_may_search_and_leaves_the_index_usable(db):
     db.execute(
         """
