@@ -89,9 +89,9 @@ Node* query_of(Node* operand, Oid schema) {
                  list_make1(operand));
 }
 
-bool may_be_null_extended(PlannerInfo* root, Index varno) {
-  const auto is_in = [varno](Node* side) {
-    return bms_is_member(static_cast<int>(varno), WINNOW_JOINTREE_RELIDS(side));
+bool may_be_null_extended(PlannerInfo* root, Relids tables) {
+  const auto is_in = [tables](Node* side) {
+    return bms_overlap(tables, WINNOW_JOINTREE_RELIDS(side));
   };
   return any_node(root->parse->jointree, [&](Node* node) {
     if (!IsA(node, JoinExpr)) return false;
@@ -103,7 +103,7 @@ bool may_be_null_extended(PlannerInfo* root, Index varno) {
 
 // The select list is simplified before WHERE, and is replaced only when that is over. So this is
 // true only while a condition can still be added.
-bool ranks_the_rows(PlannerInfo* root, const CallSite& site) {
+bool ranks_the_rows(PlannerInfo* root, const FuncExpr* call) {
   const ::Query* query = root->parse;
   if (query->sortClause == NIL || query->hasAggs || query->groupClause != NIL ||
       query->groupingSets != NIL || query->havingQual != nullptr) {
@@ -112,12 +112,12 @@ bool ranks_the_rows(PlannerInfo* root, const CallSite& site) {
   auto* first = linitial_node(SortGroupClause, query->sortClause);
   Node* key = get_sortgroupclause_expr(first, query->targetList);
   if (first->sortop != Float8LessOperator || !IsA(key, OpExpr) ||
-      castNode(OpExpr, key)->opfuncid != site.call->funcid || contain_volatile_functions(key)) {
+      castNode(OpExpr, key)->opfuncid != call->funcid || contain_volatile_functions(key)) {
     return false;
   }
   Node* sides = in_table_columns(root, reinterpret_cast<Node*>(castNode(OpExpr, key)->args));
-  return equal(eval_const_expressions(root, sides), site.call->args) &&
-         !may_be_null_extended(root, site.varno);
+  return equal(eval_const_expressions(root, sides), call->args) &&
+         !may_be_null_extended(root, tables_in(sides));
 }
 
 void add_condition(PlannerInfo* root, Node* condition) {
@@ -179,7 +179,7 @@ Node* rewrite_distance(PlannerInfo* root, FuncExpr* call) {
   List* sides = list_make2(linitial(call->args), query);
   const Oid score_function = find_function(catalog.schema, "score", {TEXTOID, catalog.query_type});
   Node* score = call_of(F_FLOAT8_FLOAT4, list_make1(call_of(score_function, sides)));
-  if (!ranks_the_rows(root, site)) {
+  if (!ranks_the_rows(root, call)) {
     return eval_const_expressions(root, distance_of_any_row(call->args, score));
   }
   const Oid matches = catalog.column.written[static_cast<size_t>(SearchOperator::Built)].function;
