@@ -5,6 +5,7 @@
 #include "planner/search/partition_order.hpp"
 #include "planner/search/paths.hpp"
 #include "planner/search/scan_node.hpp"
+#include "planner/shard/paths.hpp"
 
 extern "C" {
 #include "optimizer/paths.h"
@@ -29,6 +30,8 @@ void add_rel_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntr
   if (!enable_pushdown) return;
   if (entry->inh) {
     add_partition_order_path(root, rel);
+  } else if (rel->fdwroutine != nullptr) {
+    use_shard_order(root, rel);
   } else if (rel->indexlist != NIL) {
     pg_entry([&] { add_search_paths(root, rel, entry); });
   }
@@ -39,6 +42,9 @@ void add_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
   if (previous_upper_hook != nullptr) previous_upper_hook(root, stage, input, output, extra);
   if (!enable_pushdown) return;
   add_aggregate_paths(root, stage, input, output, extra);
+  if (stage == UPPERREL_GROUP_AGG) {
+    use_shard_aggregates(root, input, output, *static_cast<GroupPathExtraData*>(extra));
+  }
   if (stage == UPPERREL_ORDERED) add_final_partition_order_path(root, input, output);
 }
 

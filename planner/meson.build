@@ -4,6 +4,7 @@ subdir('cost')
 subdir('aggregate')
 subdir('score')
 subdir('search')
+subdir('shard')
 subdir('snippet')
 subdir('table')
 

@@ -68,11 +68,13 @@ const WeightedQuery& ScoreQuery::weighted() {
     return column != nullptr && column->has_index();
   };
   if (!columns_.empty() && std::none_of(columns_.begin(), columns_.end(), has_index)) {
-    WINNOW_RAISE(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                 errmsg("winnow.score needs a winnow index on the searched column of \"%s\"",
-                        get_rel_name(table_)),
-                 errdetail("A score depends on word counts, which only an index keeps."),
-                 errhint("Create one with the analyzer that the search uses."));
+    WINNOW_RAISE(
+        errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+        errmsg("winnow.score needs a winnow index on the searched column of \"%s\"",
+               get_rel_name(table_)),
+        errdetail("A score depends on word counts, which only an index keeps."),
+        errhint("Create one with the analyzer that the search uses. Foreign partitions have "
+                "to compute their own scores, in a view on each server."));
   }
 
   Query query = any_of(std::move(searches_));

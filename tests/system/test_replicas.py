@@ -6,6 +6,8 @@ import psycopg
 import pytest
 
 from tests.system import live_table as live
+from tests.system import search_table as st
+from tests.system.plans import rows_through
 
 ROWS = 12_000  # enough that a scan has not read every page when it returns its first row
 SCAN = "DECLARE c CURSOR FOR SELECT id FROM docs WHERE body ||| 'all'"
@@ -48,6 +50,28 @@ def test_a_standby_never_reads_reused_pages_and_works_after_promotion(primary, m
         replica.execute("SELECT winnow.merge('docs_idx')")
         assert live.count(replica) == 510 + live.ROWS_PER_SEAL
         live.check(replica)
+
+
+def test_a_standby_ranks_sorts_and_counts_with_the_scans_of_its_primary(make_cluster):
+    primary = make_cluster({"winnow.background_merge": "off"})
+    standby = make_cluster(primary=primary)
+    with primary.connect() as db, standby.connect() as replica:
+        st.create_types(db)
+        db.execute(f"CREATE TABLE t {st.COLUMNS}")
+        st.load(db, "t", range(2000), seed=1)
+        db.execute(f"CREATE INDEX ON t USING winnow {st.INDEXED}")
+        db.execute("VACUUM ANALYZE t")
+        st.load(db, "t", range(2000, 2100), seed=2)
+        db.execute("DELETE FROM t WHERE id % 300 = 0")
+        standby.catch_up(primary)
+        found = "FROM t WHERE body ||| 'runs cat' AND votes > 5"
+        for query in (
+            f"SELECT id, winnow.score(id), winnow.snippet(body) {found} ORDER BY 2 DESC, 1 LIMIT 9",
+            f"SELECT id {found} ORDER BY at DESC NULLS LAST, id LIMIT 9",
+            f"SELECT count(*) {found}",
+            f"SELECT source, count(*) {found} GROUP BY 1 ORDER BY 1",
+        ):
+            assert rows_through(replica, "custom", query) == st.plain_rows(db, query)
 
 
 def scan_across_reuse(primary, db, standby, replica):
