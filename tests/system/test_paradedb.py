@@ -71,7 +71,7 @@ def test_rows_scores_and_snippets_are_those_of_a_winnow_index_in_every_plan(db, 
 
 def test_a_generic_plan_ranks_in_the_index(db):
     db.execute(f"PREPARE top AS {TOP.format('pdb', 'theirs', '$1')}")
-    with db.settings({"plan_cache_mode": "force_generic_plan"}):
+    with db.settings(st.SEARCH_PLAN | {"plan_cache_mode": "force_generic_plan"}):
         (scan,) = st.search_nodes(db, "EXECUTE top('runs')")
         assert "$1" in scan["Index Cond"]
         assert scan["Order By"] == ["winnow.score DESC", "id"]

@@ -78,7 +78,7 @@ def test_the_index_finds_the_best_ten_for_a_parameter(db, mode, kind, operand):
     db.execute(
         f"PREPARE top({kind}) AS SELECT id, body <@> {operand} FROM docs ORDER BY 2 LIMIT 10"
     )
-    with db.settings({"plan_cache_mode": mode}):
+    with db.settings(st.SEARCH_PLAN | {"plan_cache_mode": mode}):
         (scan,) = st.search_nodes(db, "EXECUTE top('ant cat')")
         assert (scan["Order By"], scan["Scores"]) == (["winnow.score DESC"], "from the index")
         assert scan["Heap Fetches"] == 10
@@ -120,7 +120,8 @@ def test_joins_and_subqueries_keep_the_rows_that_they_must(db):
 
     lateral = """SELECT d.id FROM (VALUES ('jay'), ('absent')) AS q (words),
         LATERAL (SELECT id FROM docs ORDER BY body <@> q.words LIMIT 3) AS d"""
-    assert st.search_nodes(db, lateral)
+    with steered(db, "custom"):
+        assert st.search_nodes(db, lateral)
     assert db.column(lateral) == best[:3]
 
     hashed = """SELECT n FROM numbers WHERE n < 0
