@@ -99,14 +99,13 @@ const Buckets::Interval& Buckets::find_or_ask(int64_t value) {
 }
 
 // Walks down from floor to floor.
-std::span<const Buckets::Interval> Buckets::cover(int64_t low, int64_t high) {
+std::span<const Buckets::Interval> Buckets::cover(int64_t low, int64_t high, uint32_t most) {
   if (const Interval* known = find(low); known != nullptr && high <= known->high) return {known, 1};
   if (!floors_.contain(low) || !floors_.contain(high) || widest_ == 0 ||
-      (high - low) / widest_ >= static_cast<int64_t>(kMaxCover) - 1 ||
-      intervals_.size() > kMaxIntervals) {
+      (high - low) / widest_ + 2 > most || intervals_.size() > kMaxIntervals) {
     return {};
   }
-  for (size_t count = 1; count <= kMaxCover; ++count) {
+  for (size_t count = 1; count <= most; ++count) {
     const Interval* interval = &find_or_ask(high);
     const int64_t floor = std::max(interval->label.first, low);
     if (floor < interval->low) {
@@ -140,9 +139,8 @@ void Buckets::replace(std::span<int64_t> values, const bool* is_null) {
 
   // A sample usually settles most of the values, which then need no sorting.
   const size_t stride = std::max(values.size() / kSampleValues, size_t{1});
-  for (size_t left = values.size(); left > 0; left -= std::min(left, stride)) {
-    if (!is_null[left - 1] && find(values[left - 1]) == nullptr)
-      unknown.push_back(values[left - 1]);
+  for (size_t i = (values.size() - 1) % stride; i < values.size(); i += stride) {
+    if (!is_null[i] && find(values[i]) == nullptr) unknown.push_back(values[i]);
   }
   if (!unknown.empty()) learn(unknown);
   unknown.clear();

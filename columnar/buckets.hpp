@@ -33,8 +33,6 @@ class Buckets {
     size_t lesson;  // when the representative was found
   };
 
-  static constexpr size_t kMaxCover = 8;
-
   Buckets(std::function<Label(int64_t)> label_of, Floors floors)
       : label_of_(std::move(label_of)), floors_(floors) {}
 
@@ -42,9 +40,9 @@ class Buckets {
   // there are too many buckets to remember.
   void replace(std::span<int64_t> values, const bool* is_null);
 
-  // At most kMaxCover intervals that have every value in [low, high], valid until the next call.
+  // At most `most` intervals that have every value in [low, high], valid until the next call.
   // None if they are more, or not cheap to learn.
-  std::span<const Interval> cover(int64_t low, int64_t high);
+  std::span<const Interval> cover(int64_t low, int64_t high, uint32_t most);
 
  private:
   const Interval* find(int64_t value) const;

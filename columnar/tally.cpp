@@ -9,6 +9,39 @@ namespace {
 template <class T>
 using PerDoc = std::array<T, kWindowDocs>;
 
+// The intervals ascend, and each value is in one.
+void count_by_interval(std::span<const int64_t> values,
+                       std::span<const Buckets::Interval> intervals, uint32_t* counts) {
+  // A pass for each border has no branch to mispredict.
+  constexpr size_t kMaxPasses = 2;
+  if (intervals.size() - 1 <= kMaxPasses) {
+    auto left = static_cast<uint32_t>(values.size());
+    for (size_t i = intervals.size() - 1; i > 0; --i) {
+      const int64_t low = intervals[i].low;
+      uint32_t below = 0;
+      for (const int64_t value : values) below += value < low ? 1 : 0;
+      counts[i] = left - below;
+      left = below;
+    }
+    counts[0] = left;
+    return;
+  }
+
+  std::fill_n(counts, intervals.size(), 0);
+  for (auto value = values.begin(); value != values.end();) {
+    size_t at = 0;
+    for (size_t count = intervals.size(); count > 1; count -= count / 2) {
+      at += intervals[at + count / 2].low <= *value ? count / 2 : 0;
+    }
+    const IntegerRange range{intervals[at].low, intervals[at].high};
+    const auto run_end = std::find_if(value + 1, values.end(), [range](int64_t next) {
+      return !ranges_contain({&range, 1}, next);
+    });
+    counts[at] += static_cast<uint32_t>(run_end - value);
+    value = run_end;
+  }
+}
+
 }  // namespace
 
 void IntegerSummaries::add(const Batch& batch, size_t group_count) {
@@ -70,45 +103,41 @@ bool Tally::count_in_bulk(SharedWindow& window) {
   const Zone& zone = key.column.zone_of(window.window().start);
   if (zone.all_null() || (zone.is_constant() && !key.buckets)) {
     add_count(zone.all_null() ? std::nullopt : std::optional(zone.min), window.count());
-  } else if (dense_) {
-    dense_->add(key.column, window.docs());
-  } else if (const auto cover = key.buckets ? key.buckets->cover(zone.min, zone.max)
-                                            : std::span<const Buckets::Interval>();
-             cover.empty()) {
-    return false;
-  } else if (cover.size() == 1 && zone.null_count == 0) {
-    add_count(cover.front().representative, window.count());
-  } else {
-    count_between(cover, window.docs());
+    return true;
   }
-  return true;
+  if (dense_) {
+    dense_->add(key.column, window.docs());
+    return true;
+  }
+  if (!key.buckets) return false;
+
+  // A bucket takes two questions to learn, and a doc at most one.
+  const auto cover = key.buckets->cover(zone.min, zone.max, 3 + window.count() / 2);
+  if (cover.size() == 1 && zone.null_count == 0) {
+    add_count(cover.front().representative, window.count());
+  } else if (!cover.empty()) {
+    count_among(cover, window.docs());
+  }
+  return !cover.empty();
 }
 
-// A pass for each border between buckets, with no branch to mispredict.
-void Tally::count_between(std::span<const Buckets::Interval> intervals,
-                          std::span<const DocId> docs) {
-  PerDoc<int64_t> values;
+void Tally::count_among(std::span<const Buckets::Interval> intervals, std::span<const DocId> docs) {
+  PerDoc<int64_t> storage;
   PerDoc<bool> is_null;
   Column& column = keys_.front().column;
-  column.read(docs, values.data(), is_null.data());
-  const auto size = static_cast<uint32_t>(docs.size());
-  uint32_t nulls = 0;
+  column.read(docs, storage.data(), is_null.data());
+  size_t size = docs.size();
   if (column.zone_of(docs.front()).null_count > 0) {
-    for (uint32_t i = 0; i < size; ++i) {
-      nulls += is_null[i] ? 1 : 0;
-      values[i] = is_null[i] ? INT64_MAX : values[i];
+    size = 0;
+    for (size_t i = 0; i < docs.size(); ++i) {
+      storage[size] = storage[i];
+      size += is_null[i] ? 0 : 1;
     }
+    add_count(std::nullopt, static_cast<uint32_t>(docs.size() - size));
   }
-  uint32_t counted = 0;
-  for (const Buckets::Interval& interval : intervals.first(intervals.size() - 1)) {
-    const int64_t high = interval.high;
-    uint32_t up_to_high = 0;
-    for (uint32_t i = 0; i < size; ++i) up_to_high += values[i] <= high ? 1 : 0;
-    add_count(interval.representative, up_to_high - counted);
-    counted = up_to_high;
-  }
-  add_count(intervals.back().representative, size - nulls - counted);
-  add_count(std::nullopt, nulls);
+  PerDoc<uint32_t> counts;
+  count_by_interval({storage.data(), size}, intervals, counts.data());
+  for (size_t i = 0; i < intervals.size(); ++i) add_count(intervals[i].representative, counts[i]);
 }
 
 void Tally::finish() {

@@ -121,7 +121,7 @@ class Tally {
   };
 
   bool count_in_bulk(SharedWindow& window);
-  void count_between(std::span<const Buckets::Interval> intervals, std::span<const DocId> docs);
+  void count_among(std::span<const Buckets::Interval> intervals, std::span<const DocId> docs);
   void add_count(std::optional<int64_t> key, uint32_t docs);
   void group(std::span<const DocId> docs, GroupId* groups);
   void take_measures(std::span<const DocId> docs, const GroupId* groups);

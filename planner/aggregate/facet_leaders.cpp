@@ -46,7 +46,9 @@ bool FacetLeaders::take(const Segment& segment, const Tally& tally) {
   share.entries.reserve(tally.group_count());
   for (GroupId group = 0; group < tally.group_count(); ++group) {
     if (const std::optional<int64_t> stored = tally.key(group, 0)) {
-      share.entries.push_back({*stored, tally.count(group)});
+      Entry& entry = share.entries.emplace_back();
+      entry.stored = *stored;
+      entry.count = tally.count(group);
       share.docs += tally.count(group);
     } else {
       nulls_ += tally.count(group);

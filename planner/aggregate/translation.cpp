@@ -30,6 +30,9 @@ constexpr double kUsualSegments = 4;
 // The planner takes an expression to have as many values as its column. A histogram has far fewer.
 constexpr double kUsualBuckets = 1000;
 
+// Counting by one key reads the packed codes, at this share of the cost of reading values.
+constexpr double kCountingShare = 0.4;
+
 struct Translation {
   PlannerInfo* root;
   const UsableIndex* index;
@@ -183,7 +186,8 @@ bool translate_aggregate(Translation* translation, const Aggref* aggregate, bool
                                     : !translate_measure(*translation->index, value, spec)) {
     return false;
   }
-  translation->cost += column_read_cost(translation->matches);
+  const bool only_counts = is_folded(spec->kind) && !has_keys;
+  translation->cost += column_read_cost(translation->matches * (only_counts ? kCountingShare : 1));
   if (is_folded(spec->kind)) translation->cost += folding_cost(*translation, value, spec->argument);
   return true;
 }
@@ -194,7 +198,8 @@ void set_costs(const Translation& translation, const MatchEstimate& estimate,
   double keys_read = 0;
   for (int i = 0; i < list_length(request.sets); ++i) {
     const int mask = linitial_int(static_cast<List*>(list_nth(request.sets, i)));
-    keys_read += std::popcount(static_cast<unsigned>(mask));
+    const int set_keys = std::popcount(static_cast<unsigned>(mask));
+    keys_read += set_keys == 1 && scan->only_counts ? kCountingShare : set_keys;
   }
   if (keys.size() == 1 && keys[0].bucket != kNoExpression) groups = std::min(groups, kUsualBuckets);
   scan->rows = std::min(groups * kUsualSegments, estimate.matches * list_length(request.sets));

@@ -21,6 +21,7 @@ namespace {
 constexpr double kOpenIndex = 200;
 constexpr double kOpenCondition = 100;
 constexpr double kReadPosting = 0.2;
+constexpr double kReadBitmap = 0.02;  // for each doc, as the postings of common words are
 constexpr double kTestValueInBulk = 0.03;
 constexpr double kReadOneValue = 0.3;
 constexpr double kCollateTerm = 8;
@@ -128,7 +129,7 @@ MatchEstimate estimate(PlannerInfo* root, const IndexOptInfo* info, const Condit
 
   const double startup = kOpenIndex + kOpenCondition * conditions.count;
   const double run =
-      kReadPosting * (has_searches ? candidates : matches) +
+      std::min(kReadPosting * (has_searches ? candidates : matches), kReadBitmap * docs) +
       conditions.on_values * std::min(kTestValueInBulk * docs, kReadOneValue * candidates);
 
   // A B-tree is charged one page for finding a key. We read the metapage and at least a page for

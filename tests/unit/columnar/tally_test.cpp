@@ -175,14 +175,14 @@ TEST(Buckets, CoverAZoneWithAFewQuestions) {
     return Buckets::Label(value / 1000 * 1000, 0);
   };
   Buckets buckets(ask, {0, 100'000});
-  EXPECT_TRUE(buckets.cover(10, 20).empty());  // the function has not yet shown that it works
+  EXPECT_TRUE(buckets.cover(10, 20, 8).empty());  // the function has not yet shown that it works
   std::array<int64_t, 2> values{0, 900};
   buckets.replace(values, std::array{false, false}.data());
   questions = 0;
-  EXPECT_EQ(buckets.cover(950, 3500).size(), 4);
+  EXPECT_EQ(buckets.cover(950, 3500, 8).size(), 4);
   EXPECT_LE(questions, 7);
-  EXPECT_EQ(buckets.cover(1000, 1999).size(), 1);
-  EXPECT_TRUE(buckets.cover(0, 90'000).empty());
+  EXPECT_EQ(buckets.cover(1000, 1999, 8).size(), 1);
+  EXPECT_TRUE(buckets.cover(0, 90'000, 8).empty());
 }
 
 TEST(Buckets, AskAboutFewOfTheValues) {
