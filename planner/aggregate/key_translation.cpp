@@ -131,10 +131,6 @@ const IndexColumn* scalar_column(const UsableIndex& index, Node* expression) {
   return type == column->codec.base_type() || is_text(type) ? column : nullptr;
 }
 
-bool can_output(const UsableIndex& index, const IndexColumn& column) {
-  return column.codec.restores_exactly() || index.info->indexkeys[column.field] != 0;
-}
-
 bool is_scan_constant(Node* expression) {
   return !contain_var_clause(expression) && !contain_volatile_functions(expression) &&
          !contain_subplans(expression);
@@ -153,7 +149,7 @@ bool translate_key(const UsableIndex& index, Node* expression, List** expression
   Node* const of_value = replace_field(expression, &search);
   if (search.column == nullptr || search.reads_more) return false;
   *key = {.field = search.column->field};
-  if (IsA(of_value, CoerceToDomainValue)) return can_output(index, *search.column);
+  if (IsA(of_value, CoerceToDomainValue)) return true;
   if (!is_scan_constant(of_value) || expression_returns_set(of_value)) return false;
   key->expression = add_expression(expressions, of_value);
 

@@ -12,9 +12,6 @@ inline bool is_text(Oid type) { return type == TEXTOID || type == VARCHAROID; }
 // The Integer or Keyword column that stores the expression, or null.
 const IndexColumn* scalar_column(const UsableIndex& index, Node* expression);
 
-// Whether the scan can output the column's values as the table has them, if need be from the table.
-bool can_output(const UsableIndex& index, const IndexColumn& column);
-
 // Whether the expression has one value throughout a scan.
 bool is_scan_constant(Node* expression);
 

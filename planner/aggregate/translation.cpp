@@ -159,7 +159,7 @@ bool translate_measure(const UsableIndex& index, Node* value, AggregateSpec* spe
     spec->kind = spec->kind == AggregateKind::Minimum ? AggregateKind::CollatedMinimum
                                                       : AggregateKind::CollatedMaximum;
   }
-  return can_output(index, *column);
+  return true;
 }
 
 // What it costs to hand on each distinct value of an argument that is counted as a key.

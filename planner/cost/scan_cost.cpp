@@ -111,6 +111,7 @@ Conditions conditions_of(PlannerInfo* root, const UsableIndex& index, const Inde
   }
   conditions.count = list_length(conditions.clauses);
   conditions.on_values = conditions.count - list_length(conditions.searches);
+  conditions.count = std::max(conditions.count, list_length(index.info->indrestrictinfo));
   conditions.setup = index_other_operands_eval_cost(root, conditions.clauses);
   if (on_keywords != NIL) {
     const List* filter =
@@ -132,13 +133,14 @@ MatchEstimate estimate(PlannerInfo* root, const IndexOptInfo* info, const Condit
       std::min(kReadPosting * (has_searches ? candidates : matches), kReadBitmap * docs) +
       conditions.on_values * std::min(kTestValueInBulk * docs, kReadOneValue * candidates);
 
-  // A B-tree is charged one page for finding a key. We read the metapage and at least a page for
-  // each condition, and so leave it the lookups of a unique key.
-  const double pages = std::min<double>(1 + conditions.count, std::max(info->pages, 2U));
+  // A B-tree is charged one page for finding a key. We read the metapage and at least one more, and
+  // so leave it the lookups of a unique key. A page for each condition would make a plain scan that
+  // takes fewer of them look best for rare words, and it is slow if they are not so rare.
+  constexpr double kPages = 2;
   return {.docs = docs,
           .matches = matches,
           .startup = startup * cpu_operator_cost + conditions.setup +
-                     pages * random_page_cost_of(info->reltablespace),
+                     kPages * random_page_cost_of(info->reltablespace),
           .run = run * cpu_operator_cost};
 }
 

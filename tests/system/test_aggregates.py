@@ -252,6 +252,21 @@ def test_a_facet_finds_a_value_that_leads_in_no_segment(db):
             assert "Winnow Aggregate" in check(db, query, {"work_mem": work_mem})
 
 
+def test_an_indexed_expression_keeps_its_scale_and_the_sign_of_its_zero(db):
+    size, depth = "(specs ->> 'size')::numeric", "(specs ->> 'depth')::float8"
+    db.execute(f"""
+        CREATE TABLE parts AS
+        SELECT jsonb_build_object('size', i % 7 * 1.50, 'depth', '-' || i % 3) AS specs
+        FROM generate_series(1, 2000) i;
+        CREATE INDEX ON parts USING winnow (({depth}), specs, ({size}))""")
+    db.execute("VACUUM ANALYZE parts")
+    for query in (
+        f"SELECT winnow.facet({size}, 3), min({size}), max({depth}) FROM parts",
+        f"SELECT {size}, {depth}, count(*) FROM parts GROUP BY 1, 2",
+    ):
+        assert "Winnow Aggregate" in check(db, query)
+
+
 def test_a_cast_that_keeps_the_bytes_does_not_keep_the_order(loaded):
     check(loaded, "SELECT min(whole::oid), max(whole::oid) FROM clean")
     check(loaded, "SELECT width_bucket(whole::oid, '{9, 999999}'), count(*) FROM clean GROUP BY 1")

@@ -91,6 +91,12 @@ def test_the_planner_picks_the_scan_that_wins(shop, table, rest, scan):
     assert scan_of(shop, f"SELECT * FROM {table} WHERE {rest}").endswith(scan)
 
 
+def test_a_ranked_search_that_expects_one_row_keeps_the_search_scan(shop):
+    for more in ("brand = ANY ('{rare,usual}')", "(price > 5 OR sale OR brand = 'rare')"):
+        query = f"SELECT id FROM analysed WHERE body &&& 'sku7 word7' AND {more}"
+        assert "Winnow Search" in shop.plan(f"{query} ORDER BY winnow.score(id) DESC LIMIT 3")
+
+
 def test_a_policy_hides_the_frequencies_of_values(shop):
     with shop.transaction(force_rollback=True):
         shop.execute("""

@@ -17,7 +17,10 @@ _GROUPS: dict[str, tuple[Measure, ...]] = {
         *(footprint.heap_fetches, footprint.query_memory),
     ),
     "language": (language.phrases, language.expansions, language.snippets),
-    "pages": (pages.facets, pages.page, pages.tenants, pages.partitions, pages.monthly),
+    "pages": (
+        *(pages.facets, pages.page, pages.parallel_groups),
+        *(pages.tenants, pages.partitions, pages.monthly),
+    ),
     "writes": (
         *(loading.parallel_build, loading.copy, loading.inserts, loading.crowd),
         *(footprint.dirty_count, live.steady_writes, live.churn, live.held_snapshot),

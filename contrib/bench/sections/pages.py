@@ -34,6 +34,25 @@ def page(run: Run, out: Section) -> None:
     out.goal("results page: faster than GIN plus the heap", speedup, "≥", 20)
 
 
+def parallel_groups(run: Run, out: Section) -> None:
+    """The count and the mean score of each source in each year, of all rows that lack a word. The
+    planner chooses for itself between one process and two."""
+    groups = aggregate(
+        """source, date_trunc('year', "time"), count(*), avg(score)""",
+        "NOT text ||| $1",
+        "GROUP BY 1, 2",
+    )
+    queries = run.queries(1)[:3]
+    sides = [
+        run.time(replace(groups, settings={"max_parallel_workers_per_gather": workers}), queries)
+        for workers in ("0", "1")
+    ]
+    serial, parallel = shared(*sides)
+    out.table(TIMING_HEADER, [timing_row("no worker", serial), timing_row("one worker", parallel)])
+    gain = serial.mean() / parallel.mean()
+    out.goal("a long grouping with one worker: faster than serial", gain, ">", 1)
+
+
 def _weighted_table(out: Section, labels: Sequence[str], sides: Sequence[Timings]) -> list[float]:
     means = [side.weighted_mean() for side in sides]
     rows = [[*timing_row(*row[:2]), row[2]] for row in zip(labels, sides, means, strict=True)]
