@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 FENCE = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+CREATE = "CREATE EXTENSION pg_winnow"
 SEPARATOR = "-- end of block --"
 
 
@@ -22,7 +23,7 @@ def run(cluster, database, page):
     for kind, body in FENCE.findall((ROOT / page).read_text()):
         if kind == "sql":
             # The test's database has the extension already.
-            blocks.append(body.replace("EXTENSION pg_winnow", "EXTENSION IF NOT EXISTS pg_winnow"))
+            blocks.append(body.replace(CREATE, "CREATE EXTENSION IF NOT EXISTS pg_winnow"))
         elif kind == "output":
             expected[len(blocks) - 1] = body
     assert blocks, f"{page} has no SQL"
