@@ -80,10 +80,11 @@ bool SegmentRun::is_full() const {
 size_t SegmentRun::max_cells() const {
   constexpr uint64_t kCellsPerMatch = 16;
   constexpr uint64_t kCheapCells = 4096;
+  constexpr uint64_t kMostCells = 1 << 22;
   const uint64_t matches = std::min<uint64_t>(sets_.front()->cost(), end_ - next_doc_);
   const uint64_t affordable =
       static_cast<uint64_t>(work_mem) * 1024 / 2 / sizeof(uint32_t) / work_->passes.size();
-  return std::min(kCheapCells + kCellsPerMatch * matches, affordable);
+  return std::min({kCheapCells + kCellsPerMatch * matches, affordable, kMostCells});
 }
 
 void SegmentRun::finish_passes() {
