@@ -104,7 +104,7 @@ def run_suite(installation: Installation, tests: Path, suite: str, mode: str) ->
     }
 
 
-def count_surprises(suite: str, mode: str, heap: Results, ours: Results) -> int:
+def count_surprises(suite: str, mode: str, heap: Results, ours: Results, verbose: bool) -> int:
     """Prints each difference. A listed one may not grow, or it could hide another."""
     surprises = same = 0
     for test, expected in heap.items():
@@ -115,7 +115,9 @@ def count_surprises(suite: str, mode: str, heap: Results, ours: Results) -> int:
         if changed == 0:
             same += 1
         elif changed <= allowed:
-            print(f"  {test}: {reason}")
+            print(f"  {test}: {changed} lines: {reason}")
+            if verbose:
+                print("".join(diff))
         else:
             surprises += 1
             print(f"  {test}: {changed} lines differ, and {allowed} may\n{''.join(diff[:200])}")
@@ -128,6 +130,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, required=True, help="a meson build directory")
     parser.add_argument("--source", type=Path, help="PostgreSQL's source, in place of Debian's")
     parser.add_argument("--suite", choices=SUITES, help="run only this suite")
+    parser.add_argument("--verbose", action="store_true", help="print the listed differences too")
     options = parser.parse_args()
     surprises = 0
     with Installation(options.build) as installation, tempfile.TemporaryDirectory() as downloads:
@@ -137,7 +140,7 @@ def main() -> int:
             heap = run_suite(installation, tests, suite, "heap")
             for mode in ("packed", "columnar"):
                 results = run_suite(installation, tests, suite, mode)
-                surprises += count_surprises(suite, mode, heap, results)
+                surprises += count_surprises(suite, mode, heap, results, options.verbose)
                 sys.stdout.flush()
     return 1 if surprises else 0
 

@@ -33,6 +33,7 @@ class MemoryGroup final : public GroupSource, public GroupBuilder::Dictionaries 
     uint64_t sum = 0;
     for (uint32_t column = 0; column < reader.columns(); ++column) {
       for (uint32_t row = 0; row < reader.rows(); ++row) {
+        if (row == reader.rows() / 2) reader.trim();
         if (reader.holds_integers(column)) {
           sum += static_cast<uint64_t>(reader.integer(*this, column, row).value_or(0));
         } else if (const auto string = reader.string(*this, column, row)) {
