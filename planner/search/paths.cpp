@@ -197,7 +197,7 @@ CustomPath* PathBuilder::make_path(ParamPathInfo* parameters, const Pushdown& pu
 void PathBuilder::add_ordering_cost(Path* path, const PathOrder& order,
                                     const MatchEstimate& estimate) const {
   const double matches = estimate.matches;
-  const SortKey first = SortKey::from_list(linitial_node(List, order.keys));
+  const SortKey first = SortKey::from_list(static_cast<List*>(linitial(order.keys)));
   const Cost per_match = cpu_operator_cost * (first.kind == SortKey::Kind::Expression ? 2 : 0.5);
   const Cost finding = estimate.run + (order.uses_score ? scoring_cost(matches) : 0);
 

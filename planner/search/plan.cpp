@@ -136,7 +136,8 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
   });
 
   for (int i = 0; i < list_length(plan.keys); ++i) {
-    if (SortKey::from_list(list_nth_node(List, plan.keys, i)).kind == SortKey::Kind::Expression) {
+    const SortKey key = SortKey::from_list(static_cast<List*>(list_nth(plan.keys, i)));
+    if (key.kind == SortKey::Kind::Expression) {
       plan_key_expression(index_with_oid(rel, choice.index),
                           static_cast<Node*>(list_nth(choice.order.expressions, i)), tuple, plan);
     }
