@@ -28,7 +28,7 @@ namespace {
 constexpr double kUsualSegments = 4;
 
 // The planner takes an expression to have as many values as its column. A histogram has far fewer.
-constexpr double kUsualBuckets = 1000;
+constexpr double kUsualBuckets = 200;
 
 // Counting by one key reads the packed codes, at this share of the cost of reading values.
 constexpr double kCountingShare = 0.4;
@@ -192,6 +192,22 @@ bool translate_aggregate(Translation* translation, const Aggref* aggregate, bool
   return true;
 }
 
+// At most how many groups the keys make, if one of them makes buckets.
+double most_groups(const Translation& translation, std::span<const KeySpec> keys,
+                   const List* expressions) {
+  PlannerInfo* root = translation.root;
+  double groups = 1;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    Node* key = WINNOW_REMOVE_GROUP_NULLING(
+        root, static_cast<Node*>(list_nth(expressions, static_cast<int>(i))));
+    groups *=
+        keys[i].bucket != kNoExpression
+            ? kUsualBuckets
+            : estimate_num_groups(root, lappend(NIL, key), translation.matches, nullptr, nullptr);
+  }
+  return groups;
+}
+
 void set_costs(const Translation& translation, const MatchEstimate& estimate,
                const AggregateRequest& request, std::span<const KeySpec> keys, double groups,
                TableScan* scan) {
@@ -201,7 +217,10 @@ void set_costs(const Translation& translation, const MatchEstimate& estimate,
     const int set_keys = std::popcount(static_cast<unsigned>(mask));
     keys_read += set_keys == 1 && scan->only_counts ? kCountingShare : set_keys;
   }
-  if (keys.size() == 1 && keys[0].bucket != kNoExpression) groups = std::min(groups, kUsualBuckets);
+  if (std::any_of(keys.begin(), keys.end(),
+                  [](KeySpec key) { return key.bucket != kNoExpression; })) {
+    groups = std::min(groups, most_groups(translation, keys, scan->target->exprs));
+  }
   scan->rows = std::min(groups * kUsualSegments, estimate.matches * list_length(request.sets));
   scan->startup = estimate.startup;
   scan->run = estimate.run + translation.cost * list_length(request.sets) +

@@ -294,6 +294,11 @@ def test_workers_share_the_rows_without_loss_or_overlap(loaded, table):
         assert "Parallel Custom Scan (Winnow Aggregate)" in plan
 
 
+def test_a_histogram_by_a_second_key_does_not_expect_a_group_a_row(loaded):
+    query = "SELECT flag, date_trunc('month', local), count(*) FROM clean GROUP BY 1, 2"
+    assert scan_of(loaded, query)["Plan Rows"] < 3000
+
+
 def test_groups_that_outgrow_work_mem_are_handed_on_early(loaded):
     query = "SELECT word, small, count(*), min(whole) FROM clean GROUP BY 1, 2"
     roomy = scan_of(loaded, query)["Actual Rows"]

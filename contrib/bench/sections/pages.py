@@ -35,13 +35,10 @@ def page(run: Run, out: Section) -> None:
 
 
 def parallel_groups(run: Run, out: Section) -> None:
-    """The count and the mean score of each source in each year, of all rows that lack a word. The
-    planner chooses for itself between one process and two."""
-    groups = aggregate(
-        """source, date_trunc('year', "time"), count(*), avg(score)""",
-        "NOT text ||| $1",
-        "GROUP BY 1, 2",
-    )
+    """Each source's count, mean score and first and last time, over all rows that lack a word. The
+    planner chooses for itself whether to use the worker."""
+    columns = 'source, count(*), avg(score), min("time"), max("time")'
+    groups = aggregate(columns, "NOT text ||| $1", "GROUP BY 1")
     queries = run.queries(1)[:3]
     sides = [
         run.time(replace(groups, settings={"max_parallel_workers_per_gather": workers}), queries)
