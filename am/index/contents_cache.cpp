@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "am/index/pending_list.hpp"
+#include "am/index/segment_verdicts.hpp"
 #include "am/pg/versions.hpp"
 
 extern "C" {
@@ -86,8 +87,10 @@ std::vector<std::shared_ptr<const LoadedSegment>> load_segments(Relation index, 
       FileReader reader(pool, entry.file);
       auto top = segment ? segment->top : read_top(reader, entry.summary, schema);
       auto deleted = read_deleted_docs(index, entry);
+      auto verdicts =
+          segment ? segment->verdicts : std::make_shared<SegmentVerdicts>(top->doc_count);
       segment = std::make_shared<const LoadedSegment>(
-          LoadedSegment{std::move(entry), std::move(top), std::move(deleted)});
+          LoadedSegment{std::move(entry), std::move(top), std::move(deleted), std::move(verdicts)});
     }
     segments.push_back(std::move(segment));
   }
@@ -145,6 +148,12 @@ GuardedContents current_contents(Relation index) {
 void forget_contents(Relation index) {
   if (const auto entry = cache.extract(RelationGetRelid(index)))
     cached_bytes -= entry.mapped().bytes;
+}
+
+void forget_verdicts() {
+  for (const auto& [index, cached] : cache) {
+    for (const auto& segment : cached.contents->segments) segment->verdicts->clear();
+  }
 }
 
 }  // namespace winnow

@@ -9,10 +9,13 @@
 
 namespace winnow {
 
+class SegmentVerdicts;
+
 struct LoadedSegment {
   SegmentEntry entry;
   std::shared_ptr<const SegmentTop> top;
   std::shared_ptr<const DocBitmap> deleted;
+  std::shared_ptr<SegmentVerdicts> verdicts;
 };
 
 // A stretch of the pending list, indexed in memory.
@@ -22,7 +25,8 @@ struct PendingSegment {
   std::shared_ptr<const SegmentTop> top;
 };
 
-// An index as of one state of its metapage. It never changes, and holds no server resource.
+// An index as of one state of its metapage. Only its verdicts change, and it holds no server
+// resource.
 struct IndexContents {
   Metapage meta;
   std::shared_ptr<const IndexColumns> columns;
@@ -40,5 +44,8 @@ GuardedContents current_contents(Relation index);
 
 // Makes the next call read everything again.
 void forget_contents(Relation index);
+
+// Of every index.
+void forget_verdicts();
 
 }  // namespace winnow

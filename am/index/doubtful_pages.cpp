@@ -15,7 +15,6 @@ namespace {
 // The layout of visibilitymap.c, which pg_upgrade makes a promise: after the page header come two
 // bits a table page, of which the lower says all-visible.
 constexpr size_t kMapOffset = MAXALIGN(SizeOfPageHeaderData);
-constexpr uint64_t kPagesPerWord = 64 / BITS_PER_HEAPBLOCK;
 constexpr uint64_t kWordsPerMapPage = (BLCKSZ - kMapOffset) / sizeof(uint64_t);
 constexpr uint64_t kVisibleBits = 0x5555555555555555;
 static_assert(BITS_PER_HEAPBLOCK == 2 && VISIBILITYMAP_ALL_VISIBLE == 1);
@@ -39,7 +38,7 @@ DoubtfulPages DoubtfulPages::read(Relation table, Range range) {
   for (uint64_t word = range.first / kPagesPerWord; word < end;) {
     const PinnedBlock map = pin_map_page(table, word * kPagesPerWord);
     if (!map) {
-      pages.add(word * kPagesPerWord, uint64_t{range.last} + 1 - word * kPagesPerWord);
+      pages.unmapped_ = static_cast<uint32_t>(word * kPagesPerWord);
       break;
     }
     const auto* bits = reinterpret_cast<const volatile uint64_t*>(
@@ -48,34 +47,36 @@ DoubtfulPages DoubtfulPages::read(Relation table, Range range) {
     const uint64_t stop = std::min(end, (word / kWordsPerMapPage + 1) * kWordsPerMapPage);
     for (; word < stop; ++word) {
       const uint64_t doubtful = ~*bits++ & kVisibleBits;
-      if (doubtful != 0) pages.add_word(word * kPagesPerWord, doubtful);
+      if (doubtful == 0) continue;
+      if (pages.words_.empty()) pages.first_word_ = static_cast<uint32_t>(word);
+      pages.words_.resize(word - pages.first_word_);
+      pages.words_.push_back(doubtful);
     }
   }
   return pages;
 }
 
-std::span<const DoubtfulPages::Range> DoubtfulPages::overlapping(Range range) const {
-  const auto first = std::partition_point(ranges_.begin(), ranges_.end(),
-                                          [&](Range own) { return own.last < range.first; });
-  return {first, std::partition_point(first, ranges_.end(),
-                                      [&](Range own) { return own.first <= range.last; })};
+uint32_t DoubtfulPages::first_in(Range range) const {
+  const uint64_t end =
+      std::min<uint64_t>(first_word_ + words_.size(), range.last / kPagesPerWord + 1);
+  uint64_t found = std::max(range.first, unmapped_);
+  for (uint64_t word = std::max(range.first / kPagesPerWord, first_word_); word < end; ++word) {
+    const uint64_t from = std::max<uint64_t>(word * kPagesPerWord, range.first);
+    const uint64_t bits = words_[word - first_word_] >> (from % kPagesPerWord * BITS_PER_HEAPBLOCK);
+    if (bits == 0) continue;
+    found = from + std::countr_zero(bits) / BITS_PER_HEAPBLOCK;
+    break;
+  }
+  return found <= range.last ? static_cast<uint32_t>(found) : kNone;
 }
 
-void DoubtfulPages::add(uint64_t first, uint64_t count) {
-  const auto last = static_cast<uint32_t>(std::min<uint64_t>(first + count - 1, MaxBlockNumber));
-  if (!ranges_.empty() && ranges_.back().last + uint64_t{1} == first) {
-    ranges_.back().last = last;
-  } else {
-    ranges_.push_back({static_cast<uint32_t>(first), last});
+bool DoubtfulPages::are_fewer(Range range, uint32_t limit) const {
+  for (; limit > 0; --limit) {
+    const uint32_t page = first_in(range);
+    if (page == kNone) return true;
+    range.first = page + 1;
   }
-}
-
-void DoubtfulPages::add_word(uint64_t first, uint64_t word) {
-  if (word == kVisibleBits) {
-    add(first, kPagesPerWord);
-    return;
-  }
-  for (; word != 0; word &= word - 1) add(first + std::countr_zero(word) / BITS_PER_HEAPBLOCK, 1);
+  return false;
 }
 
 }  // namespace winnow

@@ -1,7 +1,6 @@
 // A copy of the visibility map: the table's pages that it did not show as all-visible.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "am/pg/boundary.hpp"
@@ -20,23 +19,36 @@ class DoubtfulPages {
     uint32_t last;
   };
 
-  static DoubtfulPages all() { return DoubtfulPages({{0, UINT32_MAX - 1}}); }
+  static constexpr uint32_t kNone = UINT32_MAX;
+
+  static DoubtfulPages all() {
+    DoubtfulPages pages;
+    pages.unmapped_ = 0;
+    return pages;
+  }
 
   // Knows nothing about the pages outside `range`.
   static DoubtfulPages read(Relation table, Range range);
 
-  DoubtfulPages() = default;
+  bool contains(uint32_t page) const {
+    const uint32_t word = page / kPagesPerWord - first_word_;
+    if (word >= words_.size()) return page >= unmapped_;
+    return ((words_[word] >> (page % kPagesPerWord * 2)) & 1) != 0;
+  }
 
-  // The ranges that have a page in `range`, in order.
-  std::span<const Range> overlapping(Range range) const;
+  // The first in `range`, or kNone.
+  uint32_t first_in(Range range) const;
+
+  // Whether `range` has fewer than `limit`.
+  bool are_fewer(Range range, uint32_t limit) const;
 
  private:
-  explicit DoubtfulPages(std::vector<Range> ranges) : ranges_(std::move(ranges)) {}
+  static constexpr uint32_t kPagesPerWord = 32;
 
-  void add(uint64_t first, uint64_t count);
-  void add_word(uint64_t first, uint64_t word);
-
-  std::vector<Range> ranges_;
+  // Laid out as in the map, from the first word that has a doubtful page to the last.
+  std::vector<uint64_t> words_;
+  uint32_t first_word_ = 0;
+  uint32_t unmapped_ = kNone;  // all pages from here on are doubtful; it lies past the words
 };
 
 }  // namespace winnow

@@ -47,6 +47,11 @@ std::pair<uint32_t, uint32_t> IndexSnapshot::table_pages(size_t segment) const {
   return {directory.first_block, directory.last_block};
 }
 
+SegmentVerdicts* IndexSnapshot::verdicts(size_t segment) const {
+  const auto& loaded = state_->current.contents->segments;
+  return segment < loaded.size() ? loaded[segment]->verdicts.get() : nullptr;
+}
+
 uint64_t IndexSnapshot::live_doc_count() const {
   const IndexContents& contents = *state_->current.contents;
   uint64_t count = 0;

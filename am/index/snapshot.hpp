@@ -13,6 +13,8 @@ extern "C" {
 
 namespace winnow {
 
+class SegmentVerdicts;
+
 // Make it after the MVCC snapshot whose rows it must hold, and keep that snapshot and the open
 // index for as long as it lives: the snapshot's xmin is what keeps its pages from being reused.
 //
@@ -33,6 +35,9 @@ class IndexSnapshot {
 
   // The table's pages that a segment's docs lie on, first and last.
   std::pair<uint32_t, uint32_t> table_pages(size_t segment) const;
+
+  // What this backend knows of a segment's rows. Null for the pending list.
+  SegmentVerdicts* verdicts(size_t segment) const;
 
   // The docs of all segments, less those that VACUUM has deleted.
   uint64_t live_doc_count() const;

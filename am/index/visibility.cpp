@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "am/index/doubtful_pages.hpp"
+#include "am/index/contents_cache.hpp"
+#include "am/index/dead_segments.hpp"
+#include "am/index/segment_verdicts.hpp"
 #include "am/storage/pause_point.hpp"
 
 extern "C" {
@@ -16,6 +18,9 @@ namespace {
 
 constexpr int kAttempts = 3;
 
+// So many docs of a window with verdicts are tested sooner than its doubtful pages are found.
+constexpr uint32_t kFewDocs = 256;
+
 // Sets the bits of the docs [first, end), as far as they lie in the window.
 void set_range(Window& window, DocId first, DocId end) {
   first = std::max(first, window.start);
@@ -28,7 +33,8 @@ void set_range(Window& window, DocId first, DocId end) {
 }
 
 // A segment's docs on doubtful pages. They are worked out a window at a time, so that a query with
-// few matches does not pay for every page that was written to.
+// few matches does not pay for every page that was written to. Where finding the pages' docs would
+// cost more than testing each doc, restrict() leaves that to the caller and keeps them all.
 class DoubtfulDocs final : public DocSet {
  public:
   DoubtfulDocs(const Segment& segment, const DoubtfulPages& pages)
@@ -36,41 +42,41 @@ class DoubtfulDocs final : public DocSet {
 
   void restrict(Window& window) override {
     if (window.start >= doc_count_) return;
-    const DocId last = std::min(window.start + kWindowDocs, doc_count_) - 1;
-    const auto ranges = pages_->overlapping({page_of(window.start), page_of(last)});
-    if (!ranges.empty() && window.count() < 2 * ranges.size()) {
-      window.for_each([&](DocId doc) {
-        if (!contains(doc)) window.reset(doc);
-      });
+    DoubtfulPages::Range range = pages_of_window(window.start);
+    if (!pages_->are_fewer(range, std::min(window.count() / kDocsPerSearch + 1, kMostSearches)))
       return;
-    }
     Window doubtful;
     doubtful.clear(window.start);
-    for (const DoubtfulPages::Range range : ranges) {
-      const DocId first = directory_.first_doc_from(range.first);
-      set_range(doubtful, first, directory_.first_doc_from(range.last + 1));
+    for (uint32_t page; (page = pages_->first_in(range)) != DoubtfulPages::kNone;) {
+      range.first = page + 1;
+      const DocId first = directory_.first_doc_from(page);
+      set_range(doubtful, first, directory_.first_doc_from(page + 1));
     }
     window.intersect(doubtful);
   }
 
-  bool contains(DocId doc) override {
-    const uint32_t page = page_of(doc);
-    return !pages_->overlapping({page, page}).empty();
-  }
+  bool contains(DocId doc) override { return pages_->contains(page_of(doc)); }
 
   DocId next_candidate(DocId from) override {
     if (from >= doc_count_) return kNoDoc;
-    const auto ranges = pages_->overlapping({page_of(from), directory_.last_block()});
-    return ranges.empty() ? kNoDoc : std::max(from, directory_.first_doc_from(ranges[0].first));
+    const uint32_t page = pages_->first_in({page_of(from), directory_.last_block()});
+    return page == DoubtfulPages::kNone ? kNoDoc : std::max(from, directory_.first_doc_from(page));
   }
 
   // Low, since it is cheap and usually clears most of a window.
   uint64_t cost() const override { return doc_count_ / 64; }
 
-  Tid tid(DocId doc) { return directory_.tid(doc); }
+  PageDirectory& directory() { return directory_; }
 
  private:
-  uint32_t page_of(DocId doc) { return tid(doc).block(); }
+  static constexpr uint32_t kDocsPerSearch = 32;
+  static constexpr uint32_t kMostSearches = 32;
+
+  uint32_t page_of(DocId doc) { return directory_.tid(doc).block(); }
+
+  DoubtfulPages::Range pages_of_window(DocId start) {
+    return {page_of(start), page_of(std::min(start + kWindowDocs, doc_count_) - 1)};
+  }
 
   PageDirectory directory_;
   DocId doc_count_;
@@ -140,10 +146,20 @@ struct VisibleDocs::State {
     return probe->is_visible(tid);
   }
 
+  // Null for the pending list, and where verdicts are not kept.
+  SegmentVerdicts* verdicts_on(size_t segment) {
+    SegmentVerdicts* const verdicts = docs.verdicts(segment);
+    return verdicts != nullptr && verdicts->adopt(dead.viewpoint().get()) ? verdicts : nullptr;
+  }
+
   Relation table;
   Snapshot snapshot;
+  HeapPages heap{table, snapshot};
   IndexSnapshot docs;
+  DeadSegments dead{table, snapshot, docs};
   DoubtfulPages pages;
+  size_t last_asked = SIZE_MAX;  // of all_visible(), which has to search the pages
+  bool last_answer = false;
   std::optional<DoubtfulDocs> doubtful;
   size_t doubtful_segment = 0;
   std::optional<RowProbe> probe;
@@ -155,6 +171,7 @@ struct VisibleDocs::State {
 // which keeps out dead docs whose pages VACUUM has meanwhile emptied and marked all-visible.
 VisibleDocs::VisibleDocs(Relation table, Relation index, Snapshot snapshot)
     : state_(std::make_unique<State>(table, index, snapshot)) {
+  if (SegmentVerdicts::are_stale()) forget_verdicts();
   for (int attempt = 1;; ++attempt) {
     pause_point("count: docs fixed");
     state_->pages = read_doubtful_pages(table, state_->docs);
@@ -170,28 +187,63 @@ VisibleDocs::~VisibleDocs() = default;
 const IndexSnapshot& VisibleDocs::index() const { return state_->docs; }
 
 bool VisibleDocs::all_visible(size_t segment) const {
-  const auto [first, last] = state_->docs.table_pages(segment);
-  return state_->pages.overlapping({first, last}).empty();
+  if (state_->last_asked != segment) {
+    const auto [first, last] = state_->docs.table_pages(segment);
+    state_->last_answer = state_->pages.first_in({first, last}) == DoubtfulPages::kNone;
+    state_->last_asked = segment;
+  }
+  return state_->last_answer;
 }
 
 DocSetPtr VisibleDocs::doubtful_docs(size_t segment) {
   return std::make_unique<DoubtfulDocs>(state_->docs.segments()[segment], state_->pages);
 }
 
+bool VisibleDocs::remove_known_dead(size_t segment, Window& window) {
+  if (all_visible(segment)) return false;
+  const SegmentVerdicts* const verdicts = state_->verdicts_on(segment);
+  const WindowVerdicts* const known = verdicts != nullptr ? verdicts->find(window.start) : nullptr;
+  if (known == nullptr) return false;
+  window.subtract(known->dead());
+  if (known->is_mostly_dead()) state_->dead.note_miss(segment);
+  return true;
+}
+
+bool VisibleDocs::all_dead(size_t segment) { return state_->dead.contains(segment); }
+
 void VisibleDocs::remove_invisible(size_t segment, Window& window) {
   if (all_visible(segment)) return;
   DoubtfulDocs& doubtful = state_->doubtful_in(segment);
-  Window to_fetch = window;
-  doubtful.restrict(to_fetch);
-  to_fetch.for_each([&](DocId doc) {
-    if (!state_->fetch(doubtful.tid(doc))) window.reset(doc);
+  SegmentVerdicts* const verdicts = state_->verdicts_on(segment);
+  WindowVerdicts* known = verdicts != nullptr ? verdicts->find(window.start) : nullptr;
+  if (known != nullptr) window.subtract(known->dead());
+  Window asked = window;
+  if (known == nullptr || asked.count() > kFewDocs) doubtful.restrict(asked);
+
+  if (known == nullptr) {
+    asked.for_each([&](DocId doc) {
+      if (!doubtful.contains(doc)) asked.reset(doc);
+    });
+    if (asked.empty()) return;
+    if (verdicts != nullptr) {
+      known = verdicts->note_lookups(window.start, asked.count(), doubtful.directory());
+    }
+  }
+  if (known != nullptr) {
+    known->set_moment(verdicts->moment());
+    state_->heap_fetches +=
+        known->remove_invisible(asked, window, state_->pages, state_->heap, doubtful.directory());
+    return;
+  }
+  asked.for_each([&](DocId doc) {
+    if (!state_->fetch(doubtful.directory().tid(doc))) window.reset(doc);
   });
 }
 
 bool VisibleDocs::is_visible(size_t segment, DocId doc) {
   if (all_visible(segment)) return true;
   DoubtfulDocs& doubtful = state_->doubtful_in(segment);
-  return !doubtful.contains(doc) || state_->fetch(doubtful.tid(doc));
+  return !doubtful.contains(doc) || state_->fetch(doubtful.directory().tid(doc));
 }
 
 uint64_t VisibleDocs::heap_fetches() const { return state_->heap_fetches; }

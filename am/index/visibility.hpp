@@ -26,9 +26,17 @@ class VisibleDocs {
   // If so, no doc of the segment needs a check, and stored counts are exact.
   bool all_visible(size_t segment) const;
 
-  // The docs that need the table, for a count that takes a stored total and subtracts the invisible
-  // matches among them. Its next_candidate() skips the all-visible stretches.
+  // Whether earlier statements have found every doc of the segment dead.
+  bool all_dead(size_t segment);
+
+  // The docs that need the table and some others, for a count that takes a stored total and
+  // subtracts the invisible matches among them. Its next_candidate() skips the all-visible
+  // stretches.
   DocSetPtr doubtful_docs(size_t segment);
+
+  // Clears the bits of docs that earlier statements found dead, to spare them a filter. False if it
+  // knows of none.
+  bool remove_known_dead(size_t segment, Window& window);
 
   // Clears the bits of the docs that the snapshot does not see.
   void remove_invisible(size_t segment, Window& window);

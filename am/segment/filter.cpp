@@ -130,19 +130,6 @@ DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Leaning lean
   }
 }
 
-// How many docs pass, deleted ones included, if that is stored.
-std::optional<uint64_t> stored_count(const Segment& segment, const Filter& filter) {
-  if (filter.kind == All) return segment.doc_count();
-  if (filter.kind == And && filter.children.size() == 1)
-    return stored_count(segment, filter.children[0]);
-  if (filter.kind == HasTerm && filter.terms.size() == 1)
-    return segment.terms(filter.field).doc_count_of(filter.terms[0]);
-  if (filter.kind == Matches && filter.query->kind == Query::Kind::Term) {
-    return segment.terms(filter.query->field).doc_count_of(filter.query->text);
-  }
-  return std::nullopt;
-}
-
 double estimate_term_docs(const Segment& segment, const Filter& filter) {
   // A caller's test of every term is too slow for a guess. This is PostgreSQL's own for a range.
   constexpr double kUnknownShare = 1.0 / 3;
@@ -222,10 +209,21 @@ DocSetPtr matching_docs(const Segment& segment, const Filter& filter) {
   return matching_docs(segment, std::array{&filter});
 }
 
-uint64_t count_matching_docs(const Segment& segment, const Filter& filter) {
-  if (segment.deleted() == nullptr) {
-    if (const std::optional<uint64_t> count = stored_count(segment, filter)) return *count;
+std::optional<uint64_t> stored_count(const Segment& segment, const Filter& filter) {
+  if (segment.deleted() != nullptr) return std::nullopt;
+  if (filter.kind == All) return segment.doc_count();
+  if (filter.kind == And && filter.children.size() == 1)
+    return stored_count(segment, filter.children[0]);
+  if (filter.kind == HasTerm && filter.terms.size() == 1)
+    return segment.terms(filter.field).doc_count_of(filter.terms[0]);
+  if (filter.kind == Matches && filter.query->kind == Query::Kind::Term) {
+    return segment.terms(filter.query->field).doc_count_of(filter.query->text);
   }
+  return std::nullopt;
+}
+
+uint64_t count_matching_docs(const Segment& segment, const Filter& filter) {
+  if (const std::optional<uint64_t> count = stored_count(segment, filter)) return *count;
   uint64_t count = 0;
   if (const DocSetPtr docs = matching_docs(segment, filter)) {
     for_each_window(*docs, segment.doc_count(),

@@ -50,7 +50,10 @@ DocSetPtr matching_docs(const Segment& segment, const Filter& filter);
 // The same, for the docs that pass all of several filters.
 DocSetPtr matching_docs(const Segment& segment, std::span<const Filter* const> filters);
 
-// How many docs matching_docs() has, from stored counts where it can.
+// How many docs matching_docs() has, if that is stored.
+std::optional<uint64_t> stored_count(const Segment& segment, const Filter& filter);
+
+// The same, by counting them if it is not.
 uint64_t count_matching_docs(const Segment& segment, const Filter& filter);
 
 // A guess at the same, from dictionaries and zone maps alone.

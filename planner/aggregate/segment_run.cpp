@@ -18,6 +18,7 @@ SegmentRun::SegmentRun(AggregateContext& context, AggregateWork& work, VisibleDo
       segment_(&visible.index().segments()[segment]),
       next_doc_(first),
       end_(end),
+      was_skipped_(visible.all_dead(segment)),
       values_(context, *segment_) {}
 
 bool SegmentRun::can_use_stored_counts() const {
@@ -26,24 +27,50 @@ bool SegmentRun::can_use_stored_counts() const {
          end_ == segment_->doc_count();
 }
 
-// Takes the total, often a stored one, and looks only at the matches on doubtful pages.
 uint32_t SegmentRun::count_visible_matches() {
   const Filter& where = *work_->filters.front();
-  auto count = static_cast<uint32_t>(count_matching_docs(*segment_, where));
+  uint64_t count = 0;
+  if (visible_->all_visible(position_)) {
+    count = count_matching_docs(*segment_, where);
+  } else if (const std::optional<uint64_t> total = stored_count(*segment_, where)) {
+    count = *total == 0 ? 0 : *total - count_invisible_matches();
+  } else if (const DocSetPtr docs = matching_docs(*segment_, where)) {
+    Window window;
+    for (DocId doc = docs->next_candidate(0); doc < end_;) {
+      check_interrupts();
+      window.fill(window_start(doc), end_);
+      if (keep_visible(*docs, window)) count += window.count();
+      doc = window.start + kWindowDocs;
+      if (doc < end_) doc = docs->next_candidate(doc);
+    }
+  }
   was_skipped_ = count == 0;
-  if (count == 0 || visible_->all_visible(position_)) return count;
+  return static_cast<uint32_t>(count);
+}
 
+// Looks only at the matches on doubtful pages.
+uint32_t SegmentRun::count_invisible_matches() {
   std::vector<DocSetPtr> sets;
   sets.push_back(visible_->doubtful_docs(position_));
-  sets.push_back(matching_docs(*segment_, where));
+  sets.push_back(matching_docs(*segment_, *work_->filters.front()));
+  uint32_t count = 0;
   if (const DocSetPtr doubtful = intersection_of(std::move(sets))) {
     for_each_window(*doubtful, end_, [&](Window& window) {
-      const uint32_t matches = window.count();
+      count += window.count();
       visible_->remove_invisible(position_, window);
-      count -= matches - window.count();
+      count -= window.count();
     });
   }
   return count;
+}
+
+// Cuts the window down to the visible docs of the set. False if it is sure that none is left.
+bool SegmentRun::keep_visible(DocSet& docs, Window& window) {
+  if (visible_->remove_known_dead(position_, window) && window.empty()) return false;
+  docs.restrict(window);
+  if (window.empty()) return false;
+  visible_->remove_invisible(position_, window);
+  return true;
 }
 
 void SegmentRun::open_sets() {
@@ -55,9 +82,7 @@ void SegmentRun::open_sets() {
 }
 
 void SegmentRun::add_window(Window& window) {
-  sets_.front()->restrict(window);
-  if (window.empty()) return;
-  if (!visible_->all_visible(position_)) visible_->remove_invisible(position_, window);
+  if (!keep_visible(*sets_.front(), window)) return;
   for (size_t filter = 0; filter < sets_.size(); ++filter) {
     if (sets_[filter] == nullptr) continue;
     Window docs = window;
@@ -96,7 +121,7 @@ void SegmentRun::finish_passes() {
 }
 
 bool SegmentRun::tally() {
-  if (next_doc_ >= end_) return false;
+  if (was_skipped_ || next_doc_ >= end_) return false;
   const bool only_counts = can_use_stored_counts();
   if (!only_counts && sets_.empty()) open_sets();
   if (was_skipped_) return false;

@@ -35,6 +35,8 @@ class SegmentRun {
  private:
   bool can_use_stored_counts() const;
   uint32_t count_visible_matches();
+  uint32_t count_invisible_matches();
+  bool keep_visible(DocSet& docs, Window& window);
   void open_sets();
   void add_window(Window& window);
   bool is_full() const;
@@ -47,7 +49,7 @@ class SegmentRun {
   const Segment* segment_;
   DocId next_doc_;
   DocId end_;
-  bool was_skipped_ = false;
+  bool was_skipped_;
 
   SegmentValues values_;
   std::vector<DocSetPtr> sets_;  // for each filter

@@ -222,12 +222,15 @@ void set_costs(const Translation& translation, const MatchEstimate& estimate,
     groups = std::min(groups, most_groups(translation, keys, scan->target->exprs));
   }
   scan->rows = std::min(groups * kUsualSegments, estimate.matches * list_length(request.sets));
-  scan->startup = estimate.startup;
+  // As in PostgreSQL's own scans, workers share out the rows but not the cost of reading pages.
+  // They also lack the leader's verdicts, which usually spare it most of that.
+  const Cost visibility = pg_entry(
+      [&] { return visibility_cost(translation.root, *translation.index, estimate.matches); });
+  const Cost row_checks = std::min(visibility, estimate.matches * cpu_tuple_cost);
+  scan->startup = estimate.startup + visibility - row_checks;
   scan->run = estimate.run + translation.cost * list_length(request.sets) +
               column_read_cost(estimate.matches * keys_read) + scan->rows * cpu_tuple_cost +
-              pg_entry([&] {
-                return visibility_cost(translation.root, *translation.index, estimate.matches);
-              });
+              row_checks;
 }
 
 TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& request,

@@ -91,8 +91,9 @@ void collect_hits(const Search& search, const Hit* after, HitSink& sink) {
   // Youngest first: there lie the current versions of updated rows. Until those have raised the
   // threshold, every old version would be looked up in the table.
   for (auto segment = static_cast<uint32_t>(search.segments.size()); segment-- > 0;) {
-    const bool searched = ranks ? collect_ranked(search, segment, after, sink)
-                                : collect_matches(search, segment, after, sink);
+    const bool searched =
+        !search.dead.contains(segment) && (ranks ? collect_ranked(search, segment, after, sink)
+                                                 : collect_matches(search, segment, after, sink));
     ++(searched ? search.counters.segments_searched : search.counters.segments_skipped);
   }
 }

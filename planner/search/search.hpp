@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "am/index/dead_segments.hpp"
 #include "am/index/visibility.hpp"
 #include "planner/search/key_expression.hpp"
 #include "planner/search/scan_score.hpp"
@@ -24,6 +25,7 @@ struct Search {
   std::span<KeyExpression> expressions;  // one for each key of that kind
   ScanScore* score;                      // the plan's first, if it has any
   VisibleDocs* visible;                  // only if there are expressions
+  DeadSegments& dead;
   TableRows& rows;
   TopKAlgorithm algorithm;
   float least_score;  // of a hit that the query can use

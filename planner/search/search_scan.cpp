@@ -65,12 +65,14 @@ void SearchScan::start(TopKAlgorithm algorithm) {
     floor_ = &ScoreFloor::of(node_->ps.state, plan_.floor_parameter, rows);
   }
 
+  dead_.emplace(node_->ss_currentRelation, node_->ps.state->es_snapshot, snapshot);
   const Search search{.segments = snapshot.segments(),
                       .filter = filter,
                       .ordering = ordering_,
                       .expressions = expressions_,
                       .score = scores_.empty() ? nullptr : &scores_.front(),
                       .visible = visible_ ? &*visible_ : nullptr,
+                      .dead = *dead_,
                       .rows = rows_,
                       .algorithm = algorithm,
                       .least_score = floor_ != nullptr ? floor_->value() : 0,
@@ -163,6 +165,7 @@ void SearchScan::release_idle_pages() {
 void SearchScan::close() {
   restart();
   rows_.close();
+  dead_.reset();
   snapshot_.reset();
   visible_.reset();
 }

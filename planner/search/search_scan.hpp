@@ -57,6 +57,7 @@ class SearchScan {
   // One of the two, kept through rescans. What follows holds its pages, and so is destroyed first.
   std::optional<IndexSnapshot> snapshot_;
   std::optional<VisibleDocs> visible_;
+  std::optional<DeadSegments> dead_;
 
   std::vector<ScanScore> scores_;
   std::vector<KeyExpression> expressions_;

@@ -74,7 +74,10 @@ void SegmentHits::offer(DocId doc, float score) {
   if (rival != nullptr && candidate_.tid >= rival->tid) return;
   if (returned != nullptr && candidate_.tid <= returned->tid) return;
   const bool known_present = expressions > 0;
-  if (!known_present && sink_.is_bounded() && !search_.rows.seems_present(candidate_.tid)) return;
+  if (!known_present && sink_.is_bounded() && !search_.rows.seems_present(candidate_.tid)) {
+    search_.dead.note_miss(segment_);
+    return;
+  }
   sink_.add(candidate_);
 }
 

@@ -107,6 +107,7 @@ void ZonePass::enqueue(uint32_t segment, int32_t zone, IntegerRange values, bool
 }
 
 void ZonePass::open_segment(uint32_t segment) {
+  if (search_.dead.contains(segment)) return;
   DocSetPtr docs = matching_docs(search_.segments[segment], search_.filter);
   if (!docs) return;
   open_[segment].reset(new OpenSegment{std::move(docs),

@@ -33,6 +33,9 @@ SLICES = -(-int(os.environ.get("WINNOW_ORACLE_QUERIES", SLICE_SIZE)) // SLICE_SI
 SLICES_PER_SEED = min(SLICES, 3)  # building the tables takes a quarter of a slice's time
 REPEATS = -(-SLICES // SLICES_PER_SEED)
 ROUNDS = 6
+COUNT_THROUGH_THE_INDEX = """
+    BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off;
+    SET LOCAL enable_bitmapscan = off; SELECT count(*) FROM items WHERE votes > 0; COMMIT"""
 PLANS_SAMPLED = 24
 TIME_ZONES = ("UTC", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe")
 
@@ -129,6 +132,7 @@ def test_every_plan_agrees_with_a_sequential_scan(
     for scene in rng.sample(scenes, ROUNDS - 1):
         if scene == "old snapshot":
             table.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1", other)
+            old_snapshot = other.value("SELECT pg_export_snapshot()")
         elif scene == "writes of another":
             table.execute("BEGIN", other)
             table.insert(50, other)
@@ -144,11 +148,17 @@ def test_every_plan_agrees_with_a_sequential_scan(
             table.write()
             table.write()
 
-        trial.ask(other if scene == "old snapshot" else db, statements // ROUNDS)
+        if scene == "old snapshot":
+            # What the session learns about the rows now must not show under the old snapshot.
+            table.execute(COUNT_THROUGH_THE_INDEX)
+            table.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+            table.execute(f"SET TRANSACTION SNAPSHOT '{old_snapshot}'")
 
-        if scene == "own writes":
+        trial.ask(db, statements // ROUNDS)
+
+        if scene in ("own writes", "old snapshot"):
             table.execute(rng.choice(["COMMIT", "ROLLBACK"]))
-        elif not alone:
+        if not alone:
             table.execute(rng.choice(["COMMIT", "ROLLBACK"]), other)
 
     table.verify()

@@ -1,0 +1,52 @@
+#include "am/index/segment_verdicts.hpp"
+
+namespace winnow {
+namespace {
+
+// Enough for about 13 million rows, at 20 to a page.
+constexpr size_t kMostBytes = size_t{16} << 20;
+
+// Setting up a window's verdicts costs about as much as this many lookups.
+constexpr uint32_t kLookupsToKeep = 32;
+
+// Beside this many, learning everything again costs little.
+constexpr uint64_t kMostLookupsWhileFull = 200'000'000;
+
+size_t bytes_used = 0;
+uint64_t lookups_while_full = 0;
+
+}  // namespace
+
+void SegmentVerdicts::change_viewpoint(const std::shared_ptr<const Viewpoint>& viewpoint) {
+  if (viewpoint_ && !viewpoint->includes(*viewpoint_)) clear();
+  if (!viewpoint_ || !viewpoint->equals(*viewpoint_)) ++moment_;
+  viewpoint_ = viewpoint;
+}
+
+void SegmentVerdicts::clear() {
+  for (const Slot& slot : windows_) bytes_used -= slot.verdicts ? slot.verdicts->memory_used() : 0;
+  windows_.clear();
+  dead_prefix_ = 0;
+}
+
+WindowVerdicts* SegmentVerdicts::note_lookups(DocId start, uint32_t count,
+                                              PageDirectory& directory) {
+  if (bytes_used >= kMostBytes) {
+    lookups_while_full += count;
+    return nullptr;
+  }
+  windows_.resize((doc_count_ + kWindowDocs - 1) / kWindowDocs);
+  Slot& slot = windows_[start / kWindowDocs];
+  slot.lookups += count;
+  if (slot.lookups < kLookupsToKeep) return nullptr;
+  slot.verdicts = std::make_unique<WindowVerdicts>(directory, start, doc_count_);
+  bytes_used += slot.verdicts->memory_used();
+  lookups_while_full = 0;
+  return slot.verdicts.get();
+}
+
+bool SegmentVerdicts::are_stale() {
+  return bytes_used >= kMostBytes && lookups_while_full > kMostLookupsWhileFull;
+}
+
+}  // namespace winnow

@@ -1,0 +1,48 @@
+// What a backend has learnt from the table about one window of a segment's docs.
+#pragma once
+
+#include <bitset>
+#include <vector>
+
+#include "am/index/doubtful_pages.hpp"
+#include "am/index/heap_pages.hpp"
+#include "columnar/page_directory.hpp"
+
+namespace winnow {
+
+// Its owner sees to it that no snapshot is given the verdicts of a later one.
+class WindowVerdicts {
+ public:
+  WindowVerdicts(PageDirectory& directory, DocId start, DocId doc_count);
+
+  const Window& dead() const { return dead_; }
+  bool is_mostly_dead() const { return dead_count_ > (end_ - dead_.start) / 4 * 3; }
+  size_t memory_used() const { return sizeof *this + pages_.capacity() * sizeof(PageStamp); }
+
+  // Pages that were found unchanged at another moment have to be checked again.
+  void set_moment(uint64_t moment);
+
+  // Clears in `window` those of the docs `asked` that lie on doubtful pages and are not visible.
+  // None of them is among dead(). Returns how many docs it looked up in the table.
+  uint32_t remove_invisible(const Window& asked, Window& window, const DoubtfulPages& doubtful,
+                            const HeapPages& heap, PageDirectory& directory);
+
+ private:
+  uint32_t page_of(DocId doc) const;
+  uint32_t block_of(uint32_t page) const;
+  uint32_t read_page(DocId doc, Window& window, const HeapPages& heap, PageDirectory& directory);
+
+  Window dead_;
+  Window live_;                                      // as of the stamp of each one's page
+  Window page_starts_;                               // the first doc of each of `pages_`
+  std::array<uint16_t, kWindowWords> pages_before_;  // each word of `page_starts_`
+  std::vector<PageStamp> pages_;
+  std::bitset<kWindowDocs> checked_;  // the pages whose live docs hold at this moment
+  uint64_t moment_ = 0;
+  uint32_t dead_count_ = 0;
+  uint32_t first_block_;
+  bool consecutive_;
+  DocId end_;
+};
+
+}  // namespace winnow
