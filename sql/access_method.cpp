@@ -4,6 +4,7 @@
 
 #include "am/index/handler.hpp"
 #include "am/index/merge.hpp"
+#include "am/index/merge_worker.hpp"
 #include "am/index/verify.hpp"
 #include "am/pg/versions.hpp"
 #include "am/table/inspection.hpp"
@@ -145,8 +146,10 @@ Datum winnow_segments(PG_FUNCTION_ARGS) {
 Datum winnow_merge(PG_FUNCTION_ARGS) {
   PreventCommandDuringRecovery("winnow.merge()");
   check_privilege(PG_GETARG_OID(0), Privilege::Ownership);
-  for_each_index(PG_GETARG_OID(0), RowExclusiveLock,
-                 [](Relation /*table*/, Relation index) { merge_completely(MergeLock(index)); });
+  for_each_index(PG_GETARG_OID(0), RowExclusiveLock, [](Relation /*table*/, Relation index) {
+    merge_completely(MergeLock(index));
+    request_shrink_if_due(index);
+  });
   PG_RETURN_VOID();
 }
 

@@ -24,6 +24,7 @@ server_sources += files(
   'reuse.cpp',
   'segment_list.cpp',
   'segment_verdicts.cpp',
+  'shrink.cpp',
   'snapshot.cpp',
   'vacuum.cpp',
   'verify.cpp',

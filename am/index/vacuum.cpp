@@ -1,6 +1,7 @@
 #include "am/index/vacuum.hpp"
 
 #include "am/index/merge.hpp"
+#include "am/index/merge_worker.hpp"
 #include "am/index/pending_list.hpp"
 #include "am/index/reuse.hpp"
 #include "am/pg/versions.hpp"
@@ -127,6 +128,7 @@ IndexBulkDeleteResult* finish_vacuum(IndexVacuumInfo* info, IndexBulkDeleteResul
     stats->pages_free = stats->num_pages - static_cast<BlockNumber>(space.used);
     stats->pages_deleted += stats->pages_free;
   });
+  pg_entry([&] { request_shrink_if_due(info->index); });
   return stats;
 }
 

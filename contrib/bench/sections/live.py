@@ -110,6 +110,7 @@ def _update_every_row(run: Run, then_vacuumed: bool) -> float:
     if then_vacuumed:
         run.session.execute("SELECT pg_stat_force_next_flush()")
         run.session.wait_until(_AUTOVACUUM_IS_DONE, [run.write_rows], seconds=300)
+        time.sleep(0.2)  # a worker that VACUUM has asked for takes a moment to show
     wait_for_merges(run.session)
     return _index_mb(run)
 
@@ -122,7 +123,15 @@ def churn(run: Run, out: Section) -> None:
     """Each round updates every row, a thousand a transaction, and lets autovacuum catch up.
     Growth of 5% in a round counts as none."""
     _live_table(run, out)
-    sizes = [_index_mb(run), *(_update_every_row(run, True) for _ in range(_ROUNDS))]
+    samples = []
+
+    def sample(session: Session) -> float:
+        samples.append(size_of(session, "scratch.items_winnow") / 1e6)
+        return 0.1
+
+    with meanwhile(run.cluster, sample):
+        sizes = [_index_mb(run), *(_update_every_row(run, True) for _ in range(_ROUNDS))]
+    out.notes.append(f"At its largest, during a round, the index had {max(samples):.1f} MB.")
     _check(run)
     out.table(("rounds", *map(str, range(_ROUNDS + 1))), [("index MB", *sizes)])
     out.goal("size after five rounds of updates: of a fresh build", sizes[-1] / sizes[0], "≤", 2)
