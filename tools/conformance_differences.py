@@ -22,7 +22,7 @@ _PACKED = {
     "strings": (2, "the TOAST relation is not empty: it holds groups"),
     "tablesample": (169, "rows are sampled by page and position, and a page holds more stubs"),
     "tidrangescan": (50, "the test expects its rows to fill three pages"),
-    "reindex-concurrently-toast": (120, "deleting a packed row writes no TOAST row to wait for"),
+    "reindex-concurrently-toast": (60, "deleting a packed row writes no TOAST row to wait for"),
 }
 
 DIFFERENCES = {
