@@ -17,10 +17,11 @@ _CHANGES_A_SECOND = 500
 _ROUNDS = 5
 _WATCHED = (WORKLOADS["top"], WORKLOADS["filtered_count"])
 
+# VACUUM's count of dead rows leaves out those that died behind it. The ANALYZE after it finds them.
 _AUTOVACUUM_IS_DONE = """
     SELECT n_dead_tup <= current_setting('autovacuum_vacuum_threshold')::float8
                          + current_setting('autovacuum_vacuum_scale_factor')::float8 * %s
-           AND NOT EXISTS (SELECT FROM pg_stat_progress_vacuum AS v WHERE v.relid = t.relid)
+           AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE query ~ '^autovacuum: .*scratch')
     FROM pg_stat_user_tables AS t WHERE relid = 'scratch.items'::regclass"""
 
 
