@@ -6,6 +6,7 @@
 #include "am/analysis/row_search.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/binding.hpp"
+#include "planner/binding/query_operand.hpp"
 #include "planner/binding/table_analyzers.hpp"
 #include "sql/call_memo.hpp"
 
@@ -92,9 +93,10 @@ Datum bind_one(FunctionCallInfo fcinfo) {
   const BindArguments arguments(fcinfo);
   const bool is_array =
       arguments.type == TEXTARRAYOID || arguments.type == pg_call(search_catalog)->query_array_type;
+  const bool is_provisional = is_provisional_bind_call(fcinfo->flinfo->fn_expr);
   return make_bound_query(
       (is_array ? expression_of_any : expression_of)(arguments.search, PG_GETARG_DATUM(0)),
-      arguments.columns, Binding::Final);
+      arguments.columns, is_provisional ? Binding::Provisional : Binding::Final);
 }
 
 Datum bind_each(FunctionCallInfo fcinfo) {

@@ -113,6 +113,7 @@ Expr* make_bind_call(const WrittenSearch& written, BindAs shape, Datum columns) 
   const char* name = kSearchOperatorNames[static_cast<size_t>(written.search)];
   List* arguments = lappend(NIL, without_builder_collations(written.words));
   arguments = lappend(arguments, make_constant(TEXTOID, CStringGetTextDatum(name)));
+  llast_node(Const, arguments)->constcollid = InvalidOid;  // see is_provisional_bind_call
   arguments = lappend(arguments, make_constant(TEXTOID, columns));
   const bool is_one = shape == BindAs::OneQuery;
   return reinterpret_cast<Expr*>(
@@ -194,6 +195,16 @@ QueryOperand make_query_operand(PlannerInfo* root, const WrittenSearch& written,
   });
 }
 
+// The planner's calls name the operator by a text without a collation, which the parser never
+// makes. That mark lasts through constant folding, which rebuilds the call itself, and is lost in
+// the SQL for a shard, which must keep the coordinator's analyzer.
+bool is_provisional_bind_call(Node* call) {
+  if (call == nullptr || !IsA(call, FuncExpr)) return false;
+  const List* arguments = castNode(FuncExpr, call)->args;
+  return list_length(arguments) == 3 && IsA(lsecond(arguments), Const) &&
+         !OidIsValid(lsecond_node(Const, arguments)->constcollid);
+}
+
 bool needs_rebinding(PlannerInfo* root, Expr* operand, WrittenSearch* written) {
   if (root == nullptr || root->parse == nullptr) return false;
   if (IsA(operand, Const)) {
@@ -202,7 +213,7 @@ bool needs_rebinding(PlannerInfo* root, Expr* operand, WrittenSearch* written) {
            pg_entry([&] { return constant_needs_rebinding(root, constant->constvalue, written); });
   }
   const FuncExpr* call = as_bind_call(operand);
-  if (call == nullptr) return false;
+  if (call == nullptr || !is_provisional_bind_call(reinterpret_cast<Node*>(operand))) return false;
   read_bind_call(call, written);
   const Naming naming = naming_of(*written);
   return pg_entry(

@@ -43,4 +43,7 @@ bool names_no_analyzer(Expr* queries);
 // The expressions that a left side searches. NIL for an array that is not ARRAY[...].
 List* searched_columns(Expr* left);
 
+// Whether the planner made this call of winnow.bind, and so may bind it, or its value, again.
+bool is_provisional_bind_call(Node* call);
+
 }  // namespace winnow

@@ -233,3 +233,33 @@ def test_the_extension_works_in_another_schema_and_after_being_recreated(db):
         """
     )
     assert in_every_plan(db, "SELECT id FROM t WHERE body OPERATOR(other.|||) 'runs'") == [1]
+
+
+@pytest.mark.parametrize(
+    "search", ["||| w", "@@@ winnow.match(w)", "||| lower(w)", "||| ANY (ARRAY[w])"]
+)
+def test_words_that_become_constant_in_a_hashed_exists_get_their_columns_analyzer(make_db, search):
+    db = make_db()
+    db.execute("""
+        CREATE TABLE o AS SELECT id, 'x' AS body FROM generate_series(1, 1000) id;
+        CREATE TABLE t (id int, body text);
+        INSERT INTO t VALUES (1, 'runs'), (2, 'running'), (3, 'walks');
+        CREATE INDEX ON o USING winnow (body);
+        CREATE INDEX ON t USING winnow (body winnow.text_ops(language=english));
+        ANALYZE o
+    """)
+    query = f"""SELECT id FROM o WHERE id < 0 OR EXISTS (
+        SELECT FROM t, (VALUES ('running')) v (w) WHERE t.id = o.id AND t.body {search})"""
+    assert "hashed" in str(db.rows(f"EXPLAIN {query}"))
+    assert sorted(db.rows(query)) == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("words", ["'running'::text", "(SELECT 'running')"])
+def test_a_search_that_is_bound_by_hand_keeps_its_analyzer(make_db, words):
+    db = make_db()
+    db.execute("""
+        CREATE TABLE t AS SELECT unnest('{runs, running}'::text[]) AS body;
+        CREATE INDEX ON t USING winnow (body winnow.text_ops(language=english))
+    """)
+    search = f"body OPERATOR(winnow.@@@) winnow.bind({words}, '|||', $$''$$)"
+    assert db.rows(f"SELECT body FROM t WHERE {search}") == [("running",)]
