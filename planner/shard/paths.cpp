@@ -116,6 +116,8 @@ void use_shard_aggregates(PlannerInfo* root, RelOptInfo* input, RelOptInfo* outp
       !results_are_states(request.aggregates)) {
     return;
   }
+  // GROUPING() adds keys that only the aggregate scan can supply.
+  if (list_length(request.group_clause) != request.key_count) return;
 
   PathTarget* row = copy_pathtarget(request.partial_target);
   row->exprs = list_concat(list_truncate(row->exprs, request.key_count), request.aggregates);

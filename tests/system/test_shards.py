@@ -143,6 +143,8 @@ def test_the_shards_search_filter_count_and_sort_in_their_indexes(db, shards, sh
         "SELECT source FROM {} WHERE body ||| ANY ('{{fox, jay}}') GROUP BY 1 ORDER BY 1",
         "SELECT votes / 10, 'a', count(*) FROM {} WHERE body ||| 'ant' GROUP BY 1, 2 ORDER BY 1",
         "SELECT source, count(*) FROM {} WHERE body ||| 'ant' GROUP BY ROLLUP (1) ORDER BY 1, 2",
+        "SELECT source, GROUPING(source), count(*) FROM {} WHERE body ||| 'ant'"
+        " GROUP BY 1 ORDER BY 1",
         "SELECT (SELECT count(*) FROM {} WHERE body ||| w) FROM unnest('{{ant, fox}}'::text[]) w",
         "SELECT id, count(*) OVER () FROM {} WHERE body ||| 'ant' ORDER BY posted LIMIT 3",
         "SELECT id FROM {} WHERE body ||| 'ant' ORDER BY votes, id LIMIT 5 OFFSET 700",
