@@ -2,6 +2,7 @@
 // and carries up through joins, aggregates and windows. The search scan supplies it from the index.
 #include "planner/score/rewrite.hpp"
 
+#include "am/pg/node_search.hpp"
 #include "am/pg/versions.hpp"
 #include "planner/binding/binding.hpp"
 #include "planner/score/conditions.hpp"
@@ -52,10 +53,17 @@ PlaceHolderVar* placeholder_for(PlannerInfo* root, Index varno, Node* call) {
   return made->placeholder;
 }
 
-// A call that reads another table, or that has no scan (as in INSERT ... RETURNING), stays bare.
+bool is_computed_after_scans(Node* expression) {
+  return expression_returns_set(expression) || any_node(expression, [](Node* node) {
+           return IsA(node, Aggref) || IsA(node, GroupingFunc) || IsA(node, WindowFunc);
+         });
+}
+
+// A call that the scan cannot compute, or that has no scan (as in INSERT ... RETURNING), stays
+// bare.
 Node* at_the_scan(PlannerInfo* root, const CallSite& site, Node* call) {
   Relids table = tables_in(call);
-  if (bms_membership(table) != BMS_SINGLETON ||
+  if (bms_membership(table) != BMS_SINGLETON || is_computed_after_scans(call) ||
       !bms_is_subset(table,
                      WINNOW_JOINTREE_RELIDS(reinterpret_cast<Node*>(root->parse->jointree)))) {
     return call;

@@ -226,3 +226,42 @@ def test_it_agrees_with_pg_textsearch_and_refuses_to_run_beside_it(db, make_clus
             query = f"""SELECT id, body <@> to_bm25query('the runs fox fox', 'english')
                 FROM docs ORDER BY {order}"""
             assert dict(db.rows(query)) == pytest.approx(dict(theirs.rows(query)), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("words", "grouping"),
+    [
+        ("first_value(left(body, 0) || 'ant') OVER (PARTITION BY id)", ""),
+        ("unnest(ARRAY['ant'])", ""),
+        ("max(left(body, 0) || 'ant')", "GROUP BY id, body"),
+    ],
+)
+def test_words_may_come_from_a_window_a_set_or_an_aggregate(db, words, grouping):
+    rows = "FROM docs WHERE id < 100 AND body IS NOT NULL"
+    for value in ("body <@> {}", "winnow.score(body, winnow.match({}))"):
+        expected = dict(db.rows(f"SELECT id, {value} {rows}".format("'ant'")))
+        assert any(expected.values())
+        query = f"SELECT id, {value.format(words)} {rows} {grouping} ORDER BY 2"
+        assert dict(db.rows(query)) == expected
+
+
+def test_a_plan_follows_the_index_that_it_names(db):
+    query = "SELECT sum(body <@> to_bm25query('runs', 'elsewhere')) FROM docs"
+    index = "CREATE INDEX elsewhere ON other USING bm25 (body) WITH (text_config = {})"
+    with db.transaction(force_rollback=True):
+        db.execute(f"CREATE TABLE other (body text); {index.format('english')}")
+        db.execute(f"PREPARE named AS {query}")
+        stemmed = db.value("EXECUTE named")
+        db.execute(f"DROP INDEX elsewhere; {index.format('simple')}")
+        assert db.value("EXECUTE named") == db.value(query) != stemmed
+
+
+@pytest.mark.parametrize("name", ["a:b", '"a:b"', 'a"b'])
+def test_a_query_keeps_an_odd_index_name_in_its_text_form(db, name):
+    quoted = '"' + name.strip('"').replace('"', '""') + '"'
+    query = f"to_bm25query('ant', '{name}')::text::bm25query"
+    with db.transaction(force_rollback=True):
+        db.execute(f"ALTER INDEX english RENAME TO {quoted}")
+        assert db.value(f"SELECT bm25query_to_winnow({query})::text") == db.value(
+            f"SELECT {ENGLISH.format('ant')}::text"
+        )

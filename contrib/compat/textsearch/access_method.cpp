@@ -95,17 +95,6 @@ bool is_bm25_index(Oid relation) {
              get_am_oid("bm25", false);
 }
 
-Datum analyzer_options(Oid index) {
-  HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(index));
-  if (tuple == nullptr) elog(ERROR, "cache lookup failed for relation %u", index);
-  bool is_null = false;
-  const Datum parameters = SysCacheGetAttr(RELOID, tuple, Anum_pg_class_reloptions, &is_null);
-  const Datum options = pg_entry(
-      [&] { return utf8_to_datum(read_parameters(is_null ? 0 : parameters).to_string()); });
-  ReleaseSysCache(tuple);
-  return options;
-}
-
 bool changes_text_config(const AlterTableCmd* command) {
   if (command->subtype != AT_SetRelOptions && command->subtype != AT_ResetRelOptions) return false;
   ListCell* cell;
@@ -128,7 +117,7 @@ void refuse_if_pg_textsearch_is_loaded() {
           errhint("Remove it from shared_preload_libraries, and restart the server."));
 }
 
-Datum bm25_analyzer_options(const char* index_name) {
+Oid find_bm25_index(const char* index_name) {
   const RangeVar* name =
       makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(index_name)));
   const Oid index = RangeVarGetRelid(name, NoLock, true);
@@ -136,7 +125,18 @@ Datum bm25_analyzer_options(const char* index_name) {
     ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
             errmsg("bm25 index \"%s\" does not exist", index_name));
   }
-  return analyzer_options(index);
+  return index;
+}
+
+Datum bm25_analyzer_options(Oid index) {
+  HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(index));
+  if (tuple == nullptr) elog(ERROR, "cache lookup failed for relation %u", index);
+  bool is_null = false;
+  const Datum parameters = SysCacheGetAttr(RELOID, tuple, Anum_pg_class_reloptions, &is_null);
+  const Datum options = pg_entry(
+      [&] { return utf8_to_datum(read_parameters(is_null ? 0 : parameters).to_string()); });
+  ReleaseSysCache(tuple);
+  return options;
 }
 
 }  // namespace winnow
@@ -151,7 +151,7 @@ Datum winnow_textsearch_handler(FunctionCallInfo /*fcinfo*/) {
 }
 
 Datum winnow_textsearch_analyzer(PG_FUNCTION_ARGS) {
-  return analyzer_options(RelationGetRelid(reinterpret_cast<Relation>(PG_GETARG_POINTER(0))));
+  return bm25_analyzer_options(RelationGetRelid(reinterpret_cast<Relation>(PG_GETARG_POINTER(0))));
 }
 
 // The stored words would no longer be those that a query looks for.

@@ -23,6 +23,7 @@ extern "C" {
 #include "optimizer/optimizer.h"
 #include "optimizer/prep.h"
 #include "parser/parse_func.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -57,31 +58,33 @@ Oid find_function(Oid schema, const char* name, std::initializer_list<Oid> types
                          PointerGetDatum(arguments), ObjectIdGetDatum(schema));
 }
 
-Node* match_words(Node* words, const char* index_name = "") {
+Node* match_words(PlannerInfo* root, Node* words, const char* index_name = "") {
   Node* match = build_query("match", list_make1(words));
   if (*index_name == '\0') return match;
-  return build_query("analyzed",
-                     list_make2(match, text_constant(bm25_analyzer_options(index_name))));
+  // The plan holds the index's options, whether or not it reads the index or its table.
+  const Oid index = find_bm25_index(index_name);
+  root->glob->relationOids = lappend_oid(root->glob->relationOids, index);
+  return build_query("analyzed", list_make2(match, text_constant(bm25_analyzer_options(index))));
 }
 
 bool is_known(Node* value) { return IsA(value, Const) && !castNode(Const, value)->constisnull; }
 
 // The right side as a winnow.query. The search scan needs the analyzer while it is planned, so the
 // words and the index are taken apart wherever the expression shows them.
-Node* query_of(Node* operand, Oid schema) {
-  if (exprType(operand) == TEXTOID) return match_words(operand);
+Node* query_of(PlannerInfo* root, Node* operand, Oid schema) {
+  if (exprType(operand) == TEXTOID) return match_words(root, operand);
   if (is_known(operand)) {
     const Bm25Query query = Bm25Query::from_datum(castNode(Const, operand)->constvalue);
-    return match_words(text_constant(CStringGetTextDatum(query.words)), query.index_name);
+    return match_words(root, text_constant(CStringGetTextDatum(query.words)), query.index_name);
   }
   if (IsA(operand, FuncExpr)) {
     const FuncExpr* call = castNode(FuncExpr, operand);
     if (call->funcid == find_function(schema, "to_bm25query", {TEXTOID})) {
-      return match_words(static_cast<Node*>(linitial(call->args)));
+      return match_words(root, static_cast<Node*>(linitial(call->args)));
     }
     if (call->funcid == find_function(schema, "to_bm25query", {TEXTOID, TEXTOID}) &&
         is_known(static_cast<Node*>(lsecond(call->args)))) {
-      return match_words(static_cast<Node*>(linitial(call->args)),
+      return match_words(root, static_cast<Node*>(linitial(call->args)),
                          TextDatumGetCString(lsecond_node(Const, call->args)->constvalue));
     }
   }
@@ -112,7 +115,8 @@ bool ranks_the_rows(PlannerInfo* root, const FuncExpr* call) {
   auto* first = linitial_node(SortGroupClause, query->sortClause);
   Node* key = get_sortgroupclause_expr(first, query->targetList);
   if (first->sortop != Float8LessOperator || !IsA(key, OpExpr) ||
-      castNode(OpExpr, key)->opfuncid != call->funcid || contain_volatile_functions(key)) {
+      castNode(OpExpr, key)->opfuncid != call->funcid || contain_volatile_functions(key) ||
+      contain_windowfuncs(key) || expression_returns_set(key)) {
     return false;
   }
   Node* sides = in_table_columns(root, reinterpret_cast<Node*>(castNode(OpExpr, key)->args));
@@ -175,7 +179,8 @@ Node* rewrite_distance(PlannerInfo* root, FuncExpr* call) {
   if (!locate_call(root, call, &site)) return nullptr;
   require_index(root, site);
   const SearchCatalog catalog = *search_catalog();
-  Node* query = query_of(static_cast<Node*>(lsecond(call->args)), get_func_namespace(call->funcid));
+  Node* query =
+      query_of(root, static_cast<Node*>(lsecond(call->args)), get_func_namespace(call->funcid));
   List* sides = list_make2(linitial(call->args), query);
   const Oid score_function = find_function(catalog.schema, "score", {TEXTOID, catalog.query_type});
   Node* score = call_of(F_FLOAT8_FLOAT4, list_make1(call_of(score_function, sides)));

@@ -7,8 +7,10 @@
 #include "sql/entry_point.hpp"
 
 extern "C" {
+#include "catalog/namespace.h"
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
+#include "utils/varlena.h"
 
 WINNOW_SQL_FUNCTION(winnow_textsearch_query_in);
 WINNOW_SQL_FUNCTION(winnow_textsearch_query_out);
@@ -56,13 +58,18 @@ Datum winnow_textsearch_query_out(PG_FUNCTION_ARGS) {
 
 Datum winnow_textsearch_to_query(PG_FUNCTION_ARGS) {
   const char* index_name = PG_NARGS() > 1 ? TextDatumGetCString(PG_GETARG_DATUM(1)) : "";
+  // Quoted as SQL would, so that the text form shows where the name ends.
+  if (strpbrk(index_name, ":\"") != nullptr) {
+    index_name = NameListToQuotedString(textToQualifiedNameList(cstring_to_text(index_name)));
+  }
   return Bm25Query{index_name, TextDatumGetCString(PG_GETARG_DATUM(0))}.to_datum();
 }
 
 Datum winnow_textsearch_to_winnow(PG_FUNCTION_ARGS) {
   const Bm25Query query = Bm25Query::from_datum(PG_GETARG_DATUM(0));
   const Datum words = CStringGetTextDatum(query.words);
-  const Datum options = *query.index_name == '\0' ? 0 : bm25_analyzer_options(query.index_name);
+  const Datum options =
+      *query.index_name == '\0' ? 0 : bm25_analyzer_options(find_bm25_index(query.index_name));
   return pg_entry([&] {
     Expression match = expression_of(SearchOperator::Any, words);
     if (options == 0) return expression_to_datum(match);
