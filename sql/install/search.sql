@@ -22,12 +22,12 @@ BEGIN
   FOR side IN SELECT * FROM (VALUES ('text', 'text'), ('text[]', 'array')) AS s(type, name) LOOP
     FOR search IN
       SELECT * FROM (VALUES
-        ('|||', 'has_any', 'text', 'unbound', 'STABLE'),
-        ('&&&', 'has_all', 'text', 'unbound', 'STABLE'),
-        ('###', 'has_phrase', 'text', 'unbound', 'STABLE'),
-        ('===', 'has_token', 'text', 'unbound', 'STABLE'),
-        ('@@@', 'matches', 'text', 'unbound', 'STABLE'),
-        ('@@@', 'matches', 'winnow.query', 'unbound', 'STABLE'),
+        ('@extschema@.|||', 'has_any', 'text', 'unbound', 'STABLE'),
+        ('@extschema@.&&&', 'has_all', 'text', 'unbound', 'STABLE'),
+        ('@extschema@.###', 'has_phrase', 'text', 'unbound', 'STABLE'),
+        ('@extschema@.===', 'has_token', 'text', 'unbound', 'STABLE'),
+        ('@extschema@.@@@', 'matches', 'text', 'unbound', 'STABLE'),
+        ('@extschema@.@@@', 'matches', 'winnow.query', 'unbound', 'STABLE'),
         -- Only making a bound query can fail, never matching a row. Dictionaries cannot promise that.
         ('winnow.@@@', 'matches_bound', 'winnow.bound_query', side.name, 'IMMUTABLE LEAKPROOF'),
         ('winnow.@@~', 'matches_bound_stable', 'winnow.bound_query', side.name || '_stable', 'STABLE')

@@ -177,3 +177,14 @@ def test_the_extension_goes_only_with_its_indexes(db):
     with db.transaction(force_rollback=True):
         db.execute("DROP EXTENSION pg_winnow_paradedb CASCADE")
         assert rows_in_every_plan(db, "SELECT id FROM ours WHERE body ||| 'ibis'")
+
+
+def test_a_null_query_on_the_key_matches_no_row(db):
+    count = "SELECT count(*) FROM theirs WHERE"
+    assert db.value(f"{count} id @@@ NULL") == 0
+    assert db.value(f"{count} NOT id @@@ NULL") == 0
+    assert db.value(f"{count} nullif(id, 1) @@@ pdb.all()") == db.value(f"{count} true")
+    with db.settings({"plan_cache_mode": "force_generic_plan"}):
+        db.execute(f"PREPARE by_key AS {count} id @@@ $1")
+        assert db.value("EXECUTE by_key(NULL)") == 0
+        assert db.value("EXECUTE by_key(pdb.all())") == db.value(f"{count} true")

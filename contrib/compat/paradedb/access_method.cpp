@@ -15,8 +15,10 @@ extern "C" {
 #include "access/transam.h"
 #include "commands/defrem.h"
 #include "optimizer/paths.h"
+#include "utils/builtins.h"
 
 WINNOW_SQL_FUNCTION(winnow_paradedb_handler);
+WINNOW_SQL_FUNCTION(winnow_paradedb_all);
 WINNOW_SQL_FUNCTION(winnow_paradedb_key_query_in);
 }
 
@@ -109,6 +111,9 @@ Datum winnow_paradedb_handler(FunctionCallInfo /*fcinfo*/) {
   routine->amstorage = true;  // a pdb.literal is stored as text
   PG_RETURN_POINTER(routine);
 }
+
+// The only value of type pdb.every_row.
+Datum winnow_paradedb_all(FunctionCallInfo /*fcinfo*/) { return CStringGetTextDatum(""); }
 
 Datum winnow_paradedb_key_query_in(FunctionCallInfo /*fcinfo*/) {
   ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

@@ -1,5 +1,9 @@
 \echo Use "CREATE EXTENSION pg_winnow_paradedb" to load this file. \quit
 
+-- Others may be able to create functions and operators in the target schema, and a closer match
+-- there would run as the superuser. CREATE EXTENSION restores the path.
+SET LOCAL search_path = pg_catalog, pg_temp;
+
 DO $$
 BEGIN
   IF EXISTS (SELECT FROM pg_extension WHERE extname = 'pg_search') THEN
@@ -134,9 +138,11 @@ CREATE FUNCTION pdb.every_row_out(pdb.every_row) RETURNS cstring
 CREATE TYPE pdb.every_row (LIKE = text, INPUT = pdb.every_row_in, OUTPUT = pdb.every_row_out);
 
 CREATE FUNCTION pdb.all() RETURNS pdb.every_row
-  LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN NULL::pdb.every_row;
+  AS 'MODULE_PATHNAME', 'winnow_paradedb_all' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 
+-- A NULL query matches nothing. Not STRICT, since a row whose key is NULL is still a row.
 CREATE FUNCTION pdb.is_row(anyelement, pdb.every_row) RETURNS boolean
-  AS 'SELECT true' LANGUAGE sql IMMUTABLE PARALLEL SAFE;
+  AS 'SELECT CASE WHEN $2 IS NOT NULL THEN true END' LANGUAGE sql IMMUTABLE PARALLEL SAFE;
 
-CREATE OPERATOR @@@ (LEFTARG = anyelement, RIGHTARG = pdb.every_row, FUNCTION = pdb.is_row);
+CREATE OPERATOR @extschema@.@@@ (
+  LEFTARG = anyelement, RIGHTARG = pdb.every_row, FUNCTION = pdb.is_row);
