@@ -9,6 +9,7 @@
 #include "planner/binding/query_operand.hpp"
 #include "planner/binding/table_analyzers.hpp"
 #include "sql/call_memo.hpp"
+#include "text/query/expression_text.hpp"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -27,10 +28,27 @@ WINNOW_SQL_FUNCTION(winnow_bind_each);
 namespace winnow {
 namespace {
 
+// A searched value that has become a constant is folded before the planner can bind its search
+// again. It is no column, so it gets the default analyzer.
+Datum query_of_call(FunctionCallInfo fcinfo) {
+  Node* call = fcinfo->flinfo->fn_expr;
+  const Datum query = PG_GETARG_DATUM(1);
+  if (call == nullptr || !IsA(call, FuncExpr) ||
+      !IsA(linitial(castNode(FuncExpr, call)->args), Const)) {
+    return query;
+  }
+  const DatumBytes bytes(query);
+  ByteReader in(bytes_of(bytes.view()));
+  const QuerySource source = QuerySource::read(in);
+  if (source.binding == Binding::Final) return query;
+  return make_bound_query(read_expression(source.expression),
+                          std::vector<ColumnBinding>(source.columns.size()), Binding::Final);
+}
+
 // The check depends on the query alone, so it tells nothing about any row.
 RowSearch& prepare_search(FunctionCallInfo fcinfo, bool is_leakproof) {
   return CallMemo<RowSearch>::get(fcinfo, {PG_GETARG_DATUM(1)}, [&] {
-    auto search = std::make_unique<RowSearch>(PG_GETARG_DATUM(1));
+    auto search = std::make_unique<RowSearch>(query_of_call(fcinfo));
     if (is_leakproof && search->uses_dictionaries()) {
       WINNOW_RAISE(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                    errmsg("operator winnow.@@@ does not take an analyzer with dictionaries"),

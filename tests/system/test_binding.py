@@ -263,3 +263,17 @@ def test_a_search_that_is_bound_by_hand_keeps_its_analyzer(make_db, words):
     """)
     search = f"body OPERATOR(winnow.@@@) winnow.bind({words}, '|||', $$''$$)"
     assert db.rows(f"SELECT body FROM t WHERE {search}") == [("running",)]
+
+
+@pytest.mark.parametrize(("words", "matches"), [("'runs'", 0), ("'running'", 1), ("w", 1)])
+def test_a_value_that_becomes_constant_in_a_hashed_exists_gets_the_default(make_db, words, matches):
+    db = make_db()
+    db.execute("""
+        CREATE TABLE o AS SELECT 'x' AS body, id FROM generate_series(1, 1000) id;
+        CREATE TABLE t AS SELECT 1 AS id;
+        CREATE INDEX ON o USING winnow (body winnow.text_ops(language=english));
+        ANALYZE o, t
+    """)
+    query = f"""SELECT count(*) FROM o WHERE id < 0 OR EXISTS (
+        SELECT FROM (VALUES ('running')) v (w), t WHERE t.id = o.id AND w ||| {words})"""
+    assert db.value(query) == matches
