@@ -44,6 +44,13 @@ struct ColumnTop {
     uint32_t words;  // it has 64 docs for each
   };
 
+  // The bounds of kGroupZones zones, which spare a search for the best values a look at each zone.
+  struct ZoneGroup {
+    IntegerRange values{INT64_MAX, INT64_MIN};  // empty if every doc is NULL
+    bool has_nulls = false;
+  };
+  static constexpr uint32_t kGroupZones = 16;
+
   void write(ByteWriter& out) const;
   static ColumnTop read(ByteReader& in, DocId doc_count);
   size_t memory_used() const;
@@ -54,6 +61,7 @@ struct ColumnTop {
   int64_t min = INT64_MAX;  // above `max` if every doc is NULL
   int64_t max = INT64_MIN;
   std::vector<Zone> zones;
+  std::vector<ZoneGroup> zone_groups;  // not stored
   std::vector<Piece> pieces;
   std::vector<int64_t> quantiles;  // evenly spaced in the sorted values, from `min` to `max`
 };

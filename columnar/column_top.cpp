@@ -79,6 +79,11 @@ double share_below(std::span<const int64_t> quantiles, int64_t value, bool or_eq
 }  // namespace
 
 void ColumnTop::add_zone(const Zone& zone) {
+  if (zones.size() % kGroupZones == 0) zone_groups.emplace_back();
+  ZoneGroup& group = zone_groups.back();
+  group.values = {std::min(group.values.low, zone.min), std::max(group.values.high, zone.max)};
+  group.has_nulls |= zone.null_count > 0;
+
   zones.push_back(zone);
   doc_count += zone.doc_count;
   null_count += zone.null_count;
@@ -150,8 +155,8 @@ ColumnTop ColumnTop::read(ByteReader& in, DocId doc_count) {
 }
 
 size_t ColumnTop::memory_used() const {
-  return zones.capacity() * sizeof(Zone) + pieces.capacity() * sizeof(Piece) +
-         quantiles.capacity() * sizeof(int64_t);
+  return zones.capacity() * sizeof(Zone) + zone_groups.capacity() * sizeof(ZoneGroup) +
+         pieces.capacity() * sizeof(Piece) + quantiles.capacity() * sizeof(int64_t);
 }
 
 double estimate_in_ranges(const ColumnTop& top, std::span<const IntegerRange> ranges) {

@@ -25,9 +25,9 @@ class ZonePass {
   void run();
 
  private:
-  static constexpr int32_t kWholeSegment = -1;
+  enum class Level : uint8_t { Segment, Group, Zone };
 
-  // A segment is opened, and its zones queued, only when its turn comes.
+  // A stretch is taken apart, and its parts queued, only when its turn comes.
   struct Stretch {
     bool operator<(const Stretch& other) const {  // for a heap with the best on top
       return std::tie(other.best, other.segment, other.zone) < std::tie(best, segment, zone);
@@ -35,7 +35,8 @@ class ZonePass {
 
     Rank best;
     uint32_t segment;
-    int32_t zone;
+    uint32_t zone;  // its first
+    Level level;
   };
   struct OpenSegment {
     DocSetPtr docs;
@@ -49,8 +50,9 @@ class ZonePass {
   }
   Rank rank(const Hit& hit) const { return rank(hit.keys[0].is_null, hit.keys[0].number); }
 
-  void enqueue(uint32_t segment, int32_t zone, IntegerRange values, bool has_nulls);
+  void enqueue(Level level, uint32_t segment, uint32_t zone, IntegerRange values, bool has_nulls);
   void open_segment(uint32_t segment);
+  void open_group(const Stretch& group);
   void search_zone(const Stretch& stretch);
   void drop_losers(Column& column, Window& window, const Zone& zone) const;
   void offer(OpenSegment& segment, const Window& window);
@@ -66,12 +68,12 @@ class ZonePass {
 void ZonePass::run() {
   const auto segment_count = static_cast<uint32_t>(search_.segments.size());
   open_.resize(segment_count);
+  queue_.reserve(segment_count + 4 * ColumnTop::kGroupZones);
   for (uint32_t segment = 0; segment < segment_count; ++segment) {
     const Column column = search_.segments[segment].column(key_.field);
     const ColumnTop& top = column.top();
-    enqueue(segment, kWholeSegment, {top.min, top.max}, top.null_count > 0);
+    enqueue(Level::Segment, segment, 0, {top.min, top.max}, top.null_count > 0);
   }
-  std::make_heap(queue_.begin(), queue_.end());
 
   while (!queue_.empty()) {
     check_interrupts();
@@ -79,8 +81,10 @@ void ZonePass::run() {
     if (sink_.to_beat() != nullptr && stretch.best > rank(*sink_.to_beat())) break;
     std::pop_heap(queue_.begin(), queue_.end());
     queue_.pop_back();
-    if (stretch.zone == kWholeSegment) {
+    if (stretch.level == Level::Segment) {
       open_segment(stretch.segment);
+    } else if (stretch.level == Level::Group) {
+      open_group(stretch);
     } else {
       search_zone(stretch);
     }
@@ -91,8 +95,9 @@ void ZonePass::run() {
   search_.counters.segments_searched += segment_count - skipped;
 }
 
-// `values` is empty if all are NULL. The caller restores the heap.
-void ZonePass::enqueue(uint32_t segment, int32_t zone, IntegerRange values, bool has_nulls) {
+// `values` is empty if all are NULL.
+void ZonePass::enqueue(Level level, uint32_t segment, uint32_t zone, IntegerRange values,
+                       bool has_nulls) {
   const Rank null = rank(true, 0);
   Rank best = null;
   Rank worst = null;
@@ -103,7 +108,8 @@ void ZonePass::enqueue(uint32_t segment, int32_t zone, IntegerRange values, bool
   }
   if (after_ != nullptr && worst < rank(*after_)) return;
   if (sink_.to_beat() != nullptr && best > rank(*sink_.to_beat())) return;
-  queue_.push_back({best, segment, zone});
+  queue_.push_back({best, segment, zone, level});
+  std::push_heap(queue_.begin(), queue_.end());
 }
 
 void ZonePass::open_segment(uint32_t segment) {
@@ -113,17 +119,24 @@ void ZonePass::open_segment(uint32_t segment) {
   open_[segment].reset(new OpenSegment{std::move(docs),
                                        search_.segments[segment].column(key_.field),
                                        SegmentHits(search_, segment, after_, sink_)});
-  queue_.reserve(queue_.size() + open_[segment]->column.zones().size());
-  int32_t number = 0;
-  for (const Zone& zone : open_[segment]->column.zones()) {
-    enqueue(segment, number++, {zone.min, zone.max}, zone.null_count > 0);
+  uint32_t zone = 0;
+  for (const ColumnTop::ZoneGroup& group : open_[segment]->column.top().zone_groups) {
+    enqueue(Level::Group, segment, zone, group.values, group.has_nulls);
+    zone += ColumnTop::kGroupZones;
   }
-  std::make_heap(queue_.begin(), queue_.end());
+}
+
+void ZonePass::open_group(const Stretch& group) {
+  const std::span<const Zone> zones = open_[group.segment]->column.zones();
+  const size_t end = std::min<size_t>(group.zone + ColumnTop::kGroupZones, zones.size());
+  for (uint32_t i = group.zone; i < end; ++i) {
+    enqueue(Level::Zone, group.segment, i, {zones[i].min, zones[i].max}, zones[i].null_count > 0);
+  }
 }
 
 void ZonePass::search_zone(const Stretch& stretch) {
   OpenSegment& segment = *open_[stretch.segment];
-  const DocId start = static_cast<DocId>(stretch.zone) * kZoneDocs;
+  const DocId start = stretch.zone * kZoneDocs;
   const Hit* rival = sink_.to_beat();
   const bool can_only_tie = rival != nullptr && stretch.best == rank(*rival);
   if (can_only_tie && search_.ordering.size() == 1 && segment.hits.tid(start) > rival->tid) return;

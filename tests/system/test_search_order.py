@@ -153,3 +153,25 @@ def test_only_the_winners_are_fetched_from_a_vacuumed_table(make_db):
         query = f"SELECT id FROM t WHERE body ||| 'ant bee' ORDER BY {order} LIMIT 10"
         (node,) = st.search_nodes(db, query)
         assert (node["Heap Fetches"], node["Batches"]) == (10, 1), query
+
+
+@pytest.fixture(scope="module")
+def many_zones(db):
+    """Three groups of zones in one segment, with the extremes and the NULLs in odd places."""
+    db.execute("""
+        CREATE TABLE wide AS
+        SELECT id, CASE WHEN id / 9000 <> 8 AND id <> 140000 THEN id / 5000 * 11 % 29 * 9000
+                        + id % 7919 END AS rank
+        FROM generate_series(1, 150000) AS id;
+        CREATE INDEX ON wide USING winnow (rank) WITH (target_segment_count = 1);
+        ANALYZE wide
+    """)
+
+
+@pytest.mark.usefixtures("many_zones")
+@pytest.mark.parametrize("order", ["ASC", "DESC", "ASC NULLS FIRST", "DESC NULLS LAST"])
+def test_the_best_values_are_found_in_any_group_of_zones(db, order):
+    for limit in ("LIMIT 5", "OFFSET 8995 LIMIT 20"):
+        query = f"SELECT id FROM wide ORDER BY rank {order}"
+        with db.settings({**st.SEARCH_PLAN, "enable_sort": "off"}):
+            st.assert_same_as_plain(db, f"{query} {limit}", f"{query}, ctid {limit}")
