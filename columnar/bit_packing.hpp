@@ -25,7 +25,6 @@ constexpr unsigned bits_needed(uint64_t largest) {
 }
 
 constexpr size_t bit_string_bytes(size_t count, unsigned bits) { return (count * bits + 7) / 8; }
-constexpr size_t packed_block_bytes(unsigned bits) { return bit_string_bytes(kBlockValues, bits); }
 
 // Each value must fit in `bits`. Writes exactly bit_string_bytes(count, bits).
 void pack_bits(const uint32_t* values, size_t count, unsigned bits, uint8_t* out);
@@ -42,14 +41,6 @@ inline uint64_t bit_string_word(const uint8_t* in, unsigned bits, size_t index) 
 // From here on `bits` is at most 32, which the caller checks if it was stored.
 inline uint32_t bit_string_value(const uint8_t* in, unsigned bits, size_t index) {
   return static_cast<uint32_t>(bit_string_word(in, bits, index) & ((uint64_t{1} << bits) - 1));
-}
-
-inline uint32_t packed_value(const uint8_t* in, unsigned bits, size_t index) {
-  return bit_string_value(in, bits, index);
-}
-
-inline void pack_block(const uint32_t* values, unsigned bits, uint8_t* out) {
-  pack_bits(values, kBlockValues, bits, out);
 }
 
 inline void unpack_block(const uint8_t* in, unsigned bits, uint32_t* out) {

@@ -173,7 +173,7 @@ void DocBitmap::for_each(const std::function<void(DocId)>& visit) const {
 }
 
 std::vector<uint8_t> DocBitmap::serialize() const {
-  const DocBitmap compact = copy();
+  const DocBitmap compact(*this);
   roaring_bitmap_t* roaring = compact.state_->roaring;
   roaring_bitmap_run_optimize(roaring);
   std::vector<uint8_t> bytes(roaring_bitmap_portable_size_in_bytes(roaring));

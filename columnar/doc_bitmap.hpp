@@ -18,8 +18,6 @@ class DocBitmap {
   DocBitmap& operator=(DocBitmap other) noexcept;
   ~DocBitmap();
 
-  DocBitmap copy() const { return *this; }
-
   void add(DocId doc);
   void add_range(DocId first, DocId end);  // [first, end)
   void unite(const DocBitmap& other);

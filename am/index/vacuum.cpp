@@ -44,7 +44,7 @@ std::optional<Deletion> find_dead_docs(Relation index, const SegmentEntry& entry
                                        const DeadRows& dead) {
   const OpenSegment open(index, entry, IndexColumns::of(index)->schema);
   const DocBitmap* before = open.segment().deleted();
-  DocBitmap deleted = before != nullptr ? before->copy() : DocBitmap();
+  DocBitmap deleted = before != nullptr ? *before : DocBitmap();
   open.segment().directory().for_each([&](DocId doc, Tid tid) {
     if (doc % kWindowDocs == 0) delay();
     if ((before == nullptr || !before->contains(doc)) && dead.contains(tid)) deleted.add(doc);
