@@ -149,9 +149,10 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
   node->custom_scan_tlist = tuple.entries();
   node->methods = &kSearchScanMethods;
   pg_call([&] {
-    if (plan.keys != NIL) {
-      plan_first_batch(root, choice.matches_per_row, &plan);
-      plan_score_floor(root, rel, &plan);
+    if (plan.keys != NIL) plan_first_batch(root, choice.matches_per_row, &plan);
+    if (plan.keys != NIL && can_share_score_floor(root, rel, plan)) {
+      plan.floor_id =
+          static_cast<int>(linitial_node(PlaceHolderVar, choice.scores.placeholders)->phid);
     }
     plan.store_in(node);
   });

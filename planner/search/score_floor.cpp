@@ -1,15 +1,19 @@
 #include "planner/search/score_floor.hpp"
 
+#include <map>
+
 #include "am/pg/node_search.hpp"
 
 extern "C" {
-#include "optimizer/paramassign.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/restrictinfo.h"
 }
 
 namespace winnow {
 namespace {
+
+// Those of all running statements.
+std::map<ScoreFloor::Key, ScoreFloor*> live_floors;
 
 // Whether the LIMIT counts the rows of one table, in the order that its scans are asked for.
 bool limits_rows_of_one_table(const PlannerInfo* root) {
@@ -20,7 +24,8 @@ bool limits_rows_of_one_table(const PlannerInfo* root) {
          query->groupingSets == NIL && query->distinctClause == NIL && query->rowMarks == NIL;
 }
 
-// A floor lasts for the statement, so it cannot serve a subquery that runs again with other values.
+// With other values, a subquery might start on a partition that was pruned the time before, and so
+// use the floor before any scan has noticed the rescan.
 bool may_change(const PlannerInfo* root, const RelOptInfo* table, const SearchPlan& plan) {
   if (root->parent_root == nullptr) return false;
   List* inputs = list_make4(extract_actual_clauses(table->baserestrictinfo, false),
@@ -34,31 +39,25 @@ bool may_change(const PlannerInfo* root, const RelOptInfo* table, const SearchPl
 
 }  // namespace
 
-void plan_score_floor(PlannerInfo* root, RelOptInfo* partition, SearchPlan* plan) {
-  const SortKey first = SortKey::from_list(static_cast<List*>(linitial(plan->keys)));
-  if (first.kind != SortKey::Kind::Score || !first.descending || plan->limits == NIL ||
+bool can_share_score_floor(PlannerInfo* root, RelOptInfo* partition, const SearchPlan& plan) {
+  const SortKey first = SortKey::from_list(static_cast<List*>(linitial(plan.keys)));
+  if (first.kind != SortKey::Kind::Score || !first.descending || plan.limits == NIL ||
       !IS_OTHER_REL(partition) || !limits_rows_of_one_table(root)) {
-    return;
+    return false;
   }
-  RelOptInfo* table = find_base_rel(root, bms_singleton_member(partition->top_parent_relids));
-  if (table->rtekind != RTE_RELATION || may_change(root, table, *plan)) return;
-
-  // The parent is never scanned itself, so no foreign data wrapper has a use for this field.
-  if (table->fdw_private == nullptr)
-    table->fdw_private = makeInteger(assign_special_exec_param(root));
-  plan->floor_parameter = intVal(table->fdw_private);
+  const RelOptInfo* table = find_base_rel(root, bms_singleton_member(partition->top_parent_relids));
+  return table->rtekind == RTE_RELATION && !may_change(root, table, plan);
 }
 
-ScoreFloor& ScoreFloor::of(EState* executor, int parameter, uint64_t rows) {
-  Datum& shared = executor->es_param_exec_vals[parameter].value;
-  if (DatumGetPointer(shared) == nullptr) {
-    shared = PointerGetDatum(make_in_context<ScoreFloor>(executor->es_query_cxt, rows));
-  }
-  return *reinterpret_cast<ScoreFloor*>(DatumGetPointer(shared));
+ScoreFloor& ScoreFloor::of(EState* executor, int id, uint64_t rows) {
+  const Key key(executor->es_query_cxt, id);
+  if (const auto known = live_floors.find(key); known != live_floors.end()) return *known->second;
+  return *(live_floors[key] = make_in_context<ScoreFloor>(executor->es_query_cxt, key, rows));
 }
 
-void ScoreFloor::add(Index scanned_table, std::span<const Hit> hits) {
-  if (!counted_.insert(scanned_table).second) return;
+ScoreFloor::~ScoreFloor() { live_floors.erase(key_); }
+
+void ScoreFloor::add(std::span<const Hit> hits) {
   for (const Hit& hit : hits) {
     best_.push(hit.score);
     if (best_.size() > rows_) best_.pop();

@@ -9,7 +9,6 @@
 #include <functional>
 #include <queue>
 #include <span>
-#include <unordered_set>
 
 #include "planner/search/ordering.hpp"
 
@@ -20,26 +19,34 @@ extern "C" {
 
 namespace winnow {
 
-// Sets the plan's `floor_parameter` if the scan of `partition` may share a floor. Plain C.
-void plan_score_floor(PlannerInfo* root, RelOptInfo* partition, SearchPlan* plan);
+// Whether the scan of `partition` may share a floor with the others of its query level. Plain C.
+bool can_share_score_floor(PlannerInfo* root, RelOptInfo* partition, const SearchPlan& plan);
 
 class ScoreFloor {
  public:
   // The first scan to ask makes it. `rows` is at least the LIMIT plus the OFFSET.
-  static ScoreFloor& of(EState* executor, int parameter, uint64_t rows);
+  static ScoreFloor& of(EState* executor, int id, uint64_t rows);
 
-  explicit ScoreFloor(uint64_t rows) : rows_(rows) {}
+  using Key = std::pair<MemoryContext, int>;
+  ScoreFloor(Key key, uint64_t rows) : key_(key), rows_(rows) {}
+  ScoreFloor(const ScoreFloor&) = delete;
+  ScoreFloor& operator=(const ScoreFloor&) = delete;
+  ~ScoreFloor();
 
   // A hit that ties with it may still be wanted.
-  float value() const { return best_.size() == rows_ ? best_.top() : 0; }
+  float value() const { return !is_abandoned_ && best_.size() == rows_ ? best_.top() : 0; }
 
-  // Each hit must be a row of the query. A scan that runs again is counted only once.
-  void add(Index scanned_table, std::span<const Hit> hits);
+  // Each hit must be a row of the query.
+  void add(std::span<const Hit> hits);
+
+  // For good, once a scan runs again: it might then find other rows, or report the same ones twice.
+  void abandon() { is_abandoned_ = true; }
 
  private:
+  Key key_;
   uint64_t rows_;
   std::priority_queue<float, std::vector<float>, std::greater<>> best_;
-  std::unordered_set<Index> counted_;
+  bool is_abandoned_ = false;
 };
 
 }  // namespace winnow

@@ -17,8 +17,8 @@ SortKey SortKey::from_list(const List* list) {
 
 // Expressions go in custom_exprs, where the planner finishes them and finds their parameters.
 void SearchPlan::store_in(CustomScan* node) const {
-  List* numbers = list_make5_int(static_cast<int>(index), column_count, batch_percent, batch_extra,
-                                 floor_parameter);
+  List* numbers =
+      list_make5_int(static_cast<int>(index), column_count, batch_percent, batch_extra, floor_id);
   node->custom_private = list_make5(numbers, filter, score_fields, keys, key_inputs);
   node->custom_exprs = list_make5(values, recheck, score_calls, key_expressions, limits);
 }
@@ -39,7 +39,7 @@ SearchPlan SearchPlan::of(const CustomScan* node) {
           .limits = part(node->custom_exprs, 4),
           .batch_percent = list_nth_int(numbers, 2),
           .batch_extra = list_nth_int(numbers, 3),
-          .floor_parameter = list_nth_int(numbers, 4)};
+          .floor_id = list_nth_int(numbers, 4)};
 }
 
 }  // namespace winnow

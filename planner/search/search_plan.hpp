@@ -62,7 +62,8 @@ struct SearchPlan {
   int batch_percent = 100;
   int batch_extra = 0;
 
-  int floor_parameter = -1;  // the executor's parameter that holds a ScoreFloor, if any
+  // Scans with the same id, which is that of their score's placeholder, share a ScoreFloor.
+  int floor_id = 0;
 };
 
 }  // namespace winnow

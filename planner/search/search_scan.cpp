@@ -60,9 +60,8 @@ void SearchScan::start(TopKAlgorithm algorithm) {
   rows_.require(!filter_.exact(), scores_rows);
 
   const uint64_t rows = expected_rows();
-  floor_ = nullptr;
-  if (plan_.floor_parameter >= 0 && rows > 0) {
-    floor_ = &ScoreFloor::of(node_->ps.state, plan_.floor_parameter, rows);
+  if (plan_.floor_id != 0 && rows > 0) {
+    floor_ = &ScoreFloor::of(node_->ps.state, plan_.floor_id, rows);
   }
 
   dead_.emplace(node_->ss_currentRelation, node_->ps.state->es_snapshot, snapshot);
@@ -106,7 +105,7 @@ TupleTableSlot* SearchScan::next(TopKAlgorithm algorithm) {
   if (next_row()) {
     if (is_first && floor_ != nullptr) raise_floor();
   } else {
-    restart();
+    stop();
     rows_.release();
     finished_ = true;
   }
@@ -123,7 +122,7 @@ TupleTableSlot* SearchScan::next(TopKAlgorithm algorithm) {
 // losing it.
 void SearchScan::raise_floor() {
   if (node_->ps.qual != nullptr || open_snapshot().saw_deletions()) return;
-  floor_->add(reinterpret_cast<const Scan*>(node_->ps.plan)->scanrelid, hits_->batch());
+  floor_->add(hits_->batch());
 }
 
 bool SearchScan::next_row() {
@@ -151,6 +150,11 @@ void SearchScan::add_scores(const FoundDoc& hit) {
 }
 
 void SearchScan::restart() {
+  if (floor_ != nullptr) floor_->abandon();
+  stop();
+}
+
+void SearchScan::stop() {
   if (hits_) hits_->close();
   hits_.reset();
   for (ScanScore& score : scores_) score.release();
@@ -163,7 +167,7 @@ void SearchScan::release_idle_pages() {
 }
 
 void SearchScan::close() {
-  restart();
+  stop();
   rows_.close();
   dead_.reset();
   snapshot_.reset();

@@ -43,6 +43,7 @@ class SearchScan {
   void raise_floor();
   bool next_row();
   void add_scores(const FoundDoc& hit);
+  void stop();
   void release_idle_pages();
 
   ScanState* node_;

@@ -96,10 +96,14 @@ def test_a_partition_skips_what_an_earlier_one_has_beaten(db):
         "SELECT id, winnow.score(id) FROM {} WHERE body ||| words ORDER BY 2 DESC, 1 LIMIT 3) best",
         "SELECT best.* FROM unnest(ARRAY[1, 40]) AS n, LATERAL ("
         "SELECT id, winnow.score(id) FROM {} WHERE body ||| 'ant' ORDER BY 2 DESC, 1 LIMIT n) best",
+        "SELECT best.* FROM (SELECT set_config('app.words', words, false) AS words "
+        "FROM unnest(ARRAY['jay fox cat', 'ant']) AS words) AS s, LATERAL ("
+        "SELECT words, id FROM {} WHERE body ||| current_setting('app.words') "
+        "ORDER BY winnow.score(id) DESC, id LIMIT 3) best",
     ],
 )
 def test_no_partition_skips_a_row_that_the_query_needs(db, query):
-    with db.settings(st.SEARCH_PLAN):
+    with db.settings({**st.SEARCH_PLAN, "app.words": "ant"}):
         assert db.rows(query.format("parted")) == st.plain_rows(db, query.format("whole")) != []
 
 
