@@ -94,6 +94,16 @@ extern "C" {
 #define WINNOW_REMOVE_GROUP_NULLING(root, node) (node)
 #endif
 
+// For pg_stat_io. It needs pgstat.h.
+#if PG_VERSION_NUM >= 180000
+#define WINNOW_COUNT_IO_HIT() \
+  pgstat_count_io_op(IOOBJECT_RELATION, IOCONTEXT_NORMAL, IOOP_HIT, 1, 0)
+#elif PG_VERSION_NUM >= 160000
+#define WINNOW_COUNT_IO_HIT() pgstat_count_io_op(IOOBJECT_RELATION, IOCONTEXT_NORMAL, IOOP_HIT)
+#else
+#define WINNOW_COUNT_IO_HIT() ((void)0)
+#endif
+
 // Storage and locks.
 #if PG_VERSION_NUM >= 160000
 #define WINNOW_RELATION_FILE(rel) std::pair((rel)->rd_locator.spcOid, (rel)->rd_locator.relNumber)

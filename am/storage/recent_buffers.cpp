@@ -30,10 +30,13 @@ void prefetch(Buffer buffer) {
   __builtin_prefetch(page + BLCKSZ / 2);
 }
 
-// ReadRecentBuffer does not count a use, and a page that was read only by it would be evicted.
-bool is_fully_used(Buffer buffer) {
+// ReadRecentBuffer does not count a use, so a page that only it read would be evicted. It also
+// takes the header's spinlock, which scales worse than ReadBuffer on a page that many backends are
+// reading.
+bool suits_shortcut(Buffer buffer) {
   const uint32 state = pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state);
-  return BUF_STATE_GET_USAGECOUNT(state) == BM_MAX_USAGE_COUNT;
+  return BUF_STATE_GET_USAGECOUNT(state) == BM_MAX_USAGE_COUNT &&
+         BUF_STATE_GET_REFCOUNT(state) == 0;
 }
 
 }  // namespace
@@ -46,10 +49,11 @@ PinnedBlock pin_recent_block(Relation relation, BlockNumber block) {
   prefetch(recent_buffer(file.second, block + 1));  // most readers go on to it
 
   return PinnedBlock(pg_call([&] {
-    if (recent != InvalidBuffer && is_fully_used(recent) &&
+    if (recent != InvalidBuffer && suits_shortcut(recent) &&
         ReadRecentBuffer({file.first, MyDatabaseId, file.second}, MAIN_FORKNUM, block, recent)) {
       pgstat_count_buffer_read(relation);
       pgstat_count_buffer_hit(relation);
+      WINNOW_COUNT_IO_HIT();
     } else {
       recent = ReadBuffer(relation, block);
     }

@@ -154,3 +154,19 @@ def test_a_cancellation_does_not_wait_for_one_long_step_to_end(db, statement):
     with pytest.raises(errors.QueryCanceled):
         db.execute(f"SET LOCAL statement_timeout = {max(whole, 1)}; {statement}")  # a tenth of it
     assert processor_ticks(db) - start - whole <= whole // 2 + 2
+
+
+def test_a_page_that_is_pinned_again_counts_as_a_hit(make_db):
+    db = make_db("")
+    db.execute("""
+        CREATE TABLE t AS SELECT 'ant bee ' || n AS body FROM generate_series(1, 20000) AS n;
+        CREATE INDEX words ON t USING winnow (body)
+    """)
+    db.execute("VACUUM ANALYZE t")
+    hits = "SELECT pg_stat_get_xact_blocks_hit('words'::regclass)"
+    counts = []
+    with db.transaction():
+        for _ in range(9):  # the later ones find their pages at the highest usage count
+            assert db.value("SELECT count(*) FROM t WHERE body &&& 'ant bee 77'") == 1
+            counts.append(db.value(hits))
+    assert counts[-1] - counts[-2] == counts[2] - counts[1] > 1
