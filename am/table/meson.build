@@ -6,6 +6,7 @@ portable_sources += files(
 
 server_sources += files(
   'chunk_removal.cpp',
+  'column_widths.cpp',
   'group_cache.cpp',
   'group_store.cpp',
   'group_writer.cpp',

@@ -1,6 +1,7 @@
 #include "am/table/routine.hpp"
 
 #include "am/table/callbacks.hpp"
+#include "am/table/column_widths.hpp"
 #include "am/table/group_writer.hpp"
 #include "am/table/sample.hpp"
 #include "am/table/slot.hpp"
@@ -122,6 +123,7 @@ bool is_columnar(const RelationData* relation) { return relation->rd_tableam == 
 void register_columnar_tables() {
   fill_routine();
   register_load_hooks();
+  register_column_widths();
   DefineCustomBoolVariable("winnow.pack_every_row",
                            "Packs the rows of columnar tables even where that saves nothing.",
                            "This is meant for tests.", &pack_every_row, false, PGC_USERSET,

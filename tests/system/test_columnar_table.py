@@ -396,5 +396,24 @@ def test_analyze_holds_no_long_values_and_still_reads_them(db, connect):
     assert sorted(ours, key=repr) == sorted(twin, key=repr)
 
 
+def test_the_planner_knows_the_width_of_long_values(db):
+    def estimate(column):
+        plan = db.value(f"EXPLAIN (FORMAT JSON) SELECT {column} FROM ours")[0]["Plan"]
+        return plan["Plan Rows"], plan["Plan Width"]
+
+    load = """INSERT INTO ours
+              SELECT 'tag', CASE WHEN i % 2 = 0 THEN repeat('abcdefgh', {}) || i END
+              FROM generate_series(1, 1000) AS i"""
+    db.execute("CREATE TABLE ours (tag text, body text) USING winnow_columnar")
+    for repeats in (7000, 1000):
+        db.execute("TRUNCATE ours")
+        db.execute(load.format(repeats))
+        assert estimate("body")[0] > 100  # a guess from the count of pages
+        db.execute("BEGIN;" + load.format(1) + "; ROLLBACK")  # stubs that have no group
+        db.execute("ANALYZE ours")
+        assert estimate("body") == (1000, pytest.approx(8 * repeats, rel=0.01))
+        assert estimate("tag") == (1000, 4)
+
+
 def test_the_manual_page_runs(run_page):
     run_page("docs/columnar-tables.md")
