@@ -26,6 +26,11 @@ constexpr auto kAllColumns = [] {
 // What the last read that failed found wrong.
 char last_fault[128];
 
+Error naming_table(const Error& error, Oid table) {
+  const std::string name = pg_call([&] { return get_rel_name(table); });
+  return {error.kind(), "cannot read table \"" + name + "\": " + error.what(), error.hint()};
+}
+
 // Runs `read` on the table's store. False if it meets missing or damaged bytes, which the shared
 // decoders report as an index's.
 template <class Read>
@@ -36,6 +41,7 @@ bool try_reading(const PackedRow& row, Read read) {
       read(store);
       return true;
     } catch (const Error& error) {
+      if (error.kind() == Error::Kind::Unsupported) throw naming_table(error, row.table);
       if (error.kind() != Error::Kind::IndexCorrupted) throw;
       const char* reason = strstr(error.what(), ": ");
       strlcpy(last_fault, reason != nullptr ? reason + 2 : error.what(), sizeof last_fault);

@@ -178,7 +178,7 @@ def test_a_newer_format_is_refused_by_name(make_cluster, current):
             "INSERT INTO items SELECT * FROM sample(1, 1)",
             "SELECT winnow.verify('items_idx')",
         ],
-        "has format version 99, but this pg_winnow reads": [
+        'table "archive": a column group has format version 99, but this pg_winnow reads': [
             "SELECT sum(id) FROM archive",
             "UPDATE archive SET id = 0 WHERE id = 2000",
             "SELECT winnow.verify('archive')",
