@@ -27,10 +27,8 @@ BlockNumber block_of(const ItemPointerData& chunk) {
   return BlockIdGetBlockNumber(&chunk.ip_blkid);
 }
 
-// For the first chunk's page. Clearing the later pages' bits with it saves logging the map for
-// each.
-void clear_visibility(Relation toast, Buffer map, Chunks chunks) {
-  if (!visibilitymap_clear(toast, block_of(chunks.front()), map, VISIBILITYMAP_VALID_BITS)) return;
+// Clearing the later pages' bits with the first saves logging the map for each.
+void clear_and_log_map(Relation toast, Buffer map, Chunks chunks) {
   for (const ItemPointerData& chunk : chunks) {
     if (!visibilitymap_pin_ok(block_of(chunk), map)) continue;
     visibilitymap_clear(toast, block_of(chunk), map, VISIBILITYMAP_VALID_BITS);
@@ -52,6 +50,7 @@ void mark_aborted(Page page, OffsetNumber offset) {
 
 void remove_chunks(Relation toast, Chunks chunks) {
   Buffer map = InvalidBuffer;
+  BlockNumber logged_map = InvalidBlockNumber;
   while (!chunks.empty()) {
     WINNOW_VACUUM_DELAY_POINT();
     const BlockNumber block = block_of(chunks.front());
@@ -61,7 +60,12 @@ void remove_chunks(Relation toast, Chunks chunks) {
 
     size_t removed = 0;
     START_CRIT_SECTION();
-    clear_visibility(toast, map, chunks);
+    // A crash may have kept a cleared bit and lost its record, and then a standby's is still set.
+    if (visibilitymap_clear(toast, block, map, VISIBILITYMAP_VALID_BITS) ||
+        (PageIsAllVisible(BufferGetPage(buffer)) && logged_map != BufferGetBlockNumber(map))) {
+      clear_and_log_map(toast, map, chunks);
+      logged_map = BufferGetBlockNumber(map);
+    }
     PageClearAllVisible(BufferGetPage(buffer));
     for (; removed < chunks.size() && block_of(chunks[removed]) == block; ++removed) {
       mark_aborted(BufferGetPage(buffer), chunks[removed].ip_posid);
@@ -72,7 +76,8 @@ void remove_chunks(Relation toast, Chunks chunks) {
 
     UnlockReleaseBuffer(buffer);
     chunks = chunks.subspan(removed);
-    while (removed-- > 0) pgstat_count_heap_delete(toast);
+    // This subtracts from the dead rows. Unlike a deletion's count, it outlives an abort.
+    pgstat_update_heap_dead_tuples(toast, -static_cast<int>(removed));
   }
   if (BufferIsValid(map)) ReleaseBuffer(map);
 }

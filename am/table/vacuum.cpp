@@ -2,6 +2,7 @@
 // sparse groups, into new groups. Sweeping deletes the groups that no stub names.
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 
 #include "am/pg/scratch_memory.hpp"
@@ -275,9 +276,10 @@ class Packer {
 
 bool is_autovacuum() { return MyBackendType == B_AUTOVAC_WORKER; }
 
-bool has_dead_rows(Relation table) {
+std::optional<int64> dead_rows(Relation table) {
   const PgStat_StatTabEntry* statistics = pgstat_fetch_stat_tabentry(RelationGetRelid(table));
-  return statistics == nullptr || WINNOW_DEAD_TUPLES(statistics) > 0;
+  if (statistics == nullptr) return std::nullopt;
+  return WINNOW_DEAD_TUPLES(statistics);
 }
 
 std::vector<bool> recently_written_pages(Relation table) {
@@ -301,7 +303,7 @@ bool is_census_due(Relation table, const std::vector<bool>& written_pages) {
   return pg_call([&] {
     const Datum id = ObjectIdGetDatum(RelationGetRelid(table));
     const int64 runs = DatumGetInt64(DirectFunctionCall1(pg_stat_get_autovacuum_count, id));
-    return has_dead_rows(table) || runs % kCensusInterval == 0;
+    return dead_rows(table) != 0 || runs % kCensusInterval == 0;
   });
 }
 
@@ -311,33 +313,37 @@ bool are_transaction_ids_running_out() {
   TableScanDesc scan = table_beginscan_catalog(databases, 0, nullptr);
   bool is_old = false;
   while (HeapTuple tuple = heap_getnext(scan, ForwardScanDirection)) {
-    const TransactionId frozen = reinterpret_cast<Form_pg_database>(GETSTRUCT(tuple))->datfrozenxid;
-    is_old |= static_cast<int32>(ReadNextTransactionId() - frozen) > vacuum_failsafe_age;
+    auto* database = reinterpret_cast<Form_pg_database>(GETSTRUCT(tuple));
+    if (database_is_invalid_form(database)) continue;  // half dropped, and never vacuumed again
+    is_old |=
+        static_cast<int32>(ReadNextTransactionId() - database->datfrozenxid) > vacuum_failsafe_age;
   }
   table_endscan(scan);
   table_close(databases, AccessShareLock);
   return is_old;
 }
 
-// Packing takes a transaction id, and VACUUM has to work when there are none left.
-const char* reason_not_to_pack(Relation table) {
-  if (are_transaction_ids_running_out()) return "A database is older than vacuum_failsafe_age.";
-  if (may_pack_table(table)) return nullptr;
-  return "The table is published, or its TOAST relation has a second index.";
+void report(Relation table, const VacuumParams* parameters, size_t packed, size_t swept,
+            const char* refusal) {
+  pg_call([&] {
+    ereport((parameters->options & VACOPT_VERBOSE) != 0 ? INFO : DEBUG2,
+            errmsg("table \"%s\": packed %zu rows, deleted %zu column groups",
+                   RelationGetRelationName(table), packed, swept),
+            refusal != nullptr ? errdetail_internal("%s", refusal) : 0);
+  });
 }
 
-void vacuum_and_pack(Relation table, VacuumParams* parameters, BufferAccessStrategy strategy) {
-  std::vector<bool> pages = recently_written_pages(table);
-  const bool takes_census = is_census_due(table, pages);
-  pg_call([&] { heap_routine().relation_vacuum(table, parameters, strategy); });
-  // A run that prevents wraparound gives way to nobody, so it does no more than it must.
-  if (parameters->is_wraparound || !OidIsValid(table->rd_rel->reltoastrelid)) return;
-
+void pack_and_sweep(Relation table, const VacuumParams* parameters, BufferAccessStrategy strategy,
+                    std::vector<bool>& pages, bool takes_census) {
+  // Packing takes a transaction id, and a VACUUM that is to win some back has no time for a census.
+  if (pg_call(are_transaction_ids_running_out)) {
+    return report(table, parameters, 0, 0, "A database is older than vacuum_failsafe_age.");
+  }
   Census census;
   if (takes_census) census.take(table, strategy, pages);
   Packer packer(table, strategy, census);
-  const char* refusal = pg_call([&] { return reason_not_to_pack(table); });
-  if (refusal == nullptr) {
+  const bool packs = pg_call([&] { return may_pack_table(table); });
+  if (packs) {
     pages.resize(pg_call([&] { return RelationGetNumberOfBlocks(table); }), true);
     for (BlockNumber block = 0; block < pages.size(); ++block) {
       if (pages[block]) packer.add_page(block);
@@ -345,12 +351,31 @@ void vacuum_and_pack(Relation table, VacuumParams* parameters, BufferAccessStrat
   }
   const size_t packed = packer.finish();
   const size_t swept = census.sweep(table);
-  pg_call([&] {
-    ereport((parameters->options & VACOPT_VERBOSE) != 0 ? INFO : DEBUG2,
-            errmsg("table \"%s\": packed %zu rows, deleted %zu column groups",
-                   RelationGetRelationName(table), packed, swept),
-            refusal != nullptr ? errdetail_internal("%s", refusal) : 0);
-  });
+  report(table, parameters, packed, swept,
+         packs ? nullptr : "The table is published, or its TOAST relation has a second index.");
+}
+
+// Returns how many dead rows it took out of the table's statistics.
+int vacuum_heap(Relation table, VacuumParams* parameters, BufferAccessStrategy strategy) {
+  const int64 before = dead_rows(table).value_or(0);
+  heap_routine().relation_vacuum(table, parameters, strategy);
+  pgstat_clear_snapshot();
+  return static_cast<int>(std::clamp<int64>(before - dead_rows(table).value_or(0), 0, INT_MAX));
+}
+
+// The removed rows count as dead until their groups are swept, so that autovacuum comes back if
+// this run stops short. The count is the backend's own until its transaction ends, in either way.
+void vacuum_and_pack(Relation table, VacuumParams* parameters, BufferAccessStrategy strategy) {
+  std::vector<bool> pages = recently_written_pages(table);
+  const bool takes_census = is_census_due(table, pages);
+  const int removed = pg_call([&] { return vacuum_heap(table, parameters, strategy); });
+  if (!OidIsValid(table->rd_rel->reltoastrelid)) return;
+
+  pg_call([&] { pgstat_update_heap_dead_tuples(table, -removed); });
+  // A run that prevents wraparound gives way to nobody, so it does no more than it must.
+  if (parameters->is_wraparound) return;
+  pack_and_sweep(table, parameters, strategy, pages, takes_census);
+  pg_call([&] { pgstat_update_heap_dead_tuples(table, removed); });
 }
 
 }  // namespace

@@ -125,6 +125,42 @@ def test_a_vacuum_may_be_cancelled_or_killed_at_every_step(make_cluster):
                 assert_no_group_is_left_over(db)
 
 
+def test_a_cancelled_sweep_leaves_dead_rows_for_autovacuum_to_see(cluster, db):
+    make_twins(db, 3000)
+    db.execute("DELETE FROM ours; SELECT pg_stat_force_next_flush()")
+    dead = "SELECT pg_stat_get_dead_tuples(%s::regclass)"
+    with paused(cluster, db.info.dbname, "sweep: chunks removed", "VACUUM ours") as running:
+        db.execute("SELECT pg_cancel_backend(pid) FROM pg_locks WHERE NOT granted")
+        assert isinstance(running.exception(), psycopg.errors.QueryCanceled)
+    db.wait_until(dead + " = 3000", ["ours"])
+    db.wait_until(dead + " > 10", [toast_of(db)])
+    db.execute("VACUUM ours")
+    db.execute("SELECT pg_stat_force_next_flush()")
+    assert db.value(dead, ["ours"]) == 0
+
+
+def test_a_sweep_clears_a_standbys_visibility_map_when_the_primarys_is_clear(make_cluster):
+    primary = make_cluster()
+    with primary.connect() as db:
+        db.execute("CREATE EXTENSION pg_visibility")
+        make_twins(db, 3000)
+        toast = toast_of(db)
+        db.execute(f"VACUUM FREEZE {toast}")
+        path = db.value("SELECT pg_relation_filepath(%s)", [toast])
+    standby = make_cluster(primary=primary)
+    primary.stop()
+    (primary.data / f"{path}_vm").unlink()  # as if its bits were cleared, and the record lost
+    primary.start()
+    with primary.connect() as db:
+        db.execute("DELETE FROM ours")
+        db.execute("VACUUM (PROCESS_TOAST false) ours")
+        db.execute("SELECT pg_switch_wal()")
+    standby.catch_up(primary)
+    with standby.connect() as db:
+        bits = f"SELECT all_visible FROM pg_visibility('{toast}') WHERE NOT pd_all_visible"
+        assert set(db.column(bits)) == {False}
+
+
 def test_autovacuum_makes_up_for_rows_that_were_left_plain(make_cluster):
     cluster = make_cluster({"autovacuum_naptime": "1s"})
     with cluster.connect() as db:
@@ -141,18 +177,28 @@ def test_autovacuum_makes_up_for_rows_that_were_left_plain(make_cluster):
         db.wait_until("SELECT max(packed_rows) > 2800 FROM winnow.compression('ours')")
 
 
-def test_packing_stops_only_when_transaction_ids_run_out(make_cluster):
+def test_packing_and_sweeping_stop_only_when_transaction_ids_run_out(make_cluster):
     with make_cluster({"autovacuum_freeze_max_age": 100_000}).connect() as db:
         make_twins(db, 200)
+        db.execute("CREATE TABLE emptied (LIKE ours) USING winnow_columnar")
+        db.execute("INSERT INTO emptied" + ROWS.format(1, 1000) + "; DELETE FROM emptied")
+        db.execute("CREATE DATABASE half_dropped")
         db.execute("BEGIN; SELECT pg_current_xact_id(); PREPARE TRANSACTION 'keeps it old'")
         db.execute("""DO $$ BEGIN FOR n IN 1..100000 LOOP
                         PERFORM pg_current_xact_id(); ROLLBACK;
                       END LOOP; END $$""")
-        details = []
-        db.add_notice_handler(lambda notice: details.append(notice.message_detail))
+        notices = {}
+        db.add_notice_handler(lambda n: notices.update({n.message_primary: n.message_detail}))
         with db.settings({"vacuum_failsafe_age": 100_000}):
-            db.execute("VACUUM VERBOSE ours")
-        assert "A database is older than vacuum_failsafe_age." in details
+            db.execute("VACUUM VERBOSE ours, emptied")
+        detail = notices['table "emptied": packed 0 rows, deleted 0 column groups']
+        assert detail == "A database is older than vacuum_failsafe_age."
         assert packing(db)[0] == 0
-        db.execute("VACUUM ours")
+
+        oldest = db.value("SELECT max(age(datfrozenxid)) FROM pg_database")
+        db.execute("""UPDATE pg_database SET datconnlimit = -2, datfrozenxid = '3'
+                      WHERE datname = 'half_dropped'""")
+        with db.settings({"vacuum_failsafe_age": oldest + 100}):
+            db.execute("VACUUM VERBOSE ours, emptied")
+        assert 'table "emptied": packed 0 rows, deleted 1 column groups' in notices
         assert packing(db)[0] == 200
