@@ -1,9 +1,10 @@
 #include "am/index/merge_worker.hpp"
 
-#include <set>
+#include <map>
 
 #include "am/index/handler.hpp"
 #include "am/index/merge.hpp"
+#include "am/index/reuse.hpp"
 #include "am/index/shrink.hpp"
 #include "am/pg/versions.hpp"
 #include "am/storage/pause_point.hpp"
@@ -13,6 +14,7 @@ extern "C" {
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
+#include "access/transam.h"
 #include "access/xact.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_database.h"
@@ -39,12 +41,26 @@ bool background_merge = true;
 constexpr uint16_t kMergeRequest = 1;
 constexpr uint16_t kShrinkRequest = 2;
 
-// How long the worker waits for an index to fall idle, which must outlast the ANALYZE that follows
-// a VACUUM. It looks for other work every second.
-constexpr int kSecondsToWait = 60;
+// How long the worker waits for each index to fall idle, which must outlast the ANALYZE that
+// follows a VACUUM, and a standby's next report. It is counted in tries, so that time spent on
+// other indexes takes nothing from it. The worker looks for other work every second.
 constexpr int kNapsPerSecond = 100;
+constexpr int kTriesToShrink = 60 * kNapsPerSecond;
 
-std::set<Oid> awaiting_truncation;
+struct Shrinking {
+  FileMover mover;
+  int tries_left = kTriesToShrink;
+};
+
+// Each keeps its request until it is done or given up, so the next worker takes over from this one.
+std::map<Oid, Shrinking> shrinking;
+
+enum class Outcome : uint8_t {
+  Nothing,  // is left to do, or the index is out of reach
+  Worked,
+  Waiting,
+  Failed,
+};
 
 // The weakest mode that bypasses the lock manager's fast path, whose locks LockHasWaiters cannot
 // handle. The table needs no lock: whatever drops or rewrites it has to lock the index.
@@ -89,11 +105,16 @@ void add_request(Relation index, uint16_t request) {
   meta.store();
 }
 
-uint16_t take_requests(Relation index) {
+void clear_request(Relation index, uint16_t request) {
   LockedMetapage meta(index, LockedBlock::Mode::Change);
-  const uint16_t requests = std::exchange(meta->merge_requested, 0);
+  meta->merge_requested &= ~request;
   meta.store();
-  return requests;
+}
+
+void request_merge_if_due(Relation index) {
+  if (merge_need(index, MergeAppetite::Normal) != MergeNeed::None) {
+    add_request(index, kMergeRequest);
+  }
 }
 
 bool see_that_worker_runs() {
@@ -122,73 +143,111 @@ bool has_other_users(Relation index) {
   return count > 0;
 }
 
-// It never queues for the lock, since every query on the table would then queue behind it. Returns
-// whether to try again.
-bool truncate_if_idle(Relation index) {
-  if (!has_free_end(index)) return false;
-  const bool locked = pg_call([&] {
-    leave_if_database_is_wanted();
+// It never queues for the lock, since every query on the table would then queue behind it.
+bool lock_if_idle(Relation index) {
+  return pg_call([&] {
     return !has_other_users(index) && ConditionalLockRelation(index, AccessExclusiveLock);
   });
-  if (locked) truncate_index(index);
-  return !locked;
 }
 
-// Returns whether the index had asked for a merge, or to be shrunk.
-bool merge_if_requested(Relation index) {
-  if (read_metapage(index).merge_requested == 0 ||
-      !pg_call([&] { return ConditionalLockRelation(index, kIndexLock); }))
-    return false;
-  const MergePacer pace = [&] {
+bool lock_for_work(Relation index) {
+  return pg_call([&] { return ConditionalLockRelation(index, kIndexLock); });
+}
+
+MergePacer pacer_for(Relation index) {
+  return [index] {
     pg_call([&] {
       InvalidateCatalogSnapshot();  // which would hold VACUUM back
       leave_if_in_the_way(index);
     });
   };
-  bool shrinks = false;
-  {
-    const MergeLock lock(index, NoWait{});
-    if (!lock.held()) return false;
-    // Cleared first, so that a request made meanwhile is kept, and an index that fails is not
-    // retried.
-    shrinks = (take_requests(index) & kShrinkRequest) != 0;
-    pause_point("worker: merging");
-    pg_call([&] {
-      pgstat_report_activity(STATE_RUNNING, psprintf("merging %s", RelationGetRelationName(index)));
-    });
-    run_due_merges(lock, MergeAppetite::Normal, pace);
-    if (merge_need(index, MergeAppetite::Normal) != MergeNeed::None) {
-      add_request(index, kMergeRequest);
-    }
-    if (shrinks) move_segments_down(lock, pace);
-  }
-  if (shrinks && truncate_if_idle(index)) awaiting_truncation.insert(RelationGetRelid(index));
-  return true;
 }
 
-using Job = bool (*)(Relation index);
+void report_activity(const char* verb, Relation index) {
+  pg_call([&] {
+    pgstat_report_activity(STATE_RUNNING, psprintf("%s %s", verb, RelationGetRelationName(index)));
+  });
+}
+
+// Merges if the index has asked for that, and takes note if it has asked to be shrunk.
+Outcome attend_to_requests(Relation index) {
+  const uint16_t requests = read_metapage(index).merge_requested;
+  if ((requests & kShrinkRequest) != 0) shrinking.try_emplace(RelationGetRelid(index));
+  if ((requests & kMergeRequest) == 0 || !lock_for_work(index)) return Outcome::Nothing;
+  const MergeLock lock(index, NoWait{});
+  if (!lock.held()) return Outcome::Nothing;
+  // Cleared first, so that a request made meanwhile is kept, and an index that fails is not
+  // retried.
+  clear_request(index, kMergeRequest);
+  pause_point("worker: merging");
+  report_activity("merging", index);
+  run_due_merges(lock, MergeAppetite::Normal, pacer_for(index));
+  request_merge_if_due(index);
+  return Outcome::Worked;
+}
+
+Outcome stop_shrinking(Relation index) {
+  clear_request(index, kShrinkRequest);
+  return Outcome::Nothing;
+}
+
+// A standby's xmin passes a publication only once a later transaction has ended, and on an idle
+// server none would.
+Outcome wait_for_standbys(Relation index) {
+  const uint64_t published = read_metapage(index).published_xid;
+  pg_call([&] {
+    if (ReadNextFullTransactionId().value == published) GetCurrentTransactionId();
+  });
+  return Outcome::Waiting;
+}
+
+// Moves one file, or cuts the end off. The request is cleared under a lock that keeps VACUUM out,
+// so it never takes with it one for space that this has not seen.
+Outcome shrink_further(Relation index) {
+  pg_call(leave_if_database_is_wanted);
+  if ((read_metapage(index).merge_requested & kShrinkRequest) == 0) return Outcome::Nothing;
+  if (shrinking_is_off(index)) return stop_shrinking(index);
+  if (!lock_for_work(index)) return Outcome::Waiting;
+  FileMover::Step step = FileMover::Step::Waiting;
+  if (const MergeLock lock(index, NoWait{}); lock.held()) {
+    report_activity("shrinking", index);
+    step = shrinking.at(RelationGetRelid(index)).mover.step(lock, pacer_for(index));
+    if (step == FileMover::Step::Finished && !has_free_end(index)) return stop_shrinking(index);
+  }
+  if (step == FileMover::Step::Moved) {
+    request_merge_if_due(index);
+    return Outcome::Worked;
+  }
+  // Replay of the lock would wait for that standby's transaction, and then cancel it.
+  if (standby_is_behind(index)) return wait_for_standbys(index);
+  if (step == FileMover::Step::Waiting || !lock_if_idle(index)) return Outcome::Waiting;
+  truncate_index(index);
+  return stop_shrinking(index);
+}
+
+using Job = Outcome (*)(Relation index);
 
 // The index may have been dropped or rebuilt since it was listed, so all is read after locking it.
-bool visit(Oid index_id, Job job) {
-  if (!ConditionalLockRelationOid(index_id, AccessShareLock)) return false;
+Outcome visit(Oid index_id, Job job) {
+  if (!ConditionalLockRelationOid(index_id, AccessShareLock)) return Outcome::Nothing;
   Relation index = try_relation_open(index_id, NoLock);
-  if (index == nullptr) return false;
-  const bool result = is_winnow_index(index) && index->rd_index->indisready &&
-                      !RELATION_IS_OTHER_TEMP(index) && pg_entry([&] { return job(index); });
+  if (index == nullptr) return Outcome::Nothing;
+  const bool ours =
+      is_winnow_index(index) && index->rd_index->indisready && !RELATION_IS_OTHER_TEMP(index);
+  const Outcome outcome = ours ? pg_entry([&] { return job(index); }) : Outcome::Nothing;
   relation_close(index, NoLock);
-  return result;
+  return outcome;
 }
 
-// An error must not keep the worker from the other indexes. It counts as false, so it never
-// causes another round.
-bool visit_in_transaction(Oid index_id, Job job) {
-  volatile bool result = false;
+// An error must not keep the worker from the other indexes.
+Outcome visit_in_transaction(Oid index_id, Job job) {
+  volatile Outcome result = Outcome::Failed;
   PG_TRY();
   {
     StartTransactionCommand();
-    const bool visited = visit(index_id, job);
+    const Outcome outcome = visit(index_id, job);
     CommitTransactionCommand();
-    result = visited;
+    result = outcome;
   }
   PG_CATCH();
   {
@@ -230,20 +289,32 @@ bool visit_all() {
   bool merged = false;
   for (int i = 0; i < list_length(indexes); ++i) {
     CHECK_FOR_INTERRUPTS();
-    merged = visit_in_transaction(list_nth_oid(indexes, i), merge_if_requested) || merged;
+    merged |= visit_in_transaction(list_nth_oid(indexes, i), attend_to_requests) == Outcome::Worked;
   }
   list_free(indexes);
   return merged;
 }
 
-// Returns when no index is waiting any more, or after about a second.
-void retry_truncations() {
-  for (int naps = 0; naps < kNapsPerSecond && !awaiting_truncation.empty(); ++naps) {
+// Takes each index one step further, and returns whether any file was moved.
+bool shrink_all() {
+  bool moved = false;
+  for (auto entry = shrinking.begin(); entry != shrinking.end();) {
+    auto& [index_id, state] = *entry;
+    const Outcome outcome = visit_in_transaction(index_id, shrink_further);
+    moved |= outcome == Outcome::Worked;
+    state.tries_left = outcome == Outcome::Worked ? kTriesToShrink : state.tries_left - 1;
+    const bool gives_up = outcome == Outcome::Failed || state.tries_left == 0;
+    if (gives_up) visit_in_transaction(index_id, stop_shrinking);
+    entry = gives_up || outcome == Outcome::Nothing ? shrinking.erase(entry) : std::next(entry);
+  }
+  return moved;
+}
+
+// Merges come first, so this returns after any move.
+void shrink_for(int naps) {
+  for (; naps > 0 && !shrinking.empty(); --naps) {
     pg_entry(nap);
-    for (auto index = awaiting_truncation.begin(); index != awaiting_truncation.end();) {
-      index = visit_in_transaction(*index, truncate_if_idle) ? std::next(index)
-                                                             : awaiting_truncation.erase(index);
-    }
+    if (shrink_all()) return;
   }
 }
 
@@ -253,12 +324,13 @@ void run_worker(Oid database) {
   BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
   WINNOW_DISABLE_TRANSACTION_TIMEOUT();
   SetConfigOption("lock_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
+  // A commit that waited for a standby would keep the exclusive lock of a cut meanwhile.
+  if (synchronous_commit > SYNCHRONOUS_COMMIT_LOCAL_FLUSH) {
+    SetConfigOption("synchronous_commit", "local", PGC_SUSET, PGC_S_OVERRIDE);
+  }
   take_worker_lock();
-  for (int seconds = 0;; ++seconds) {
-    while (visit_all()) {
-    }
-    if (awaiting_truncation.empty() || seconds == kSecondsToWait) break;
-    retry_truncations();
+  for (bool merged = visit_all(); merged || !shrinking.empty(); merged = visit_all()) {
+    shrink_for(merged ? 1 : kNapsPerSecond);
   }
   const LOCKTAG tag = worker_lock();
   LockRelease(&tag, ExclusiveLock, true);

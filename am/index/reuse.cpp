@@ -99,6 +99,11 @@ uint64_t free_retired_blocks(const SealLock& lock) {
   return list.retired_block_count();
 }
 
+bool standby_is_behind(Relation index) {
+  const uint64_t published = read_metapage(index).published_xid;
+  return RelationNeedsWAL(index) && pg_call([] { return standby_horizon(); }) <= published;
+}
+
 SpaceAudit audit_space(const MergeLock& lock, Leaks leaks) {
   Relation index = lock.index();
   pause_point("leaks: searching");

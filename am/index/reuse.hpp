@@ -23,6 +23,9 @@ class ReaderGuard {
 // Frees the retired blocks that no reader can need, and returns how many others are left.
 uint64_t free_retired_blocks(const SealLock& lock);
 
+// Whether a standby has reported a snapshot that may date from before the last publication.
+bool standby_is_behind(Relation index);
+
 // Blocks that are being written look leaked, so this needs both locks.
 SpaceAudit audit_space(const MergeLock& lock, Leaks leaks);
 

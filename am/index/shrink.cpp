@@ -1,14 +1,17 @@
 #include "am/index/shrink.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "am/index/pending_list.hpp"
 #include "am/index/reuse.hpp"
 #include "am/storage/pause_point.hpp"
+#include "columnar/interrupts.hpp"
 
 extern "C" {
 #include "access/table.h"
 #include "catalog/storage.h"
+#include "storage/lmgr.h"
 #include "utils/guc.h"
 #include "utils/rel.h"
 }
@@ -19,10 +22,11 @@ namespace {
 // Less than this is not worth a lock. It also covers the pending list.
 constexpr uint64_t kLeastGain = 128;
 
-// The smallest hole that FileWriter is sure to use.
+// Even the largest file is spread over holes of this size.
 constexpr uint32_t kUsefulHole = 64;
 
-constexpr int kNapsForReaders = 20;
+// The pages of the last move are usually free a moment later, and the next file may fit there.
+constexpr int kStepsForReaders = 20;
 
 uint64_t live_pages(const SegmentList& list) {
   uint64_t pages = 0;
@@ -48,33 +52,41 @@ const SegmentEntry& last_in_file(const SegmentList& list) {
                            [](const auto& a, const auto& b) { return end_of(a) < end_of(b); });
 }
 
-// Whether the holes before a file's last block would take a copy of it.
-bool fits_lower(const SegmentList& list, const StoredFile& file) {
-  std::vector<Extent> used = list.all_extents();
-  std::sort(used.begin(), used.end(), [](Extent a, Extent b) { return a.first < b.first; });
+// Allocates room for a copy of the file before its last block: all that it needs, or none.
+std::vector<Extent> reserve_lower(Relation index, const StoredFile& file) {
   const BlockNumber end = end_of(file.extents());
-  const uint32_t least = std::min(kUsefulHole, file.page_count() / 16);
-  uint64_t room = 0;
-  BlockNumber from = 0;
-  for (const Extent extent : used) {
-    if (extent.first >= end) break;
-    if (extent.first - from >= least) room += extent.first - from;
-    from = extent.first + extent.count;
+  const uint32_t least = std::clamp(file.page_count() / 16, 1U, kUsefulHole);
+  std::vector<Extent> room;
+  for (uint32_t left = file.page_count(); left > 0; left -= room.back().count) {
+    room.push_back(allocate_blocks(index, std::min(least, left), left));
+    if (room.back().first >= end) {
+      free_blocks(index, room);
+      return {};
+    }
   }
-  return room >= file.page_count();
+  return room;
 }
 
 // The copy has a new owner, so that a reader on a standby can still tell when a page has moved.
-StoredFile copy_of(Relation index, const StoredFile& file, const MergePacer& pace) {
-  FileWriter writer(index, file.page_count(), pace);
+StoredFile describe_copy(Relation index, const StoredFile& file, std::span<const Extent> room) {
+  ByteWriter out;  // as StoredFile::write() would
+  out.put_varint(static_cast<uint64_t>(new_owner(index)));
+  out.put(file.checksum());
+  write_extents(out, room);
+  ByteReader in(out.bytes());
+  return StoredFile::read(in);
+}
+
+void copy_pages(Relation index, const StoredFile& from, const StoredFile& to,
+                const MergePacer& pace) {
+  verify_checksum(index, from, pace);
   std::array<uint8_t, kPageBytes> payload;
-  for (uint32_t number = 0; number < file.page_count(); ++number) {
-    copy_payload(index, file.block_of(PageNo{number}), file.owner(), payload.data());
-    writer.write(writer.allocate(), payload);
+  for (uint32_t number = 0; number < from.page_count(); ++number) {
+    check_interrupts();
+    copy_payload(index, from.block_of(PageNo{number}), from.owner(), payload.data());
+    write_block(index, to.block_of(PageNo{number}), to.owner(), payload);
+    pace();
   }
-  StoredFile copy = writer.finish();
-  if (copy.checksum() != file.checksum()) raise_corrupted(index, "A file fails its checksum.");
-  return copy;
 }
 
 // Moves the file that lies last, and returns whether that was possible and worth while.
@@ -84,15 +96,12 @@ bool move_last_file(Relation index, const MergePacer& pace) {
   const SegmentEntry& last = last_in_file(list);
   const auto member = end_of(last.file.extents()) == end_of(last) ? &SegmentEntry::file
                                                                   : &SegmentEntry::deleted_file;
-  if (end_of(last) <= live_pages(list) * 9 / 8 + kLeastGain || !fits_lower(list, last.*member)) {
-    return false;
-  }
-  const StoredFile copy = copy_of(index, last.*member, pace);
+  if (end_of(last) <= live_pages(list) * 9 / 8 + kLeastGain) return false;
+  const std::vector<Extent> room = reserve_lower(index, last.*member);
+  if (room.empty()) return false;
+  const StoredFile copy = describe_copy(index, last.*member, room);
+  copy_pages(index, last.*member, copy, pace);
   pause_point("shrink: copy written");
-  if (end_of(copy.extents()) >= end_of(last)) {
-    free_blocks(index, copy.extents());
-    return false;
-  }
   const SealLock lock(index);
   SegmentList current = read_segment_list(index);
   current.retire(std::exchange((*current.find(last.id())).*member, copy));
@@ -114,14 +123,30 @@ void drop_blocks(PendingListAddress& pending) {
   pending = {.head = start, .tail = start};
 }
 
-// From 18 there is a setting as well as the table's option.
+// From 18 the option may be left unset. A template, so that it can ask for the member.
+template <class Options>
+std::optional<bool> truncate_option(const Options* options) {
+  if (options == nullptr) return std::nullopt;
+  if constexpr (requires { options->vacuum_truncate_set; }) {
+    if (!options->vacuum_truncate_set) return std::nullopt;
+  }
+  return options->vacuum_truncate;
+}
+
+// Nothing if the table is locked exclusively, or about to be, which stops its queries anyway.
+std::optional<bool> table_truncate_option(Relation index) {
+  if (!ConditionalLockRelationOid(index->rd_index->indrelid, AccessShareLock)) return std::nullopt;
+  Relation table = table_open(index->rd_index->indrelid, NoLock);
+  const auto option = truncate_option(reinterpret_cast<const StdRdOptions*>(table->rd_options));
+  table_close(table, AccessShareLock);
+  return option;
+}
+
+// From 18 there is a setting, which the table's option overrides.
 bool table_may_be_truncated(Relation index) {
   const char* const setting = GetConfigOption("vacuum_truncate", true, false);
-  Relation table = table_open(index->rd_index->indrelid, AccessShareLock);
-  const auto* options = reinterpret_cast<const StdRdOptions*>(table->rd_options);
-  const bool allowed = options == nullptr || options->vacuum_truncate;
-  table_close(table, AccessShareLock);
-  return allowed && (setting == nullptr || strcmp(setting, "off") != 0);
+  const bool by_default = setting == nullptr || strcmp(setting, "off") != 0;
+  return table_truncate_option(index).value_or(by_default);
 }
 
 }  // namespace
@@ -131,15 +156,27 @@ bool should_shrink(Relation index) {
          pg_call([&] { return table_may_be_truncated(index); });
 }
 
-void move_segments_down(const MergeLock& lock, const MergePacer& pace) {
-  // Seals may keep adding files at the end.
-  for (size_t moves = 4 * read_segment_list(lock.index()).segments.size(); moves > 0; --moves) {
-    for (int naps = 0; naps < kNapsForReaders && free_retired_blocks(SealLock(lock.index())) != 0;
-         ++naps) {
-      nap();
-    }
-    if (!move_last_file(lock.index(), pace)) return;
+bool shrinking_is_off(Relation index) {
+  return pg_call([&] { return !table_truncate_option(index).value_or(true); });
+}
+
+FileMover::Step FileMover::step(const MergeLock& lock, const MergePacer& pace) {
+  Relation index = lock.index();
+  if (!std::exchange(started_, true)) {
+    audit_space(lock, Leaks::Free);  // an earlier worker may have left in the middle of a move
+    moves_left_ = 4 * read_segment_list(index).segments.size();
   }
+  const bool has_retired = free_retired_blocks(SealLock(index)) != 0;
+  if (has_retired && ++steps_waited_ <= kStepsForReaders) return Step::Waiting;
+
+  // A try that fails is logged too, so it is not repeated until something has changed.
+  const Owner list = read_metapage(index).segment_list.owner;
+  if (moves_left_ > 0 && std::exchange(tried_list_, list) != list && move_last_file(index, pace)) {
+    --moves_left_;
+    steps_waited_ = 0;
+    return Step::Moved;
+  }
+  return has_retired ? Step::Waiting : Step::Finished;
 }
 
 bool has_free_end(Relation index) {

@@ -9,9 +9,26 @@ namespace winnow {
 // Whether much of the file holds no segment, and its table's vacuum_truncate allows cutting it.
 bool should_shrink(Relation index);
 
-// Afterwards the last block in use is little past what the segments need, unless readers keep
-// retired pages in the way or a segment is too large for the room below it.
-void move_segments_down(const MergeLock& lock, const MergePacer& pace);
+// Whether the table's option has been turned off since. It never waits for the table.
+bool shrinking_is_off(Relation index);
+
+// Moves one index's files down, one at a step, so that others can have the merge lock in between.
+class FileMover {
+ public:
+  enum class Step : uint8_t {
+    Moved,
+    Waiting,   // for the readers of retired pages
+    Finished,  // the last file is low enough, or too large for the room below it
+  };
+
+  Step step(const MergeLock& lock, const MergePacer& pace);
+
+ private:
+  bool started_ = false;
+  size_t moves_left_ = 0;  // seals may keep adding files at the end
+  int steps_waited_ = 0;
+  Owner tried_list_ = Owner::None;
+};
 
 // Whether truncate_index() would gain enough to be worth its lock.
 bool has_free_end(Relation index);

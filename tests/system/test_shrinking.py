@@ -6,13 +6,16 @@ import pytest
 
 from tests.system import live_table as live
 
-NO_WORKER = """SELECT count(*) = 0 FROM pg_stat_activity
-               WHERE backend_type = 'winnow merge worker' AND datname = current_database()"""
+WORKER = """FROM pg_stat_activity
+            WHERE backend_type = 'winnow merge worker' AND datname = current_database()"""
+NO_WORKER = f"SELECT count(*) = 0 {WORKER}"
+NEXT_XID = "SELECT txid_snapshot_xmax(txid_current_snapshot())"
 SNUG = """SELECT pg_relation_size('docs_idx') <= 1.2 * sum(bytes) + 16 * 8192
           FROM winnow.segments('docs_idx')"""
 SCAN = "DECLARE c CURSOR FOR SELECT id FROM docs WHERE body ||| 'all'"
 KEPT = 300
 REQUESTS = 32 + 466  # their place in the index's file
+SHRINK = 2
 
 
 def hollow_out(db):
@@ -28,6 +31,12 @@ def hollow_out(db):
 def wait_until_snug(db):
     db.wait_until(SNUG, seconds=30)
     db.wait_until(NO_WORKER)
+
+
+def requests(cluster, db):
+    db.execute("CHECKPOINT")
+    file = cluster.data / db.value("SELECT pg_relation_filepath('docs_idx')")
+    return file.read_bytes()[REQUESTS]
 
 
 def hold_the_worker(db, point):
@@ -53,12 +62,93 @@ def test_vacuum_truncate_off_keeps_the_file(cluster, db):
     hollow_out(db)
     db.execute("ALTER TABLE docs SET (vacuum_truncate = off)")
     db.execute(f"ALTER DATABASE {db.info.dbname} SET winnow.pause_points = on")
-    db.execute("SELECT pg_advisory_lock(hashtext('worker: merging'))")
+    db.execute("SELECT pg_advisory_lock(hashtext('shrink: copy written'))")
     db.execute("VACUUM docs")
-    db.execute("CHECKPOINT")
-    file = cluster.data / db.value("SELECT pg_relation_filepath('docs_idx')")
-    assert file.read_bytes()[REQUESTS] == 0
+    assert requests(cluster, db) == 0
     assert db.value(NO_WORKER)
+
+
+def test_the_tables_option_overrides_the_setting(cluster, db):
+    if db.value("SELECT current_setting('vacuum_truncate', true)") is None:
+        pytest.skip("the setting is new in PostgreSQL 18")
+    hollow_out(db)
+    db.execute("SET vacuum_truncate = off")
+    db.execute("ALTER TABLE docs SET (fillfactor = 90)")
+    db.execute("VACUUM docs")
+    assert (requests(cluster, db), db.value(SNUG)) == (0, False)
+    db.execute("ALTER TABLE docs SET (vacuum_truncate = on)")
+    db.execute("VACUUM docs")
+    wait_until_snug(db)
+
+
+def test_turning_vacuum_truncate_off_stops_a_cut_that_is_under_way(cluster, db):
+    hollow_out(db)
+    hold_the_worker(db, "shrink: copy written")
+    db.execute("ALTER TABLE docs SET (vacuum_truncate = off)")
+    db.execute("SELECT pg_advisory_unlock_all()")
+    db.wait_until(NO_WORKER)
+    assert (requests(cluster, db), db.value(SNUG)) == (0, False)
+
+
+def test_a_merge_runs_between_two_moves(db):
+    hollow_out(db)
+    hold_the_worker(db, "shrink: copy written")
+    with db.settings({"winnow.background_merge": "off"}):
+        live.insert(db, 200_000, 20 * live.ROWS_PER_SEAL)
+    piled_up = len(live.segments(db))
+    # The worker gets the lock that it is waiting for, and stops at its next move.
+    db.execute(
+        "SELECT pg_advisory_unlock_all(), pg_advisory_lock(hashtext('shrink: copy written'))"
+    )
+    db.wait_until("SELECT count(*) < %s FROM winnow.segments('docs_idx')", [piled_up], seconds=30)
+    db.execute("SELECT pg_advisory_unlock_all()")
+    db.wait_until(NO_WORKER)
+    live.check(db)
+
+
+def test_the_next_worker_takes_over_from_one_that_left(cluster, db):
+    hollow_out(db)
+    hold_the_worker(db, "shrink: copy written")
+    db.execute(f"SELECT pg_terminate_backend(pid, 30000) {WORKER}")
+    db.execute("SELECT pg_advisory_unlock_all()")
+    assert requests(cluster, db) == SHRINK
+    live.create(db, name="other")
+    for n in range(12):  # until it needs a merge
+        live.insert(db, n * live.ROWS_PER_SEAL, live.ROWS_PER_SEAL, "other")
+    wait_until_snug(db)
+    assert requests(cluster, db) == 0
+    live.check(db)
+
+
+def test_the_cut_does_not_wait_for_a_synchronous_standby(make_cluster):
+    primary = make_cluster()
+    with primary.connect() as db:
+        db.execute("SET synchronous_commit = local; SET lock_timeout = '20s'")
+        primary.configure({"synchronous_standby_names": "nobody", "synchronous_commit": "on"})
+        db.wait_until("SELECT current_setting('synchronous_standby_names') = 'nobody'")
+        hollow_out(db)
+        db.execute("VACUUM (TRUNCATE false) docs")
+        wait_until_snug(db)
+        live.check(db)
+
+
+def test_the_cut_waits_for_a_snapshot_that_a_standby_has_reported(make_cluster):
+    primary = make_cluster()
+    with primary.connect() as db:
+        hollow_out(db)
+        feedback = {"hot_standby_feedback": "on", "wal_receiver_status_interval": 1}
+        standby = make_cluster(feedback | {"max_standby_streaming_delay": 0}, primary)
+        with standby.connect() as replica, replica.transaction():
+            replica.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            assert replica.value("SELECT count(*) FROM docs") == KEPT
+            db.wait_until("SELECT count(backend_xmin) = 1 FROM pg_stat_replication")
+            size, xid = live.size(db), db.value(NEXT_XID)
+            db.execute("VACUUM (TRUNCATE false) docs")
+            db.wait_until(f"SELECT ({NEXT_XID}) > %s", [xid])  # the worker's, to wait or to cut
+            db.execute("SELECT pg_sleep(0.5)")
+            standby.catch_up(primary)
+            assert (live.count(replica), live.size(db)) == (KEPT, size)
+        wait_until_snug(db)
 
 
 def test_the_file_is_cut_only_once_its_readers_have_left_and_none_waits_meanwhile(db, connect):
