@@ -39,14 +39,14 @@ def test_an_index_and_a_query_run_unchanged_in_a_new_connection(make_db, cluster
         FROM generate_series(1, 3000) n;
         CREATE INDEX ON hn_items
         USING paradedb (((text)::pdb.unicode_words('pnorms=true')), score, "time")
-        WITH (partition_by=ctid, target_segment_count=4);
-        ANALYZE hn_items
+        WITH (partition_by=ctid, target_segment_count=4)
     """)
+    db.execute("VACUUM ANALYZE hn_items")
     query = """SELECT id, pdb.score(id) AS relevance FROM hn_items
         WHERE text ||| 'database' AND score > 10 ORDER BY relevance DESC LIMIT 10"""
     with cluster.connect(db.info.dbname) as fresh:
         (scan,) = st.search_nodes(fresh, query)
-    assert (scan["Order By"], scan["Heap Fetches"] < 50) == (["winnow.score DESC"], True)
+    assert (scan["Order By"], scan["Heap Fetches"]) == (["winnow.score DESC"], 10)
     assert "Filter" not in scan
     assert [row[0] for row in db.rows(query)] == [11, 15, 19, 23, 27, 31, 35, 39, 51, 55]
     assert db.value("SELECT count(*) FROM winnow.segments('hn_items_text_score_time_idx')") > 1
