@@ -11,6 +11,16 @@ namespace {
 // to beat scoring all that pass.
 constexpr double kSelectiveShare = 0.02;
 
+// A sieve gains from a filter that passes less than this share, unless that has searches to run.
+constexpr double kSiftedShare = 0.7;
+
+bool has_search(const Filter* filter) {
+  check_recursion();
+  return filter->kind == Filter::Kind::Matches ||
+         std::any_of(filter->children.begin(), filter->children.end(),
+                     [](const Filter& child) { return has_search(&child); });
+}
+
 void add_conjuncts(const Filter& filter, std::vector<const Filter*>& conjuncts) {
   check_recursion();
   if (filter.kind == Filter::Kind::And) {
@@ -81,7 +91,9 @@ void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery
     rest = matching_docs(segment, conjuncts);
     if (!rest) return;
   }
-  const TopKSearch search{plan.clauses, rest.get(), segment.doc_count(), collector};
+  const bool sifts_filter = rest != nullptr && share < kSiftedShare &&
+                            std::none_of(conjuncts.begin(), conjuncts.end(), has_search);
+  const TopKSearch search{plan.clauses, rest.get(), segment.doc_count(), collector, sifts_filter};
   if (algorithm == TopKAlgorithm::BlockMaxWand) {
     block_max_wand_top_k(search, begin);
   } else {

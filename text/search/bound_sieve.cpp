@@ -22,6 +22,18 @@ void BoundSieve::add_bits(DocId first, Bytes words, double bound) {
                                sums_.data() + (first - base_));
 }
 
+void BoundSieve::add_set(DocSet& set, DocId doc_count, double bound) {
+  Window window;
+  for (DocId from = base_; from < end_; from = window.start + kWindowDocs) {
+    window.fill(window_start(from), doc_count);
+    set.restrict(window);
+    const size_t first = (from - window.start) / 64;
+    const size_t last = std::min((end_ - window.start + 63) / 64, kWindowWords);
+    const auto* const words = reinterpret_cast<const uint8_t*>(&window.words[first]);
+    add_bits(from, {words, (last - first) * sizeof(uint64_t)}, bound);
+  }
+}
+
 void BoundSieve::drain(double min_score, Hits& hits) {
   const auto least = static_cast<uint8_t>(std::clamp(min_score * scale_, 1.0, 255.0));
   const size_t size = (size_t{end_} - base_ + 255) / 256 * 256;

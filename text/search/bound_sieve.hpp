@@ -28,6 +28,8 @@ class BoundSieve {
   void add_docs(std::span<const DocId> docs, double bound);
   // Words of a bitmap, from the doc `first` on. Each overlaps the range.
   void add_bits(DocId first, Bytes words, double bound);
+  // The set's members, in a segment of `doc_count` docs.
+  void add_set(DocSet& set, DocId doc_count, double bound);
 
   // Replaces `hits` with the docs that may reach `min_score`, which is positive, each scoring 0.
   void drain(double min_score, Hits& hits);

@@ -144,9 +144,13 @@ class MaxScore {
 
   void sift(DocId begin, DocId end) {
     if (!sieve_) sieve_ = std::make_unique<BoundSieve>();
-    sieve_->start(begin, end, total_bound_, parts_.size());
+    // The filter counts as one more term, without which all the others fall short.
+    const double min_score = search_.min_score();
+    const double filter_bound = search_.sifts_filter ? total_bound_ - min_score : 0;
+    sieve_->start(begin, end, total_bound_ + filter_bound, parts_.size() + 1);
     for (const Part& part : parts_) part.scorer->as_term()->add_bounds(*sieve_, part.bound);
-    sieve_->drain(search_.min_score(), candidates_);
+    if (search_.sifts_filter) sieve_->add_set(*search_.filter, search_.doc_count, filter_bound);
+    sieve_->drain(min_score + filter_bound, candidates_);
 
     std::sort(parts_.begin(), parts_.end(),
               [](const Part& a, const Part& b) { return a.bound > b.bound; });

@@ -36,6 +36,7 @@ struct TopKSearch {
   DocSet* filter;  // may be null for the algorithms that follow the clauses
   DocId doc_count;
   Collector& collector;
+  bool sifts_filter = false;  // it is cheap and rules out enough docs to join a BoundSieve
 };
 
 // These consider the docs from `begin` on that match a clause.
