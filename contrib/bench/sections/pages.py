@@ -35,19 +35,30 @@ def page(run: Run, out: Section) -> None:
 
 
 def parallel_groups(run: Run, out: Section) -> None:
-    """Each source's count, mean score and first and last time, over all rows that lack a word. The
-    planner chooses for itself whether to use the worker."""
+    """Each source's count, mean score and first and last time: over the corpus's rows that lack a
+    word, and over eight copies of those three columns. The planner chooses for itself whether to
+    use the worker."""
+    run.build()
+    run.session.execute("""
+        CREATE TABLE scratch.copies WITH (autovacuum_enabled = off) AS
+        SELECT source, score, "time" FROM generate_series(1, 8), items;
+        CREATE INDEX ON scratch.copies USING winnow (source winnow.keyword_ops, score, "time")""")
+    run.session.execute("VACUUM ANALYZE scratch.copies")
     columns = 'source, count(*), avg(score), min("time"), max("time")'
-    groups = aggregate(columns, "NOT text ||| $1", "GROUP BY 1")
-    queries = run.queries(1)[:3]
-    sides = [
-        run.time(replace(groups, settings={"max_parallel_workers_per_gather": workers}), queries)
-        for workers in ("0", "1")
-    ]
-    serial, parallel = shared(*sides)
-    out.table(TIMING_HEADER, [timing_row("no worker", serial), timing_row("one worker", parallel)])
-    gain = serial.mean() / parallel.mean()
-    out.goal("a long grouping with one worker: faster than serial", gain, ">", 1)
+    statements = {
+        "the corpus": aggregate(columns, "NOT text ||| $1", "GROUP BY 1"),
+        "eight copies": aggregate(columns, "source <> $1", "GROUP BY 1").on("scratch.copies"),
+    }
+    rows = []
+    for name, statement in statements.items():
+        limits = ({"max_parallel_workers_per_gather": workers} for workers in ("0", "1"))
+        serial, parallel = shared(
+            *(run.time(replace(statement, settings=limit), run.queries(1)[:3]) for limit in limits)
+        )
+        rows += [timing_row(f"{name}, serial", serial), timing_row(f"{name}, a worker", parallel)]
+        gain = serial.mean() / parallel.mean()
+        out.goal(f"grouping {name} with a worker: faster than serial", gain, ">", 1)
+    out.table(TIMING_HEADER, rows)
 
 
 def _weighted_table(out: Section, labels: Sequence[str], sides: Sequence[Timings]) -> list[float]:
