@@ -49,7 +49,8 @@ Node* call_of(Oid function, List* arguments) {
 // The function of schema winnow that is not overloaded. Simplifying fills in its defaults.
 Node* build_query(const char* builder, List* arguments) {
   List* name = list_make2(makeString(pstrdup("winnow")), makeString(pstrdup(builder)));
-  return call_of(LookupFuncName(name, -1, nullptr, false), arguments);
+  const Oid unused = InvalidOid;  // the look-up asserts that it has an array of types
+  return call_of(LookupFuncName(name, -1, &unused, false), arguments);
 }
 
 Oid find_function(Oid schema, const char* name, std::initializer_list<Oid> types) {
