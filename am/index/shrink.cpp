@@ -67,16 +67,6 @@ std::vector<Extent> reserve_lower(Relation index, const StoredFile& file) {
   return room;
 }
 
-// The copy has a new owner, so that a reader on a standby can still tell when a page has moved.
-StoredFile describe_copy(Relation index, const StoredFile& file, std::span<const Extent> room) {
-  ByteWriter out;  // as StoredFile::write() would
-  out.put_varint(static_cast<uint64_t>(new_owner(index)));
-  out.put(file.checksum());
-  write_extents(out, room);
-  ByteReader in(out.bytes());
-  return StoredFile::read(in);
-}
-
 void copy_pages(Relation index, const StoredFile& from, const StoredFile& to,
                 const MergePacer& pace) {
   verify_checksum(index, from, pace);
@@ -99,7 +89,8 @@ bool move_last_file(Relation index, const MergePacer& pace) {
   if (end_of(last) <= live_pages(list) * 9 / 8 + kLeastGain) return false;
   const std::vector<Extent> room = reserve_lower(index, last.*member);
   if (room.empty()) return false;
-  const StoredFile copy = describe_copy(index, last.*member, room);
+  // The copy has a new owner, so that a reader on a standby can still tell when a page has moved.
+  const StoredFile copy(new_owner(index), (last.*member).checksum(), room);
   copy_pages(index, last.*member, copy, pace);
   pause_point("shrink: copy written");
   const SealLock lock(index);

@@ -40,10 +40,13 @@ void read_and_verify(Relation index, const StoredFile& file, Visit visit) {
 
 }  // namespace
 
-StoredFile::StoredFile(const FileAddress& address)
-    : owner_(address.owner), checksum_(address.checksum) {
-  for (uint32_t i = 0; i < address.extent_count; ++i) append(address.extents[i]);
+StoredFile::StoredFile(Owner owner, uint32_t checksum, std::span<const Extent> extents)
+    : owner_(owner), checksum_(checksum) {
+  for (const Extent extent : extents) append(extent);
 }
+
+StoredFile::StoredFile(const FileAddress& address)
+    : StoredFile(address.owner, address.checksum, {address.extents.data(), address.extent_count}) {}
 
 FileAddress StoredFile::address() const {
   FileAddress address{owner_, checksum_, static_cast<uint32_t>(extents_.size()), {}};
@@ -62,11 +65,9 @@ void StoredFile::write(ByteWriter& out) const {
 }
 
 StoredFile StoredFile::read(ByteReader& in) {
-  StoredFile file;
-  file.owner_ = Owner{in.get_varint()};
-  file.checksum_ = in.get<uint32_t>();
-  for (const Extent extent : read_extents(in)) file.append(extent);
-  return file;
+  const Owner owner{in.get_varint()};
+  const auto checksum = in.get<uint32_t>();
+  return {owner, checksum, read_extents(in)};
 }
 
 BlockNumber StoredFile::block_of(PageNo number) const {

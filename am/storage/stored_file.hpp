@@ -13,6 +13,7 @@ namespace winnow {
 class StoredFile {
  public:
   StoredFile() = default;
+  StoredFile(Owner owner, uint32_t checksum, std::span<const Extent> extents);
   explicit StoredFile(const FileAddress& address);
   FileAddress address() const;
 
