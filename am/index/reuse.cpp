@@ -48,9 +48,11 @@ uint64_t standby_horizon() {
   for (uint32 i = 0; i < ProcGlobal->allProcCount; ++i) {
     const volatile PGPROC& process = ProcGlobal->allProcs[i];
     const TransactionId xmin = process.xmin;
-    if ((process.statusFlags & PROC_AFFECTS_ALL_HORIZONS) != 0 && TransactionIdIsNormal(xmin)) {
-      horizon = std::min(horizon, widen(xmin));
+    if ((process.statusFlags & PROC_AFFECTS_ALL_HORIZONS) == 0 || !TransactionIdIsNormal(xmin)) {
+      continue;
     }
+    // A WAL sender that has exited leaves its flag and its xmin in the entry.
+    if (BackendPidGetProc(process.pid) == &process) horizon = std::min(horizon, widen(xmin));
   }
   return horizon;
 }

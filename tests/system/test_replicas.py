@@ -97,6 +97,21 @@ def test_feedback_keeps_the_pages_that_a_standby_needs(primary, make_cluster, sl
         assert sorted(found) == list(range(1, ROWS + 1))
 
 
+def test_a_standby_that_has_left_holds_no_pages_back(primary, make_cluster):
+    standby = make_cluster({"hot_standby_feedback": "on"}, primary)
+    with primary.connect() as db:
+        db.wait_until("SELECT count(backend_xmin) = 1 FROM pg_stat_replication")
+        standby.stop()
+        db.wait_until("SELECT count(*) = 0 FROM pg_stat_activity WHERE backend_type = 'walsender'")
+        fresh = live.size(db)
+        rewrite_twice(db)
+        assert live.size(db) < 2.2 * fresh
+        db.execute("SET winnow.background_merge = on")
+        db.execute("DELETE FROM docs WHERE id > 500")
+        db.execute("VACUUM docs")
+        db.wait_until("SELECT pg_relation_size('docs_idx') < %s", [fresh / 2], seconds=30)
+
+
 def test_a_publication_is_dated_after_every_commit_that_is_replayed_before_it(cluster, db):
     live.create(db)
     seal = "INSERT INTO docs (body) VALUES (repeat('filler ', 25000))"
