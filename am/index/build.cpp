@@ -82,7 +82,7 @@ IndexBuildResult publish_ranges(BuildJob& job, uint32_t processes, Relation inde
   IndexBuildResult result{};
   SegmentList list;
   for (const BuiltRange& range : job.results()) {
-    for (SegmentEntry& entry : SegmentList::read(index, range.segments, 0).segments) {
+    for (SegmentEntry& entry : SegmentList::read_unpublished(index, range.segments).segments) {
       result.index_tuples += entry.summary.doc_count;
       list.segments.push_back(std::move(entry));
     }

@@ -127,7 +127,7 @@ GuardedContents current_contents(Relation index) {
 
   // Only copying happens under the lock, which keeps writers waiting.
   SegmentList list;
-  if (!same_list) list = SegmentList::read(index, meta->segment_list, meta->published_xid);
+  if (!same_list) list = SegmentList::read(index, meta);
   std::vector<uint8_t> rows =
       read_pending_rows(index, meta, same_head ? old->meta.pending.tail : meta->pending.head);
   ReaderGuard guard(index, meta.unlock());

@@ -112,7 +112,7 @@ SpaceAudit audit_space(const MergeLock& lock, Leaks leaks) {
   const SealLock seal_lock(index);
   const LockedMetapage meta(index, LockedBlock::Mode::Read);
   const FileAddress& address = meta->segment_list;
-  std::vector<Extent> in_use = SegmentList::read(index, address, 0).all_extents();
+  std::vector<Extent> in_use = SegmentList::read(index, meta).all_extents();
   in_use.insert(in_use.end(), address.extents.begin(),
                 address.extents.begin() + address.extent_count);
   for (uint32_t i = 0; i < meta->pending.block_count; ++i) {

@@ -21,16 +21,33 @@ void write_entry(ByteWriter& out, const SegmentEntry& entry) {
   if (entry.deleted_count != 0) entry.deleted_file.write(out);
 }
 
-SegmentEntry read_entry(ByteReader& in) {
-  SegmentEntry entry{.file = StoredFile::read(in),
+SegmentEntry read_entry(ByteReader& in, XLogRecPtr listed_at) {
+  SegmentEntry entry{.file = StoredFile::read(in, listed_at),
                      .summary = {PageNo{in.get_varint32()}, in.get_varint32(), Tid(in.get_varint()),
                                  Tid(in.get_varint())},
                      .deleted_count = in.get_varint32()};
   check_stored(entry.deleted_count < entry.summary.doc_count &&
                    entry.summary.first_tid <= entry.summary.last_tid,
                "the segment list has an impossible entry");
-  if (entry.deleted_count != 0) entry.deleted_file = StoredFile::read(in);
+  if (entry.deleted_count != 0) entry.deleted_file = StoredFile::read(in, listed_at);
   return entry;
+}
+
+SegmentList read_list(Relation index, const FileAddress& address, uint64_t published_xid,
+                      XLogRecPtr listed_at) {
+  SegmentList list;
+  if (address.owner == Owner::None) return list;
+  const std::vector<uint8_t> bytes = read_whole_file(index, StoredFile(address));
+  ByteReader in(bytes);
+  for (uint64_t left = in.get_varint(); left > 0; --left) {
+    list.segments.push_back(read_entry(in, listed_at));
+  }
+  for (uint64_t left = in.get_varint(); left > 0; --left) {
+    const uint64_t xid = in.get_varint();
+    list.retired.push_back({xid != 0 ? xid : published_xid, read_extents(in)});
+  }
+  check_stored(in.at_end(), "the segment list is too long");
+  return list;
 }
 
 void append(std::vector<Extent>& to, std::span<const Extent> extents) {
@@ -43,18 +60,12 @@ uint64_t next_xid() {
 
 }  // namespace
 
-SegmentList SegmentList::read(Relation index, const FileAddress& address, uint64_t published_xid) {
-  SegmentList list;
-  if (address.owner == Owner::None) return list;
-  const std::vector<uint8_t> bytes = read_whole_file(index, StoredFile(address));
-  ByteReader in(bytes);
-  for (uint64_t left = in.get_varint(); left > 0; --left) list.segments.push_back(read_entry(in));
-  for (uint64_t left = in.get_varint(); left > 0; --left) {
-    const uint64_t xid = in.get_varint();
-    list.retired.push_back({xid != 0 ? xid : published_xid, read_extents(in)});
-  }
-  check_stored(in.at_end(), "the segment list is too long");
-  return list;
+SegmentList SegmentList::read(Relation index, const LockedMetapage& meta) {
+  return read_list(index, meta->segment_list, meta->published_xid, meta.lsn());
+}
+
+SegmentList SegmentList::read_unpublished(Relation index, const FileAddress& address) {
+  return read_list(index, address, 0, kNeverReused);
 }
 
 FileAddress SegmentList::write(Relation index) const {
@@ -115,8 +126,7 @@ uint64_t doc_count(std::span<const SegmentEntry> segments) {
 }
 
 SegmentList read_segment_list(Relation index) {
-  const LockedMetapage meta(index, LockedBlock::Mode::Read);
-  return SegmentList::read(index, meta->segment_list, meta->published_xid);
+  return SegmentList::read(index, LockedMetapage(index, LockedBlock::Mode::Read));
 }
 
 void publish(const SealLock& lock, const SegmentList& list,

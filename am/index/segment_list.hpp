@@ -30,8 +30,8 @@ struct RetiredBlocks {
 };
 
 struct SegmentList {
-  // The caller holds the metapage's lock, or otherwise knows that the file stays.
-  static SegmentList read(Relation index, const FileAddress& address, uint64_t published_xid);
+  static SegmentList read(Relation index, const LockedMetapage& meta);
+  static SegmentList read_unpublished(Relation index, const FileAddress& address);
   FileAddress write(Relation index) const;
 
   // Throws if there is no such segment.

@@ -73,7 +73,7 @@ void copy_pages(Relation index, const StoredFile& from, const StoredFile& to,
   std::array<uint8_t, kPageBytes> payload;
   for (uint32_t number = 0; number < from.page_count(); ++number) {
     check_interrupts();
-    copy_payload(index, from.block_of(PageNo{number}), from.owner(), payload.data());
+    from.copy_page(index, PageNo{number}, payload.data());
     write_block(index, to.block_of(PageNo{number}), to.owner(), payload);
     pace();
   }

@@ -41,19 +41,24 @@ void PagePool::release_idle_pages() {
 }
 
 // A token is a slot's position, or kSlots plus the block of a page in the overflow.
-Page PagePool::hold(BlockNumber block, Owner owner, PageSource& source) {
+Page PagePool::hold(const StoredFile& file, PageNo number, PageSource& source) {
+  const BlockNumber block = file.block_of(number);
   size_t at = std::find(blocks_.begin(), blocks_.begin() + slots_.size(), block) - blocks_.begin();
   if (at == slots_.size()) {
     at = overflow_.contains(block) ? kSlots : choose_slot();
     if (at == kSlots) {
       Slot& slot = overflow_[block];
-      if (slot.payload == nullptr) fill(slot, block, owner, false);
+      if (slot.payload == nullptr) copy(slot, file, number);
       ++slot.holders;
       return {slot.payload, &source, kSlots + block};
     }
     blocks_[at] = InvalidBlockNumber;
     unpin(slots_[at]);
-    fill(slots_[at], block, owner, may_pin_another(index_));
+    if (may_pin_another(index_)) {
+      pin(slots_[at], block, file.owner());
+    } else {
+      copy(slots_[at], file, number);
+    }
     blocks_[at] = block;
   }
   Slot& slot = slots_[at];
@@ -84,16 +89,16 @@ size_t PagePool::choose_slot() {
   return slots_.size() - 1;
 }
 
-void PagePool::fill(Slot& slot, BlockNumber block, Owner owner, bool may_pin) {
-  if (may_pin) {
-    slot.pin = pin_recent_block(index_, block);
-    ++pinned_pages;
-    if (slot.pin.image().owner() != owner) raise_wrong_owner(index_, block);
-    slot.payload = slot.pin.image().payload();
-    return;
-  }
+void PagePool::pin(Slot& slot, BlockNumber block, Owner owner) {
+  slot.pin = pin_recent_block(index_, block);
+  ++pinned_pages;
+  if (slot.pin.image().owner() != owner) raise_wrong_owner(index_, block);
+  slot.payload = slot.pin.image().payload();
+}
+
+void PagePool::copy(Slot& slot, const StoredFile& file, PageNo number) {
   if (slot.copy == nullptr) slot.copy = std::make_unique<Copy>();
-  copy_payload(index_, block, owner, slot.copy->bytes.data());
+  file.copy_page(index_, number, slot.copy->bytes.data());
   slot.payload = slot.copy->bytes.data();
 }
 

@@ -34,10 +34,11 @@ class PagePool {
   static constexpr size_t kKeptSlots = 16;  // past this many, an idle one is reused first
   static constexpr size_t kSlots = 64;
 
-  Page hold(BlockNumber block, Owner owner, PageSource& source);
+  Page hold(const StoredFile& file, PageNo number, PageSource& source);
   void release(uintptr_t token) noexcept;
   size_t choose_slot();
-  void fill(Slot& slot, BlockNumber block, Owner owner, bool may_pin);
+  void pin(Slot& slot, BlockNumber block, Owner owner);
+  void copy(Slot& slot, const StoredFile& file, PageNo number);
   static void unpin(Slot& slot);
 
   Relation index_;
@@ -52,9 +53,7 @@ class FileReader final : public PageSource {
  public:
   FileReader(PagePool& pool, const StoredFile& file) : pool_(&pool), file_(&file) {}
 
-  Page read(PageNo number) override {
-    return pool_->hold(file_->block_of(number), file_->owner(), *this);
-  }
+  Page read(PageNo number) override { return pool_->hold(*file_, number, *this); }
 
  private:
   void release(uintptr_t token) noexcept override { pool_->release(token); }

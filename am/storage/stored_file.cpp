@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/storage/pause_point.hpp"
 #include "columnar/interrupts.hpp"
 
 extern "C" {
@@ -28,7 +29,7 @@ void read_and_verify(Relation index, const StoredFile& file, Visit visit) {
   uint32_t checksum = 0;
   for (uint32_t number = 0; number < file.page_count(); ++number) {
     check_interrupts();
-    copy_payload(index, file.block_of(PageNo{number}), file.owner(), payload.data());
+    file.copy_page(index, PageNo{number}, payload.data());
     checksum += page_checksum(number, payload);
     visit(payload);
   }
@@ -64,10 +65,12 @@ void StoredFile::write(ByteWriter& out) const {
   write_extents(out, extents_);
 }
 
-StoredFile StoredFile::read(ByteReader& in) {
+StoredFile StoredFile::read(ByteReader& in, XLogRecPtr listed_at) {
   const Owner owner{in.get_varint()};
   const auto checksum = in.get<uint32_t>();
-  return {owner, checksum, read_extents(in)};
+  StoredFile file(owner, checksum, read_extents(in));
+  file.listed_at_ = listed_at;
+  return file;
 }
 
 BlockNumber StoredFile::block_of(PageNo number) const {
@@ -76,6 +79,25 @@ BlockNumber StoredFile::block_of(PageNo number) const {
   check_stored(end != ends_.end(), "a page number is past the end of its segment");
   const Extent extent = extents_[end - ends_.begin()];
   return extent.first + extent.count - (*end - page);
+}
+
+void StoredFile::copy_page(Relation index, PageNo number, uint8_t* into) const {
+  const BlockNumber block = block_of(number);
+  const LockedBlock page(index, block, LockedBlock::Mode::Read);
+  if (page.image().owner() == owner_) {
+    memcpy(into, page.image().payload(), kPageBytes);
+    return;
+  }
+  // Only replay reuses a block under a reader. The owners' order does not tell that from damage,
+  // since a long merge takes blocks that younger files have given up.
+  if (!TransactionStartedDuringRecovery() || page.lsn() <= listed_at_) {
+    raise_wrong_owner(index, block);
+  }
+  WINNOW_RAISE(errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+               errmsg("canceling statement due to conflict with recovery"),
+               errdetail("The primary has reused pages of index \"%s\" that the query needs.",
+                         RelationGetRelationName(index)),
+               errhint("Repeat the query, or turn hot_standby_feedback on."));
 }
 
 void StoredFile::append(Extent extent) {
@@ -124,6 +146,7 @@ PageNo FileWriter::allocate() {
     const uint32_t size = std::max(expected_pages_, allocated_);
     file_.append(allocate_blocks(index_, std::clamp((size + 15) / 16, 1U, kMostRequest / 4),
                                  std::clamp(size, kLeastRequest, kMostRequest)));
+    pause_point("file: blocks taken");
   }
   return PageNo{allocated_++};
 }
@@ -166,22 +189,6 @@ void verify_checksum(Relation index, const StoredFile& file,
   read_and_verify(index, file, [&](Bytes) {
     if (after_page) after_page();
   });
-}
-
-void copy_payload(Relation index, BlockNumber block, Owner owner, uint8_t* into) {
-  const LockedBlock page(index, block, LockedBlock::Mode::Read);
-  const Owner found = page.image().owner();
-  if (found == owner) {
-    memcpy(into, page.image().payload(), kPageBytes);
-    return;
-  }
-  // A block only ever passes to a later owner, and only replay can do that under a reader.
-  if (found < owner || !TransactionStartedDuringRecovery()) raise_wrong_owner(index, block);
-  WINNOW_RAISE(errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-               errmsg("canceling statement due to conflict with recovery"),
-               errdetail("The primary has reused pages of index \"%s\" that the query needs.",
-                         RelationGetRelationName(index)),
-               errhint("Repeat the query, or turn hot_standby_feedback on."));
 }
 
 }  // namespace winnow

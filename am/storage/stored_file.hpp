@@ -9,6 +9,9 @@
 
 namespace winnow {
 
+// In place of an LSN, for a file whose blocks cannot pass to another while it is read.
+inline constexpr XLogRecPtr kNeverReused = UINT64_MAX;
+
 // Made by default, it is no file.
 class StoredFile {
  public:
@@ -18,7 +21,8 @@ class StoredFile {
   FileAddress address() const;
 
   void write(ByteWriter& out) const;
-  static StoredFile read(ByteReader& in);
+  // `listed_at` is the LSN of the metapage that led to this description.
+  static StoredFile read(ByteReader& in, XLogRecPtr listed_at);
 
   explicit operator bool() const { return owner_ != Owner::None; }
   Owner owner() const { return owner_; }
@@ -29,6 +33,9 @@ class StoredFile {
   // Throws IndexCorrupted for a page that the file does not have.
   BlockNumber block_of(PageNo number) const;
 
+  // Copies a page's kPageBytes under its lock, and checks its owner.
+  void copy_page(Relation index, PageNo number, uint8_t* into) const;
+
  private:
   friend class FileWriter;
 
@@ -37,6 +44,7 @@ class StoredFile {
 
   Owner owner_ = Owner::None;
   uint32_t checksum_ = 0;  // the sum of page_checksum() over its pages
+  XLogRecPtr listed_at_ = kNeverReused;
   std::vector<Extent> extents_;
   std::vector<uint32_t> ends_;  // the number of the page after each extent
 };
@@ -73,8 +81,5 @@ std::vector<uint8_t> read_whole_file(Relation index, const StoredFile& file);
 // throw.
 void verify_checksum(Relation index, const StoredFile& file,
                      const std::function<void()>& after_page = {});
-
-// Copies a page's kPageBytes under its lock, and checks its owner.
-void copy_payload(Relation index, BlockNumber block, Owner owner, uint8_t* into);
 
 }  // namespace winnow

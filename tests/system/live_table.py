@@ -101,6 +101,13 @@ def wait_until_paused(db, waiters=1):
     )
 
 
+def go_on(db, point, next_point):
+    """Lets whoever `db` holds at one pause point run to another."""
+    db.execute("SELECT pg_advisory_lock(hashtext(%s))", [next_point])
+    db.execute("SELECT pg_advisory_unlock(hashtext(%s))", [point])
+    wait_until_paused(db)
+
+
 @contextmanager
 def paused(cluster, database, point, *statements):
     """Runs statements in another session up to a pause point, and yields their future."""

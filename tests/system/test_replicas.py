@@ -1,6 +1,8 @@
 """Standbys and logical subscribers answer as their primary does."""
 
 import struct
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psycopg
 import pytest
@@ -12,6 +14,7 @@ from tests.system.plans import rows_through
 ROWS = 12_000  # enough that a scan has not read every page when it returns its first row
 SCAN = "DECLARE c CURSOR FOR SELECT id FROM docs WHERE body ||| 'all'"
 PLAIN_INDEX_SCAN = live.INDEXED | {"winnow.enable_pushdown": "off", "enable_bitmapscan": "off"}
+OWNER = 24  # its place in a page
 PUBLISHED_XID = 72  # its place in the index's file
 
 
@@ -110,6 +113,47 @@ def test_a_standby_that_has_left_holds_no_pages_back(primary, make_cluster):
         db.execute("DELETE FROM docs WHERE id > 500")
         db.execute("VACUUM docs")
         db.wait_until("SELECT pg_relation_size('docs_idx') < %s", [fresh / 2], seconds=30)
+
+
+def test_pages_that_pass_to_an_older_file_are_a_conflict_and_not_damage(make_cluster):
+    """A long merge's output is older than the segments that its interludes free."""
+    primary = make_cluster()
+    standby = make_cluster(primary=primary)
+    with ThreadPoolExecutor(1) as pool, primary.connect() as db, standby.connect() as replica:
+        live.make_a_long_job(db)
+        live.seal_times(db, 1)
+        db.execute("SELECT pg_advisory_lock(hashtext('merge: inputs open'))")
+        merger = primary.connect()
+        merger.execute("SET winnow.pause_points = on")
+        merge = pool.submit(merger.execute, "SELECT winnow.merge('docs_idx')")
+        with closing(merger), replica.settings(PLAIN_INDEX_SCAN):
+            live.wait_until_paused(db)
+            live.go_on(db, "merge: inputs open", "file: blocks taken")
+            live.seal_times(db, 20, first=200_000)
+            standby.catch_up(primary)
+            with replica.transaction(force_rollback=True):
+                replica.execute(SCAN)
+                replica.execute("FETCH 1 FROM c")
+                live.go_on(db, "file: blocks taken", "reuse: unlisted")
+                live.go_on(db, "reuse: unlisted", "merge: output written")
+                standby.catch_up(primary)
+                with pytest.raises(psycopg.errors.SerializationFailure):
+                    replica.execute("FETCH ALL FROM c")
+            db.execute("SELECT pg_advisory_unlock_all()")
+            merge.result()
+
+
+def test_a_standby_does_not_take_damage_for_a_conflict(primary, make_cluster):
+    standby = make_cluster({"ignore_checksum_failure": "on"}, primary)
+    with standby.connect() as replica:
+        path = standby.data / replica.value("SELECT pg_relation_filepath('docs_idx')")
+    standby.stop()
+    with path.open("r+b") as file:
+        file.seek(10 * 8192 + OWNER)
+        file.write(struct.pack("<Q", 1000))
+    standby.start()
+    with standby.connect() as replica, pytest.raises(psycopg.errors.IndexCorrupted):
+        replica.execute("SELECT winnow.verify('docs_idx')")
 
 
 def test_a_publication_is_dated_after_every_commit_that_is_replayed_before_it(cluster, db):

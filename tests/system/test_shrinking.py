@@ -106,12 +106,6 @@ def test_a_merge_runs_between_two_moves(db):
     live.check(db)
 
 
-def let_the_worker_go_on(db, point, next_point):
-    db.execute("SELECT pg_advisory_lock(hashtext(%s))", [next_point])
-    db.execute("SELECT pg_advisory_unlock(hashtext(%s))", [point])
-    live.wait_until_paused(db)
-
-
 def test_a_long_move_merges_the_segments_that_are_sealed_before_and_during_it(db):
     live.create(db, 32_000, "target_segment_count = 8")
     db.execute("DELETE FROM docs WHERE ctid < %s::tid", [f"({live.segments(db)[-1][2]},0)"])
@@ -119,9 +113,9 @@ def test_a_long_move_merges_the_segments_that_are_sealed_before_and_during_it(db
     db.execute("SET winnow.background_merge = off")
     before = [docs for docs, *_ in live.segments(db)]
     live.seal_times(db, 32)
-    let_the_worker_go_on(db, "leaks: searching", "shrink: room reserved")
+    live.go_on(db, "leaks: searching", "shrink: room reserved")
     live.seal_times(db, 20, first=200_000)
-    let_the_worker_go_on(db, "shrink: room reserved", "shrink: copy written")
+    live.go_on(db, "shrink: room reserved", "shrink: copy written")
     assert [docs for docs, *_ in live.segments(db)] == [*before, 32, 20]
     db.execute("SELECT pg_advisory_unlock_all()")
     db.wait_until(NO_WORKER)
