@@ -79,7 +79,7 @@ class LockedBlock {
 
   Buffer buffer() const { return pin_.buffer(); }
   BlockImage image() const { return pin_.image(); }
-  XLogRecPtr lsn() const { return PageGetLSN(BufferGetPage(buffer())); }
+  XLogRecPtr lsn() const { return BufferGetLSNAtomic(buffer()); }
 
   // Gives up the lock and keeps the pin.
   PinnedBlock unlock();
