@@ -20,6 +20,7 @@ class DoubtfulPages {
   };
 
   static constexpr uint32_t kNone = UINT32_MAX;
+  static constexpr uint32_t kPagesPerWord = 32;
 
   static DoubtfulPages all() {
     DoubtfulPages pages;
@@ -36,6 +37,12 @@ class DoubtfulPages {
     return ((words_[word] >> (page % kPagesPerWord * 2)) & 1) != 0;
   }
 
+  // The doubtful ones among the `number`-th kPagesPerWord pages, for comparing two copies.
+  uint64_t word(uint32_t number) const {
+    if (number - first_word_ < words_.size()) return words_[number - first_word_];
+    return number * kPagesPerWord >= unmapped_ ? UINT64_MAX : 0;
+  }
+
   // The first in `range`, or kNone.
   uint32_t first_in(Range range) const;
 
@@ -43,8 +50,6 @@ class DoubtfulPages {
   bool are_fewer(Range range, uint32_t limit) const;
 
  private:
-  static constexpr uint32_t kPagesPerWord = 32;
-
   // Laid out as in the map, from the first word that has a doubtful page to the last.
   std::vector<uint64_t> words_;
   uint32_t first_word_ = 0;

@@ -7,7 +7,7 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// Enough for about 13 million rows, at 20 to a page.
+// Enough for about 11 million rows, at 20 to a page.
 constexpr int kMostKilobytes = 16 << 10;
 
 // Setting up a window's verdicts costs about as much as this many lookups.

@@ -218,7 +218,10 @@ void VisibleDocs::remove_invisible(size_t segment, Window& window) {
   WindowVerdicts* known = verdicts != nullptr ? verdicts->find(window.start) : nullptr;
   if (known != nullptr) window.subtract(known->dead());
   Window asked = window;
-  if (known == nullptr || asked.count() > kFewDocs) doubtful.restrict(asked);
+  if (known == nullptr ||
+      (!known->keep_doubtful(asked, state_->pages) && asked.count() > kFewDocs)) {
+    doubtful.restrict(asked);
+  }
 
   if (known == nullptr) {
     asked.for_each([&](DocId doc) {

@@ -1,6 +1,7 @@
 #include "am/index/window_verdicts.hpp"
 
 #include <algorithm>
+#include <bit>
 
 extern "C" {
 #include "access/htup_details.h"
@@ -8,6 +9,10 @@ extern "C" {
 
 namespace winnow {
 namespace {
+
+constexpr uint32_t kPagesPerWord = DoubtfulPages::kPagesPerWord;
+// Enough for a table with one row to a page.
+constexpr uint32_t kMostMapWords = kWindowDocs / kPagesPerWord + 1;
 
 // Where the instruction may be missing, std::popcount is a call into the compiler's library.
 uint32_t count_ones(uint64_t bits) {
@@ -21,7 +26,7 @@ uint32_t count_ones(uint64_t bits) {
 
 WindowVerdicts::WindowVerdicts(PageDirectory& directory, DocId start, DocId doc_count)
     : end_(std::min(start + kWindowDocs, doc_count)) {
-  for (Window* docs : {&dead_, &live_, &page_starts_}) docs->clear(start);
+  for (Window* docs : {&dead_, &live_, &page_starts_, &doubtful_}) docs->clear(start);
   for (DocId doc = start; doc < end_; ++doc) {
     if (doc % 64 == 0) pages_before_[(doc - start) / 64] = static_cast<uint16_t>(pages_.size());
     const uint32_t block = directory.tid(doc).block();
@@ -32,6 +37,34 @@ WindowVerdicts::WindowVerdicts(PageDirectory& directory, DocId start, DocId doc_
   pages_.shrink_to_fit();
   first_block_ = pages_.front().block;
   consecutive_ = pages_.back().block - first_block_ + 1 == pages_.size();
+  const uint32_t words = pages_.back().block / kPagesPerWord - first_block_ / kPagesPerWord + 1;
+  if (words <= kMostMapWords) map_.resize(words);
+}
+
+// From one scan to the next, the map seldom changes where a given window lies.
+bool WindowVerdicts::keep_doubtful(Window& docs, const DoubtfulPages& doubtful) {
+  if (map_.empty()) return false;
+  bool changed = false;
+  for (uint32_t number = first_block_ / kPagesPerWord; uint64_t & word : map_) {
+    const uint64_t now = doubtful.word(number++);
+    changed |= std::exchange(word, now) != now;
+  }
+  if (changed) find_doubtful_docs(doubtful);
+  docs.intersect(doubtful_);
+  return true;
+}
+
+void WindowVerdicts::find_doubtful_docs(const DoubtfulPages& doubtful) {
+  uint32_t page = 0;
+  uint64_t bits = 0;
+  for (uint32_t word = 0; word < kWindowWords; ++word) {
+    bits = (bits >> 63) != 0 ? UINT64_MAX : 0;  // the last page may go on
+    for (uint64_t starts = page_starts_.words[word]; starts != 0; starts &= starts - 1) {
+      const uint64_t onward = UINT64_MAX << std::countr_zero(starts);
+      bits = doubtful.contains(block_of(page++)) ? bits | onward : bits & ~onward;
+    }
+    doubtful_.words[word] = bits;
+  }
 }
 
 void WindowVerdicts::set_moment(uint64_t moment) {

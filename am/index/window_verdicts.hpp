@@ -17,7 +17,13 @@ class WindowVerdicts {
 
   const Window& dead() const { return dead_; }
   bool is_mostly_dead() const { return dead_count_ > (end_ - dead_.start) / 4 * 3; }
-  size_t memory_used() const { return sizeof *this + pages_.capacity() * sizeof(PageStamp); }
+  size_t memory_used() const {
+    return sizeof *this + pages_.capacity() * sizeof(PageStamp) + map_.size() * sizeof(uint64_t);
+  }
+
+  // Clears the docs that are not on doubtful pages. Returns false, having cleared none, if the
+  // window's pages lie too far apart.
+  bool keep_doubtful(Window& docs, const DoubtfulPages& doubtful);
 
   // Pages that were found unchanged at another moment have to be checked again.
   void set_moment(uint64_t moment);
@@ -30,6 +36,7 @@ class WindowVerdicts {
  private:
   uint32_t page_of(DocId doc) const;
   uint32_t block_of(uint32_t page) const;
+  void find_doubtful_docs(const DoubtfulPages& doubtful);
   uint32_t read_page(DocId doc, Window& window, const HeapPages& heap, PageDirectory& directory);
 
   Window dead_;
@@ -37,6 +44,8 @@ class WindowVerdicts {
   Window page_starts_;                               // the first doc of each of `pages_`
   std::array<uint16_t, kWindowWords> pages_before_;  // each word of `page_starts_`
   std::vector<PageStamp> pages_;
+  std::vector<uint64_t> map_;  // the last scan's words of doubtful pages, from `first_block_` on
+  Window doubtful_;            // the docs on those pages
   std::bitset<kWindowDocs> checked_;  // the pages whose live docs hold at this moment
   uint64_t moment_ = 0;
   uint32_t dead_count_ = 0;

@@ -29,6 +29,21 @@ def test_a_repeated_count_reads_only_the_pages_that_have_changed(db):
         assert counter(db, COUNT) == matches
 
 
+def test_counts_follow_pages_that_become_all_visible_and_cease_to_be(db):
+    live.create(db, 6000, "target_segment_count = 1")
+    rng = random.Random(2)
+    for _ in range(40):
+        with db.settings(live.PLAIN):
+            expected = db.value(COUNT), db.value(TOTAL)
+        with db.settings(live.INDEXED):
+            assert (db.value(COUNT), db.value(TOTAL)) == expected
+        if rng.random() < 0.25:
+            db.execute("VACUUM (INDEX_CLEANUP on) docs")
+        else:
+            doomed = rng.sample(range(1, 6001), rng.choice([1, 3, 60]))
+            db.execute("DELETE FROM docs WHERE id = ANY(%s)", [doomed])
+
+
 def test_a_full_memory_takes_no_more_until_it_is_freed_or_has_long_been_of_no_use(db):
     for name in ("docs", "other"):
         live.create(db, 1000, "target_segment_count = 1", name=name)
