@@ -60,7 +60,7 @@ void add_to_group(PlannerInfo* root, const UsableIndex& index, Oid table, Restri
                   std::vector<ConditionGroup>& groups) {
   const Pushdown pushdown =
       push_down_clauses(root, index, pg_call([&] { return lappend(NIL, clause); }));
-  if (pushdown.pushed == NIL) return;
+  if (pushdown.pushed == NIL || pushdown.has_guarded_values) return;
   std::optional<int> field;
   bool is_better = false;
   for_each_leaf(pushdown.filter, [&](const TemplateLeaf& leaf) {

@@ -3,6 +3,7 @@
 #include "am/values/filter_algebra.hpp"
 #include "planner/filter/filter_template.hpp"
 #include "planner/filter/filter_text.hpp"
+#include "planner/filter/subquery_list.hpp"
 
 extern "C" {
 #include "executor/executor.h"
@@ -15,8 +16,7 @@ namespace {
 // of `$1 = 0 OR score > 100 / $1`.
 class Instantiation {
  public:
-  Instantiation(const IndexColumns& columns, const List* values, const List* states,
-                ExprContext* context)
+  Instantiation(const IndexColumns& columns, const List* values, List* states, ExprContext* context)
       : translator_(columns), values_(values), states_(states), context_(context) {}
 
   Filter filter_of(const List* node) {
@@ -59,14 +59,19 @@ class Instantiation {
     auto* state = static_cast<ExprState*>(list_nth(states_, position));
     return pg_call([&] {
       NullableDatum result{};
-      result.value = ExecEvalExpr(state, context_, &result.isnull);
+      if (is_subquery_list(reinterpret_cast<Node*>(state->expr))) {
+        result.value = evaluate_subquery_list(&state, context_);
+        lfirst(list_nth_cell(states_, position)) = state;
+      } else {
+        result.value = ExecEvalExpr(state, context_, &result.isnull);
+      }
       return result;
     });
   }
 
   ConditionTranslator translator_;
   const List* values_;
-  const List* states_;
+  List* states_;
   ExprContext* context_;
 };
 

@@ -3,8 +3,10 @@
 #include "am/analysis/analyzer_cache.hpp"
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/search_catalog.hpp"
+#include "am/values/comparison.hpp"
 #include "am/values/datum.hpp"
 #include "planner/binding/binding.hpp"
+#include "planner/filter/subquery_list.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
@@ -100,10 +102,23 @@ bool may_have_phrase(Expr* query) {
 }  // namespace
 
 bool LeafMatcher::is_value(Node* expression) const {
-  if (IsA(expression, Const) || IsA(expression, Param)) return true;
+  if (IsA(expression, Const) || IsA(expression, Param) || is_subquery_list(expression)) return true;
   const auto relation = static_cast<int>(index_.info->rel->relid);
   return !bms_is_member(relation, pull_varnos(root_, expression)) &&
          !contain_volatile_functions(expression) && !contain_subplans(expression);
+}
+
+std::optional<bool> LeafMatcher::match_self_comparison(const OpExpr* comparison) const {
+  const IndexColumn* column = index_.value_column(argument(comparison->args, 0));
+  if (column == nullptr || column != index_.value_column(argument(comparison->args, 1))) {
+    return std::nullopt;
+  }
+  const std::optional<OperatorEntry> entry = find_operator(comparison->opno, index_.info->relam);
+  if (!entry || entry->family != index_.info->opfamily[column->field] ||
+      entry->strategy > Strategy::NotEqual) {
+    return std::nullopt;
+  }
+  return entry->strategy != Strategy::NotEqual && accepts_order(entry->strategy, 0);
 }
 
 std::optional<MatchedLeaf> LeafMatcher::match_boolean(Node* expression) const {
@@ -128,6 +143,11 @@ std::optional<MatchedLeaf> LeafMatcher::match_condition(Node* expression) const 
     }
     case T_ScalarArrayOpExpr:
       return match_array_operator(castNode(ScalarArrayOpExpr, expression));
+    case T_SubPlan: {
+      Expr* test = as_array_test(root_, castNode(SubPlan, expression));
+      if (test == nullptr) return std::nullopt;
+      return match_array_operator(castNode(ScalarArrayOpExpr, test));
+    }
     case T_DistinctExpr:
       return match_distinct(castNode(DistinctExpr, expression));
     case T_NullTest:

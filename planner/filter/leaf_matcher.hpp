@@ -23,14 +23,20 @@ class LeafMatcher {
   // A boolean that a column stores, or that is the same for every row.
   std::optional<MatchedLeaf> match_boolean(Node* expression) const;
 
-  // A search, an operator with or without ANY or ALL, IS DISTINCT FROM, or IS NULL.
+  // A search, an operator with or without ANY or ALL, IN (subquery), IS DISTINCT FROM, or
+  // IS NULL.
   std::optional<MatchedLeaf> match_condition(Node* expression) const;
 
   // `left op right`, with the column on either side.
   std::optional<MatchedLeaf> match_operator(Oid op, Oid collation, Node* left, Node* right) const;
 
- private:
+  // Whether the expression is the same for every row.
   bool is_value(Node* expression) const;
+
+  // If it compares a column with itself, its result for every value.
+  std::optional<bool> match_self_comparison(const OpExpr* comparison) const;
+
+ private:
   std::optional<MatchedLeaf> match_column_operator(Oid op, Oid collation, Node* operand,
                                                    Node* value) const;
   std::optional<MatchedLeaf> match_array_operator(const ScalarArrayOpExpr* expression) const;

@@ -1,5 +1,6 @@
 #include "planner/filter/pushdown.hpp"
 
+#include "planner/filter/conditionals.hpp"
 #include "planner/filter/leaf_matcher.hpp"
 
 extern "C" {
@@ -61,7 +62,8 @@ class TemplateBuilder {
   }
 
   Pushdown finish(List* filter) const {
-    Pushdown pushdown{.filter = filter, .values = values_};
+    Pushdown pushdown{
+        .filter = filter, .values = values_, .has_guarded_values = has_guarded_values_};
     for_each_leaf(filter, [&](const TemplateLeaf& leaf) {
       if (leaf.kind != TemplateLeaf::Kind::Value) ++pushdown.condition_count;
       if (leaf.is_search()) ++pushdown.search_count;
@@ -83,8 +85,18 @@ class TemplateBuilder {
       case T_RowCompareExpr:
         return row_comparison(castNode(RowCompareExpr, expression), 0, wanted);
       default:
-        return leaf(matcher_.match_condition(expression), wanted);
+        if (const auto match = matcher_.match_condition(expression)) return leaf(match, wanted);
+        return conditional(expression, wanted);
     }
+  }
+
+  // With a part left out, little but the guards would remain.
+  Translation conditional(Node* expression, Wanted wanted) {
+    Expr* rewritten = without_conditional(matcher_, expression);
+    const Translation result = rewritten != nullptr ? translate(rewritten, wanted) : Translation{};
+    if (!result.complete) return {};
+    has_guarded_values_ = true;
+    return result;
   }
 
   // De Morgan's laws hold for three values, and whether NULL is wanted carries over unchanged.
@@ -163,6 +175,7 @@ class TemplateBuilder {
   const IndexColumns& columns_;
   LeafMatcher matcher_;
   List* values_ = NIL;
+  bool has_guarded_values_ = false;
 };
 
 bool is_implied_by_predicate(const IndexOptInfo* index, const RestrictInfo* clause) {

@@ -14,6 +14,8 @@ struct Pushdown {
   // For custom_exprs: the expressions that `filter` compares with. They have no Var of the
   // relation; those of outer relations become parameters when the plan is made.
   List* values;
+  // Whether some come from a CASE or COALESCE, and may fail if they are evaluated out of turn.
+  bool has_guarded_values;
 
   // RestrictInfos. The filter enforces `pushed`; `remaining` go in the plan's qual. A clause that
   // the filter only narrows, as in `(a AND unindexed) OR b`, is in `narrowed` and `remaining`. One

@@ -8,6 +8,7 @@ POLICIES = {
     "keyword": "tenant = current_setting('app.tenant')",
     "role": "owner = current_user",
     "array": "current_setting('app.tenant') = ANY (readers)",
+    "subquery": "tenant IN (SELECT t FROM (VALUES ('t0'), (current_setting('app.tenant'))) v(t))",
     "search": "body @@@ winnow.analyzed(winnow.match('public'), '')",
     "unindexed": "extra % 3 = 0",
 }
@@ -90,7 +91,7 @@ def test_a_leaky_function_sees_no_hidden_row(notes, policy):
     assert sorted(seen) == sorted(shown), policy
 
 
-@pytest.mark.parametrize("name", ["keyword", "role", "array"])
+@pytest.mark.parametrize("name", ["keyword", "role", "array", "subquery"])
 def test_operators_that_are_not_leakproof_are_still_pushed_down(notes, name):
     notes.execute(f"ALTER POLICY readable ON notes USING ({POLICIES[name]})")
     with notes.settings({"role": "note_reader"}):
@@ -98,7 +99,7 @@ def test_operators_that_are_not_leakproof_are_still_pushed_down(notes, name):
             count = notes.plan(f"SELECT count(*) FROM notes WHERE {condition}")
             assert "Winnow Aggregate" in count
             top = f"SELECT id FROM notes WHERE {condition} ORDER BY winnow.score(id) DESC LIMIT 5"
-            scan = notes.plan_nodes(top)[-1]
+            scan = notes.plan_nodes(top)[1]
             assert scan["Custom Plan Provider"] == "Winnow Search"
             assert "Filter" not in scan
 

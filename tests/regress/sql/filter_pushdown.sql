@@ -49,6 +49,9 @@ SELECT condition, (split(condition)).* FROM unnest(ARRAY[
   $$'t1' = ANY (tags) AND NOT tags && '{t2}'$$,
   $$doc @> '{"size": 1}' AND doc ? 'size'$$,
   $$(doc ->> 'size')::int = 2$$,
+  $$coalesce(votes, 0) < 3 AND NOT coalesce(flag, false)$$,
+  $$site = coalesce(NULL, site)$$,
+  $$CASE WHEN current_user = 'admin' THEN true ELSE flag END$$,
   $$body IS NULL OR tags IS NOT NULL$$
 ]) condition;
 
@@ -58,6 +61,8 @@ SELECT condition, (split('flag AND (' || condition || ')')).* FROM unnest(ARRAY[
   $$votes = id$$,
   $$votes + 1 = 2$$,
   $$votes > random()$$,
+  $$coalesce(votes, other) = 1$$,
+  $$CASE WHEN flag THEN votes = 1 END$$,
   $$price > 1.5::float8$$,
   $$site LIKE '%1'$$,
   $$body = 'common'$$,
@@ -71,6 +76,9 @@ SET plan_cache_mode = force_generic_plan;
 PREPARE optional (int, text[]) AS
   SELECT * FROM posts WHERE ($1 IS NULL OR votes = $1) AND site = ANY ($2);
 SELECT scan_of($$EXECUTE optional (1, '{}')$$) ->> 'Index Cond' AS in_index;
+PREPARE defaulted (int, bool) AS
+  SELECT * FROM posts WHERE votes = coalesce($1, votes) AND (body ||| 'word7') = $2;
+SELECT scan_of($$EXECUTE defaulted (1, true)$$) ->> 'Index Cond' AS in_index;
 RESET plan_cache_mode;
 
 -- Row estimates follow the words.

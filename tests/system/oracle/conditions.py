@@ -142,8 +142,40 @@ def scalar_filter(rng, table):
     return f"{name} IS {rng.choice(['', 'NOT '])}NULL"
 
 
+def optional_filter(rng, table):
+    """The ways to write one statement for filters that may or may not be set."""
+    column = rng.choice(SCALARS)
+    name, operator = f"t.{column.name}", rng.choice(COMPARISONS)
+    value, other = (constant(*operand(rng, table, column, column.type)) for _ in range(2))
+    maybe = rng.choice([value, constant(None, column.type)])
+    switch = constant(rng.choice([True, False, None]), "bool")
+    otherwise = rng.choice(["", "ELSE true", f"ELSE {scalar_filter(rng, table)}"])
+    return rng.choice(
+        [
+            f"{name} {operator} coalesce({maybe}, {name})",
+            f"coalesce({name}, {other}) {operator} {maybe}",
+            f"coalesce({name} {operator} {maybe}, {rng.random() < 0.5})",
+            f"CASE WHEN {switch} THEN {name} {operator} {value} {otherwise} END",
+            f"CASE WHEN {maybe} IS NULL THEN true WHEN {switch} THEN {name} = {maybe} END",
+        ]
+    )
+
+
+def listed_by_subquery(rng):
+    """The list may be empty, or have a NULL."""
+    name, member = rng.choice(
+        [("t.votes", "votes"), ("t.small", "nullif(votes, 2)"), ("t.label", "'k' || n")]
+    )
+    members = f"SELECT {member} FROM others WHERE n < {constant(rng.randrange(6), 'int4')}"
+    return f"{name} {rng.choice(['IN', 'NOT IN', '< ANY'])} ({members})"
+
+
 def row_filter(rng, table):
     kind = rng.random()
+    if kind < 0.07:
+        return optional_filter(rng, table)
+    if kind < 0.10:
+        return listed_by_subquery(rng)
     if kind < 0.76:
         return scalar_filter(rng, table)
     if kind < 0.84:

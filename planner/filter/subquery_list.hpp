@@ -1,0 +1,23 @@
+// Turns `column IN (subquery)` into `column = ANY (array)`, where the planner has not made a join
+// of it: in a policy, under OR and NOT, and in an aggregate's FILTER. All of this is plain C.
+#pragma once
+
+#include "am/pg/boundary.hpp"
+
+extern "C" {
+#include "nodes/execnodes.h"
+#include "nodes/pathnodes.h"
+}
+
+namespace winnow {
+
+// Null unless the subquery does not depend on the row and is expected to be short.
+Expr* as_array_test(PlannerInfo* root, const SubPlan* test);
+
+// Whether it is the array of such a test.
+bool is_subquery_list(const Node* expression);
+
+// Runs the subquery. If no rescan can change its rows, `*state` becomes one that recalls them.
+Datum evaluate_subquery_list(ExprState** state, ExprContext* context);
+
+}  // namespace winnow
