@@ -1,6 +1,7 @@
 #include "planner/aggregate/aggregate_scan.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "text/index/counters.hpp"
 
@@ -23,8 +24,12 @@ List* list_at(const List* lists, int position) {
 
 }  // namespace
 
+// The node gives up its table, or WHERE CURRENT OF would take it to stand on one of the rows.
 AggregateScan::AggregateScan(ScanState* node, const CustomScan* plan, Relation index)
-    : context_{.node = node, .index = index, .columns = IndexColumns::of(index)},
+    : context_{.node = node,
+               .table = std::exchange(node->ss_currentRelation, nullptr),
+               .index = index,
+               .columns = IndexColumns::of(index)},
       work_{.keys = unpack_specs<KeySpec>(plan->custom_private, kPrivateKeys),
             .aggregates = unpack_specs<AggregateSpec>(plan->custom_private, kPrivateAggregates)},
       sets_(list_at(plan->custom_private, kPrivateSets)),
@@ -59,10 +64,10 @@ void AggregateScan::start() {
   Snapshot snapshot = node->ps.state->es_snapshot;
   pg_call([&] {
     PredicateLockRelation(context_.index, snapshot);
-    PredicateLockRelation(node->ss_currentRelation, snapshot);
+    PredicateLockRelation(context_.table, snapshot);
     pgstat_count_index_scan(context_.index);
   });
-  visible_ = std::make_shared<VisibleDocs>(node->ss_currentRelation, context_.index, snapshot);
+  visible_ = std::make_shared<VisibleDocs>(context_.table, context_.index, snapshot);
   if (max_known_bytes_) {
     work_.known = std::make_unique<KnownMatches>(where().filter(), visible_, *max_known_bytes_);
   }
@@ -77,7 +82,7 @@ void AggregateScan::finish() {
   }
   counters_[kHeapFetches] += visible_->take_heap_fetches();
   // The matches of all of a table's partitions wait for their search scans.
-  if (work_.known && context_.node->ss_currentRelation->rd_rel->relispartition) {
+  if (work_.known && context_.table->rd_rel->relispartition) {
     visible_->release_idle_pages();
   }
   visible_.reset();

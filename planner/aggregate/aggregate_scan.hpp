@@ -54,6 +54,7 @@ class AggregateScan {
   // After the last row; null if there was no run. They last until the next one.
   std::unique_ptr<KnownMatches> take_matches() { return std::move(work_.known); }
 
+  Relation table() const { return context_.table; }
   Relation index() const { return context_.index; }
   const FilterState& where() const { return filters_.front(); }
   uint64_t counter(AggregateCounter which) const { return counters_[which]; }

@@ -1,9 +1,11 @@
 #include "planner/aggregate/key_translation.hpp"
 
 extern "C" {
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 }
@@ -74,10 +76,32 @@ constexpr MonotonicFunction kMonotonicFunctions[] = {
     {F_NUMERIC_INT8, 0, false},
 };
 
+// Of the fields of a time, the year never starts again.
+constexpr MonotonicFunction kYearFunctions[] = {
+    {F_DATE_PART_TEXT_TIMESTAMP, 1, true},
+    {F_DATE_PART_TEXT_TIMESTAMPTZ, 1, true, MonotonicFunction::kSessionZone},
+};
+
+// extract() gives a numeric, which is not passed by value. Its older form gives a float.
+Oid float_form_of(Oid function) {
+  if (function == F_EXTRACT_TEXT_TIMESTAMP) return F_DATE_PART_TEXT_TIMESTAMP;
+  return function == F_EXTRACT_TEXT_TIMESTAMPTZ ? F_DATE_PART_TEXT_TIMESTAMPTZ : function;
+}
+
+bool names_the_year(Node* unit) {
+  return IsA(unit, Const) && !castNode(Const, unit)->constisnull &&
+         pg_strcasecmp(TextDatumGetCString(castNode(Const, unit)->constvalue), "year") == 0;
+}
+
 const MonotonicFunction* monotonic_function(Node* node) {
   if (!IsA(node, FuncExpr)) return nullptr;
+  const FuncExpr* call = castNode(FuncExpr, node);
+  for (const MonotonicFunction& known : kYearFunctions) {
+    if (known.function != float_form_of(call->funcid)) continue;
+    return names_the_year(static_cast<Node*>(linitial(call->args))) ? &known : nullptr;
+  }
   for (const MonotonicFunction& known : kMonotonicFunctions) {
-    if (known.function == castNode(FuncExpr, node)->funcid) return &known;
+    if (known.function == call->funcid) return &known;
   }
   return nullptr;
 }
@@ -103,6 +127,14 @@ bool match_bucket(Node* node, Bucket* bucket) {
     node = static_cast<Node*>(list_nth(arguments, known->argument));
   }
   return node != bucket->call && IsA(node, CoerceToDomainValue);
+}
+
+Node* passed_by_value(Node* bucket) {
+  const FuncExpr* call = castNode(FuncExpr, bucket);
+  const Oid function = float_form_of(call->funcid);
+  if (function == call->funcid) return bucket;
+  return reinterpret_cast<Node*>(makeFuncExpr(function, FLOAT8OID, call->args, InvalidOid,
+                                              call->inputcollid, COERCE_EXPLICIT_CALL));
 }
 
 bool truncates_field(const FuncExpr* bucket) {
@@ -159,7 +191,7 @@ bool translate_key(const UsableIndex& index, Node* expression, List** expression
       !find_bucket(of_value, &bucket) || reads_field_outside(of_value, bucket.call)) {
     return true;
   }
-  key->bucket = add_expression(expressions, bucket.call);
+  key->bucket = add_expression(expressions, passed_by_value(bucket.call));
   key->bucket_has_zone = bucket.has_zone ? 1 : 0;
   key->bucket_is_floor = truncates_field(castNode(FuncExpr, bucket.call)) ? 1 : 0;
   if (bucket.zone_name != nullptr) key->zone_name = add_expression(expressions, bucket.zone_name);

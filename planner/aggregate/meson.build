@@ -2,6 +2,7 @@ server_sources += files(
   'aggregate_scan.cpp',
   'facet_leaders.cpp',
   'facet_state.cpp',
+  'guessed_rows.cpp',
   'key_translation.cpp',
   'partial_states.cpp',
   'pass_rows.cpp',

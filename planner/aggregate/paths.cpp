@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/partitions.hpp"
 #include "planner/aggregate/scan_node.hpp"
 #include "planner/aggregate/scan_spec.hpp"
@@ -19,6 +20,7 @@ extern "C" {
 #include "optimizer/prep.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
+#include "utils/selfuncs.h"
 }
 
 namespace winnow {
@@ -142,12 +144,34 @@ int worker_count(const List* scans, const RelOptInfo* input, const RelOptInfo* o
   return compute_parallel_worker(table, pages, -1, max_parallel_workers_per_gather);
 }
 
-void add_grouping_path(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, List* having) {
+void add_grouping_path(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, List* group_clause,
+                       PathTarget* target, List* having) {
   AggregateRequest request{};
-  if (!read_grouping(root, output->reltarget, having, &request)) return;
+  if (!read_grouping(root, group_clause, target, having, &request)) return;
+  charge_for_guessed_rows(root, input, output);
   const double groups = static_cast<Path*>(linitial(output->pathlist))->rows;
   if (Path* path = make_aggregate_path(root, request, input, output, groups))
     add_path(output, path);
+}
+
+// Under a LIMIT an ordered scan stops early if most rows are distinct. The costs would hide that
+// whenever the matches are underestimated, as those of a generic plan often are.
+bool suits_distinct(PlannerInfo* root) {
+  constexpr double kFewValues = 1000;
+  const Query* query = root->parse;
+  if (query->hasDistinctOn || query->hasTargetSRFs) return false;
+  if (root->tuple_fraction <= 0) return true;
+  const List* keys = get_sortgrouplist_exprs(query->distinctClause, root->processed_tlist);
+  double values = 1;
+  for (int i = 0; i < list_length(keys); ++i) {
+    VariableStatData key;
+    examine_variable(root, static_cast<Node*>(list_nth(keys, i)), 0, &key);
+    bool is_guess = false;
+    values *= get_variable_numdistinct(&key, &is_guess);
+    ReleaseVariableStats(key);
+    if (is_guess) return false;
+  }
+  return values <= kFewValues;
 }
 
 }  // namespace
@@ -183,13 +207,17 @@ Path* make_aggregate_path(PlannerInfo* root, const AggregateRequest& request, Re
 
 void add_aggregate_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
                          RelOptInfo* output, void* extra) {
-  if (stage != UPPERREL_GROUP_AGG && stage != UPPERREL_WINDOW) return;
+  if (stage != UPPERREL_GROUP_AGG && stage != UPPERREL_WINDOW && stage != UPPERREL_DISTINCT) return;
   if (output->pathlist == NIL || !may_have_index(root, input)) return;
+  const Query* query = root->parse;
   if (stage == UPPERREL_WINDOW) {
     add_window_paths(root, input, output);
-  } else {
+  } else if (stage == UPPERREL_GROUP_AGG) {
     Node* having = static_cast<GroupPathExtraData*>(extra)->havingQual;
-    add_grouping_path(root, input, output, reinterpret_cast<List*>(having));
+    add_grouping_path(root, input, output, query->groupClause, output->reltarget,
+                      reinterpret_cast<List*>(having));
+  } else if (suits_distinct(root)) {
+    add_grouping_path(root, input, output, query->distinctClause, root->upper_targets[stage], NIL);
   }
 }
 

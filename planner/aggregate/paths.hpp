@@ -1,4 +1,4 @@
-// Offers the planner the aggregate scan, for GROUP BY and for windows over all rows.
+// Offers the planner the aggregate scan, for GROUP BY, DISTINCT and windows over all rows.
 #pragma once
 
 #include "planner/aggregate/request.hpp"

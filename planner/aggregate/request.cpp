@@ -100,8 +100,8 @@ void add_partial_aggregates(PlannerInfo* root, AggregateRequest* request) {
 
 }  // namespace
 
-bool read_grouping(PlannerInfo* root, PathTarget* target, List* having, AggregateRequest* request) {
-  List* const group_clause = root->parse->groupClause;
+bool read_grouping(PlannerInfo* root, List* group_clause, PathTarget* target, List* having,
+                   AggregateRequest* request) {
   if (list_length(group_clause) > kMaxKeys || !grouping_is_hashable(group_clause)) return false;
   *request = {.target = target,
               .having = having,

@@ -25,8 +25,10 @@ struct AggregateRequest {
   bool needs_empty_group;
 };
 
-// False if the output needs more than keys and plain aggregates.
-bool read_grouping(PlannerInfo* root, PathTarget* target, List* having, AggregateRequest* request);
+// `group_clause` is the query's GROUP BY or DISTINCT. False if the output needs more than keys and
+// plain aggregates.
+bool read_grouping(PlannerInfo* root, List* group_clause, PathTarget* target, List* having,
+                   AggregateRequest* request);
 
 // For one row of these Aggrefs over all input.
 AggregateRequest request_totals(PlannerInfo* root, List* aggregates);

@@ -67,7 +67,7 @@ Size estimate_shared(CustomScanState* /*node*/, ParallelContext* /*parallel*/) {
 
 void initialize_shared(CustomScanState* node, ParallelContext* parallel, void* memory) {
   auto* shared = static_cast<ParallelAggregate*>(memory);
-  const BlockNumber pages = RelationGetNumberOfBlocks(node->ss.ss_currentRelation);
+  const BlockNumber pages = RelationGetNumberOfBlocks(scan_of(node).table());
   shared->share_count =
       std::clamp((parallel->nworkers + 1) * kSharesPerProcess, 1U, std::max(pages, 1U));
   shared->share_pages = pages / shared->share_count;

@@ -18,6 +18,7 @@ namespace winnow {
 // What stays the same from segment to segment.
 struct AggregateContext {
   ScanState* node;
+  Relation table;
   Relation index;
   std::shared_ptr<const IndexColumns> columns;
   List* expressions;  // an ExprState for each ExpressionId

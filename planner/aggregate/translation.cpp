@@ -99,17 +99,36 @@ bool is_never_null(const Translation& translation, Node* expression) {
   return WINNOW_COLUMN_IS_NOT_NULL(translation.root, table, castNode(Var, expression)->varattno);
 }
 
-// count(x) counts the rows where x IS NOT NULL.
-Expr* condition_of(const Translation& translation, const Aggref* aggregate) {
-  if (aggregate->aggfnoid != F_COUNT_ANY || is_never_null(translation, argument_of(aggregate, 0))) {
-    return aggregate->aggfilter;
+// The condition of CASE WHEN condition THEN 1 END, which many ORMs write for want of FILTER.
+Node* counted_case(const Translation& translation, Node* value) {
+  if (!IsA(value, CaseExpr)) return nullptr;
+  const CaseExpr* arms = castNode(CaseExpr, value);
+  const CaseWhen* arm = linitial_node(CaseWhen, arms->args);
+  const bool is_filter = arms->arg == nullptr && list_length(arms->args) == 1 &&
+                         is_never_null(translation, reinterpret_cast<Node*>(arm->result)) &&
+                         IsA(arms->defresult, Const) &&
+                         castNode(Const, arms->defresult)->constisnull;
+  return is_filter ? reinterpret_cast<Node*>(arm->expr) : nullptr;
+}
+
+// A condition that is true where the value is not NULL. Null if that is everywhere.
+Node* presence_of(const Translation& translation, Node* value) {
+  if (is_never_null(translation, value)) return nullptr;
+  if (scalar_column(*translation.index, value) == nullptr) {
+    if (Node* condition = counted_case(translation, value)) return condition;
   }
   NullTest* test = makeNode(NullTest);
-  test->arg = reinterpret_cast<Expr*>(argument_of(aggregate, 0));
+  test->arg = reinterpret_cast<Expr*>(value);
   test->nulltesttype = IS_NOT_NULL;
   test->location = -1;
+  return reinterpret_cast<Node*>(test);
+}
+
+Expr* condition_of(const Translation& translation, const Aggref* aggregate) {
+  if (aggregate->aggfnoid != F_COUNT_ANY) return aggregate->aggfilter;
   return reinterpret_cast<Expr*>(
-      make_and_qual(reinterpret_cast<Node*>(aggregate->aggfilter), reinterpret_cast<Node*>(test)));
+      make_and_qual(reinterpret_cast<Node*>(aggregate->aggfilter),
+                    presence_of(translation, argument_of(aggregate, 0))));
 }
 
 bool translate_filter(Translation* translation, Expr* condition, int32_t* filter) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/pg/versions.hpp"
+#include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/paths.hpp"
 #include "planner/aggregate/window_node.hpp"
 #include "planner/search/paths.hpp"
@@ -139,6 +140,7 @@ Path* make_window_path(Path* rows, Path* totals, List* calls, RelOptInfo* output
 void add_window_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) {
   List* const calls = whole_input_calls(root);
   if (calls == NIL) return;
+  charge_for_guessed_rows(root, input, output);
   List* aggregates = NIL;
   for (int i = 0; i < list_length(calls); ++i) {
     aggregates = lappend(aggregates, as_aggregate(list_nth_node(WindowFunc, calls, i), i));

@@ -14,11 +14,6 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// For words that are not known yet. It is on the low side so that a prepared statement tends to
-// its generic plan: the same scan suits rare and common words, and planning costs as much as a
-// short search.
-constexpr Selectivity kUnknownSearch = 0.001;
-
 constexpr double kMostUnknownMatches = 1000;
 
 constexpr size_t kSampledSegments = 3;

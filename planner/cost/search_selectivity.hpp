@@ -9,6 +9,11 @@ extern "C" {
 
 namespace winnow {
 
+// For words that are not known yet. It is on the low side so that a prepared statement tends to
+// its generic plan: the same scan suits rare and common words, and planning costs as much as a
+// short search.
+inline constexpr Selectivity kUnknownSearch = 0.001;
+
 // For the two arguments of a bound search operator.
 Selectivity search_selectivity(PlannerInfo* root, Oid op, List* arguments);
 

@@ -89,8 +89,8 @@ void use_shard_aggregates(PlannerInfo* root, RelOptInfo* input, RelOptInfo* outp
     return;
   }
   AggregateRequest request{};
-  if (!read_grouping(root, output->reltarget, reinterpret_cast<List*>(extra.havingQual),
-                     &request) ||
+  if (!read_grouping(root, root->parse->groupClause, output->reltarget,
+                     reinterpret_cast<List*>(extra.havingQual), &request) ||
       !results_are_states(request.aggregates)) {
     return;
   }

@@ -73,6 +73,9 @@ EXPRESSIONS = [
     "date_trunc('month', day)",
     "date_trunc('day', moment AT TIME ZONE 'America/Goose_Bay')",
     "moment::date",
+    "extract(year FROM moment)",
+    "date_part('year', local) - 2000",
+    "extract(month FROM moment)",
     "to_char(date_trunc('quarter', local), 'YYYY')",
     "date_bin('5 days', local, '2001-01-01')",
     "width_bucket(whole, 0, 90000, 9)",
@@ -210,6 +213,62 @@ def test_buckets_hold_where_a_clock_goes_back_into_the_day_before(loaded, zone):
     for key in EXPRESSIONS[:9]:
         query = f"SELECT {key}, count(*) FROM clean GROUP BY 1"
         assert "Winnow Aggregate" in check(loaded, query, {"timezone": zone})
+
+
+def test_a_year_begins_in_its_time_zone(db):
+    db.execute("""
+        CREATE TABLE eve AS SELECT '1999-12-31Z'::timestamptz + i * interval '1 min' AS moment
+        FROM generate_series(1, 3000) i
+        UNION ALL VALUES ('-infinity'::timestamptz), ('4714-11-25 BC'), ('infinity'), (NULL);
+        CREATE INDEX ON eve USING winnow (moment)""")
+    db.execute("VACUUM ANALYZE eve")
+    for time in ("moment", "moment AT TIME ZONE 'Asia/Kathmandu'"):
+        query = f"SELECT extract(year FROM {time}), count(*) FROM eve GROUP BY 1"
+        assert "Winnow Aggregate" in check(db, query, {"timezone": "America/St_Johns"})
+
+
+@pytest.mark.parametrize("table", ["dirty", "parted"])
+def test_distinct_values_come_from_the_index(loaded, table):
+    for keys in ("name", "mood, mood, flag", "date_trunc('month', moment), small + 1"):
+        query = f"SELECT DISTINCT {keys} FROM {table} WHERE body ||| 'red'"
+        assert "Winnow Aggregate" in check(loaded, query)
+    for keys in ("unnest(tags)", "generate_series(1, small)", "ON (flag) flag, flag IS NULL"):
+        assert "Winnow Aggregate" not in check(loaded, f"SELECT DISTINCT {keys} FROM {table}")
+
+
+def test_a_page_of_distinct_rows_stops_early_unless_they_have_few_values(loaded):
+    page = "SELECT DISTINCT {0} FROM clean WHERE body ||| (SELECT 'red') ORDER BY {0} LIMIT 5"
+    assert "Winnow Aggregate" in check(loaded, page.format("mood"))
+    assert "Order By: whole" in check(loaded, page.format("whole"))
+
+
+def test_a_cursor_over_a_count_stands_on_no_row(loaded):
+    with loaded.settings(PUSHED), loaded.transaction(force_rollback=True):
+        declare = "DECLARE c CURSOR FOR SELECT count(*) FROM clean WHERE body ||| 'red'"
+        assert "Winnow Aggregate" in loaded.plan(declare)
+        loaded.execute(f"{declare}; FETCH c")
+        with pytest.raises(psycopg.errors.InvalidCursorState), loaded.transaction():
+            loaded.execute("DELETE FROM clean WHERE CURRENT OF c")
+
+
+@pytest.mark.parametrize("table", ["clean", "parted"])
+def test_a_listing_subquery_is_run_again_when_its_parameters_change(loaded, table):
+    listed = "small IN (SELECT v FROM generate_series(n - 1, n) v)"
+    # In the second, PostgreSQL's own test of the same subquery follows the index's.
+    for condition in (listed, f"{listed} AND id % 2 = 0"):
+        for output in ("count(*)", "sum(id)"):
+            inner = f"SELECT {output} FROM {table} WHERE whole < 0 OR {condition}"
+            plan = check(loaded, f"SELECT n, ({inner}) FROM generate_series(0, 3) n")
+            assert "small = ANY" in plan
+
+
+def test_a_listing_subquery_without_parameters_runs_once(loaded):
+    inner = "SELECT count(*) FROM clean WHERE whole < n OR small IN (SELECT generate_series(1, 2))"
+    query = f"SELECT n, ({inner}) FROM generate_series(0, 3) n"
+    assert "small = ANY" in check(loaded, query)
+    with loaded.settings(PUSHED):
+        (listing,) = (n for n in loaded.plan_nodes(query) if n["Node Type"] == "ProjectSet")
+    assert listing["Actual Loops"] == 1
 
 
 def test_zones_in_time_order_are_counted_by_their_bounds(db):

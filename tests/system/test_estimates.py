@@ -124,3 +124,40 @@ def test_a_prepared_search_for_very_rare_words_reaches_its_generic_plan(shop, to
     for number in range(1, 9):
         assert shop.column(f"EXECUTE page ('sku{number}')") == [number]
     assert shop.value("SELECT generic_plans FROM pg_prepared_statements") == 3
+
+
+@pytest.mark.parametrize("table", ["analysed", "parted"])
+@pytest.mark.parametrize(
+    ("condition", "arguments"),
+    [
+        ("price BETWEEN $2 AND $3", "0, 999"),
+        ("($2::int IS NULL OR price = $2) AND ($3::int IS NULL OR id = $3)", "NULL, NULL"),
+        ("specs @> $2 AND brand = $3", "'{}', 'usual'"),  # only a custom plan can push it down
+    ],
+)
+def test_a_prepared_count_keeps_the_aggregate_scan_after_five_runs(
+    shop, table, condition, arguments
+):
+    for outputs in ("count(*), winnow.facet(sale, 1)", "id, count(*) OVER ()"):
+        shop.execute(f"""
+            DEALLOCATE ALL;
+            PREPARE page AS SELECT {outputs} FROM {table} WHERE body ||| $1 AND {condition} LIMIT 3
+            """)
+        for _ in range(7):
+            assert "Winnow Aggregate" in shop.plan(f"EXECUTE page ('common', {arguments})")
+
+
+def test_a_generic_count_of_one_key_keeps_its_b_tree(shop):
+    shop.execute("""
+        DEALLOCATE ALL;
+        PREPARE one AS SELECT count(*) FROM analysed WHERE body ||| $1 AND id = $2""")
+    with shop.settings({"plan_cache_mode": "force_generic_plan"}):
+        assert scan_of(shop, "EXECUTE one ('common', 5)") == "analysed_pkey"
+
+
+def test_no_estimate_evaluates_what_a_case_guards(shop):
+    setting = "current_setting('application_name')"
+    guarded = f"CASE WHEN {setting} ~ '^[0-9]+$' THEN price = {setting}::int ELSE sale END"
+    with shop.settings({"application_name": "no number"}):
+        assert "Winnow Aggregate" in shop.plan(f"SELECT count(*) FROM fresh WHERE {guarded}")
+        assert shop.value(f"SELECT count(*) FROM fresh WHERE {guarded}") == ROWS // 100

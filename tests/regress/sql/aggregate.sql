@@ -37,6 +37,8 @@ FROM (VALUES
     ('count(*) FILTER (WHERE body ||| ''fox'' OR score < 3)', ''),
     ('sum(score) + 1, max(at)', 'HAVING count(*) > 1'),
     ('sum(amount)', ''),
+    ('count(CASE WHEN score > 3 THEN 1 END)', ''),
+    ('DISTINCT source', ''),
     ('amount::text', 'GROUP BY 1'),
     ('source', 'GROUP BY 1'),
     ('date_trunc(''month'', at), count(*)', 'GROUP BY 1'),

@@ -99,6 +99,7 @@ def aggregate_call(rng, table):
         [
             "count(*)",
             f"count({rng.choice(FIELDS)})",
+            f"count(CASE WHEN {conditions.scalar_filter(rng, table)} THEN 1 END)",
             f"{rng.choice(['min', 'max'])}({rng.choice(ordered)})",
             f"{rng.choice(['sum', 'avg'])}({rng.choice(summed)})",
             facet(rng),
@@ -121,6 +122,7 @@ def group_key(rng):
             *rng.sample(FIELDS, 3),
             "t.source",
             f"date_trunc({constant(unit, 'text')}, {time})",
+            f"extract(year FROM {time})",
             f"date_bin({constant(stride, 'interval')}, {time}, '2021-01-01')",
             f"width_bucket({rng.choice(['t.votes', 't.weight'])}, 0, 10, {rng.choice([1, 4, 7])})",
         ]
@@ -144,6 +146,14 @@ def grouped(rng, table):
         order = rng.choice([(sort_key(rng, keys[0]),), ("count(*) DESC", keys[0])])
         return replace(statement, order=order, limit=rng.choice([5, 50]))
     return statement
+
+
+def distinct_values(rng, table):
+    keys = ", ".join(dict.fromkeys(group_key(rng) for _ in range(rng.choice([1, 1, 2]))))
+    condition = where(rng, table, False)
+    if table.last_id > 5000:
+        condition = ("AND", condition, f"t.small = {rng.randint(1, 8)}")
+    return Statement((f"DISTINCT {keys}",), condition, picks_among_equals=True)
 
 
 def results_page(rng, table):
@@ -215,6 +225,7 @@ SHAPES = {
     count: (6, AGGREGATE),
     aggregates: (3, AGGREGATE),
     grouped: (4, AGGREGATE),
+    distinct_values: (1, AGGREGATE),
     results_page: (2, SEARCH),
     joined: (2, SEARCH),
     correlated: (1, SEARCH),

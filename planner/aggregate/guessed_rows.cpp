@@ -1,0 +1,60 @@
+#include "planner/aggregate/guessed_rows.hpp"
+
+#include <algorithm>
+
+#include "am/pg/node_search.hpp"
+#include "planner/aggregate/partitions.hpp"
+#include "planner/binding/binding.hpp"
+#include "planner/cost/search_selectivity.hpp"
+
+extern "C" {
+#include "optimizer/optimizer.h"
+}
+
+namespace winnow {
+namespace {
+
+bool is_search(Node* node) {
+  BoundSearch search{};
+  return match_bound_search(node, &search);
+}
+
+// That of the narrowest filter, so that a B-tree keeps the lookup of a key. 0 if nothing is
+// guessed.
+Selectivity likely_share(PlannerInfo* root, const RelOptInfo* table) {
+  Selectivity share = kUnknownSearch;
+  bool has_search = false;
+  bool has_parameter = false;
+  for (int i = 0; i < list_length(table->baserestrictinfo); ++i) {
+    auto* condition = list_nth_node(RestrictInfo, table->baserestrictinfo, i);
+    has_parameter =
+        has_parameter || any_node(condition->clause, [](Node* node) { return IsA(node, Param); });
+    if (any_node(condition->clause, is_search)) {
+      has_search = true;
+    } else {
+      share = std::min(share, clause_selectivity(root, reinterpret_cast<Node*>(condition), 0,
+                                                 JOIN_INNER, nullptr));
+    }
+  }
+  return has_search && has_parameter ? share : 0;
+}
+
+}  // namespace
+
+void charge_for_guessed_rows(PlannerInfo* root, RelOptInfo* table, RelOptInfo* output) {
+  const Selectivity share = likely_share(root, table);
+  if (share == 0) return;
+  double tuples = 0;
+  all_partitions(root, table, create_empty_pathtarget(), [&](RelOptInfo* partition, PathTarget*) {
+    tuples += partition->tuples;
+    return true;
+  });
+  const Cost charge = std::max(tuples * share - table->rows, 0.0) * random_page_cost;
+  for (int i = 0; i < list_length(output->pathlist); ++i) {
+    auto* path = static_cast<Path*>(list_nth(output->pathlist, i));
+    path->startup_cost += charge;
+    path->total_cost += charge;
+  }
+}
+
+}  // namespace winnow
