@@ -11,4 +11,5 @@ subdir('table')
 server_sources += files(
   'hooks.cpp',
   'late_binding.cpp',
+  'support.cpp',
 )

@@ -3,10 +3,9 @@
 
 #include "planner/score/rewrite.hpp"
 #include "planner/score/row_score.hpp"
+#include "planner/support.hpp"
 
 extern "C" {
-#include "nodes/supportnodes.h"
-
 WINNOW_SQL_FUNCTION(winnow_score);
 WINNOW_SQL_FUNCTION(winnow_score_support);
 WINNOW_SQL_FUNCTION(winnow_bm25);
@@ -16,16 +15,14 @@ WINNOW_SQL_FUNCTION(winnow_bm25);
 Datum winnow_score(PG_FUNCTION_ARGS) {
   if (PG_NARGS() == 1) winnow::report_nothing_to_score();
   ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-          errmsg("winnow.score needs the columns of one table that this query level reads"),
+          errmsg("winnow.score needs the columns of one table"),
+          errdetail("A security barrier hides the table, and the branches of a UNION may differ."),
           errhint("Call it in the query that has the table in its FROM, and pass the score on."));
   pg_unreachable();
 }
 
 Datum winnow_score_support(PG_FUNCTION_ARGS) {
-  auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));
-  if (!IsA(request, SupportRequestSimplify)) PG_RETURN_POINTER(nullptr);
-  const auto* simplify = castNode(SupportRequestSimplify, request);
-  PG_RETURN_POINTER(winnow::rewrite_score(simplify->root, simplify->fcall));
+  return winnow::answer_planner(fcinfo, winnow::rewrite_score);
 }
 
 Datum winnow_bm25(PG_FUNCTION_ARGS) {

@@ -7,7 +7,7 @@
 #include "am/pg/node_search.hpp"
 #include "planner/binding/binding.hpp"
 #include "planner/binding/table_analyzers.hpp"
-#include "planner/late_binding.hpp"
+#include "planner/support.hpp"
 #include "sql/call_memo.hpp"
 #include "text/query/expression_text.hpp"
 
@@ -133,12 +133,7 @@ Datum bind_once(FunctionCallInfo fcinfo, Datum (*bind)(FunctionCallInfo)) {
 using winnow::pg_entry;
 
 Datum winnow_search_support(PG_FUNCTION_ARGS) {
-  auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));
-  if (IsA(request, SupportRequestCost))
-    winnow::bind_when_costed(castNode(SupportRequestCost, request));
-  if (!IsA(request, SupportRequestSimplify)) PG_RETURN_POINTER(nullptr);
-  const auto* simplify = castNode(SupportRequestSimplify, request);
-  PG_RETURN_POINTER(winnow::simplify_search(simplify->root, simplify->fcall));
+  return winnow::answer_planner(fcinfo, winnow::simplify_search);
 }
 
 Datum winnow_search_unbound(PG_FUNCTION_ARGS) {

@@ -7,13 +7,12 @@
 #include "am/analysis/query_datum.hpp"
 #include "columnar/error.hpp"
 #include "planner/binding/table_analyzers.hpp"
-#include "planner/late_binding.hpp"
 #include "planner/snippet/rewrite.hpp"
+#include "planner/support.hpp"
 #include "sql/call_memo.hpp"
 #include "text/snippet/passage.hpp"
 
 extern "C" {
-#include "nodes/supportnodes.h"
 #include "utils/array.h"
 
 WINNOW_SQL_FUNCTION(winnow_snippet);
@@ -91,12 +90,7 @@ Datum winnow_snippet(PG_FUNCTION_ARGS) {
 }
 
 Datum winnow_snippet_support(PG_FUNCTION_ARGS) {
-  auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));
-  if (IsA(request, SupportRequestCost))
-    winnow::bind_when_costed(castNode(SupportRequestCost, request));
-  if (!IsA(request, SupportRequestSimplify)) PG_RETURN_POINTER(nullptr);
-  const auto* simplify = castNode(SupportRequestSimplify, request);
-  PG_RETURN_POINTER(winnow::rewrite_snippet(simplify->root, simplify->fcall));
+  return winnow::answer_planner(fcinfo, winnow::rewrite_snippet);
 }
 
 Datum winnow_highlight(PG_FUNCTION_ARGS) {

@@ -24,7 +24,7 @@ extern "C" {
 #define WINNOW_JOINTREE_RELIDS(tree) get_relids_in_jointree(tree, true, false)
 // From 16 a Var or a placeholder lists the outer joins that may have made it NULL.
 #define WINNOW_ADD_NULLING_JOINS(node, tables, joins) add_nulling_relids(node, tables, joins)
-#define WINNOW_REMOVE_NULLING_JOINS(node, joins) remove_nulling_relids(node, joins, nullptr)
+#define WINNOW_REMOVE_NULLING_JOINS(node, joins, except) remove_nulling_relids(node, joins, except)
 #define WINNOW_NULLING_JOINS(node)                      \
   (IsA(node, Var) ? castNode(Var, node)->varnullingrels \
                   : castNode(PlaceHolderVar, node)->phnullingrels)
@@ -36,7 +36,7 @@ extern "C" {
 #define WINNOW_FLATTEN_JOIN_ALIASES(root, node) flatten_join_alias_vars((root)->parse, node)
 #define WINNOW_JOINTREE_RELIDS(tree) get_relids_in_jointree(tree, false)
 #define WINNOW_ADD_NULLING_JOINS(node, tables, joins) ((void)(tables), (void)(joins), (node))
-#define WINNOW_REMOVE_NULLING_JOINS(node, joins) ((void)(joins), (node))
+#define WINNOW_REMOVE_NULLING_JOINS(node, joins, except) ((void)(joins), (void)(except), (node))
 #define WINNOW_NULLING_JOINS(node) ((void)(node), static_cast<Bitmapset*>(nullptr))
 #endif
 
@@ -44,10 +44,12 @@ extern "C" {
 #define WINNOW_FLATTEN_GROUPING(root, node) \
   ((root)->parse->hasGroupRTE ? flatten_group_exprs(nullptr, (root)->parse, node) : (node))
 #define WINNOW_GROUPING_EXPRESSIONS(entry) ((entry)->groupexprs)
+#define WINNOW_DERIVED_CLAUSES(equivalence) ((equivalence)->ec_derives_list)
 #define WINNOW_PATHKEY_DESCENDS(key) ((key)->pk_cmptype == COMPARE_GT)
 #else
 #define WINNOW_FLATTEN_GROUPING(root, node) (node)
 #define WINNOW_GROUPING_EXPRESSIONS(entry) NIL
+#define WINNOW_DERIVED_CLAUSES(equivalence) ((equivalence)->ec_derives)
 #define WINNOW_PATHKEY_DESCENDS(key) ((key)->pk_strategy == BTGreaterStrategyNumber)
 #endif
 

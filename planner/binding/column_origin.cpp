@@ -135,7 +135,9 @@ ColumnOrigin trace_in_table(PlannerInfo* root, Node* expression, const RangeTblE
                          : table_analyzer(table->relid, expression, &root->glob->relationOids),
           .name = IsA(expression, Var)
                       ? get_attname(table->relid, castNode(Var, expression)->varattno, true)
-                      : nullptr};
+                      : nullptr,
+          .table = table->relid,
+          .expression = expression};
 }
 
 // The query that a function in FROM becomes when its level is planned, or null.
@@ -177,6 +179,9 @@ void Tracer::add(ColumnOrigin origin) {
   if (!has_origin_) origin_ = origin;
   has_origin_ = true;
   origin_.is_lost |= origin.is_lost;
+  if (origin.table != origin_.table || !equal(origin.expression, origin_.expression)) {
+    origin_.table = InvalidOid;
+  }
   if (origin.options == nullptr ||
       (origin_.options != nullptr && !analyze_alike(origin.options, origin_.options))) {
     origin_.options = nullptr;
@@ -216,7 +221,9 @@ void Tracer::trace(Node* expression, const Level& level) {
     case RTE_RELATION:
       return add(trace_in_table(root_, expression, entry));
     case RTE_SUBQUERY:
-      return trace_in_query(expression, entry->subquery, owner);
+      trace_in_query(expression, entry->subquery, owner);
+      if (entry->security_barrier) origin_.table = InvalidOid;
+      return;
     case RTE_CTE:
       return trace_in_cte(expression, entry, owner);
     case RTE_VALUES:

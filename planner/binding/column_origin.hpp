@@ -17,6 +17,10 @@ struct ColumnOrigin {
   const char* options;
   const char* name;      // of the table's column, if it is one
   bool is_lost = false;  // the root does not lead to the column
+  // Where every value is of one table and passes no security barrier: that table, and the
+  // expression in its columns.
+  Oid table = InvalidOid;
+  Node* expression = nullptr;
 };
 
 // `root` may be null, or lack its query or its parents, but must not be wrong.

@@ -2,6 +2,7 @@
 
 #include "am/analysis/search_catalog.hpp"
 #include "am/pg/find_function.hpp"
+#include "planner/score/join_tree.hpp"
 
 extern "C" {
 #include "catalog/pg_type.h"

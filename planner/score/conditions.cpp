@@ -5,13 +5,15 @@
 #include "planner/binding/binding.hpp"
 #include "planner/binding/query_level.hpp"
 #include "planner/binding/table_analyzers.hpp"
+#include "planner/score/join_tree.hpp"
+#include "planner/score/level_notes.hpp"
 
 extern "C" {
 #include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/prep.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
@@ -75,15 +77,15 @@ List* lateral_placeholders(PlannerInfo* root) {
 // is in a join's condition or came from a subquery under an outer join. A part of the query that
 // lacks the call's table reads it laterally, and says nothing of the rest.
 Relids scope_of(PlannerInfo* root, const CallSite& site) {
-  Relids scope = WINNOW_JOINTREE_RELIDS(reinterpret_cast<Node*>(root->parse->jointree));
+  Relids scope = relids_in(root->parse->jointree);
   const auto narrow = [&](Node* node) {
     Relids part = nullptr;
-    if (IsA(node, PlaceHolderVar) && has_call(root, node, site)) {
+    if (IsA(node, PlaceHolderVar) && !is_envelope(root, node) && has_call(root, node, site)) {
       part = castNode(PlaceHolderVar, node)->phrels;
     } else if (IsA(node, FromExpr) && has_call(root, castNode(FromExpr, node)->quals, site)) {
-      part = WINNOW_JOINTREE_RELIDS(node);
+      part = relids_in(node);
     } else if (IsA(node, JoinExpr) && has_call(root, castNode(JoinExpr, node)->quals, site)) {
-      part = bms_del_member(WINNOW_JOINTREE_RELIDS(node), castNode(JoinExpr, node)->rtindex);
+      part = bms_del_member(relids_in(node), castNode(JoinExpr, node)->rtindex);
     }
     if (bms_is_member(static_cast<int>(site.varno), part)) scope = part;
     return false;
@@ -100,7 +102,6 @@ class ConditionFinder {
   void visit_join_tree(Node* tree);
 
   SearchConditions found() const { return found_; }
-  List* outer_joins() const { return outer_joins_; }
 
  private:
   void visit(Node* condition, bool negated, bool bound);
@@ -111,7 +112,6 @@ class ConditionFinder {
   PlannerInfo* root_;
   int varno_;
   SearchConditions found_{};
-  List* outer_joins_ = NIL;
 };
 
 void ConditionFinder::visit_join_tree(Node* tree) {
@@ -125,10 +125,7 @@ void ConditionFinder::visit_join_tree(Node* tree) {
   } else if (IsA(tree, JoinExpr)) {
     JoinExpr* join = castNode(JoinExpr, tree);
     visit_join_tree(join->larg);
-    // These joins are subqueries that the planner has pulled up.
-    const bool is_subquery = join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI;
-    if (is_subquery && !bms_is_member(varno_, WINNOW_JOINTREE_RELIDS(join->rarg))) return;
-    if (!is_subquery && join->jointype != JOIN_INNER) outer_joins_ = lappend(outer_joins_, join);
+    if (is_pulled_up_sublink(join) && !bms_is_member(varno_, relids_in(join->rarg))) return;
     visit_join_tree(join->rarg);
     visit(join->quals, false, false);
   }
@@ -164,6 +161,16 @@ void ConditionFinder::visit(Node* condition, bool negated, bool bound) {
       }
       visit_part(castNode(CaseExpr, condition)->defresult);
       break;
+    case T_OpExpr: {
+      // A parameter's value must not decide whether a search counts, as a literal's does.
+      const OpExpr* test = castNode(OpExpr, condition);
+      if (test->opfuncid != F_BOOLEQ && test->opfuncid != F_BOOLNE) {
+        return visit_leaf(condition, negated, bound);
+      }
+      visit_part(test->args,
+                 list_member(test->args, makeBoolConst(test->opfuncid == F_BOOLNE, false)));
+      break;
+    }
     default:
       visit_leaf(condition, negated, bound);
   }
@@ -172,7 +179,7 @@ void ConditionFinder::visit(Node* condition, bool negated, bool bound) {
 void ConditionFinder::visit_leaf(Node* leaf, bool negated, bool bound) {
   if (bound) return visit_bound_leaf(leaf, negated);
   const auto may_become_a_search = [](Oid function, void*) {
-    return function >= FirstNormalObjectId || function == F_BOOLEQ;  // it may be inlined
+    return function >= FirstNormalObjectId;  // it may be inlined
   };
   if (!check_functions_in_node(leaf, may_become_a_search, nullptr)) return;
 
@@ -203,17 +210,34 @@ bool ConditionFinder::is_of_the_table(Node* expression) const {
   return bms_get_singleton_member(tables_in(expression), &varno) && varno == varno_;
 }
 
+SearchConditions conditions_in(PlannerInfo* root, FromExpr* tree, Index varno) {
+  ConditionFinder finder(root, varno);
+  const PlannerGlobal* const before = binding_conditions;
+  binding_conditions = root->glob;
+  PG_TRY();
+  { finder.visit_join_tree(reinterpret_cast<Node*>(tree)); }
+  PG_FINALLY();
+  { binding_conditions = before; }
+  PG_END_TRY();
+  return finder.found();
+}
+
+// When the planner does away with a join or a one-row subquery, it moves the placeholders that were
+// evaluated there, but not our copies.
+bool has_stale_placeholder(PlannerInfo* root, List* clauses) {
+  return any_node(clauses, [root](Node* node) {
+    return IsA(node, PlaceHolderVar) && castNode(PlaceHolderVar, node)->phlevelsup == 0 &&
+           !bms_is_subset(castNode(PlaceHolderVar, node)->phrels, relids_in(root->parse->jointree));
+  });
+}
+
 // An outer join that could make the call's column null, and has not, lies above the call.
 Relids without_joins_above(Relids scope, const CallSite& site, List* outer_joins) {
-  const auto has_table = [&](Node* side) {
-    return bms_is_member(static_cast<int>(site.varno), WINNOW_JOINTREE_RELIDS(side));
-  };
   ListCell* cell;
   foreach (cell, outer_joins) {
     const JoinExpr* join = lfirst_node(JoinExpr, cell);
-    const bool can_null = (join->jointype != JOIN_RIGHT && has_table(join->rarg)) ||
-                          (join->jointype != JOIN_LEFT && has_table(join->larg));
-    if (can_null && !bms_is_member(join->rtindex, WINNOW_NULLING_JOINS(site.column))) {
+    if (bms_is_member(static_cast<int>(site.varno), nullable_side(join)) &&
+        !bms_is_member(join->rtindex, WINNOW_NULLING_JOINS(site.column))) {
       scope = bms_del_member(bms_copy(scope), join->rtindex);
     }
   }
@@ -221,43 +245,22 @@ Relids without_joins_above(Relids scope, const CallSite& site, List* outer_joins
 }
 
 // Marks the clause's Vars with the outer joins that lie under the call rather than under the
-// clause.
-Node* as_seen_from(Relids scope, Node* clause, List* outer_joins) {
+// clause. The planner may have weakened or dropped a join since the clause was written.
+Node* as_seen_from(Relids scope, Node* clause, Relids written, List* outer_joins) {
+  clause = WINNOW_REMOVE_NULLING_JOINS(clause, bms_difference(written, scope), nullptr);
   ListCell* cell;
   foreach (cell, outer_joins) {
     const JoinExpr* join = lfirst_node(JoinExpr, cell);
+    if (!bms_is_member(join->rtindex, scope)) continue;
     Relids self = bms_make_singleton(join->rtindex);
-    if (!bms_is_member(join->rtindex, scope)) {
-      clause = WINNOW_REMOVE_NULLING_JOINS(clause, self);
-      continue;
-    }
-    if (join->jointype != JOIN_RIGHT) {
-      clause = WINNOW_ADD_NULLING_JOINS(clause, WINNOW_JOINTREE_RELIDS(join->rarg), self);
-    }
-    if (join->jointype != JOIN_LEFT) {
-      clause = WINNOW_ADD_NULLING_JOINS(clause, WINNOW_JOINTREE_RELIDS(join->larg), self);
-    }
+    Relids nullable = nullable_side(join);
+    clause = WINNOW_REMOVE_NULLING_JOINS(clause, self, bms_union(nullable, self));
+    clause = WINNOW_ADD_NULLING_JOINS(clause, nullable, self);
   }
   return clause;
 }
 
 }  // namespace
-
-Node* in_table_columns(PlannerInfo* root, Node* expression) {
-  if (list_length(root->parse->rtable) == 1) return expression;
-  return WINNOW_FLATTEN_JOIN_ALIASES(root, WINNOW_FLATTEN_GROUPING(root, expression));
-}
-
-Relids tables_in(Node* expression) {
-  Relids tables = nullptr;
-  ListCell* cell;
-  foreach (cell, pull_vars_of_level(expression, 0)) {
-    tables = IsA(lfirst(cell), Var)
-                 ? bms_add_member(tables, lfirst_node(Var, cell)->varno)
-                 : bms_add_members(tables, lfirst_node(PlaceHolderVar, cell)->phrels);
-  }
-  return tables;
-}
 
 bool locate_call(PlannerInfo* root, FuncExpr* call, CallSite* site) {
   auto* argument = static_cast<Node*>(linitial(call->args));
@@ -268,6 +271,12 @@ bool locate_call(PlannerInfo* root, FuncExpr* call, CallSite* site) {
   argument = in_table_columns(root, argument);
   int varno = 0;
   if (!bms_get_singleton_member(tables_in(argument), &varno)) return false;
+  // A LATERAL subquery's placeholder may hold the column of another table than its own.
+  const bool is_borrowed = any_node(argument, [varno](Node* node) {
+    return IsA(node, Var) && castNode(Var, node)->varlevelsup == 0 &&
+           castNode(Var, node)->varno != varno;
+  });
+  if (is_borrowed || !has_merged_its_subqueries(root)) return false;
   const RangeTblEntry* entry = rt_fetch(varno, root->parse->rtable);
   if (entry->rtekind != RTE_RELATION) return false;
 
@@ -279,25 +288,22 @@ bool locate_call(PlannerInfo* root, FuncExpr* call, CallSite* site) {
 }
 
 SearchConditions search_conditions(PlannerInfo* root, const CallSite& site) {
-  ConditionFinder finder(root, site.varno);
-  const PlannerGlobal* const before = binding_conditions;
-  binding_conditions = root->glob;
-  PG_TRY();
-  { finder.visit_join_tree(reinterpret_cast<Node*>(root->parse->jointree)); }
-  PG_FINALLY();
-  { binding_conditions = before; }
-  PG_END_TRY();
-
-  SearchConditions conditions = finder.found();
+  FromExpr* written = notes_on(root)->written;
+  if (written == nullptr) written = root->parse->jointree;
+  SearchConditions conditions = conditions_in(root, written, site.varno);
+  if (has_stale_placeholder(root, conditions.clauses)) {
+    conditions = conditions_in(root, root->parse->jointree, site.varno);
+  }
   if (list_length(root->parse->rtable) == 1) return conditions;
 
-  Relids scope = without_joins_above(scope_of(root, site), site, finder.outer_joins());
+  List* outer_joins = outer_joins_in(root->parse->jointree);
+  Relids scope = without_joins_above(scope_of(root, site), site, outer_joins);
   List* in_scope = NIL;
   ListCell* cell;
   foreach (cell, conditions.clauses) {
     auto* clause = static_cast<Node*>(lfirst(cell));
     if (!bms_is_subset(tables_in(clause), scope)) continue;
-    in_scope = lappend(in_scope, as_seen_from(scope, clause, finder.outer_joins()));
+    in_scope = lappend(in_scope, as_seen_from(scope, clause, relids_in(written), outer_joins));
   }
   conditions.clauses = in_scope;
   return conditions;

@@ -19,7 +19,7 @@ struct CallSite {
 };
 
 // False if the first argument is not of exactly one table of this query level, or if `root` is not
-// the call's own. The planner simplifies the call again once it has the right one.
+// the call's own or has yet to merge its subqueries. The planner then simplifies the call again.
 bool locate_call(PlannerInfo* root, FuncExpr* call, CallSite* site);
 
 struct SearchConditions {
@@ -31,13 +31,7 @@ struct SearchConditions {
   bool any_written;
 };
 
-// Reads WHERE and ON, whether or not the planner has simplified them yet.
+// Reads WHERE and ON as they were written, so their subqueries are not planned.
 SearchConditions search_conditions(PlannerInfo* root, const CallSite& site);
-
-// The expression with the columns of joins and groups replaced by what they stand for.
-Node* in_table_columns(PlannerInfo* root, Node* expression);
-
-// The tables of this query level that an expression reads, without the outer joins above them.
-Relids tables_in(Node* expression);
 
 }  // namespace winnow

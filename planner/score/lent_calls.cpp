@@ -1,51 +1,55 @@
 #include "planner/score/lent_calls.hpp"
 
-#include "am/analysis/search_catalog.hpp"
 #include "am/pg/node_rewrite.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/query_level.hpp"
-#include "planner/score/conditions.hpp"
+#include "planner/score/join_tree.hpp"
+#include "planner/score/level_notes.hpp"
+#include "planner/score/score_call.hpp"
 
 extern "C" {
-#include "access/transam.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/subselect.h"
 #include "rewrite/rewriteManip.h"
-#include "utils/lsyscache.h"
 }
 
 namespace winnow {
 namespace {
 
 bool is_score_or_snippet(Node* node) {
-  if (!IsA(node, FuncExpr)) return false;
-  const Oid function = castNode(FuncExpr, node)->funcid;
-  if (function < FirstNormalObjectId || search_catalog() == nullptr ||
-      get_func_namespace(function) != search_catalog()->schema) {
-    return false;
-  }
-  const char* name = get_func_name(function);
-  return strcmp(name, "score") == 0 || strcmp(name, "snippet") == 0;
+  return is_call_of(node, "score") || is_call_of(node, "snippet");
 }
 
-// A place `depth` levels inside the query of `root`.
+// A place `depth` levels inside the query of `root`, in a LATERAL subquery.
 struct Place {
   PlannerInfo* root;
-  int depth;
-  bool may_gain_tables = false;
+  Relids readable;
+  int depth = 0;
 
-  Place inside() const { return {root, depth + 1, may_gain_tables}; }
+  Place inside() const { return {root, readable, depth + 1}; }
 };
+
+// How many levels up the innermost of the expression's columns is; -1 if it has none.
+int nearest_level_in(Node* expression) {
+  int nearest = -1;
+  any_node(expression, [&](Node* node) {
+    if (!IsA(node, Var) && !IsA(node, PlaceHolderVar)) return false;
+    const auto level =
+        static_cast<int>(IsA(node, Var) ? castNode(Var, node)->varlevelsup
+                                        : castNode(PlaceHolderVar, node)->phlevelsup);
+    if (nearest < 0 || level < nearest) nearest = level;
+    return false;
+  });
+  return nearest;
+}
 
 bool is_lent(Node* node, int depth) {
   if (IsA(node, PlaceHolderVar)) {
     return static_cast<int>(castNode(PlaceHolderVar, node)->phlevelsup) == depth &&
            may_search_a_column(node);
   }
-  if (!is_score_or_snippet(node) || !contain_vars_of_level(node, depth)) return false;
-  for (int level = 0; level < depth; ++level) {
-    if (contain_vars_of_level(node, level)) return false;
-  }
+  if (!is_score_or_snippet(node) || nearest_level_in(node) != depth) return false;
   return !any_node(node, [](Node* part) {
     return IsA(part, SubLink) || IsA(part, Aggref) || IsA(part, WindowFunc);
   });
@@ -62,18 +66,19 @@ bool has_lent_call(Node* node, void* context) {
          expression_tree_walker(node, WINNOW_TREE_WALKER(&has_lent_call), context);
 }
 
-// The subquery cannot be given a subquery of another level, nor a table that it may have to
-// precede.
+// The subquery cannot be given a plan of another level, nor a table that it may have to precede.
 Node* rewrite_call(Node* node, const Place& place) {
   auto* call = static_cast<Node*>(copyObjectImpl(node));
   IncrementVarSublevelsUp(call, -place.depth, 0);
   Node* rewritten = eval_const_expressions(place.root, call);
-  const bool gains_a_subquery =
-      any_node(rewritten, [](Node* part) { return IsA(part, SubPlan); }) ||
-      (checkExprHasSubLink(rewritten) && !checkExprHasSubLink(call));
-  const bool gains_a_table = !bms_is_subset(tables_in(rewritten), tables_in(call));
-  if (gains_a_subquery || (gains_a_table && !place.may_gain_tables)) return node;
-  rewritten = static_cast<Node*>(copyObjectImpl(rewritten));
+  Relids readable = bms_union(place.readable, pull_varnos(place.root, call));
+  if (any_node(rewritten, [](Node* part) { return IsA(part, SubPlan); }) ||
+      !bms_is_subset(tables_in(rewritten), readable)) {
+    return node;
+  }
+  Relids joins_above = bms_difference(relids_in(place.root->parse->jointree), readable);
+  rewritten = static_cast<Node*>(
+      copyObjectImpl(WINNOW_REMOVE_NULLING_JOINS(rewritten, joins_above, nullptr)));
   IncrementVarSublevelsUp(rewritten, place.depth, 0);
   return rewritten;
 }
@@ -83,71 +88,95 @@ Node* rewrite_calls(Node* node, void* context) {
   if (node == nullptr) return nullptr;
   if (IsA(node, Query)) {
     Place inside = place.inside();
-    return reinterpret_cast<Node*>(
-        query_tree_mutator(castNode(Query, node), WINNOW_TREE_MUTATOR(&rewrite_calls), &inside, 0));
+    ::Query* query =
+        query_tree_mutator(castNode(Query, node), WINNOW_TREE_MUTATOR(&rewrite_calls), &inside, 0);
+    // The words may come from one.
+    query->hasSubLinks |= checkExprHasSubLink(reinterpret_cast<Node*>(query));
+    return reinterpret_cast<Node*>(query);
   }
   if (is_lent(node, place.depth)) return rewrite_call(node, place);
   return expression_tree_mutator(node, WINNOW_TREE_MUTATOR(&rewrite_calls), context);
 }
 
 void rewrite_in_lateral_subqueries(PlannerInfo* root) {
-  Place top = {certain_root(root), 0};
+  auto* tree = reinterpret_cast<Node*>(root->parse->jointree);
   ListCell* cell;
   foreach (cell, root->parse->rtable) {
     RangeTblEntry* entry = lfirst_node(RangeTblEntry, cell);
-    auto* subquery = reinterpret_cast<Node*>(entry->subquery);
+    if (entry->rtekind != RTE_SUBQUERY || !entry->lateral) continue;
     // The merged branches of a UNION ALL are rewritten already, so the others must be, and so must
     // the whole, which tells the planner what they all read.
     const int varno = foreach_current_index(cell) + 1;
-    top.may_gain_tables = entry->inh || (root->append_rel_array != nullptr &&
-                                         root->append_rel_array[varno] != nullptr);
-    if (entry->rtekind == RTE_SUBQUERY && entry->lateral && has_lent_call(subquery, &top)) {
+    const bool is_union = entry->inh || !bms_is_member(varno, relids_in(tree));
+    Place top = {certain_root(root), is_union ? relids_in(tree) : relids_before(tree, varno)};
+    auto* subquery = reinterpret_cast<Node*>(entry->subquery);
+    if (has_lent_call(subquery, &top)) {
       entry->subquery = castNode(Query, rewrite_calls(subquery, &top));
     }
   }
 }
 
-// A subplan is passed a placeholder as its own level left it, and the outer side of a hashed EXISTS
-// was simplified with a root that could not be believed.
+// The rest of the expression is past the steps that follow simplification.
+Node* rewrite_late(PlannerInfo* root, Node* call) {
+  call = eval_const_expressions(certain_root(root), call);
+  if (checkExprHasSubLink(call)) call = SS_process_sublinks(root, call, false);
+  return root->query_level > 1 ? SS_replace_correlation_vars(root, call) : call;
+}
+
+Node* with_calls_rewritten(PlannerInfo* root, void* tree) {
+  return rewrite_nodes(tree, [root](Node* node) -> Node* {
+    if (is_envelope(root, node)) {
+      return with_calls_rewritten(root, castNode(PlaceHolderVar, node)->phexpr);
+    }
+    return is_score_or_snippet(node) ? rewrite_late(root, node) : nullptr;
+  });
+}
+
+// A subplan is passed envelopes, and placeholders as its own level left them. The outer side of a
+// hashed EXISTS was simplified with a root that could not be believed. An envelope anywhere else is
+// from a subquery that was merged after all, and becomes a real placeholder.
 void rewrite_around_subplans(PlannerInfo* root) {
-  const auto rewritten = [root](void* tree) {
-    return rewrite_nodes(tree, [root](Node* node) {
-      return is_score_or_snippet(node) ? eval_const_expressions(certain_root(root), node) : nullptr;
-    });
-  };
-  const auto rewrite = [&](Node* node) {
-    if (!IsA(node, SubPlan)) return false;
-    SubPlan* plan = castNode(SubPlan, node);
-    if (any_node(node, is_score_or_snippet)) {
-      plan->testexpr = rewritten(plan->testexpr);
-      plan->args = castNode(List, rewritten(plan->args));
+  const auto rewrite = [root](Node* node) {
+    if (is_envelope(root, node)) {
+      PlaceHolderVar* envelope = castNode(PlaceHolderVar, node);
+      envelope->phrels = pull_varnos(root, reinterpret_cast<Node*>(envelope->phexpr));
+    } else if (IsA(node, SubPlan) && any_node(node, is_score_or_snippet)) {
+      SubPlan* plan = castNode(SubPlan, node);
+      plan->testexpr = with_calls_rewritten(root, plan->testexpr);
+      plan->args = castNode(List, with_calls_rewritten(root, plan->args));
     }
     return false;
   };
   any_node_in_query(root->parse, rewrite);
   any_node(root->processed_tlist, rewrite);
+  any_node(root->append_rel_list, rewrite);
 }
 
 }  // namespace
 
-void rewrite_lent_calls(PlannerInfo* root) {
-  if (root->hasLateralRTEs) rewrite_in_lateral_subqueries(root);
-  if (root->parse->hasSubLinks) rewrite_around_subplans(root);
+// This needs no root of the outer level, which cannot always be told. That is one of the nearest
+// `depth`, and is closed to new placeholders if it has come to planning its LATERAL subqueries.
+Node* send_to_outer_level(PlannerInfo* root, FuncExpr* call) {
+  auto* node = reinterpret_cast<Node*>(call);
+  if (root == nullptr || root->parent_root == nullptr) return nullptr;
+  const int depth = nearest_level_in(node);
+  if (depth < 1 || !is_lent(node, depth)) return nullptr;
+  const bool is_certain = believable_root(root, node)->parent_root != nullptr;
+  bool may_be_open = false;
+  PlannerInfo* outer = root->parent_root;
+  for (int level = 1; level <= depth && outer != nullptr; ++level, outer = outer->parent_root) {
+    if ((is_certain && level < depth) || outer->simple_rel_array != nullptr) continue;
+    note_written_conditions(outer);
+    may_be_open = true;
+  }
+  return may_be_open ? reinterpret_cast<Node*>(make_envelope(root, call, depth)) : nullptr;
 }
 
-Node* rewrite_outer_call(PlannerInfo* root, FuncExpr* call) {
-  auto* node = reinterpret_cast<Node*>(call);
-  if (root == nullptr || root->parent_root == nullptr || contain_vars_of_level(node, 0)) {
-    return nullptr;
-  }
-  PlannerInfo* outer = believable_root(root, node)->parent_root;
-  for (int depth = 1; outer != nullptr; outer = outer->parent_root, ++depth) {
-    if (!is_lent(node, depth)) continue;
-    if (outer->simple_rel_array != nullptr) return nullptr;
-    Node* rewritten = rewrite_call(node, {certain_root(outer), depth});
-    return is_score_or_snippet(rewritten) ? nullptr : rewritten;
-  }
-  return nullptr;
+void rewrite_lent_calls(PlannerInfo* root) {
+  if (!root->hasLateralRTEs && !root->parse->hasSubLinks) return;
+  notes_on(root);  // before a stand-in asks for them
+  rewrite_in_lateral_subqueries(root);
+  rewrite_around_subplans(root);
 }
 
 }  // namespace winnow

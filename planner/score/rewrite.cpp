@@ -2,17 +2,17 @@
 // and carries up through joins, aggregates and windows. The search scan supplies it from the index.
 #include "planner/score/rewrite.hpp"
 
-#include <vector>
-
-#include "am/pg/context_local.hpp"
 #include "am/pg/node_search.hpp"
 #include "am/pg/versions.hpp"
 #include "planner/binding/binding.hpp"
+#include "planner/binding/column_origin.hpp"
 #include "planner/binding/query_level.hpp"
 #include "planner/binding/table_analyzers.hpp"
 #include "planner/score/bound_score.hpp"
 #include "planner/score/conditions.hpp"
+#include "planner/score/join_tree.hpp"
 #include "planner/score/lent_calls.hpp"
+#include "planner/score/level_notes.hpp"
 #include "planner/score/score_call.hpp"
 #include "planner/score/statistics_sources.hpp"
 #include "planner/shard/citus.hpp"
@@ -23,7 +23,6 @@ extern "C" {
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/placeholder.h"
-#include "optimizer/prep.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
@@ -33,28 +32,16 @@ namespace winnow {
 namespace {
 
 // Equal calls must share a placeholder, or ORDER BY would not recognise the select list's score.
-// The planner has nowhere to look one up this early, so they are listed here while it runs.
-// Reducing an outer join gives a root a new query, and a stand-in for the root keeps the old one,
-// so a placeholder is listed for each root that asks.
-struct MadePlaceholder {
-  const PlannerInfo* root;
-  PlaceHolderVar* placeholder;
-};
-
 PlaceHolderVar* placeholder_for(PlannerInfo* root, Index varno, Node* call) {
-  auto* known =
-      pg_entry([] { return &context_local<std::vector<MadePlaceholder>>(CurrentMemoryContext); });
-  PlaceHolderVar* placeholder = nullptr;
-  for (const MadePlaceholder& made : *known) {
-    if (made.root->parse != root->parse || !equal(made.placeholder->phexpr, call)) continue;
-    if (made.root == root) return made.placeholder;
-    placeholder = made.placeholder;
+  List*& placeholders = notes_on(root)->placeholders;
+  ListCell* cell;
+  foreach (cell, placeholders) {
+    PlaceHolderVar* placeholder = lfirst_node(PlaceHolderVar, cell);
+    if (equal(placeholder->phexpr, call)) return placeholder;
   }
-  if (placeholder == nullptr) {
-    placeholder = make_placeholder_expr(root, reinterpret_cast<Expr*>(call),
-                                        bms_make_singleton(static_cast<int>(varno)));
-  }
-  pg_entry([&] { known->push_back({root, placeholder}); });
+  PlaceHolderVar* placeholder = make_placeholder_expr(root, reinterpret_cast<Expr*>(call),
+                                                      bms_make_singleton(static_cast<int>(varno)));
+  placeholders = lappend(placeholders, placeholder);
   return placeholder;
 }
 
@@ -69,12 +56,11 @@ bool is_computed_after_scans(Node* expression) {
 Node* at_the_scan(PlannerInfo* root, const CallSite& site, Node* call) {
   Relids table = tables_in(call);
   if (bms_membership(table) != BMS_SINGLETON || is_computed_after_scans(call) ||
-      !bms_is_subset(table,
-                     WINNOW_JOINTREE_RELIDS(reinterpret_cast<Node*>(root->parse->jointree)))) {
+      !bms_is_subset(table, relids_in(root->parse->jointree))) {
     return call;
   }
   Relids joins = WINNOW_NULLING_JOINS(site.column);
-  if (joins != nullptr) call = WINNOW_REMOVE_NULLING_JOINS(call, joins);
+  if (joins != nullptr) call = WINNOW_REMOVE_NULLING_JOINS(call, joins, nullptr);
   auto* placeholder = static_cast<Node*>(copyObjectImpl(placeholder_for(root, site.varno, call)));
   return joins != nullptr ? WINNOW_ADD_NULLING_JOINS(placeholder, table, joins) : placeholder;
 }
@@ -116,38 +102,80 @@ void refuse_foreign_table(const RangeTblEntry* table) {
                   "foreign table."));
 }
 
+Node* zero_score() {
+  return reinterpret_cast<Node*>(
+      makeConst(FLOAT4OID, -1, InvalidOid, sizeof(float4), Float4GetDatum(0), false, true));
+}
+
+bool is_null(Node* node) { return IsA(node, Const) && castNode(Const, node)->constisnull; }
+
+Node* score_at(PlannerInfo* root, const CallSite& site, List* searches) {
+  if (searches == NIL) return zero_score();
+  if (is_citus_table(site.table)) return reinterpret_cast<Node*>(make_bound_score(searches));
+  return at_the_scan(root, site, reinterpret_cast<Node*>(ScoreCall::make(site.table, searches)));
+}
+
+// Grouping sets may make the text NULL after the scan has scored it. The branches of a LATERAL
+// UNION ALL are passed only what the whole reads, and that keeps the call as it was written.
+bool may_score_a_query_at_the_scan(const PlannerInfo* root) {
+  ListCell* cell;
+  foreach (cell, root->append_rel_list) {
+    const Index whole = lfirst_node(AppendRelInfo, cell)->parent_relid;
+    if (rt_fetch(whole, root->parse->rtable)->lateral) return false;
+  }
+  return root->parse->groupingSets == NIL;
+}
+
+Node* rewrite_score_of_a_query(PlannerInfo* root, FuncExpr* call) {
+  if (is_null(static_cast<Node*>(lsecond(call->args)))) return zero_score();
+  CallSite site;
+  const bool is_located = locate_call(root, call, &site);
+  PlannerInfo* believed = believable_root(root, static_cast<Node*>(linitial(call->args)));
+  if (is_located) refuse_foreign_table(rt_fetch(site.varno, root->parse->rtable));
+  if (!is_located || (!may_score_a_query_at_the_scan(root) && !is_citus_table(site.table))) {
+    return reinterpret_cast<Node*>(bind_score_of_a_query(believed, call));
+  }
+  List* sides = castNode(List, in_table_columns(root, reinterpret_cast<Node*>(call->args)));
+  auto* value = static_cast<Expr*>(linitial(sides));
+  Expr* query = bind_query(believed, value, static_cast<Expr*>(lsecond(sides)));
+  if (query == nullptr)
+    report_unknown_analyzer(exprType(reinterpret_cast<Node*>(value)) == TEXTARRAYOID);
+  return score_at(root, site, list_make1(list_make2(value, query)));
+}
+
 }  // namespace
 
 Node* rewrite_score(PlannerInfo* root, FuncExpr* call) {
+  if (is_score_of_a_query(reinterpret_cast<Node*>(call))) {
+    return rewrite_score_of_a_query(root, call);
+  }
   CallSite site;
-  if (!locate_call(root, call, &site)) return rewrite_outer_call(root, call);
+  if (!locate_call(root, call, &site)) return send_to_outer_level(root, call);
   refuse_foreign_table(rt_fetch(site.varno, root->parse->rtable));
+  if (is_bound_score(call)) return score_at(root, site, bound_score_searches(root, site));
+  const SearchConditions conditions = search_conditions(root, site);
+  if (!conditions.any_written) report_nothing_to_score();
+  return score_at(root, site, scored_searches(site.table, conditions.clauses));
+}
 
-  List* searches = NIL;
-  if (is_bound_score(call)) {
-    searches = bound_score_searches(root, site);
-  } else if (list_length(call->args) == 1) {
-    const SearchConditions conditions = search_conditions(root, site);
-    if (!conditions.any_written) report_nothing_to_score();
-    searches = scored_searches(site.table, conditions.clauses);
-  } else {
-    List* sides = castNode(List, in_table_columns(root, reinterpret_cast<Node*>(call->args)));
-    auto* value = static_cast<Expr*>(linitial(sides));
-    auto* words = static_cast<Expr*>(lsecond(sides));
-    if (!IsA(words, Const) || !castNode(Const, words)->constisnull) {
-      Expr* query = bind_query(believable_root(root, site.column), value, words);
-      if (query == nullptr)
-        report_unknown_analyzer(exprType(reinterpret_cast<Node*>(value)) == TEXTARRAYOID);
-      searches = list_make1(list_make2(value, query));
-    }
-  }
+bool is_score_of_a_query(Node* node) {
+  return is_call_of(node, "score") && list_length(castNode(FuncExpr, node)->args) == 2;
+}
 
-  if (searches == NIL) {
-    return reinterpret_cast<Node*>(
-        makeConst(FLOAT4OID, -1, InvalidOid, sizeof(float4), Float4GetDatum(0), false, true));
+FuncExpr* bind_score_of_a_query(PlannerInfo* root, const FuncExpr* call) {
+  auto* value = static_cast<Expr*>(linitial(call->args));
+  Oid table = InvalidOid;
+  List* columns = NIL;
+  ListCell* cell;
+  foreach (cell, searched_columns(value)) {
+    const ColumnOrigin origin = trace_column(root, static_cast<Node*>(lfirst(cell)));
+    if (!OidIsValid(origin.table) || (columns != NIL && origin.table != table)) return nullptr;
+    table = origin.table;
+    columns = lappend(columns, origin.expression);
   }
-  if (is_citus_table(site.table)) return reinterpret_cast<Node*>(make_bound_score(searches));
-  return at_the_scan(root, site, reinterpret_cast<Node*>(ScoreCall::make(site.table, searches)));
+  if (columns == NIL || is_citus_table(table)) return nullptr;
+  Expr* query = bind_query(root, value, static_cast<Expr*>(lsecond(call->args)));
+  return query == nullptr ? nullptr : ScoreCall::make(table, columns, value, query);
 }
 
 void report_nothing_to_score() {

@@ -1,5 +1,6 @@
 #include "planner/score/score_call.hpp"
 
+#include "am/analysis/search_catalog.hpp"
 #include "am/pg/find_function.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/binding.hpp"
@@ -47,11 +48,17 @@ Node* without_wrappers(Node* node) {
   }
 }
 
+FuncExpr* make_call(Oid table, List* searches) {
+  Const* first =
+      makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(table), false, true);
+  return makeFuncExpr(bm25_function(), FLOAT4OID, lcons(first, searches), InvalidOid, InvalidOid,
+                      COERCE_EXPLICIT_CALL);
+}
+
 }  // namespace
 
 FuncExpr* ScoreCall::make(Oid table, List* searches) {
-  List* arguments = list_make1(
-      makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(table), false, true));
+  List* arguments = NIL;
   ListCell* cell;
   foreach (cell, searches) {
     List* sides = lfirst_node(List, cell);
@@ -64,8 +71,11 @@ FuncExpr* ScoreCall::make(Oid table, List* searches) {
     }
     arguments = list_concat(lappend(arguments, names_of(table, search.columns)), sides);
   }
-  return makeFuncExpr(bm25_function(), FLOAT4OID, arguments, InvalidOid, InvalidOid,
-                      COERCE_EXPLICIT_CALL);
+  return make_call(table, arguments);
+}
+
+FuncExpr* ScoreCall::make(Oid table, List* columns, Expr* value, Expr* query) {
+  return make_call(table, list_make3(names_of(table, columns), value, query));
 }
 
 FuncExpr* ScoreCall::in_placeholder(Node* node) {
@@ -90,6 +100,14 @@ List* ScoreCall::column_names(int search) const {
   List* names = NIL;
   for (int i = 0; i < count; ++i) names = lappend(names, TextDatumGetCString(elements[i]));
   return names;
+}
+
+bool is_call_of(Node* node, const char* name) {
+  if (!IsA(node, FuncExpr)) return false;
+  const Oid function = castNode(FuncExpr, node)->funcid;
+  return function >= FirstNormalObjectId && search_catalog() != nullptr &&
+         get_func_namespace(function) == search_catalog()->schema &&
+         strcmp(get_func_name(function), name) == 0;
 }
 
 char* column_name(Oid table, Node* expression) {

@@ -22,6 +22,9 @@ class ScoreCall {
   // `searches` are lists of a searched value and its query.
   static FuncExpr* make(Oid table, List* searches);
 
+  // One search, in a value that stands for these columns of the table.
+  static FuncExpr* make(Oid table, List* columns, Expr* value, Expr* query);
+
   // The call in a placeholder for a score; null for any other node.
   static FuncExpr* in_placeholder(Node* node);
 
@@ -41,6 +44,9 @@ class ScoreCall {
 
   List* arguments_ = NIL;
 };
+
+// Whether the node calls a function of this name in the extension's own schema.
+bool is_call_of(Node* node, const char* name);
 
 // A column's name, or the text of an expression of the table's columns.
 char* column_name(Oid table, Node* expression);

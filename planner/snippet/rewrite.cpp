@@ -5,6 +5,7 @@
 #include "planner/binding/query_level.hpp"
 #include "planner/binding/table_analyzers.hpp"
 #include "planner/score/conditions.hpp"
+#include "planner/score/join_tree.hpp"
 #include "planner/score/lent_calls.hpp"
 
 extern "C" {
@@ -78,7 +79,7 @@ Node* rewrite_snippet(PlannerInfo* root, FuncExpr* call) {
     return reinterpret_cast<Node*>(bind_snippet_of_a_query(root, call));
   }
   Searches searches;
-  if (!find_searches(root, call, &searches)) return rewrite_outer_call(root, call);
+  if (!find_searches(root, call, &searches)) return send_to_outer_level(root, call);
   return reinterpret_cast<Node*>(make_highlight_call(call, searches));
 }
 

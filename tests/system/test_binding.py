@@ -286,12 +286,11 @@ def test_an_empty_array_is_searched_as_an_empty_text(tables):
     assert tables.rows("SELECT '{}'::text[] ||| 'a', '{}'::text[] @@@ '-a'") == [(False, True)]
 
 
-def test_a_score_of_two_query_levels_says_where_it_belongs(tables):
-    with pytest.raises(psycopg.errors.FeatureNotSupported, match="has the table in its FROM"):
-        tables.execute(
-            "SELECT (SELECT winnow.score(i.body, winnow.match(body)) FROM plain LIMIT 1)"
-            " FROM items i"
-        )
+def test_a_score_takes_its_words_from_an_inner_query(tables):
+    inner = "(SELECT winnow.score(i.body, winnow.match(w)) FROM unnest('{runs}'::text[]) w)"
+    expected = tables.rows("SELECT winnow.score(body, 'runs') FROM items ORDER BY id")
+    assert tables.rows(f"SELECT {inner} FROM items i ORDER BY id") == expected
+    assert any(score > 0 for (score,) in expected)
 
 
 def test_any_and_all_keep_three_valued_logic(tables):

@@ -29,6 +29,8 @@ CREATE INDEX ON parted USING winnow (body winnow.text_ops(language=english));
 CREATE TABLE other (id int PRIMARY KEY, body text);
 INSERT INTO other VALUES (1, 'far'), (2, 'runs far'), (3, 'far off'), (6, 'near');
 CREATE INDEX ON other USING winnow (body winnow.text_ops(tokenizer=whitespace));
+CREATE VIEW guarded WITH (security_barrier) AS SELECT * FROM t WHERE id > 1;
+CREATE TABLE scores AS SELECT body, winnow.score(body, 'runs') AS s FROM t;
 ANALYZE
 """
 
@@ -49,6 +51,21 @@ RANKED_BASES = [
     "SELECT id, coalesce(winnow.score(id), 9) AS s, coalesce(winnow.snippet(body), '') AS txt"
     " FROM t WHERE body ||| 'runs'",
     RANKED + "t WHERE body ||| 'runs' ORDER BY s DESC, id LIMIT 2",
+    # The planner changes these conditions before it comes to most readers of the score.
+    RANKED + "t WHERE (body ||| 'runs' AND id > 1) OR (body ||| 'runs' AND id < 2)",
+    RANKED + "t WHERE body ||| 'runs' OR true",
+    RANKED + "t WHERE body ||| (SELECT o.body FROM other o WHERE o.id = t.id) OR id = 4",
+    RANKED + "t WHERE body ||| ANY (ARRAY(SELECT body FROM other)) OR body ||| 'long'",
+    *(
+        f"SELECT t.id, winnow.score(t.id) AS s, winnow.snippet(t.body) AS txt FROM {tables}"
+        for tables in (
+            "t LEFT JOIN other o USING (id) WHERE t.body ||| o.body OR t.body ||| 'run'",
+            "t FULL JOIN other o USING (id) WHERE t.body ||| o.body",
+            "t FULL JOIN other o USING (id) WHERE t.body ||| coalesce(o.body, 'run')",
+            "t LEFT JOIN other o ON o.id = t.id AND t.body ||| 'runs' WHERE o.id IS NULL",
+            "t LEFT JOIN (SELECT 'runs' AS words) w ON t.id > 1 WHERE t.body ||| words OR id = 1",
+        )
+    ),
 ]
 
 # A search, and the same with its analyzer named.
@@ -60,6 +77,16 @@ SEARCHES = [
 ]
 MARKS = "strpos(winnow.snippet(x.txt, {}), '<b>')::real"
 SEARCHES.append((MARKS.format("winnow.match('runs')"), MARKS.format(NAMED)))
+
+# A score for a query, with words from here or from a subquery, and the same looked up.
+SCORES = [
+    (f"coalesce({score}, 0)", "coalesce((SELECT s FROM scores WHERE body = x.txt), 0)")
+    for score in (
+        "winnow.score(x.txt, 'runs')",
+        "winnow.score(ARRAY[x.txt], winnow.match((SELECT 'runs')))",
+        "(SELECT winnow.score(x.txt, winnow.match(left(body, 4))) FROM other WHERE id = 2)",
+    )
+]
 
 # A layer reads the relation {r} as x. {s} is x.s, or in one layer a search in x.txt.
 ALL = "SELECT x.id, {s} AS s, x.txt FROM "
@@ -93,6 +120,15 @@ LAYERS = [
         for sides in ("{r} x JOIN other o", "other o JOIN {r} x")
         for condition in ("", " AND {s} > 0.6 AND o.body ||| 'far'")
     ),
+    *(
+        ALL + "(SELECT * FROM {r} y OFFSET 0) x " + test
+        for test in (
+            "JOIN (TABLE other OFFSET 0) o ON o.id = ceil({s} * 2)::int",
+            "WHERE (x.id, {s} > 0.6) IN (SELECT id, id > 1 FROM (TABLE other OFFSET 0) o)",
+        )
+    ),
+    "SELECT o.id, 1::real AS s, o.body AS txt FROM (TABLE t OFFSET 0) o"
+    " WHERE o.id IN (SELECT ceil({s} * 2)::int FROM (SELECT * FROM {r} y OFFSET 0) x)",
     "SELECT id, {s} AS s, x.txt FROM other FULL JOIN {r} x USING (id)",
     "SELECT x.id, {s} + y.s AS s, y.txt FROM {view} x LEFT JOIN {view} y ON y.id = x.id + 1",
     FROM_L + ", LATERAL (" + READER + ") l",
@@ -149,10 +185,6 @@ NO_SELF_JOIN_REMOVAL = (
     " WHERE name = 'enable_self_join_elimination'"
 )
 
-# What docs/sql.md says may be refused.
-REFUSALS = ("needs a column of a table that this query level", "needs the columns of one table")
-REFUSED_SHAPES = ("FROM unnest(", "||| words", "||| (SELECT")
-
 numbers = itertools.count()
 
 
@@ -189,13 +221,21 @@ def ranked_case(rng, depth):
     return (RANKED_BASES[number], values), (f"TABLE ranked_{number}", values)
 
 
-def searched_case(rng, depth):
-    base = f"SELECT id, 1::real AS s, body AS txt FROM {rng.choice(['t', 'parted'])}"
+def in_one_layer(rng, depth, table, pairs):
+    base = f"SELECT id, 1::real AS s, body AS txt FROM {table}"
     place = rng.randrange(depth)
     return [
-        (base, [search if level == place else "x.s" for level in range(depth)])
-        for search in rng.choice(SEARCHES)
+        (base, [value if level == place else "x.s" for level in range(depth)])
+        for value in rng.choice(pairs)
     ]
+
+
+def searched_case(rng, depth):
+    return in_one_layer(rng, depth, rng.choice(["t", "parted"]), SEARCHES)
+
+
+def scored_case(rng, depth):
+    return in_one_layer(rng, depth, "t", SCORES)
 
 
 def assert_same_rows(db, query, base):
@@ -220,13 +260,79 @@ def test_a_lateral_union_reads_a_score_whose_words_are_of_another_table(tables):
     assert_same_rows(tables, f"SELECT l.* FROM ({{}}) x, LATERAL ({union}) l", 5)
 
 
+@pytest.mark.parametrize("base", range(len(RANKED_BASES)))
+@pytest.mark.parametrize(
+    "reader",
+    [
+        "SELECT s, txt FROM ({}) x WHERE s > 0.6",
+        "SELECT s, txt FROM ({}) x GROUP BY s, txt",
+        "SELECT l.s FROM ({}) x LEFT JOIN LATERAL (SELECT x.s FROM other WHERE id = x.id) l ON true"
+        " WHERE l.s > 0.1",
+        "SELECT x.s, l.* FROM ({}) x, LATERAL (SELECT x.s, x.txt FROM other LIMIT 1) l",
+        "SELECT l.* FROM (SELECT (SELECT v FROM unnest(ARRAY[s]) v) AS s, txt FROM ({}) x) x,"
+        " LATERAL (SELECT x.s, x.txt UNION ALL SELECT x.s, x.txt FROM other) l",
+    ],
+    ids=["filter", "groups", "merged", "lateral", "union"],
+)
+def test_a_score_is_the_same_wherever_it_is_read(tables, reader, base):
+    assert_same_rows(tables, reader, base)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT x.id FROM (TABLE t OFFSET 0) x JOIN (TABLE other OFFSET 0) o"
+        " ON (x.body {}) = ((SELECT o.id) = 2)",
+        "SELECT l.* FROM other FULL JOIN (SELECT x.id, (x.body {}) AND y.id IS NULL AS s"
+        " FROM parted x LEFT JOIN parted y ON y.id = x.id + 1) x USING (id),"
+        " LATERAL (SELECT x.s LIMIT 1) l",
+        "SELECT x.s FROM other FULL JOIN (SELECT id, (SELECT s) AS s FROM"
+        " (SELECT id, body {} AS s FROM parted UNION ALL SELECT 7, false FROM t) x) x USING (id)",
+    ],
+    ids=["derived-clause", "lateral-placeholder", "union-branch"],
+)
+def test_the_planners_copies_of_a_search_of_an_array_are_bound(tables, query):
+    assert Counter(tables.rows(query.format("||| ANY ('{runs}')"))) == Counter(
+        tables.rows(query.format("@@@ " + NAMED))
+    )
+
+
+@pytest.mark.parametrize("plan", ["force_custom_plan", "force_generic_plan"])
+def test_a_search_that_is_compared_with_a_parameter_counts(tables, plan):
+    with tables.transaction():
+        tables.execute(f"SET LOCAL plan_cache_mode = {plan}")
+        tables.execute(f"PREPARE {plan} (bool) AS {RANKED} t WHERE (body ||| 'runs') = $1")
+        assert Counter(tables.rows(f"EXECUTE {plan} (true)")) == Counter(
+            tables.rows("TABLE ranked_0")
+        )
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT l.* FROM t, LATERAL (SELECT winnow.score(t.id) OFFSET 0) l, other o"
+        " WHERE t.body ||| o.body",
+        "SELECT winnow.score(body, 'runs') FROM (TABLE t UNION ALL TABLE parted OFFSET 0) x",
+        "SELECT winnow.score(body, 'runs') FROM guarded",
+    ],
+    ids=["words-after-lateral", "two-tables", "barrier"],
+)
+def test_a_score_that_has_no_meaning_is_refused(tables, query):
+    with pytest.raises(psycopg.errors.FeatureNotSupported):
+        tables.rows(query)
+
+
 @pytest.mark.parametrize(
     ("make_case", "choices"),
-    [(ranked_case, LAYERS + OPAQUE_LAYERS), (searched_case, LAYERS)],
-    ids=["ranked", "searched"],
+    [
+        (ranked_case, LAYERS + OPAQUE_LAYERS),
+        (searched_case, LAYERS),
+        (scored_case, [layer for layer in LAYERS if "{barrier}" not in layer]),
+    ],
+    ids=["ranked", "searched", "scored"],
 )
 def test_layers_around_a_search_change_nothing(tables, make_case, choices):
-    wrong, refused = [], []
+    wrong = []
     for seed in range(SEED, SEED + CASES):
         rng = random.Random(seed)
         layers = rng.choices(choices, k=rng.randint(1, 3))
@@ -241,10 +347,5 @@ def test_layers_around_a_search_change_nothing(tables, make_case, choices):
             if (found := Counter(tables.rows(script[-1]))) != expected:
                 wrong.append(f"{sql}\n  has {list(found - expected)}, not {list(expected - found)}")
         except psycopg.Error as error:
-            message = str(error.diag.message_primary)
-            is_documented = any(refusal in message for refusal in REFUSALS) and any(
-                shape in sql for shape in REFUSED_SHAPES
-            )
-            (refused if is_documented else wrong).append(f"{sql}\n  raises {message}")
+            wrong.append(f"{sql}\n  raises {error.diag.message_primary}")
     assert not wrong, "\n".join([f"{len(wrong)} differ, such as", *sorted(wrong, key=len)[:5]])
-    assert len(refused) <= CASES // 10, min(refused, key=len)

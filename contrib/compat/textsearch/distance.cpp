@@ -7,10 +7,10 @@
 
 #include "am/analysis/search_catalog.hpp"
 #include "am/pg/find_function.hpp"
-#include "am/pg/node_search.hpp"
 #include "contrib/compat/textsearch/access_method.hpp"
 #include "contrib/compat/textsearch/query.hpp"
 #include "planner/score/conditions.hpp"
+#include "planner/score/join_tree.hpp"
 #include "planner/score/score_call.hpp"
 #include "planner/score/statistics_sources.hpp"
 
@@ -19,9 +19,9 @@ extern "C" {
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/prep.h"
 #include "parser/parse_func.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
@@ -87,15 +87,11 @@ Node* query_of(PlannerInfo* root, Node* operand, Oid schema) {
 }
 
 bool may_be_null_extended(PlannerInfo* root, Relids tables) {
-  const auto is_in = [tables](Node* side) {
-    return bms_overlap(tables, WINNOW_JOINTREE_RELIDS(side));
-  };
-  return any_node(root->parse->jointree, [&](Node* node) {
-    if (!IsA(node, JoinExpr)) return false;
-    const JoinExpr* join = castNode(JoinExpr, node);
-    return ((join->jointype == JOIN_LEFT || join->jointype == JOIN_FULL) && is_in(join->rarg)) ||
-           ((join->jointype == JOIN_RIGHT || join->jointype == JOIN_FULL) && is_in(join->larg));
-  });
+  ListCell* cell;
+  foreach (cell, outer_joins_in(root->parse->jointree)) {
+    if (bms_overlap(tables, nullable_side(lfirst_node(JoinExpr, cell)))) return true;
+  }
+  return false;
 }
 
 // The select list is simplified before WHERE, and is replaced only when that is over. So this is
@@ -118,8 +114,8 @@ bool ranks_the_rows(PlannerInfo* root, const FuncExpr* call) {
          !may_be_null_extended(root, tables_in(sides));
 }
 
-// The idle cast hides it from winnow.score and winnow.snippet until WHERE is simplified. They would
-// otherwise count it or not by their place in the select list.
+// The idle cast hides it from winnow.score and winnow.snippet, which would otherwise count it or
+// not by their place in the select list.
 void add_condition(PlannerInfo* root, Node* search) {
   auto* condition = reinterpret_cast<Node*>(makeRelabelType(
       reinterpret_cast<Expr*>(search), BOOLOID, -1, InvalidOid, COERCE_IMPLICIT_CAST));
