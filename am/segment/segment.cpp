@@ -5,27 +5,32 @@
 namespace winnow {
 namespace {
 
-// The root page starts with this. Segments of several versions may one day share an index.
+// The root page has this, and then the run of the top. Segments of several versions may one day
+// share an index.
 struct RootHeader {
   static constexpr uint32_t kMagic = 0x67655357;  // "WSeg"
   static constexpr uint16_t kVersion = 1;
 
   uint32_t magic = kMagic;
   uint16_t version = kVersion;
-  uint16_t top_is_elsewhere = 0;  // then the address of its blob follows, and otherwise the top
+  uint16_t complement = UINT16_MAX - kVersion;  // tells another version from damage
 };
 static_assert(sizeof(RootHeader) == 8);
 
-RootHeader read_header(ByteReader& in) {
+Run read_root(PageSource& pages, PageNo root) {
+  UnitReader units(pages);
+  ByteReader in(units.at(Address(root, 0)));
   const auto header = in.get<RootHeader>();
-  check_stored(header.magic == RootHeader::kMagic, "a segment's root page is not one");
+  check_stored(
+      header.magic == RootHeader::kMagic && header.version + header.complement == UINT16_MAX,
+      "a segment's root page is not one");
   if (header.version != RootHeader::kVersion) {
     throw Error(Error::Kind::Unsupported,
                 "a segment has format version " + std::to_string(header.version) +
                     ", but this pg_winnow reads version " + std::to_string(RootHeader::kVersion),
                 "Install the pg_winnow that wrote the index, or REINDEX it.");
   }
-  return header;
+  return Run::read(in);
 }
 
 uint8_t code_of(FieldSpec field) {
@@ -57,13 +62,8 @@ SegmentSummary SegmentTop::write(SegmentStreams& streams, Tid first_tid, Tid las
   }
 
   ByteWriter root;
-  if (sizeof(RootHeader) + top.size() <= kPageBytes) {
-    root.put(RootHeader{});
-    root.put_bytes(top.bytes());
-  } else {
-    root.put(RootHeader{.top_is_elsewhere = 1});
-    root.put_varint(write_blob(streams.general, top.bytes()).value());
-  }
+  root.put(RootHeader{});
+  append_run(streams.general, top.bytes()).write(root);
   streams.flush();
   const PageNo page = streams.pages->allocate();
   streams.pages->write(page, root.bytes());
@@ -72,14 +72,8 @@ SegmentSummary SegmentTop::write(SegmentStreams& streams, Tid first_tid, Tid las
 
 std::shared_ptr<const SegmentTop> SegmentTop::read(PageSource& pages, PageNo root,
                                                    const Schema& schema) {
-  UnitReader units(pages);
-  ByteReader in(units.at(Address(root, 0)));
-  std::vector<uint8_t> blob;
-  if (read_header(in).top_is_elsewhere != 0) {
-    blob = read_blob(units, Address(in.get_varint()));
-    in = ByteReader(blob);
-  }
-
+  RunReader reader(pages);
+  ByteReader in(reader.read(read_root(pages, root)));
   auto top = std::make_shared<SegmentTop>();
   top->schema = schema;
   top->doc_count = in.get_varint32();
@@ -91,6 +85,7 @@ std::shared_ptr<const SegmentTop> SegmentTop::read(PageSource& pages, PageNo roo
     check_stored(in.get_byte() == code_of(spec), "a segment's columns are not its index's");
     top->fields.push_back({Run::read(in)});
   }
+  check_stored(in.at_end(), "a segment's top is too long");
   return top;
 }
 
@@ -111,7 +106,7 @@ const SegmentTop::Field& SegmentTop::read_field(FieldId id, PageSource& pages) c
 }
 
 size_t SegmentTop::memory_used() const {
-  constexpr size_t kGrowthOnReading = 4;
+  constexpr size_t kGrowthOnReading = 5;  // 3 to 7 for the benchmark's columns
   size_t bytes = sizeof *this + directory.memory_used();
   for (const StoredField& stored : fields) {
     bytes += sizeof stored + sizeof(Field) + stored.run.size * kGrowthOnReading;

@@ -248,22 +248,31 @@ TEST(Segment, HoldsOnlyTheFieldsThatWereUsed) {
   }
 }
 
-TEST(Segment, OfALaterVersionIsRefusedByName) {
+Error error_with_version(uint8_t version, uint8_t complement) {
   const std::vector<TestRow> rows = Generator(1).rows(10);
   TestSegment stored;
   build(stored, pointers_to(rows));
   std::vector<uint8_t> root(kPageBytes);
   std::copy_n(stored.file.read(stored.summary.root).data(), kPageBytes, root.begin());
-  root[4] = 2;
+  root[4] = version;
+  root[6] = complement;
   stored.file.write(stored.summary.root, root);
   try {
     stored.open();
-    FAIL();
   } catch (const Error& error) {
-    EXPECT_EQ(error.kind(), Error::Kind::Unsupported);
-    EXPECT_STREQ(error.what(),
-                 "a segment has format version 2, but this pg_winnow reads version 1");
+    return error;
   }
+  throw std::logic_error("the segment was opened");
+}
+
+TEST(Segment, OfALaterVersionIsRefusedByName) {
+  const Error error = error_with_version(2, 0xFD);
+  EXPECT_EQ(error.kind(), Error::Kind::Unsupported);
+  EXPECT_STREQ(error.what(), "a segment has format version 2, but this pg_winnow reads version 1");
+}
+
+TEST(Segment, WithADamagedVersionIsReportedAsDamaged) {
+  EXPECT_EQ(error_with_version(2, 0xFE).kind(), Error::Kind::IndexCorrupted);
 }
 
 TEST(Merge, KeepsTheSelectedLiveRowsOfInterleavedInputs) {
