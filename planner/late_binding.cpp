@@ -3,6 +3,7 @@
 #include "am/pg/node_search.hpp"
 #include "planner/binding/binding.hpp"
 #include "planner/score/lent_calls.hpp"
+#include "planner/score/level_notes.hpp"
 #include "planner/score/rewrite.hpp"
 #include "planner/snippet/rewrite.hpp"
 
@@ -91,6 +92,14 @@ void on_relation_info(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* 
   bind_all(root);
 }
 
+// No support function hears of `op ANY(array)` before the subquery that gives its words is planned.
+// The condition that holds both is replaced only afterwards.
+void note_conditions_around(const PlannerInfo* subquery) {
+  PlannerInfo* outer = subquery->parent_root;
+  if (outer == nullptr || outer->simple_rel_array != nullptr) return;
+  if (any_node(outer->parse->jointree, is_unbound)) note_written_conditions(outer);
+}
+
 }  // namespace
 
 // Until the relations are set up, parts of the query may not be simplified.
@@ -108,6 +117,7 @@ void bind_when_costed(const SupportRequestCost* request) {
 // outer side of a hashed EXISTS is costed without a root, and a join's copy of a placeholder that
 // only a LATERAL subquery reads before the join can be found.
 void bind_uncosted_calls(PlannerInfo* root) {
+  note_conditions_around(root);
   if (root->hasAlternativeSubPlans || (root->hasLateralRTEs && root->placeholder_list != NIL) ||
       has_unbound_call(root)) {
     bind_all(root);

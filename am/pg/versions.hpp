@@ -45,11 +45,14 @@ extern "C" {
   ((root)->parse->hasGroupRTE ? flatten_group_exprs(nullptr, (root)->parse, node) : (node))
 #define WINNOW_GROUPING_EXPRESSIONS(entry) ((entry)->groupexprs)
 #define WINNOW_DERIVED_CLAUSES(equivalence) ((equivalence)->ec_derives_list)
+// Whether a Var in RETURNING is of the old row or of the new one.
+#define WINNOW_COPY_ROW_VERSION(to, from) ((to)->varreturningtype = (from)->varreturningtype)
 #define WINNOW_PATHKEY_DESCENDS(key) ((key)->pk_cmptype == COMPARE_GT)
 #else
 #define WINNOW_FLATTEN_GROUPING(root, node) (node)
 #define WINNOW_GROUPING_EXPRESSIONS(entry) NIL
 #define WINNOW_DERIVED_CLAUSES(equivalence) ((equivalence)->ec_derives)
+#define WINNOW_COPY_ROW_VERSION(to, from) ((void)(to), (void)(from))
 #define WINNOW_PATHKEY_DESCENDS(key) ((key)->pk_strategy == BTGreaterStrategyNumber)
 #endif
 

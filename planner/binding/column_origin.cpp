@@ -159,7 +159,7 @@ class Tracer {
   explicit Tracer(PlannerInfo* root) : root_(root) {}
 
   void trace(Node* expression, const Level& level);
-  ColumnOrigin origin() const { return has_origin_ ? origin_ : kDefault; }
+  ColumnOrigin origin() const;
 
  private:
   void add(ColumnOrigin origin);
@@ -173,7 +173,14 @@ class Tracer {
   ColumnOrigin origin_ = {};
   bool has_origin_ = false;
   bool is_past_a_branch_ = false;  // the tracer that made this one has an origin
+  bool hides_table_ = false;       // behind a barrier, or by values that were not followed
 };
+
+ColumnOrigin Tracer::origin() const {
+  ColumnOrigin origin = has_origin_ ? origin_ : kDefault;
+  if (hides_table_) origin.table = InvalidOid;
+  return origin;
+}
 
 void Tracer::add(ColumnOrigin origin) {
   if (!has_origin_) origin_ = origin;
@@ -221,9 +228,8 @@ void Tracer::trace(Node* expression, const Level& level) {
     case RTE_RELATION:
       return add(trace_in_table(root_, expression, entry));
     case RTE_SUBQUERY:
-      trace_in_query(expression, entry->subquery, owner);
-      if (entry->security_barrier) origin_.table = InvalidOid;
-      return;
+      hides_table_ |= entry->security_barrier;
+      return trace_in_query(expression, entry->subquery, owner);
     case RTE_CTE:
       return trace_in_cte(expression, entry, owner);
     case RTE_VALUES:
@@ -297,9 +303,10 @@ void Tracer::trace_in_branches(Node* expression, Node* operation, const Level& l
 }
 
 // A recursive query's first branch does not refer to the query, and once that has given an origin,
-// following such a reference could only go round again.
+// following such a reference could only go round again. It may make any text of the column, though.
 void Tracer::trace_in_cte(Node* expression, const RangeTblEntry* entry, const Level& level) {
   const Level owner = level.up(entry->ctelevelsup);
+  hides_table_ |= entry->self_reference;
   if (entry->self_reference && (has_origin_ || is_past_a_branch_)) return;
   ListCell* cell;
   foreach (cell, owner.query == nullptr ? NIL : owner.query->cteList) {

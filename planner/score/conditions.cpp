@@ -54,6 +54,14 @@ bool has_call(PlannerInfo* root, Node* expression, const CallSite& site) {
   });
 }
 
+// The same for a clause that is not done with. Its subplans' arguments wait until all are
+// simplified.
+bool awaits_call(PlannerInfo* root, void* clause, const CallSite& site) {
+  return has_call(root, static_cast<Node*>(clause), site) &&
+         (root->simple_rel_array != nullptr ||
+          !any_node(clause, [](Node* node) { return IsA(node, SubPlan); }));
+}
+
 // The placeholders of this query level that its LATERAL subqueries read.
 List* lateral_placeholders(PlannerInfo* root) {
   List* placeholders = NIL;
@@ -75,17 +83,19 @@ List* lateral_placeholders(PlannerInfo* root) {
 
 // The tables and outer joins whose output the call can read. That is all of them, unless the call
 // is in a join's condition or came from a subquery under an outer join. A part of the query that
-// lacks the call's table reads it laterally, and says nothing of the rest.
+// lacks the call's table reads it laterally, and says nothing of the rest. Of calls that look
+// alike, as a view's all do, the outputs' are rewritten first, then the conditions' from the
+// innermost.
 Relids scope_of(PlannerInfo* root, const CallSite& site) {
   Relids scope = relids_in(root->parse->jointree);
+  const bool is_output = awaits_call(root, root->parse->targetList, site) ||
+                         awaits_call(root, root->parse->returningList, site);
   const auto narrow = [&](Node* node) {
     Relids part = nullptr;
     if (IsA(node, PlaceHolderVar) && !is_envelope(root, node) && has_call(root, node, site)) {
       part = castNode(PlaceHolderVar, node)->phrels;
-    } else if (IsA(node, FromExpr) && has_call(root, castNode(FromExpr, node)->quals, site)) {
-      part = relids_in(node);
-    } else if (IsA(node, JoinExpr) && has_call(root, castNode(JoinExpr, node)->quals, site)) {
-      part = bms_del_member(relids_in(node), castNode(JoinExpr, node)->rtindex);
+    } else if (!is_output && awaits_call(root, condition_of(node), site)) {
+      part = relids_under(node);
     }
     if (bms_is_member(static_cast<int>(site.varno), part)) scope = part;
     return false;
@@ -93,6 +103,22 @@ Relids scope_of(PlannerInfo* root, const CallSite& site) {
   any_node(lateral_placeholders(root), narrow);
   any_node_in_query(root->parse, narrow);
   return scope;
+}
+
+// A part that was a LATERAL subquery can also read whatever its own conditions do.
+Relids with_lateral_reads(PlannerInfo* root, Relids scope, FromExpr* written, Index varno) {
+  Relids all = relids_in(root->parse->jointree);
+  if (bms_equal(scope, all)) return scope;
+  Relids reads = nullptr;
+  any_node(written, [&](Node* node) {
+    if (condition_of(node) == nullptr) return false;
+    Relids part = bms_int_members(relids_under(node), all);
+    if (bms_is_member(static_cast<int>(varno), part) && bms_is_subset(part, scope)) {
+      reads = bms_join(reads, pull_varnos(root, condition_of(node)));
+    }
+    return false;
+  });
+  return bms_union(scope, bms_intersect(reads, all));
 }
 
 class ConditionFinder {
@@ -231,12 +257,29 @@ bool has_stale_placeholder(PlannerInfo* root, List* clauses) {
   });
 }
 
+// What is still being simplified must not be given a subplan.
+void refuse_planned_words(const PlannerInfo* root, List* clauses) {
+  if (root->simple_rel_array != nullptr ||
+      !any_node(clauses, [](Node* node) { return IsA(node, SubPlan); })) {
+    return;
+  }
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("cannot score or highlight here a search whose words come from a subquery"),
+          errhint("Compute the score or the snippet in a subquery that ends with OFFSET 0."));
+}
+
+// The tables whose Vars say that they are above the join. Those of a MERGE's target never do.
+Relids marked_by(const PlannerInfo* root, const JoinExpr* join) {
+  return bms_del_member(nullable_side(join), root->parse->resultRelation);
+}
+
 // An outer join that could make the call's column null, and has not, lies above the call.
-Relids without_joins_above(Relids scope, const CallSite& site, List* outer_joins) {
+Relids without_joins_above(const PlannerInfo* root, Relids scope, const CallSite& site,
+                           List* outer_joins) {
   ListCell* cell;
   foreach (cell, outer_joins) {
     const JoinExpr* join = lfirst_node(JoinExpr, cell);
-    if (bms_is_member(static_cast<int>(site.varno), nullable_side(join)) &&
+    if (bms_is_member(static_cast<int>(site.varno), marked_by(root, join)) &&
         !bms_is_member(join->rtindex, WINNOW_NULLING_JOINS(site.column))) {
       scope = bms_del_member(bms_copy(scope), join->rtindex);
     }
@@ -246,18 +289,32 @@ Relids without_joins_above(Relids scope, const CallSite& site, List* outer_joins
 
 // Marks the clause's Vars with the outer joins that lie under the call rather than under the
 // clause. The planner may have weakened or dropped a join since the clause was written.
-Node* as_seen_from(Relids scope, Node* clause, Relids written, List* outer_joins) {
+Node* as_seen_from(const PlannerInfo* root, Relids scope, Node* clause, Relids written,
+                   List* outer_joins) {
   clause = WINNOW_REMOVE_NULLING_JOINS(clause, bms_difference(written, scope), nullptr);
   ListCell* cell;
   foreach (cell, outer_joins) {
     const JoinExpr* join = lfirst_node(JoinExpr, cell);
     if (!bms_is_member(join->rtindex, scope)) continue;
     Relids self = bms_make_singleton(join->rtindex);
-    Relids nullable = nullable_side(join);
+    Relids nullable = marked_by(root, join);
     clause = WINNOW_REMOVE_NULLING_JOINS(clause, self, bms_union(nullable, self));
+    if (nullable == nullptr) continue;  // which would stand for every table
     clause = WINNOW_ADD_NULLING_JOINS(clause, nullable, self);
   }
   return clause;
+}
+
+// In RETURNING, a call about the old row searches the old row.
+List* in_row_of(const CallSite& site, List* clauses) {
+  clauses = static_cast<List*>(copyObjectImpl(clauses));
+  ListCell* cell;
+  foreach (cell, pull_vars_of_level(reinterpret_cast<Node*>(clauses), 0)) {
+    if (IsA(lfirst(cell), Var) && lfirst_node(Var, cell)->varno == static_cast<int>(site.varno)) {
+      WINNOW_COPY_ROW_VERSION(lfirst_node(Var, cell), castNode(Var, site.column));
+    }
+  }
+  return clauses;
 }
 
 }  // namespace
@@ -294,17 +351,24 @@ SearchConditions search_conditions(PlannerInfo* root, const CallSite& site) {
   if (has_stale_placeholder(root, conditions.clauses)) {
     conditions = conditions_in(root, root->parse->jointree, site.varno);
   }
+  refuse_planned_words(root, conditions.clauses);
+  if (static_cast<int>(site.varno) == root->parse->resultRelation && IsA(site.column, Var)) {
+    conditions.clauses = in_row_of(site, conditions.clauses);
+  }
   if (list_length(root->parse->rtable) == 1) return conditions;
 
   List* outer_joins = outer_joins_in(root->parse->jointree);
-  Relids scope = without_joins_above(scope_of(root, site), site, outer_joins);
+  Relids scope = with_lateral_reads(root, scope_of(root, site), written, site.varno);
+  scope = without_joins_above(root, scope, site, outer_joins);
   List* in_scope = NIL;
   ListCell* cell;
   foreach (cell, conditions.clauses) {
     auto* clause = static_cast<Node*>(lfirst(cell));
     if (!bms_is_subset(tables_in(clause), scope)) continue;
-    in_scope = lappend(in_scope, as_seen_from(scope, clause, relids_in(written), outer_joins));
+    in_scope =
+        lappend(in_scope, as_seen_from(root, scope, clause, relids_in(written), outer_joins));
   }
+  if (in_scope == NIL && conditions.clauses != NIL) conditions.any_written = false;
   conditions.clauses = in_scope;
   return conditions;
 }

@@ -27,7 +27,8 @@ struct SearchConditions {
   // as are those that only decide an EXISTS about the table. They may be evaluated where the call
   // is.
   List* clauses;
-  // Whether the table is searched at all, even if under NOT or for a NULL.
+  // Whether the table is searched at all, even if under NOT or for a NULL. Not if it is only for
+  // words that the call cannot read.
   bool any_written;
 };
 

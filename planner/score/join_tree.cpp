@@ -12,6 +12,16 @@ namespace winnow {
 
 Relids relids_in(void* tree) { return WINNOW_JOINTREE_RELIDS(static_cast<Node*>(tree)); }
 
+Node* condition_of(Node* node) {
+  if (IsA(node, FromExpr)) return castNode(FromExpr, node)->quals;
+  return IsA(node, JoinExpr) ? castNode(JoinExpr, node)->quals : nullptr;
+}
+
+Relids relids_under(Node* node) {
+  Relids relids = relids_in(node);
+  return IsA(node, JoinExpr) ? bms_del_member(relids, castNode(JoinExpr, node)->rtindex) : relids;
+}
+
 // A LEFT JOIN that is reduced to an anti-join keeps its entry in the range table.
 bool is_pulled_up_sublink(const JoinExpr* join) {
   return join->jointype != JOIN_INNER && join->rtindex == 0;

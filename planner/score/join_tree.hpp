@@ -12,6 +12,10 @@ namespace winnow {
 // The tables in a join tree and, where the planner numbers them, its outer joins.
 Relids relids_in(void* tree);
 
+// The WHERE or ON of a FromExpr or a JoinExpr, or null; and what it is a condition on.
+Node* condition_of(Node* node);
+Relids relids_under(Node* node);
+
 // Whether the join was written as an EXISTS or an IN.
 bool is_pulled_up_sublink(const JoinExpr* join);
 

@@ -1,5 +1,7 @@
 #include "planner/score/lent_calls.hpp"
 
+#include <utility>
+
 #include "am/pg/node_rewrite.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/query_level.hpp"
@@ -8,9 +10,11 @@
 #include "planner/score/score_call.hpp"
 
 extern "C" {
+#include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/subselect.h"
+#include "optimizer/tlist.h"
 #include "rewrite/rewriteManip.h"
 }
 
@@ -56,13 +60,13 @@ bool is_lent(Node* node, int depth) {
 }
 
 bool has_lent_call(Node* node, void* context) {
-  const Place& place = *static_cast<Place*>(context);
+  const int depth = *static_cast<int*>(context);
   if (node == nullptr) return false;
   if (IsA(node, Query)) {
-    Place inside = place.inside();
+    int inside = depth + 1;
     return query_tree_walker(castNode(Query, node), WINNOW_TREE_WALKER(&has_lent_call), &inside, 0);
   }
-  return is_lent(node, place.depth) ||
+  return is_lent(node, depth) ||
          expression_tree_walker(node, WINNOW_TREE_WALKER(&has_lent_call), context);
 }
 
@@ -104,15 +108,14 @@ void rewrite_in_lateral_subqueries(PlannerInfo* root) {
   foreach (cell, root->parse->rtable) {
     RangeTblEntry* entry = lfirst_node(RangeTblEntry, cell);
     if (entry->rtekind != RTE_SUBQUERY || !entry->lateral) continue;
+    auto* subquery = reinterpret_cast<Node*>(entry->subquery);
+    if (int depth = 0; !has_lent_call(subquery, &depth)) continue;
     // The merged branches of a UNION ALL are rewritten already, so the others must be, and so must
     // the whole, which tells the planner what they all read.
     const int varno = foreach_current_index(cell) + 1;
     const bool is_union = entry->inh || !bms_is_member(varno, relids_in(tree));
     Place top = {certain_root(root), is_union ? relids_in(tree) : relids_before(tree, varno)};
-    auto* subquery = reinterpret_cast<Node*>(entry->subquery);
-    if (has_lent_call(subquery, &top)) {
-      entry->subquery = castNode(Query, rewrite_calls(subquery, &top));
-    }
+    entry->subquery = castNode(Query, rewrite_calls(subquery, &top));
   }
 }
 
@@ -152,6 +155,35 @@ void rewrite_around_subplans(PlannerInfo* root) {
   any_node(root->append_rel_list, rewrite);
 }
 
+// The planner has already added to its target list what RETURNING and a MERGE's actions read, which
+// included the calls that their subplans were passed.
+void list_what_actions_read(PlannerInfo* root) {
+  const ::Query* query = root->parse;
+  if (query->returningList == NIL && query->mergeActionList == NIL) return;
+  List*& targets = root->processed_tlist;
+  ListCell* cell;
+  foreach (cell, targets) {
+    TargetEntry* target = lfirst_node(TargetEntry, cell);
+    if (target->resjunk && any_node(target->expr, is_score_or_snippet)) {
+      target->expr = reinterpret_cast<Expr*>(makeBoolConst(false, true));
+    }
+  }
+  auto* actions = reinterpret_cast<Node*>(list_make2(query->returningList, query->mergeActionList));
+  foreach (cell, pull_var_clause(actions, PVC_INCLUDE_PLACEHOLDERS)) {
+    auto* column = static_cast<Expr*>(lfirst(cell));
+    if (IsA(column, Var) && castNode(Var, column)->varno == query->resultRelation) continue;
+    if (tlist_member(column, targets) != nullptr) continue;
+    const auto position = static_cast<AttrNumber>(list_length(targets) + 1);
+    targets = lappend(targets, makeTargetEntry(column, position, nullptr, true));
+  }
+}
+
+// As an INSERT's table, which no scan could compute a placeholder for.
+bool is_of_an_unscanned_target(const ::Query* query, Relids tables) {
+  return bms_is_member(query->resultRelation, tables) &&
+         !bms_is_member(query->resultRelation, relids_in(query->jointree));
+}
+
 }  // namespace
 
 // This needs no root of the outer level, which cannot always be told. That is one of the nearest
@@ -166,6 +198,7 @@ Node* send_to_outer_level(PlannerInfo* root, FuncExpr* call) {
   PlannerInfo* outer = root->parent_root;
   for (int level = 1; level <= depth && outer != nullptr; ++level, outer = outer->parent_root) {
     if ((is_certain && level < depth) || outer->simple_rel_array != nullptr) continue;
+    if (is_of_an_unscanned_target(outer->parse, tables_in(node, depth))) continue;
     note_written_conditions(outer);
     may_be_open = true;
   }
@@ -174,9 +207,10 @@ Node* send_to_outer_level(PlannerInfo* root, FuncExpr* call) {
 
 void rewrite_lent_calls(PlannerInfo* root) {
   if (!root->hasLateralRTEs && !root->parse->hasSubLinks) return;
-  notes_on(root);  // before a stand-in asks for them
-  rewrite_in_lateral_subqueries(root);
+  if (std::exchange(notes_on(root)->has_rewritten_lent_calls, true)) return;
   rewrite_around_subplans(root);
+  list_what_actions_read(root);
+  rewrite_in_lateral_subqueries(root);
 }
 
 }  // namespace winnow

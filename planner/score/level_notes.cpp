@@ -9,6 +9,7 @@
 extern "C" {
 #include "nodes/makefuncs.h"
 #include "optimizer/placeholder.h"
+#include "rewrite/rewriteManip.h"
 }
 
 namespace winnow {
@@ -46,6 +47,18 @@ Node* copy_join_tree(PlannerInfo* root, Node* tree) {
   });
 }
 
+// To find a min or a max in an index, the planner plans a copy of the query one level further in.
+// It does nothing else between listing the aggregates and setting up the relations.
+FromExpr* conditions_of_original(const PlannerInfo* root) {
+  PlannerInfo* original = root->parent_root;
+  if (original == nullptr || original->agginfos == NIL || original->simple_rel_array != nullptr) {
+    return nullptr;
+  }
+  auto* written = static_cast<Node*>(copyObjectImpl(notes_on(original)->written));
+  if (written != nullptr) IncrementVarSublevelsUp(written, 1, 1);
+  return castNode(FromExpr, written);
+}
+
 }  // namespace
 
 // Reducing an outer join gives a root a new query, so that is read afresh each time.
@@ -58,6 +71,7 @@ LevelNotes* notes_on(PlannerInfo* root) {
   }
   auto* notes = static_cast<LevelNotes*>(palloc0(sizeof(LevelNotes)));
   notes->root = root;
+  notes->written = conditions_of_original(root);
   statement->levels = lappend(statement->levels, notes);
   return notes;
 }

@@ -17,6 +17,7 @@ struct LevelNotes {
   // get another score. Null if the level was simplified without a call of ours.
   FromExpr* written;
   List* placeholders;  // for scores
+  bool has_rewritten_lent_calls;
 };
 
 // Made on first use, for which `root` must be the planner's own. Later a stand-in finds them too.

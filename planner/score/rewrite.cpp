@@ -25,6 +25,7 @@ extern "C" {
 #include "optimizer/placeholder.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 }
 
@@ -51,11 +52,12 @@ bool is_computed_after_scans(Node* expression) {
          });
 }
 
-// A call that the scan cannot compute, or that has no scan (as in INSERT ... RETURNING), stays
-// bare.
+// A call that the scan cannot compute, or that has no scan, stays bare. So does one about the table
+// that the statement changes, since RETURNING reads another version of the row than the scan did.
 Node* at_the_scan(PlannerInfo* root, const CallSite& site, Node* call) {
   Relids table = tables_in(call);
   if (bms_membership(table) != BMS_SINGLETON || is_computed_after_scans(call) ||
+      bms_is_member(root->parse->resultRelation, table) ||
       !bms_is_subset(table, relids_in(root->parse->jointree))) {
     return call;
   }
@@ -109,10 +111,21 @@ Node* zero_score() {
 
 bool is_null(Node* node) { return IsA(node, Const) && castNode(Const, node)->constisnull; }
 
+// One call, or the sum of several if it would have too many arguments.
+FuncExpr* score_of(Oid table, List* searches) {
+  if (list_length(searches) <= ScoreCall::kMaxSearches) {
+    return is_citus_table(table) ? make_bound_score(searches) : ScoreCall::make(table, searches);
+  }
+  const int half = list_length(searches) / 2;
+  List* halves = list_make2(score_of(table, list_copy_head(searches, half)),
+                            score_of(table, list_copy_tail(searches, half)));
+  return makeFuncExpr(F_FLOAT4PL, FLOAT4OID, halves, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
 Node* score_at(PlannerInfo* root, const CallSite& site, List* searches) {
   if (searches == NIL) return zero_score();
-  if (is_citus_table(site.table)) return reinterpret_cast<Node*>(make_bound_score(searches));
-  return at_the_scan(root, site, reinterpret_cast<Node*>(ScoreCall::make(site.table, searches)));
+  auto* score = reinterpret_cast<Node*>(score_of(site.table, searches));
+  return is_citus_table(site.table) ? score : at_the_scan(root, site, score);
 }
 
 // Grouping sets may make the text NULL after the scan has scored it. The branches of a LATERAL

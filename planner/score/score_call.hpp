@@ -16,6 +16,8 @@ namespace winnow {
 
 class ScoreCall {
  public:
+  static constexpr int kMaxSearches = (FUNC_MAX_ARGS - 1) / 3;
+
   ScoreCall() = default;
   explicit ScoreCall(FuncExpr* call) : arguments_(call->args) {}
 

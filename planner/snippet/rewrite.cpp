@@ -1,6 +1,7 @@
 #include "planner/snippet/rewrite.hpp"
 
 #include "am/analysis/search_catalog.hpp"
+#include "am/pg/versions.hpp"
 #include "planner/binding/binding.hpp"
 #include "planner/binding/query_level.hpp"
 #include "planner/binding/table_analyzers.hpp"
@@ -13,6 +14,7 @@ extern "C" {
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "rewrite/rewriteManip.h"
 }
 
 namespace winnow {
@@ -48,6 +50,7 @@ bool find_searches(PlannerInfo* root, FuncExpr* call, Searches* searches) {
   if (!conditions.any_written) report_nothing_to_highlight();
 
   Node* column = strip_relabeling(in_table_columns(root, static_cast<Node*>(linitial(call->args))));
+  column = WINNOW_REMOVE_GROUP_NULLING(root, column);
   ListCell* cell;
   foreach (cell, conditions.clauses) {
     BoundSearch search;

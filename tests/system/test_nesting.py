@@ -8,6 +8,7 @@ import itertools
 import os
 import random
 from collections import Counter
+from contextlib import closing
 
 import psycopg
 import pytest
@@ -31,6 +32,7 @@ INSERT INTO other VALUES (1, 'far'), (2, 'runs far'), (3, 'far off'), (6, 'near'
 CREATE INDEX ON other USING winnow (body winnow.text_ops(tokenizer=whitespace));
 CREATE VIEW guarded WITH (security_barrier) AS SELECT * FROM t WHERE id > 1;
 CREATE TABLE scores AS SELECT body, winnow.score(body, 'runs') AS s FROM t;
+CREATE TABLE sink AS SELECT id, 0::real AS s, '' AS txt FROM generate_series(1, 5) id;
 ANALYZE
 """
 
@@ -56,6 +58,8 @@ RANKED_BASES = [
     RANKED + "t WHERE body ||| 'runs' OR true",
     RANKED + "t WHERE body ||| (SELECT o.body FROM other o WHERE o.id = t.id) OR id = 4",
     RANKED + "t WHERE body ||| ANY (ARRAY(SELECT body FROM other)) OR body ||| 'long'",
+    RANKED + "t WHERE body ||| ANY (ARRAY(SELECT body FROM other o WHERE o.id = t.id))",
+    RANKED + "t JOIN (VALUES (1), (2)) v (id) USING (id) WHERE body ||| ANY ('{runs}')",
     *(
         f"SELECT t.id, winnow.score(t.id) AS s, winnow.snippet(t.body) AS txt FROM {tables}"
         for tables in (
@@ -168,6 +172,37 @@ LAYERS = [
     "SELECT DISTINCT x.id, {s} AS s, x.txt FROM {r} x",
     "SELECT x.id, max({s}) OVER (ORDER BY x.id) AS s, x.txt FROM {r} x",
     ALL + "{r} x ORDER BY 2 DESC NULLS LAST, 1, 3 LIMIT 3",
+    "SELECT x.id, max((SELECT {s})) OVER (ORDER BY x.id) AS s, x.txt FROM {r} x",
+    "SELECT min(x.id) AS id, max((SELECT {s})) AS s, x.txt FROM {r} x GROUP BY x.txt",
+    "SELECT x.id, (SELECT {s}) AS s, x.txt FROM {r} x GROUP BY x.id, 2, x.txt",
+    "SELECT o.id, 1::real AS s, o.body AS txt FROM t o"
+    " WHERE o.id = (SELECT min(x.id) FROM {r} x WHERE (SELECT {s}) > 0.6)",
+    "SELECT x.id, (SELECT max(id) FROM other WHERE id < {s} * 4)::real AS s, x.txt FROM {r} x",
+    "SELECT x.id, l.s, x.txt FROM {r} x, LATERAL (WITH RECURSIVE c (n, s) AS"
+    " (SELECT 1, {s} UNION ALL SELECT 2, c.s + {s} FROM c WHERE n = 1) TABLE c) l",
+    ALL + "{r} x LEFT JOIN other o ON o.id = x.id AND {s} > 0.6",
+    ALL + "{r} x JOIN parted p ON p.id = x.id",
+    BY_OTHER + "other o LEFT JOIN {r} x ON o.id = x.id AND (SELECT {s}) > 0.6",
+]
+
+# These go around all the layers, and give the words of w to the relation inside.
+LENT = "SELECT w.id, x.s, x.txt FROM "
+SOMETIMES = "sink k LEFT JOIN other w USING (id)"
+LENDERS = [
+    LENT + "other w, LATERAL {r} x",
+    LENT + "other w LEFT JOIN LATERAL {r} x ON true",
+    LENT + "other w LEFT JOIN LATERAL {r} x ON x.s > 0.6",
+    LENT + SOMETIMES + " LEFT JOIN LATERAL {r} x ON true",
+    LENT + SOMETIMES + ", LATERAL {r} x",
+    LENT + "sink k LEFT JOIN (other w LEFT JOIN LATERAL {r} x ON true) ON w.id = k.id",
+    "SELECT w.id, (SELECT max(x.s) FROM {r} x) FROM other w",
+    "SELECT w.id FROM other w WHERE w.id IN (SELECT x.id FROM {r} x WHERE x.s > 0.6)",
+    "SELECT w.id FROM other w WHERE NOT EXISTS (SELECT FROM {r} x WHERE x.s > 1.2)",
+]
+BORROWERS = [
+    RANKED + "t WHERE body ||| w.body",
+    RANKED + "t WHERE body ||| w.body AND winnow.score(id) > 0.5",
+    RANKED + "parted WHERE body ||| w.body OR body ||| 'long'",
 ]
 
 # The value of a scalar subquery has the default analyzer, so no search goes above these.
@@ -177,7 +212,13 @@ OPAQUE_LAYERS = [
     " ORDER BY 1 LIMIT 1) AS txt FROM other o",
 ]
 
-PLANS = ["SET enable_seqscan = on", "SET enable_seqscan = off", "SET winnow.enable_pushdown = off"]
+PLANS = [
+    "SET enable_seqscan = on",
+    "SET enable_seqscan = off",
+    "SET winnow.enable_pushdown = off",
+    "SET geqo_threshold = 2; SET geqo_effort = 1",
+    "SET enable_partitionwise_join = on; SET enable_partitionwise_aggregate = on",
+]
 
 # With it, PostgreSQL 18.6 crashes on a LATERAL UNION ALL above a self-join, even of plain tables.
 NO_SELF_JOIN_REMOVAL = (
@@ -219,6 +260,11 @@ def ranked_case(rng, depth):
     number = rng.randrange(len(RANKED_BASES))
     values = ["x.s"] * depth
     return (RANKED_BASES[number], values), (f"TABLE ranked_{number}", values)
+
+
+def borrowing_case(rng, depth):
+    base, values = rng.choice(BORROWERS), ["x.s"] * depth
+    return (base, values), (base + " OFFSET 0", values)
 
 
 def in_one_layer(rng, depth, table, pairs):
@@ -279,6 +325,129 @@ def test_a_score_is_the_same_wherever_it_is_read(tables, reader, base):
 
 
 @pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE sink SET s = (SELECT x.s) FROM ({}) x WHERE x.id = sink.id RETURNING sink.s",
+        "UPDATE sink SET s = 0 FROM ({}) x WHERE x.id = sink.id RETURNING x.s, x.txt",
+        "DELETE FROM sink USING ({}) x WHERE x.id = sink.id RETURNING (SELECT x.s), (SELECT x.txt)",
+        "DELETE FROM sink USING other o LEFT JOIN (SELECT id, coalesce(s, 0) AS s FROM ({}) x) x"
+        " USING (id) WHERE o.id = sink.id RETURNING (SELECT x.s)",
+        "MERGE INTO sink USING ({}) x ON x.id = sink.id"
+        " WHEN MATCHED AND (SELECT x.s) > 0.5 THEN UPDATE SET s = x.s, txt = (SELECT x.txt)"
+        " WHEN NOT MATCHED THEN INSERT VALUES (x.id, (SELECT x.s), x.txt)",
+    ],
+    ids=["set", "returning", "subquery", "placeholder", "merge"],
+)
+def test_a_statement_that_changes_rows_reads_the_same_scores(tables, statement):
+    def outcome(source):
+        with tables.transaction(force_rollback=True):
+            cursor = tables.execute(statement.format(source))
+            return Counter(cursor if cursor.description else tables.rows("TABLE sink"))
+
+    for number, base in enumerate(RANKED_BASES):
+        assert outcome(base) == outcome(f"TABLE ranked_{number}"), base
+
+
+@pytest.fixture
+def changing(db):
+    """Tables of a test's own, since a change that is rolled back still alters the word counts."""
+    db.execute(SCHEMA)
+    return db
+
+
+@pytest.mark.parametrize("joined", ["WHERE", "FROM sink WHERE sink.id = t.id AND"])
+def test_returning_scores_the_row_that_it_returns(changing, joined):
+    scores = "winnow.score(t.id), (SELECT winnow.score(t.id)), winnow.score(t.body, 'runs')"
+    rows = changing.rows(
+        f"UPDATE t SET body = CASE t.id WHEN 1 THEN 'walks' ELSE body END {joined} body ||| 'runs'"
+        f" RETURNING t.id, {scores}"
+    )
+    assert {(row[0], score > 0) for row in rows for score in row[1:]} == {
+        (1, False),
+        (2, True),
+        (4, True),
+    }
+
+
+@pytest.mark.parametrize("joined", ["WHERE", "FROM sink WHERE sink.id = t.id AND"])
+def test_returning_old_scores_and_marks_the_old_row(changing, joined):
+    if changing.info.server_version < 180000:
+        pytest.skip("RETURNING has no old row")
+    calls = "winnow.score({0}.id) > 0, winnow.score({0}.body, 'runs') > 0, winnow.snippet({0}.body)"
+    assert changing.rows(
+        f"UPDATE t SET body = 'walks' {joined} body ||| 'runs' AND t.id = 1"
+        f" RETURNING {calls.format('old')}, {calls.format('new')}"
+    ) == [(True, True, "<b>running</b>", False, False, "walks")]
+
+
+def test_a_merge_scores_its_target_for_the_words_of_its_source(changing):
+    on = "ON o.id = t.id AND t.body ||| o.body"
+    expected = changing.rows(f"SELECT t.id, winnow.score(t.id)::text FROM t JOIN other o {on}")
+    unmatched = "WHEN NOT MATCHED BY SOURCE THEN DELETE"
+    changing.execute(
+        f"MERGE INTO t USING other o {on} WHEN MATCHED THEN UPDATE SET body = winnow.score(t.id)"
+        " WHEN NOT MATCHED AND o.id = 6 THEN INSERT VALUES (6, NULL) "
+        + (unmatched if changing.info.server_version >= 170000 else "")
+    )
+    assert changing.rows("SELECT * FROM t WHERE id = 2") == expected
+
+
+@pytest.mark.parametrize("below", ["x.s", "(SELECT x.s)"])
+def test_a_score_in_an_early_join_takes_no_search_from_the_others(tables, below):
+    query = (
+        "SELECT x.s, (SELECT x.s), l.s FROM (SELECT *, winnow.score(id) AS s FROM t"
+        " WHERE body ||| 'runs') x JOIN sink ON sink.id = x.id AND {} > 0"
+        " JOIN other o ON x.body ||| o.body, LATERAL (SELECT x.s OFFSET 0) l"
+        " WHERE x.s > 1 AND (SELECT x.s) > 1"
+    )
+    assert Counter(tables.rows(query.format(below))) == Counter(tables.rows(query.format(1))) != {}
+
+
+def test_a_first_statement_that_reads_a_score_after_its_words_are_planned_is_refused(
+    tables, cluster
+):
+    query = (
+        "SELECT id FROM t WHERE body ||| ANY (ARRAY(SELECT body))"
+        " GROUP BY id HAVING winnow.score(id) > 0 ORDER BY id"
+    )
+    with closing(cluster.connect(tables.info.dbname)) as session:
+        with pytest.raises(psycopg.errors.FeatureNotSupported, match="come from a subquery"):
+            session.rows(query)
+        assert session.column(query) == [1, 2, 3, 4]
+
+
+def test_a_min_from_an_index_is_filtered_by_the_same_score(tables):
+    query = "SELECT min(id) FROM ({}) x WHERE (SELECT s) > 0.6"
+    with tables.settings({"enable_seqscan": "off", "enable_bitmapscan": "off"}):
+        for base in range(len(RANKED_BASES)):
+            assert_same_rows(tables, query, base)
+
+
+def test_a_subquery_marks_a_column_of_a_grouping_set(tables):
+    query = "SELECT {} FROM t WHERE body ||| 'runs' GROUP BY ROLLUP (body)"
+    assert Counter(tables.column(query.format("(SELECT winnow.snippet(t.body))"))) == Counter(
+        [*tables.column("SELECT txt FROM ranked_0"), None]
+    )
+
+
+def test_a_score_sums_more_searches_than_a_function_has_arguments(tables):
+    searches = " OR ".join(["body ||| 'runs'", "body ||| 'nothing'"] * 64)
+    found = tables.column(f"SELECT winnow.score(id) FROM t WHERE {searches} ORDER BY 1 LIMIT 9")
+    assert found == pytest.approx(tables.column("SELECT 64 * s FROM ranked_0 ORDER BY 1"), rel=1e-4)
+
+
+def test_a_search_that_the_genetic_optimizer_comes_to_first_stays_bound(tables):
+    query = (
+        "SELECT a.id, b.id, c.id FROM (TABLE t OFFSET 0) a, (TABLE t OFFSET 0) b,"
+        " (TABLE t OFFSET 0) c WHERE (a.body {0} OR b.id = 1) AND (b.body {0} OR c.id = 1)"
+    )
+    with tables.settings({"geqo_threshold": 2}):
+        assert Counter(tables.rows(query.format("||| ANY ('{runs}')"))) == Counter(
+            tables.rows(query.format("@@@ " + NAMED))
+        )
+
+
+@pytest.mark.parametrize(
     "query",
     [
         "SELECT x.id FROM (TABLE t OFFSET 0) x JOIN (TABLE other OFFSET 0) o"
@@ -314,8 +483,13 @@ def test_a_search_that_is_compared_with_a_parameter_counts(tables, plan):
         " WHERE t.body ||| o.body",
         "SELECT winnow.score(body, 'runs') FROM (TABLE t UNION ALL TABLE parted OFFSET 0) x",
         "SELECT winnow.score(body, 'runs') FROM guarded",
+        "WITH RECURSIVE c AS (SELECT body FROM t UNION SELECT left(body, 4) || ' far' FROM c)"
+        " SELECT winnow.score(body, 'far') FROM c",
+        "SELECT s FROM other o LEFT JOIN (SELECT *, winnow.score(id) AS s FROM t) x"
+        " ON x.body ||| o.body",
+        "INSERT INTO t VALUES (9, NULL) RETURNING (SELECT winnow.score(t.id))",
     ],
-    ids=["words-after-lateral", "two-tables", "barrier"],
+    ids=["words-after-lateral", "two-tables", "barrier", "recursion", "words-outside", "insert"],
 )
 def test_a_score_that_has_no_meaning_is_refused(tables, query):
     with pytest.raises(psycopg.errors.FeatureNotSupported):
@@ -323,24 +497,27 @@ def test_a_score_that_has_no_meaning_is_refused(tables, query):
 
 
 @pytest.mark.parametrize(
-    ("make_case", "choices"),
+    ("make_case", "choices", "outermost"),
     [
-        (ranked_case, LAYERS + OPAQUE_LAYERS),
-        (searched_case, LAYERS),
-        (scored_case, [layer for layer in LAYERS if "{barrier}" not in layer]),
+        (ranked_case, LAYERS + OPAQUE_LAYERS, None),
+        (searched_case, LAYERS, None),
+        (scored_case, [layer for layer in LAYERS if "{barrier}" not in layer], None),
+        (borrowing_case, [layer for layer in LAYERS if "{r}" in layer], LENDERS),
     ],
-    ids=["ranked", "searched", "scored"],
+    ids=["ranked", "searched", "scored", "borrowing"],
 )
-def test_layers_around_a_search_change_nothing(tables, make_case, choices):
+def test_layers_around_a_search_change_nothing(tables, make_case, choices, outermost):
     wrong = []
     for seed in range(SEED, SEED + CASES):
         rng = random.Random(seed)
         layers = rng.choices(choices, k=rng.randint(1, 3))
+        if outermost:
+            layers[-1] = rng.choice(outermost)
         script, reference = (
             nest(tables, base, layers, values) for base, values in make_case(rng, len(layers))
         )
         plan = rng.choice(PLANS)
-        tables.execute(f"RESET enable_seqscan; RESET winnow.enable_pushdown; {plan}")
+        tables.execute(f"RESET ALL; {NO_SELF_JOIN_REMOVAL}; {plan}")
         expected = Counter(tables.rows(reference[-1]))
         sql = "; ".join([plan, *script])
         try:
