@@ -72,6 +72,10 @@ Node* in_table_columns(PlannerInfo* root, Node* expression) {
   return WINNOW_FLATTEN_JOIN_ALIASES(root, WINNOW_FLATTEN_GROUPING(root, expression));
 }
 
+Node* first_column(Node* expression) {
+  return static_cast<Node*>(linitial(pull_vars_of_level(expression, 0)));
+}
+
 Relids tables_in(void* expression, int levels_up) {
   Relids tables = nullptr;
   ListCell* cell;

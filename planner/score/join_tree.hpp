@@ -29,6 +29,9 @@ Relids relids_before(Node* tree, int varno);
 // The expression with the columns of joins and groups replaced by what they stand for.
 Node* in_table_columns(PlannerInfo* root, Node* expression);
 
+// The first Var or placeholder of this query level in an expression that has one.
+Node* first_column(Node* expression);
+
 // The tables of a query level that an expression reads, without the outer joins above them.
 Relids tables_in(void* expression, int levels_up = 0);
 

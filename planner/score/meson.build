@@ -1,5 +1,6 @@
 server_sources += files(
   'bound_score.cpp',
+  'call_scope.cpp',
   'column_statistics.cpp',
   'conditions.cpp',
   'join_tree.cpp',
