@@ -1,5 +1,7 @@
 #include "am/segment/segment.hpp"
 
+#include <cstring>
+
 #include "text/index/posting_writer.hpp"
 
 namespace winnow {
@@ -62,7 +64,8 @@ SegmentSummary SegmentTop::write(SegmentStreams& streams, Tid first_tid, Tid las
   }
 
   ByteWriter root;
-  root.put(RootHeader{});
+  const RootHeader header;
+  memcpy(root.extend(sizeof header), &header, sizeof header);  // g++ 12 wrongly warns of put()
   append_run(streams.general, top.bytes()).write(root);
   streams.flush();
   const PageNo page = streams.pages->allocate();
