@@ -1,5 +1,7 @@
 #include "planner/filter/conditionals.hpp"
 
+#include "planner/binding/table_analyzers.hpp"
+
 extern "C" {
 #include "access/transam.h"
 #include "catalog/pg_operator_d.h"
@@ -38,11 +40,6 @@ Expr* choice(Expr* guard, Expr* if_true, Expr* if_false) {
                   junction(AND_EXPR, make_notclause(guard), if_false));
 }
 
-Node* without_relabelling(void* expression) {
-  while (IsA(expression, RelabelType)) expression = castNode(RelabelType, expression)->arg;
-  return static_cast<Node*>(expression);
-}
-
 // CASE WHEN $1 THEN price < $2 ELSE true END
 Expr* rewrite_case(const LeafMatcher& matcher, const CaseExpr* arms) {
   if (arms->arg != nullptr || list_length(arms->args) > kMostArms) return nullptr;
@@ -74,7 +71,7 @@ OpExpr* with_operand(const OpExpr* comparison, int side, void* operand) {
 // brand = coalesce($1, brand), or coalesce(price, 0) < $1. Where $1 is NULL, the planner has left
 // coalesce(brand).
 Expr* rewrite_operand(const LeafMatcher& matcher, const OpExpr* comparison, int side) {
-  Node* const operand = without_relabelling(list_nth(comparison->args, side));
+  Node* const operand = strip_relabeling(static_cast<Node*>(list_nth(comparison->args, side)));
   if (!IsA(operand, CoalesceExpr)) return nullptr;
   const List* members = castNode(CoalesceExpr, operand)->args;
   auto* first = static_cast<Node*>(linitial(members));
@@ -83,7 +80,7 @@ Expr* rewrite_operand(const LeafMatcher& matcher, const OpExpr* comparison, int 
   if (list_length(members) > 2) return nullptr;
 
   // Only some rows reach what follows a column, so that must not be able to fail.
-  const Node* second = without_relabelling(lsecond(members));
+  const Node* second = strip_relabeling(static_cast<Node*>(lsecond(members)));
   if (!matcher.is_value(first) && !IsA(second, Const) && !IsA(second, Param)) return nullptr;
   if (!matcher.match_operator(comparison->opno, comparison->inputcollid,
                               static_cast<Node*>(linitial(with_first->args)),
