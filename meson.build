@@ -1,5 +1,5 @@
 project('pg_winnow', 'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'PostgreSQL',
   meson_version: '>= 1.0',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2',

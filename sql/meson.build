@@ -33,7 +33,7 @@ custom_target('install_script',
   install_dir: pg['sharedir'] / 'extension')
 
 # Each leads from one released version to the next: upgrade/pg_winnow--OLD--NEW.sql.
-upgrade_scripts = files()
+upgrade_scripts = files('upgrade/pg_winnow--0.1.0--0.2.0.sql')
 install_data(upgrade_scripts, install_dir: pg['sharedir'] / 'extension')
 
 configure_file(input: 'pg_winnow.control.in', output: 'pg_winnow.control',
