@@ -41,6 +41,7 @@ install_script_parts = []
 subdir('columnar')
 subdir('text')
 subdir('am')
+subdir('executor')
 subdir('planner')
 subdir('sql')
 subdir('contrib/compat')

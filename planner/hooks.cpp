@@ -1,11 +1,11 @@
 #include "planner/hooks.hpp"
 
+#include "executor/search/scan_node.hpp"
 #include "planner/aggregate/paths.hpp"
 #include "planner/cost/filter_selectivity.hpp"
 #include "planner/late_binding.hpp"
 #include "planner/search/partition_order.hpp"
 #include "planner/search/paths.hpp"
-#include "planner/search/scan_node.hpp"
 #include "planner/shard/paths.hpp"
 
 extern "C" {

@@ -1,5 +1,5 @@
 // The support functions of the aggregate winnow.facet.
-#include "planner/aggregate/facet_state.hpp"
+#include "executor/aggregate/facet_state.hpp"
 #include "sql/entry_point.hpp"
 
 extern "C" {

@@ -1,8 +1,8 @@
 // The entry points of winnow.score.
 #include "sql/entry_point.hpp"
 
+#include "executor/score/row_score.hpp"
 #include "planner/score/rewrite.hpp"
-#include "planner/score/row_score.hpp"
 #include "planner/support.hpp"
 
 extern "C" {

@@ -1,11 +1,11 @@
-"""Checks that includes point down the layers: columnar, text, am, planner, sql."""
+"""Checks that includes point down the layers: columnar, text, am, executor, planner, sql."""
 
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = ("columnar", "text", "am", "planner", "sql")
+LAYERS = ("columnar", "text", "am", "executor", "planner", "sql")
 # PostgreSQL's headers all end in .h, so the two portable layers may include no others that do.
 LIBRARY = re.compile(r"(unicode|roaring)/.*|(zstd|zdict|cpuid|\w+intrin|arm_neon|sys/mman)\.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

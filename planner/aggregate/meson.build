@@ -1,18 +1,8 @@
 server_sources += files(
-  'aggregate_scan.cpp',
-  'facet_leaders.cpp',
-  'facet_state.cpp',
   'guessed_rows.cpp',
   'key_translation.cpp',
-  'partial_states.cpp',
-  'pass_rows.cpp',
-  'passes.cpp',
   'paths.cpp',
   'request.cpp',
-  'scan_node.cpp',
-  'segment_run.cpp',
-  'segment_values.cpp',
   'translation.cpp',
-  'window_node.cpp',
   'window_paths.cpp',
 )

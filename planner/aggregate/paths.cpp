@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "executor/aggregate/scan_node.hpp"
+#include "executor/aggregate/scan_spec.hpp"
+#include "executor/aggregate/window_node.hpp"
 #include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/partitions.hpp"
-#include "planner/aggregate/scan_node.hpp"
-#include "planner/aggregate/scan_spec.hpp"
 #include "planner/aggregate/translation.hpp"
-#include "planner/aggregate/window_node.hpp"
 #include "planner/aggregate/window_paths.hpp"
 
 extern "C" {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "am/pg/versions.hpp"
+#include "executor/aggregate/window_node.hpp"
 #include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/paths.hpp"
-#include "planner/aggregate/window_node.hpp"
 #include "planner/search/paths.hpp"
 
 extern "C" {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "am/values/filter_algebra.hpp"
+#include "executor/filter/filter_state.hpp"
+#include "executor/filter/filter_template.hpp"
 #include "planner/cost/index_share.hpp"
-#include "planner/filter/filter_state.hpp"
-#include "planner/filter/filter_template.hpp"
 #include "planner/filter/pushdown.hpp"
 
 extern "C" {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "am/index/handler.hpp"
+#include "executor/filter/filter_template.hpp"
 #include "planner/binding/binding.hpp"
-#include "planner/filter/filter_template.hpp"
 
 extern "C" {
 #include "optimizer/cost.h"

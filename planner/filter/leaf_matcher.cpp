@@ -5,6 +5,7 @@
 #include "am/analysis/search_catalog.hpp"
 #include "am/values/comparison.hpp"
 #include "am/values/datum.hpp"
+#include "executor/filter/subquery_array.hpp"
 #include "planner/binding/binding.hpp"
 #include "planner/filter/subquery_list.hpp"
 

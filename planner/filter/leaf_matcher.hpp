@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "planner/filter/filter_template.hpp"
+#include "executor/filter/filter_template.hpp"
 #include "planner/filter/usable_index.hpp"
 
 namespace winnow {

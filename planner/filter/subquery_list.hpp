@@ -5,7 +5,6 @@
 #include "am/pg/boundary.hpp"
 
 extern "C" {
-#include "nodes/execnodes.h"
 #include "nodes/pathnodes.h"
 }
 
@@ -13,11 +12,5 @@ namespace winnow {
 
 // Null unless the subquery does not depend on the row and is expected to be short.
 Expr* as_array_test(PlannerInfo* root, const SubPlan* test);
-
-// Whether it is the array of such a test.
-bool is_subquery_list(const Node* expression);
-
-// Runs the subquery. If no rescan can change its rows, `*state` becomes one that recalls them.
-Datum evaluate_subquery_list(ExprState** state, ExprContext* context);
 
 }  // namespace winnow

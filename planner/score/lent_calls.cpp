@@ -4,10 +4,10 @@
 
 #include "am/pg/node_rewrite.hpp"
 #include "am/pg/node_search.hpp"
+#include "executor/score/score_call.hpp"
 #include "planner/binding/query_level.hpp"
 #include "planner/score/join_tree.hpp"
 #include "planner/score/level_notes.hpp"
-#include "planner/score/score_call.hpp"
 
 extern "C" {
 #include "nodes/makefuncs.h"

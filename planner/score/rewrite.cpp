@@ -4,6 +4,8 @@
 
 #include "am/pg/node_search.hpp"
 #include "am/pg/versions.hpp"
+#include "executor/score/score_call.hpp"
+#include "executor/score/statistics_sources.hpp"
 #include "planner/binding/binding.hpp"
 #include "planner/binding/column_origin.hpp"
 #include "planner/binding/query_level.hpp"
@@ -13,8 +15,6 @@
 #include "planner/score/join_tree.hpp"
 #include "planner/score/lent_calls.hpp"
 #include "planner/score/level_notes.hpp"
-#include "planner/score/score_call.hpp"
-#include "planner/score/statistics_sources.hpp"
 #include "planner/shard/citus.hpp"
 
 extern "C" {
@@ -111,10 +111,28 @@ Node* zero_score() {
 
 bool is_null(Node* node) { return IsA(node, Const) && castNode(Const, node)->constisnull; }
 
+List* with_columns(List* searches) {
+  List* described = NIL;
+  ListCell* cell;
+  foreach (cell, searches) {
+    List* sides = lfirst_node(List, cell);
+    BoundSearch search;
+    if (!describe_bound_search(static_cast<Expr*>(linitial(sides)),
+                               static_cast<Expr*>(lsecond(sides)), &search)) {
+      ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+              errmsg("winnow.score cannot tell which columns this query searches"),
+              errhint("Search a column, or ARRAY[...] of columns."));
+    }
+    described = lappend(described, list_make3(search.columns, search.left, search.query));
+  }
+  return described;
+}
+
 // One call, or the sum of several if it would have too many arguments.
 FuncExpr* score_of(Oid table, List* searches) {
   if (list_length(searches) <= ScoreCall::kMaxSearches) {
-    return is_citus_table(table) ? make_bound_score(searches) : ScoreCall::make(table, searches);
+    return is_citus_table(table) ? make_bound_score(searches)
+                                 : ScoreCall::make(table, with_columns(searches));
   }
   const int half = list_length(searches) / 2;
   List* halves = list_make2(score_of(table, list_copy_head(searches, half)),
@@ -188,7 +206,8 @@ FuncExpr* bind_score_of_a_query(PlannerInfo* root, const FuncExpr* call) {
   }
   if (columns == NIL || is_citus_table(table)) return nullptr;
   Expr* query = bind_query(root, value, static_cast<Expr*>(lsecond(call->args)));
-  return query == nullptr ? nullptr : ScoreCall::make(table, columns, value, query);
+  return query == nullptr ? nullptr
+                          : ScoreCall::make(table, list_make1(list_make3(columns, value, query)));
 }
 
 void report_nothing_to_score() {

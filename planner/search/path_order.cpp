@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "am/pg/versions.hpp"
-#include "planner/search/search_plan.hpp"
+#include "executor/search/search_plan.hpp"
 
 extern "C" {
 #include "access/stratnum.h"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "executor/search/search_plan.hpp"
 #include "planner/cost/scan_cost.hpp"
 #include "planner/search/plan.hpp"
 #include "planner/search/row_goal.hpp"
-#include "planner/search/search_plan.hpp"
 
 extern "C" {
 #include "catalog/pg_class.h"

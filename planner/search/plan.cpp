@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "columnar/error.hpp"
+#include "executor/search/scan_node.hpp"
+#include "executor/search/search_plan.hpp"
+#include "planner/search/floor_sharing.hpp"
 #include "planner/search/row_goal.hpp"
-#include "planner/search/scan_node.hpp"
-#include "planner/search/score_floor.hpp"
-#include "planner/search/search_plan.hpp"
 
 extern "C" {
 #include "nodes/makefuncs.h"

@@ -1,7 +1,7 @@
 // Guesses how many rows of an ordered scan a query will read. It is only ever a hint. Plain C.
 #pragma once
 
-#include "planner/search/search_plan.hpp"
+#include "executor/search/search_plan.hpp"
 
 extern "C" {
 #include "nodes/pathnodes.h"

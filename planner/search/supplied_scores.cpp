@@ -2,8 +2,8 @@
 
 #include "am/analysis/analyzer_cache.hpp"
 #include "am/pg/node_search.hpp"
+#include "executor/score/score_call.hpp"
 #include "planner/binding/binding.hpp"
-#include "planner/score/score_call.hpp"
 
 extern "C" {
 #include "optimizer/optimizer.h"

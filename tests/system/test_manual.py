@@ -9,7 +9,7 @@ from psycopg import errors
 
 from tests.system.examples import FENCE, ROOT, blocks_of
 
-SOURCES = ("am", "columnar", "contrib", "planner", "sql", "text")
+SOURCES = ("am", "columnar", "contrib", "executor", "planner", "sql", "text")
 PAGES = sorted(
     str(path.relative_to(ROOT))
     for pattern in ("*.md", *(f"{folder}/**/*.md" for folder in ("docs", *SOURCES)))

@@ -9,10 +9,10 @@
 #include "am/pg/find_function.hpp"
 #include "contrib/compat/textsearch/access_method.hpp"
 #include "contrib/compat/textsearch/query.hpp"
+#include "executor/score/score_call.hpp"
+#include "executor/score/statistics_sources.hpp"
 #include "planner/score/conditions.hpp"
 #include "planner/score/join_tree.hpp"
-#include "planner/score/score_call.hpp"
-#include "planner/score/statistics_sources.hpp"
 
 extern "C" {
 #include "catalog/namespace.h"

@@ -1,0 +1,216 @@
+#include "executor/aggregate/aggregate_scan.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "text/index/counters.hpp"
+
+extern "C" {
+#include "access/parallel.h"
+#include "executor/executor.h"
+#include "pgstat.h"
+#include "storage/predicate.h"
+#include "utils/rel.h"
+}
+
+namespace winnow {
+namespace {
+
+constexpr uint64_t kEndOfPages = uint64_t{UINT32_MAX} + 1;
+
+List* list_at(const List* lists, int position) {
+  return static_cast<List*>(list_nth(lists, position));
+}
+
+}  // namespace
+
+// The node gives up its table, or WHERE CURRENT OF would take it to stand on one of the rows.
+AggregateScan::AggregateScan(ScanState* node, const CustomScan* plan, Relation index)
+    : context_{.node = node,
+               .table = std::exchange(node->ss_currentRelation, nullptr),
+               .index = index,
+               .columns = IndexColumns::of(index)},
+      work_{.keys = unpack_specs<KeySpec>(plan->custom_private, kPrivateKeys),
+            .aggregates = unpack_specs<AggregateSpec>(plan->custom_private, kPrivateAggregates)},
+      sets_(list_at(plan->custom_private, kPrivateSets)),
+      role_(static_cast<ScanRole>(intVal(list_nth(plan->custom_private, kPrivateRole)))) {
+  work_.passes = plan_tally_passes(sets_, work_.aggregates);
+  for (const TallyPass& pass : work_.passes) {
+    std::optional<FacetLeaders>& leaders = work_.leaders.emplace_back();
+    if (role_ == ScanRole::Sole && FacetLeaders::suits(pass, work_.aggregates, *context_.columns)) {
+      leaders.emplace(context_, pass, work_.aggregates);
+    }
+  }
+  context_.expressions = pg_call([&] {
+    return ExecInitExprList(list_at(plan->custom_exprs, kExpressionsOfFields), &node->ps);
+  });
+  const List* templates = list_at(plan->custom_private, kPrivateFilters);
+  const List* values = list_at(plan->custom_exprs, kExpressionsOfFilters);
+  for (int i = 0; i < list_length(templates); ++i) {
+    filters_.emplace_back(index, list_at(templates, i), list_at(values, i), &node->ps);
+  }
+}
+
+void AggregateScan::start() {
+  started_ = true;
+  ScanState* node = context_.node;
+  work_.filters.clear();
+  for (FilterState& filter : filters_) {
+    work_.filters.push_back(&filter.evaluate(node->ps.ps_ExprContext));
+    if (!filter.exact()) throw Error(Error::Kind::Internal, "an aggregate's filter is not exact");
+  }
+
+  // The table is locked too, since a DELETE never touches the index and the scan skips its pages.
+  Snapshot snapshot = node->ps.state->es_snapshot;
+  pg_call([&] {
+    PredicateLockRelation(context_.index, snapshot);
+    PredicateLockRelation(context_.table, snapshot);
+    pgstat_count_index_scan(context_.index);
+  });
+  visible_ = std::make_shared<VisibleDocs>(context_.table, context_.index, snapshot);
+  if (max_known_bytes_) {
+    work_.known = std::make_unique<KnownMatches>(where().filter(), visible_, *max_known_bytes_);
+  }
+  next_segment_ = visible_->index().segments().size();
+}
+
+void AggregateScan::finish() {
+  run_.reset();
+  if (!visible_) return;
+  for (std::optional<FacetLeaders>& leaders : work_.leaders) {
+    if (leaders) leaders->clear();
+  }
+  counters_[kHeapFetches] += visible_->take_heap_fetches();
+  // The matches of all of a table's partitions wait for their search scans.
+  if (work_.known && context_.table->rd_rel->relispartition) {
+    visible_->release_idle_pages();
+  }
+  visible_.reset();
+}
+
+void AggregateScan::restart() {
+  work_.known.reset();
+  finish();
+  started_ = false;
+  next_empty_set_ = 0;
+  pages_.reset();
+}
+
+void AggregateScan::leave() {
+  if (shared_ == nullptr) return;
+  for (size_t i = 0; i < kAggregateCounters; ++i) {
+    if (IsParallelWorker()) {
+      pg_atomic_fetch_add_u64(&shared_->counters[i], static_cast<int64>(counters_[i]));
+    } else {
+      counters_[i] += pg_atomic_read_u64(&shared_->counters[i]);
+    }
+  }
+  shared_ = nullptr;
+}
+
+bool AggregateScan::claim_pages() {
+  if (shared_ == nullptr) {
+    if (pages_) return false;
+    pages_ = {0, kEndOfPages};
+    return true;
+  }
+  const uint64_t share = pg_atomic_fetch_add_u32(&shared_->next_share, 1);
+  if (share >= shared_->share_count) return false;
+  const uint64_t first = share * shared_->share_pages;
+  pages_ = {first, share + 1 == shared_->share_count ? kEndOfPages : first + shared_->share_pages};
+  return true;
+}
+
+// Moves to the next segment that has docs on the claimed pages.
+bool AggregateScan::next_run() {
+  if (run_) ++counters_[run_->was_skipped() ? kSegmentsSkipped : kSegmentsSearched];
+  run_.reset();
+  const std::span<const Segment> segments = visible_->index().segments();
+  while (!segments.empty()) {
+    if (next_segment_ == segments.size()) {
+      if (!claim_pages()) break;
+      next_segment_ = 0;
+    }
+    const Segment& segment = segments[next_segment_++];
+    PageDirectory directory = segment.directory();
+    const auto first_doc_from = [&](uint64_t page) {
+      return page >= kEndOfPages ? segment.doc_count()
+                                 : directory.first_doc_from(static_cast<uint32_t>(page));
+    };
+    const DocId first = first_doc_from(pages_->first);
+    const DocId end = first_doc_from(pages_->end);
+    if (first >= end) continue;
+    run_.emplace(context_, work_, *visible_, next_segment_ - 1, first, end);
+    return true;
+  }
+  return false;
+}
+
+bool AggregateScan::next_leaders(TupleTableSlot* row) {
+  return std::any_of(work_.leaders.begin(), work_.leaders.end(), [&](auto& leaders) {
+    return leaders && leaders->flush(row, work_.keys.size());
+  });
+}
+
+bool AggregateScan::next_partial_row(TupleTableSlot* row) {
+  const auto in_row_memory = [&](auto fill) {
+    MemoryContext previous =
+        MemoryContextSwitchTo(context_.node->ps.ps_ExprContext->ecxt_per_tuple_memory);
+    const bool found = fill();
+    MemoryContextSwitchTo(previous);
+    return found;
+  };
+  while (visible_) {
+    if (run_) {
+      if (in_row_memory([&] { return run_->next(row); })) return true;
+      if (run_->tally()) continue;
+    }
+    if (next_run()) continue;
+    if (in_row_memory([&] { return next_leaders(row); })) return true;
+    finish();
+  }
+  return false;
+}
+
+// A grouping set without keys has its row even when nothing matches.
+bool AggregateScan::next_empty_group(TupleTableSlot* row) {
+  while (!work_.keys.empty() && next_empty_set_ < list_length(sets_)) {
+    const List* set = list_at(sets_, next_empty_set_++);
+    if (linitial_int(set) != 0) continue;
+    start_aggregate_row(set, work_.keys.size(), row);
+    return true;
+  }
+  return false;
+}
+
+void AggregateScan::add_up_counts(TupleTableSlot* row) {
+  std::vector<int64> totals(work_.aggregates.size());
+  while (next_partial_row(row)) {
+    for (size_t i = 0; i < totals.size(); ++i) {
+      if (!row->tts_isnull[i]) totals[i] += DatumGetInt64(row->tts_values[i]);
+    }
+  }
+  for (size_t i = 0; i < totals.size(); ++i) {
+    row->tts_values[i] = Int64GetDatum(totals[i]);
+    row->tts_isnull[i] = false;
+  }
+}
+
+bool AggregateScan::next_row() {
+  TupleTableSlot* row = context_.node->ss_ScanTupleSlot;
+  const bool is_first = !started_;
+  if (is_first) start();
+  if (role_ != ScanRole::Final) return next_partial_row(row) || next_empty_group(row);
+  if (is_first) add_up_counts(row);
+  return is_first;
+}
+
+bool AggregateScan::next() {
+  const PostingCounters before = posting_counters;
+  const bool found = next_row();
+  counters_[kBlocksOpened] += posting_counters.blocks_opened - before.blocks_opened;
+  counters_[kBlocksDecoded] += posting_counters.blocks_decoded - before.blocks_decoded;
+  return found;
+}
+
+}  // namespace winnow

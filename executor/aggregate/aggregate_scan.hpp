@@ -1,0 +1,95 @@
+// Runs an aggregate scan: visits the segments of one index and yields their partial rows.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+
+#include "executor/aggregate/segment_run.hpp"
+#include "executor/filter/filter_state.hpp"
+
+extern "C" {
+#include "port/atomics.h"
+}
+
+namespace winnow {
+
+enum AggregateCounter : uint8_t {
+  kSegmentsSearched,
+  kSegmentsSkipped,
+  kBlocksOpened,
+  kBlocksDecoded,
+  kHeapFetches,
+  kAggregateCounters,
+};
+
+// The processes of a parallel scan may see different segments, since merges go on meanwhile. So
+// they share out the table's pages, on which they agree.
+struct ParallelAggregate {
+  pg_atomic_uint32 next_share;
+  uint32 share_count;
+  uint32 share_pages;  // but the last share has all the rest
+
+  pg_atomic_uint64 counters[kAggregateCounters];
+};
+
+class AggregateScan {
+ public:
+  AggregateScan(ScanState* node, const CustomScan* plan, Relation index);
+
+  // Fills the node's scan tuple. Call it in the executor's memory context.
+  bool next();
+
+  // Gives up every pin. The next row is the first again.
+  void restart();
+
+  void join(ParallelAggregate* shared) { shared_ = shared; }
+
+  // A worker hands in its counters, and the leader takes them over.
+  void leave();
+
+  // The next run keeps its matches, in at most so many bytes. Not for a parallel scan.
+  void keep_matches(size_t max_bytes) { max_known_bytes_ = max_bytes; }
+
+  // After the last row; null if there was no run. They last until the next one.
+  std::unique_ptr<KnownMatches> take_matches() { return std::move(work_.known); }
+
+  Relation table() const { return context_.table; }
+  Relation index() const { return context_.index; }
+  const FilterState& where() const { return filters_.front(); }
+  uint64_t counter(AggregateCounter which) const { return counters_[which]; }
+
+ private:
+  struct PageRange {
+    uint64_t first;
+    uint64_t end;
+  };
+
+  bool next_row();
+  void start();
+  void finish();
+  bool next_partial_row(TupleTableSlot* row);
+  bool next_leaders(TupleTableSlot* row);
+  bool next_empty_group(TupleTableSlot* row);
+  void add_up_counts(TupleTableSlot* row);
+  bool next_run();
+  bool claim_pages();
+
+  AggregateContext context_;
+  AggregateWork work_;
+  const List* sets_;
+  ScanRole role_;
+  std::deque<FilterState> filters_;
+  ParallelAggregate* shared_ = nullptr;
+  std::array<uint64_t, kAggregateCounters> counters_{};
+
+  bool started_ = false;
+  int next_empty_set_ = 0;
+  std::optional<PageRange> pages_;
+  size_t next_segment_ = 0;
+  std::optional<size_t> max_known_bytes_;
+  std::shared_ptr<VisibleDocs> visible_;
+  std::optional<SegmentRun> run_;
+};
+
+}  // namespace winnow

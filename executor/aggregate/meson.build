@@ -1,0 +1,12 @@
+server_sources += files(
+  'aggregate_scan.cpp',
+  'facet_leaders.cpp',
+  'facet_state.cpp',
+  'partial_states.cpp',
+  'pass_rows.cpp',
+  'passes.cpp',
+  'scan_node.cpp',
+  'segment_run.cpp',
+  'segment_values.cpp',
+  'window_node.cpp',
+)

@@ -1,0 +1,41 @@
+// Divides an aggregate scan's work into passes, each one tally of one set of docs.
+//
+// A pass yields rows of its own, in which the aggregates of the other passes are NULL: a partial
+// state that adds nothing.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "executor/aggregate/scan_spec.hpp"
+
+namespace winnow {
+
+struct TallyPass {
+  struct MeasureSpec {
+    int32_t field;
+    AggregateKind kind;  // IntegerSum for all that an IntegerSummaries serves
+
+    bool operator==(const MeasureSpec&) const = default;
+  };
+  struct Output {
+    size_t aggregate;
+    size_t measure;
+  };
+
+  bool only_counts() const { return keys.empty() && !folded && !element_field && measures.empty(); }
+
+  const List* set;  // as in kPrivateSets
+  int32_t filter;
+  std::optional<KeySpec> folded;  // the tally's last key
+  std::optional<int32_t> element_field;
+
+  std::vector<size_t> keys;  // positions in the scan's keys
+  std::vector<MeasureSpec> measures;
+  std::vector<Output> outputs;
+};
+
+std::vector<TallyPass> plan_tally_passes(const List* sets,
+                                         std::span<const AggregateSpec> aggregates);
+
+}  // namespace winnow

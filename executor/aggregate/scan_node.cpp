@@ -1,0 +1,133 @@
+#include "executor/aggregate/scan_node.hpp"
+
+#include <algorithm>
+
+#include "am/pg/explain.hpp"
+#include "executor/aggregate/aggregate_scan.hpp"
+
+extern "C" {
+#include "access/genam.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "utils/rel.h"
+}
+
+namespace winnow {
+namespace {
+
+// Each share costs a row for each group, and a late worker should still find one.
+constexpr uint32 kSharesPerProcess = 4;
+
+struct AggregateNode {
+  CustomScanState state;
+  AggregateScan* scan;  // owned by the executor's memory
+};
+
+AggregateScan& scan_of(CustomScanState* node) {
+  return *reinterpret_cast<AggregateNode*>(node)->scan;
+}
+
+void begin(CustomScanState* node, EState* executor, int /*flags*/) {
+  const CustomScan* plan = castNode(CustomScan, node->ss.ps.plan);
+  const Oid oid = linitial_oid(static_cast<List*>(list_nth(plan->custom_private, kPrivateIndex)));
+  Relation index = index_open(oid, AccessShareLock);
+  reinterpret_cast<AggregateNode*>(node)->scan = pg_entry([&] {
+    return make_in_context<AggregateScan>(executor->es_query_cxt, &node->ss, plan, index);
+  });
+}
+
+TupleTableSlot* execute(CustomScanState* node) {
+  PlanState* state = &node->ss.ps;
+  TupleTableSlot* row = ExecClearTuple(node->ss.ss_ScanTupleSlot);
+  ResetExprContext(state->ps_ExprContext);
+  MemoryContext previous = MemoryContextSwitchTo(state->state->es_query_cxt);
+  const bool found = pg_entry([&] { return scan_of(node).next(); });
+  MemoryContextSwitchTo(previous);
+  if (!found) return nullptr;
+
+  ExecStoreVirtualTuple(row);
+  if (state->ps_ProjInfo == nullptr) return row;
+  state->ps_ExprContext->ecxt_scantuple = row;
+  return ExecProject(state->ps_ProjInfo);
+}
+
+void rescan(CustomScanState* node) {
+  pg_entry([&] { scan_of(node).restart(); });
+}
+
+void end(CustomScanState* node) {
+  rescan(node);
+  index_close(scan_of(node).index(), NoLock);
+}
+
+Size estimate_shared(CustomScanState* /*node*/, ParallelContext* /*parallel*/) {
+  return sizeof(ParallelAggregate);
+}
+
+void initialize_shared(CustomScanState* node, ParallelContext* parallel, void* memory) {
+  auto* shared = static_cast<ParallelAggregate*>(memory);
+  const BlockNumber pages = RelationGetNumberOfBlocks(scan_of(node).table());
+  shared->share_count =
+      std::clamp((parallel->nworkers + 1) * kSharesPerProcess, 1U, std::max(pages, 1U));
+  shared->share_pages = pages / shared->share_count;
+  pg_atomic_init_u32(&shared->next_share, 0);
+  for (pg_atomic_uint64& counter : shared->counters) pg_atomic_init_u64(&counter, 0);
+  scan_of(node).join(shared);
+}
+
+void reinitialize_shared(CustomScanState* /*node*/, ParallelContext* /*parallel*/, void* memory) {
+  pg_atomic_write_u32(&static_cast<ParallelAggregate*>(memory)->next_share, 0);
+}
+
+void initialize_worker(CustomScanState* node, shm_toc* /*contents*/, void* memory) {
+  scan_of(node).join(static_cast<ParallelAggregate*>(memory));
+}
+
+void leave_shared(CustomScanState* node) { scan_of(node).leave(); }
+
+void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
+  const AggregateScan& scan = scan_of(node);
+  ExplainPropertyText("Index", RelationGetRelationName(scan.index()), output);
+  const char* condition = pg_entry([&] { return scan.where().describe(ancestors, output); });
+  if (condition != nullptr) ExplainPropertyText("Index Cond", condition, output);
+  if (!output->analyze) return;
+  const auto count = [&](const char* label, uint64_t value) {
+    ExplainPropertyUInteger(label, nullptr, value, output);
+  };
+  const uint64_t opened = scan.counter(kBlocksOpened);
+  count("Segments Searched", scan.counter(kSegmentsSearched));
+  count("Segments Skipped", scan.counter(kSegmentsSkipped));
+  count("Blocks Decoded", scan.counter(kBlocksDecoded));
+  count("Blocks Skipped", opened - std::min(scan.counter(kBlocksDecoded), opened));
+  count("Heap Fetches", scan.counter(kHeapFetches));
+}
+
+const CustomExecMethods kExecMethods{.CustomName = kAggregateScanName,
+                                     .BeginCustomScan = begin,
+                                     .ExecCustomScan = execute,
+                                     .EndCustomScan = end,
+                                     .ReScanCustomScan = rescan,
+                                     .EstimateDSMCustomScan = estimate_shared,
+                                     .InitializeDSMCustomScan = initialize_shared,
+                                     .ReInitializeDSMCustomScan = reinitialize_shared,
+                                     .InitializeWorkerCustomScan = initialize_worker,
+                                     .ShutdownCustomScan = leave_shared,
+                                     .ExplainCustomScan = explain};
+
+Node* make_state(CustomScan* /*plan*/) {
+  AggregateNode* node = palloc0_object(AggregateNode);
+  NodeSetTag(node, T_CustomScanState);
+  node->state.methods = &kExecMethods;
+  return reinterpret_cast<Node*>(node);
+}
+
+}  // namespace
+
+const CustomScanMethods kAggregateScanMethods{kAggregateScanName, make_state};
+
+AggregateScan* aggregate_scan_of(CustomScanState* node) {
+  return node->methods == &kExecMethods ? &scan_of(node) : nullptr;
+}
+
+}  // namespace winnow

@@ -1,0 +1,158 @@
+#include "executor/aggregate/window_node.hpp"
+
+#include <algorithm>
+
+#include "executor/aggregate/aggregate_scan.hpp"
+#include "executor/aggregate/scan_node.hpp"
+#include "executor/search/scan_node.hpp"
+#include "executor/search/search_scan.hpp"
+
+extern "C" {
+#include "executor/executor.h"
+#include "miscadmin.h"
+}
+
+namespace winnow {
+namespace {
+
+// The two scans of one table or partition.
+struct ScanPair {
+  AggregateScan* totals;
+  SearchScan* rows;
+};
+
+struct WindowState {
+  CustomScanState scan;
+  List* pairs;
+  TupleTableSlot* totals;  // null until the first row; it lasts while its node is left alone
+};
+
+PlanState* totals_of(CustomScanState* node) {
+  return static_cast<PlanState*>(linitial(node->custom_ps));
+}
+
+PlanState* rows_of(CustomScanState* node) {
+  return static_cast<PlanState*>(lsecond(node->custom_ps));
+}
+
+// Leaves out the scans of subqueries, and those that share their work with other processes.
+List* add_custom_scans(List* scans, PlanState* node) {
+  if (node == nullptr || node->plan->parallel_aware) return scans;
+  if (IsA(node, CustomScanState)) return lappend(scans, node);
+  check_stack_depth();
+  std::span<PlanState*> parts(&outerPlanState(node), 1);
+  if (IsA(node, AppendState)) {
+    const AppendState* append = castNode(AppendState, node);
+    parts = std::span(append->appendplans, append->as_nplans);
+  } else if (IsA(node, MergeAppendState)) {
+    const MergeAppendState* merge = castNode(MergeAppendState, node);
+    parts = std::span(merge->mergeplans, merge->ms_nplans);
+  }
+  for (PlanState* part : parts) scans = add_custom_scans(scans, part);
+  return scans;
+}
+
+Index table_of(const CustomScanState* node) {
+  return castNode(CustomScan, node->ss.ps.plan)->scan.scanrelid;
+}
+
+// Both scans of a table were planned from its WHERE clause, so on one index they have one filter.
+List* pair_scans(CustomScanState* window) {
+  auto** by_table = palloc0_array(AggregateScan*, window->ss.ps.state->es_range_table_size + 1);
+  ListCell* cell;
+  const List* totals = add_custom_scans(NIL, totals_of(window));
+  foreach (cell, totals) {
+    auto* node = lfirst_node(CustomScanState, cell);
+    by_table[table_of(node)] = aggregate_scan_of(node);
+  }
+
+  List* pairs = NIL;
+  const List* rows = add_custom_scans(NIL, rows_of(window));
+  foreach (cell, rows) {
+    auto* node = lfirst_node(CustomScanState, cell);
+    const ScanPair pair{by_table[table_of(node)], search_scan_of(node)};
+    if (pair.totals != nullptr && pair.rows != nullptr &&
+        pair.totals->index() == pair.rows->index()) {
+      pairs = lappend(pairs, new (palloc(sizeof pair)) ScanPair(pair));
+    }
+  }
+  pfree(static_cast<void*>(by_table));
+  return pairs;
+}
+
+void begin(CustomScanState* node, EState* executor, int flags) {
+  ListCell* cell;
+  foreach (cell, castNode(CustomScan, node->ss.ps.plan)->custom_plans) {
+    auto* plan = static_cast<Plan*>(lfirst(cell));
+    node->custom_ps = lappend(node->custom_ps, ExecInitNode(plan, executor, flags));
+  }
+  reinterpret_cast<WindowState*>(node)->pairs = pair_scans(node);
+}
+
+void count_matches(WindowState* state) {
+  ListCell* cell;
+  foreach (cell, state->pairs) {
+    const size_t max_bytes = static_cast<size_t>(work_mem) * 1024 / list_length(state->pairs);
+    static_cast<ScanPair*>(lfirst(cell))->totals->keep_matches(max_bytes);
+  }
+  state->totals = ExecProcNode(totals_of(&state->scan));
+  foreach (cell, state->pairs) {
+    const auto* pair = static_cast<ScanPair*>(lfirst(cell));
+    pg_entry([&] { pair->rows->start_from(pair->totals->take_matches()); });
+  }
+}
+
+int copy_columns(TupleTableSlot* from, TupleTableSlot* to, int first) {
+  slot_getallattrs(from);
+  std::copy_n(from->tts_values, from->tts_nvalid, to->tts_values + first);
+  std::copy_n(from->tts_isnull, from->tts_nvalid, to->tts_isnull + first);
+  return first + from->tts_nvalid;
+}
+
+TupleTableSlot* execute(CustomScanState* node) {
+  auto* state = reinterpret_cast<WindowState*>(node);
+  if (state->totals == nullptr) count_matches(state);
+  TupleTableSlot* row = ExecProcNode(rows_of(node));
+  if (TupIsNull(row)) return nullptr;
+
+  TupleTableSlot* slot = ExecClearTuple(node->ss.ss_ScanTupleSlot);
+  const int filled = copy_columns(state->totals, slot, copy_columns(row, slot, 0));
+  std::fill(slot->tts_isnull + filled, slot->tts_isnull + slot->tts_tupleDescriptor->natts, true);
+  ExecStoreVirtualTuple(slot);
+  if (node->ss.ps.ps_ProjInfo == nullptr) return slot;
+  ResetExprContext(node->ss.ps.ps_ExprContext);
+  node->ss.ps.ps_ExprContext->ecxt_scantuple = slot;
+  return ExecProject(node->ss.ps.ps_ProjInfo);
+}
+
+void rescan(CustomScanState* node) {
+  reinterpret_cast<WindowState*>(node)->totals = nullptr;
+  for (PlanState* child : {totals_of(node), rows_of(node)}) {
+    if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(child, node->ss.ps.chgParam);
+    if (child->chgParam == nullptr) ExecReScan(child);  // otherwise its next call does it
+  }
+}
+
+void end(CustomScanState* node) {
+  ExecEndNode(rows_of(node));
+  ExecEndNode(totals_of(node));
+}
+
+const CustomExecMethods kExecMethods{.CustomName = kWindowScanName,
+                                     .BeginCustomScan = begin,
+                                     .ExecCustomScan = execute,
+                                     .EndCustomScan = end,
+                                     .ReScanCustomScan = rescan};
+
+Node* make_state(CustomScan* /*plan*/) {
+  WindowState* state = palloc0_object(WindowState);
+  NodeSetTag(state, T_CustomScanState);
+  state->scan.methods = &kExecMethods;
+  return reinterpret_cast<Node*>(state);
+}
+
+}  // namespace
+
+const CustomScanMethods kWindowScanMethods{kWindowScanName, make_state};
+
+}  // namespace winnow

@@ -1,0 +1,118 @@
+#include "executor/filter/filter_state.hpp"
+
+#include "am/values/filter_algebra.hpp"
+#include "executor/filter/filter_template.hpp"
+#include "executor/filter/filter_text.hpp"
+#include "executor/filter/subquery_array.hpp"
+
+extern "C" {
+#include "executor/executor.h"
+}
+
+namespace winnow {
+namespace {
+
+// One pass over a template. It stops at a member that decides an AND or an OR, as SQL users expect
+// of `$1 = 0 OR score > 100 / $1`.
+class Instantiation {
+ public:
+  Instantiation(const IndexColumns& columns, const List* values, List* states, ExprContext* context)
+      : translator_(columns), values_(values), states_(states), context_(context) {}
+
+  Filter filter_of(const List* node) {
+    if (node == NIL) return every_row();
+    if (is_leaf(node)) return filter_of(TemplateLeaf::read(node));
+
+    check_recursion();
+    const bool is_and = is_conjunction(node);
+    const Filter::Kind decisive = is_and ? Filter::Kind::None : Filter::Kind::All;
+    std::vector<Filter> members;
+    members.reserve(child_count(node));
+    for (int i = 0; i < child_count(node); ++i) {
+      members.push_back(filter_of(child_at(node, i)));
+      if (members.back().kind == decisive) return std::move(members.back());
+    }
+    return is_and ? all_of(std::move(members)) : any_of(std::move(members));
+  }
+
+  bool exact() const { return translator_.exact(); }
+
+ private:
+  Filter filter_of(const TemplateLeaf& leaf) {
+    if (leaf.kind == TemplateLeaf::Kind::IsNull) {
+      return leaf.wanted.truth ? is_null(leaf.fields[0]) : is_not_null(leaf.fields[0]);
+    }
+    const NullableDatum value = value_at(leaf.value);
+    if (leaf.kind == TemplateLeaf::Kind::Condition) {
+      return translator_.translate(leaf.condition(value), leaf.wanted);
+    }
+    const bool passes =
+        value.isnull ? leaf.wanted.or_null : DatumGetBool(value.value) == leaf.wanted.truth;
+    return passes ? every_row() : no_row();
+  }
+
+  NullableDatum value_at(int position) const {
+    if (IsA(list_nth(values_, position), Const)) {
+      const Const* constant = list_nth_node(Const, values_, position);
+      return {constant->constvalue, constant->constisnull};
+    }
+    auto* state = static_cast<ExprState*>(list_nth(states_, position));
+    return pg_call([&] {
+      NullableDatum result{};
+      if (is_subquery_list(reinterpret_cast<Node*>(state->expr))) {
+        result.value = evaluate_subquery_list(&state, context_);
+        lfirst(list_nth_cell(states_, position)) = state;
+      } else {
+        result.value = ExecEvalExpr(state, context_, &result.isnull);
+      }
+      return result;
+    });
+  }
+
+  ConditionTranslator translator_;
+  const List* values_;
+  List* states_;
+  ExprContext* context_;
+};
+
+// A constant gets a null state, which spares compiling it.
+List* compile_values(const List* values, PlanState* parent) {
+  List* states = NIL;
+  for (int i = 0; i < list_length(values); ++i) {
+    auto* value = static_cast<Expr*>(list_nth(values, i));
+    states = lappend(states, IsA(value, Const) ? nullptr : ExecInitExpr(value, parent));
+  }
+  return states;
+}
+
+}  // namespace
+
+Filter constant_filter(const IndexColumns& columns, const List* filter, const List* values) {
+  return Instantiation(columns, values, NIL, nullptr).filter_of(filter);
+}
+
+FilterState::FilterState(Relation index, List* filter, List* values, PlanState* parent)
+    : index_(index),
+      columns_(IndexColumns::of(index)),
+      template_(filter),
+      values_(values),
+      value_states_(pg_call([&] { return compile_values(values, parent); })),
+      parent_(parent) {}
+
+const Filter& FilterState::evaluate(ExprContext* context) {
+  // After an error, whoever handles it sets the memory context.
+  MemoryContext outer = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+  Instantiation instantiation(*columns_, values_, value_states_, context);
+  filter_ = instantiation.filter_of(template_);
+  exact_ = instantiation.exact();
+  MemoryContextSwitchTo(outer);
+  return filter_;
+}
+
+const char* FilterState::describe(List* ancestors, ExplainState* explain) const {
+  if (template_ == NIL) return nullptr;
+  return pg_call(
+      [&] { return filter_text(index_, template_, values_, parent_->plan, ancestors, explain); });
+}
+
+}  // namespace winnow

@@ -1,0 +1,4 @@
+subdir('aggregate')
+subdir('filter')
+subdir('score')
+subdir('search')

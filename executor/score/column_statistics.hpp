@@ -1,0 +1,54 @@
+// A column's BM25 statistics, summed over its table's partitions and fixed for a statement.
+//
+// An index's counts are not subject to MVCC. So that all scans, rescans and function calls of a
+// statement give a row the same score, each figure is read once and remembered.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "executor/score/statistics_sources.hpp"
+#include "text/search/statistics.hpp"
+
+namespace winnow {
+
+// An index that the caller is scanning, which is read as it is instead of being opened again.
+struct ScannedIndex {
+  Oid oid = InvalidOid;
+  const IndexSnapshot* snapshot = nullptr;
+};
+
+class ColumnStatistics {
+ public:
+  // `statement` is the executor's per-query context, with which the result is destroyed.
+  static ColumnStatistics& of(MemoryContext statement, Oid table, const char* column,
+                              const AnalyzerSpec& analyzer);
+
+  ColumnStatistics(Oid table, const char* column, AnalyzerSpec analyzer);
+
+  bool has_index() const { return !sources_.empty(); }
+
+  // Reads the totals and these terms' frequencies, where not yet known, in one visit to each index.
+  void load(std::span<const std::string_view> terms, ScannedIndex scanned);
+
+  // After load().
+  const FieldStatistics& totals() const { return totals_; }
+  uint64_t doc_frequency(std::string_view term, ScannedIndex scanned);
+
+ private:
+  using Frequencies = std::map<std::string, uint64_t, std::less<>>;
+
+  Oid table_;
+  std::string column_;
+  AnalyzerSpec analyzer_;
+  std::vector<StatisticsSource> sources_;
+
+  bool has_totals_ = false;
+  FieldStatistics totals_;
+  Frequencies frequencies_;
+};
+
+}  // namespace winnow

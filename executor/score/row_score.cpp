@@ -1,0 +1,153 @@
+#include "executor/score/row_score.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "am/analysis/text_datum.hpp"
+#include "am/pg/versions.hpp"
+#include "executor/score/score_call.hpp"
+#include "executor/score/score_query.hpp"
+#include "text/search/row_scorer.hpp"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/array.h"
+}
+
+namespace winnow {
+namespace {
+
+// Lives as long as the call's place in the plan, and keeps the query until its arguments change.
+class RowScore {
+ public:
+  RowScore(FuncExpr* call, MemoryContext statement);
+
+  float score(const NullableDatum* arguments);
+
+ private:
+  struct Search {
+    List* names;
+    bool is_array;
+    std::string query;  // the bytes of its bound query; empty for a NULL
+  };
+  // A column that several searches share is analysed once.
+  struct Field {
+    const char* name;
+    std::shared_ptr<Analyzer> analyzer;
+    int search;
+    int element;  // of that search's array
+  };
+
+  bool remember_queries(const NullableDatum* arguments);
+  void weigh_queries(const NullableDatum* arguments);
+  uint16_t number_of(Field field);
+  NullableDatum value_of(const Field& field, const NullableDatum* arguments) const;
+
+  ScoreCall call_;
+  MemoryContext statement_;
+  std::vector<Search> searches_;
+  std::vector<Field> fields_;
+  std::vector<AnalyzedText> texts_;
+  std::optional<ScoreQuery> query_;
+};
+
+RowScore::RowScore(FuncExpr* call, MemoryContext statement) : call_(call), statement_(statement) {
+  for (int i = 0; i < call_.search_count(); ++i) {
+    List* names = pg_call([&] {
+      MemoryContext previous = MemoryContextSwitchTo(statement);
+      List* result = call_.column_names(i);
+      MemoryContextSwitchTo(previous);
+      return result;
+    });
+    const Oid type = pg_call([&] { return exprType(reinterpret_cast<Node*>(call_.value(i))); });
+    searches_.push_back({names, type == TEXTARRAYOID, {}});
+  }
+}
+
+// Returns whether any has changed.
+bool RowScore::remember_queries(const NullableDatum* arguments) {
+  bool changed = false;
+  for (int i = 0; i < call_.search_count(); ++i) {
+    const NullableDatum& argument = arguments[ScoreCall::query_argument(i)];
+    std::string_view bytes;
+    if (!argument.isnull) {
+      const varlena* value = pg_call([&] { return PG_DETOAST_DATUM(argument.value); });
+      bytes = {reinterpret_cast<const char*>(value), VARSIZE(value)};
+    }
+    if (bytes != searches_[i].query) {
+      searches_[i].query = bytes;
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+void RowScore::weigh_queries(const NullableDatum* arguments) {
+  query_.emplace(statement_, call_.table());
+  fields_.clear();
+  for (int i = 0; i < call_.search_count(); ++i) {
+    if (searches_[i].query.empty()) continue;
+    BoundQuery search = BoundQuery::from_datum(arguments[ScoreCall::query_argument(i)].value);
+    std::vector<uint16_t> numbers;
+    for (int column = 0; column < list_length(searches_[i].names); ++column) {
+      const auto* name = static_cast<const char*>(list_nth(searches_[i].names, column));
+      numbers.push_back(number_of({name, search.analyzers.at(column), i, column}));
+    }
+    query_->add(std::move(search), searches_[i].names, numbers);
+  }
+  texts_.resize(fields_.size());
+}
+
+uint16_t RowScore::number_of(Field field) {
+  const auto known = std::find_if(fields_.begin(), fields_.end(), [&](const Field& other) {
+    return strcmp(other.name, field.name) == 0 &&
+           other.analyzer->spec().analyzes_like(field.analyzer->spec());
+  });
+  const auto number = static_cast<uint16_t>(known - fields_.begin());
+  if (known == fields_.end()) fields_.push_back(std::move(field));
+  return number;
+}
+
+NullableDatum RowScore::value_of(const Field& field, const NullableDatum* arguments) const {
+  NullableDatum value = arguments[ScoreCall::value_argument(field.search)];
+  if (value.isnull || !searches_[field.search].is_array) return value;
+  int subscript = field.element + 1;
+  pg_call([&] {
+    value.value =
+        array_get_element(value.value, 1, &subscript, -1, -1, false, TYPALIGN_INT, &value.isnull);
+  });
+  return value;
+}
+
+float RowScore::score(const NullableDatum* arguments) {
+  if (remember_queries(arguments) || !query_) weigh_queries(arguments);
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    const NullableDatum value = value_of(fields_[i], arguments);
+    if (value.isnull) {
+      texts_[i].clear();
+      texts_[i].finish();
+    } else {
+      analyze_datum(*fields_[i].analyzer, value.value, texts_[i]);
+    }
+  }
+  return score_row(query_->weighted(), texts_);
+}
+
+}  // namespace
+
+float score_from_row(FunctionCallInfo call) {
+  FmgrInfo* function = call->flinfo;
+  // It is declared with one argument, so a call with more can only have come from the planner.
+  if (call->nargs <= ScoreCall::query_argument(0) || function->fn_expr == nullptr) {
+    WINNOW_RAISE(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                 errmsg("winnow.bm25 cannot be called directly"), errhint("Use winnow.score."));
+  }
+  if (function->fn_extra == nullptr) {
+    function->fn_extra = make_in_context<RowScore>(
+        function->fn_mcxt, castNode(FuncExpr, function->fn_expr), function->fn_mcxt);
+  }
+  return static_cast<RowScore*>(function->fn_extra)->score(call->args);
+}
+
+}  // namespace winnow

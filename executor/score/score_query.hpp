@@ -1,0 +1,43 @@
+// Joins a score's searches into the one weighted query that both an index and a row are scored by.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "am/analysis/bound_query.hpp"
+#include "executor/score/column_statistics.hpp"
+#include "text/search/weighted_query.hpp"
+
+namespace winnow {
+
+class ScoreQuery final : private Statistics {
+ public:
+  // `statement` is the executor's per-query context.
+  ScoreQuery(MemoryContext statement, Oid table, ScannedIndex scanned = {})
+      : statement_(statement), table_(table), scanned_(scanned) {}
+
+  // For each of the search's columns, `names` has its name and `fields` the number that the caller
+  // knows it by. Columns with one number have one name and like analyzers. Returns the search in
+  // those numbers.
+  const Query& add(BoundQuery search, List* names, std::span<const uint16_t> fields);
+
+  // Reads the statistics. Nothing may be added afterwards.
+  const WeightedQuery& weighted();
+
+ private:
+  FieldStatistics field(uint16_t field) override { return columns_[field]->totals(); }
+  uint64_t doc_frequency(uint16_t field, std::string_view term) override {
+    return columns_[field]->doc_frequency(term, scanned_);
+  }
+
+  void prepare_leaves(Query& query, std::vector<std::vector<std::string_view>>& terms) const;
+
+  MemoryContext statement_;
+  Oid table_;
+  ScannedIndex scanned_;
+  std::vector<Query> searches_;
+  std::vector<ColumnStatistics*> columns_;  // by field; null for one that is not searched
+  std::optional<WeightedQuery> weighted_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,151 @@
+#include "executor/score/statistics_sources.hpp"
+
+#include <cstring>
+#include <optional>
+#include <tuple>
+
+#include "am/index/handler.hpp"
+#include "am/values/index_columns.hpp"
+#include "executor/score/score_call.hpp"
+
+extern "C" {
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/transam.h"
+#include "access/xlog.h"
+#include "catalog/pg_inherits.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+}
+
+namespace winnow {
+namespace {
+
+// Open and locked while this lives; null if there is no such relation.
+class BriefRelation {
+ public:
+  explicit BriefRelation(Oid oid)
+      : relation_(pg_call([&] { return try_relation_open(oid, AccessShareLock); })) {}
+  BriefRelation(const BriefRelation&) = delete;
+  BriefRelation& operator=(const BriefRelation&) = delete;
+  ~BriefRelation() {
+    if (relation_ != nullptr && may_release_resources()) relation_close(relation_, AccessShareLock);
+  }
+
+  Relation get() const { return relation_; }
+  Relation operator->() const { return relation_; }
+  explicit operator bool() const { return relation_ != nullptr; }
+
+ private:
+  Relation relation_;
+};
+
+bool is_readable(Relation table) {
+  return RELKIND_HAS_STORAGE(table->rd_rel->relkind) && !RELATION_IS_OTHER_TEMP(table) &&
+         (RelationIsPermanent(table) || !RecoveryInProgress());
+}
+
+List* winnow_indexes(Relation table) {
+  List* indexes = RelationGetIndexList(table);
+  ListCell* cell;
+  foreach (cell, indexes) {
+    HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(lfirst_oid(cell)));
+    const Oid method =
+        tuple != nullptr ? reinterpret_cast<Form_pg_class>(GETSTRUCT(tuple))->relam : InvalidOid;
+    if (tuple != nullptr) ReleaseSysCache(tuple);
+    if (method < FirstNormalObjectId || !is_winnow_method(method)) {
+      indexes = foreach_delete_current(indexes, cell);
+    }
+  }
+  return indexes;
+}
+
+const char* name_of_field(Relation table, Relation index, int field) {
+  const int16* attributes = index->rd_index->indkey.values;
+  if (attributes[field] > 0) {
+    return NameStr(TupleDescAttr(RelationGetDescr(table), attributes[field] - 1)->attname);
+  }
+  int expression = 0;
+  for (int i = 0; i < field; ++i) expression += attributes[i] == 0 ? 1 : 0;
+  return column_name(RelationGetRelid(table),
+                     static_cast<Node*>(list_nth(RelationGetIndexExpressions(index), expression)));
+}
+
+// A null `analyzer` stands for any.
+std::optional<StatisticsSource> source_in(Relation table, Relation index, const char* name,
+                                          const AnalyzerSpec* analyzer) {
+  const auto columns = IndexColumns::of(index);
+  for (const IndexColumn& column : columns->columns) {
+    if (column.codec.kind() != FieldKind::Text) continue;
+    if (analyzer != nullptr && !column.analyzer.analyzes_like(*analyzer)) continue;
+    if (strcmp(name, pg_call([&] { return name_of_field(table, index, column.field); })) == 0) {
+      return StatisticsSource{RelationGetRelid(table), RelationGetRelid(index), column.field,
+                              column.analyzer.k1, column.analyzer.b};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<StatisticsSource> best_source(Relation table, const char* name,
+                                            const AnalyzerSpec* analyzer) {
+  if (!is_readable(table)) return std::nullopt;
+  std::optional<StatisticsSource> best;
+  std::tuple<bool, bool, std::string> best_rank;
+  List* indexes = pg_call([&] { return winnow_indexes(table); });
+  ListCell* cell;
+  foreach (cell, indexes) {
+    const BriefRelation index(lfirst_oid(cell));
+    if (!index || !index->rd_index->indisvalid) continue;
+    const auto source = source_in(table, index.get(), name, analyzer);
+    if (!source) continue;
+    if (list_length(indexes) == 1) return source;
+
+    const bool is_partial = pg_call([&] { return RelationGetIndexPredicate(index.get()) != NIL; });
+    const bool ranks_otherwise =
+        analyzer != nullptr && (source->k1 != analyzer->k1 || source->b != analyzer->b);
+    decltype(best_rank) rank(ranks_otherwise, is_partial, RelationGetRelationName(index.get()));
+    if (!best || rank < best_rank) {
+      best = source;
+      best_rank = std::move(rank);
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<StatisticsSource> find_statistics_sources(Oid table, const char* column,
+                                                      const AnalyzerSpec& analyzer) {
+  List* tables = pg_call([&] {
+    return has_subclass(table) ? find_all_inheritors(table, NoLock, nullptr)
+                               : list_make1_oid(table);
+  });
+  std::vector<StatisticsSource> sources;
+  ListCell* cell;
+  foreach (cell, tables) {
+    check_interrupts();
+    const BriefRelation member(lfirst_oid(cell));
+    if (!member) continue;
+    if (const auto source = best_source(member.get(), column, &analyzer)) {
+      sources.push_back(*source);
+    }
+  }
+  return sources;
+}
+
+bool may_have_statistics(Oid table, const char* column) {
+  const BriefRelation relation(table);
+  return relation &&
+         (relation->rd_rel->relhassubclass || best_source(relation.get(), column, nullptr));
+}
+
+void read_source(const StatisticsSource& source,
+                 const std::function<void(const IndexSnapshot&)>& read) {
+  const BriefRelation table(source.table);  // first, as every command that locks both does
+  if (!table) return;
+  const BriefRelation index(source.index);
+  if (index) read(IndexSnapshot(index.get()));
+}
+
+}  // namespace winnow

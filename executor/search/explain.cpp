@@ -1,0 +1,100 @@
+#include "executor/search/explain.hpp"
+
+#include <algorithm>
+
+#include "am/pg/explain.hpp"
+
+extern "C" {
+#include "catalog/pg_collation.h"
+#include "utils/builtins.h"
+#include "utils/fmgrprotos.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/ruleutils.h"
+}
+
+namespace winnow {
+namespace {
+
+// The rest is plain C.
+char* describe_key(const SearchScan& scan, const SortKey& key, const char* expression) {
+  StringInfoData out;
+  initStringInfo(&out);
+  if (key.kind == SortKey::Kind::Field) {
+    const Datum column =
+        DirectFunctionCall3(pg_get_indexdef_ext, ObjectIdGetDatum(RelationGetRelid(scan.index())),
+                            Int32GetDatum(key.field + 1), BoolGetDatum(true));
+    appendStringInfoString(&out, TextDatumGetCString(column));
+    if (OidIsValid(key.collation) && key.collation != DEFAULT_COLLATION_OID) {
+      appendStringInfo(&out, " COLLATE %s", quote_identifier(get_collation_name(key.collation)));
+    }
+  } else {
+    appendStringInfoString(&out, key.kind == SortKey::Kind::Score ? "winnow.score" : expression);
+  }
+  if (key.descending) appendStringInfoString(&out, " DESC");
+  if (key.nulls_first != key.descending) {
+    appendStringInfoString(&out, key.nulls_first ? " NULLS FIRST" : " NULLS LAST");
+  }
+  return out.data;
+}
+
+void explain_order(const SearchScan& scan, Plan* plan, List* ancestors, ExplainState* output) {
+  List* context = set_deparse_context_plan(output->deparse_cxt, plan, ancestors);
+  List* keys = NIL;
+  int expressions = 0;
+  for (size_t i = 0; i < scan.ordering().size(); ++i) {
+    const SortKey& key = scan.ordering()[i];
+    const char* expression = nullptr;
+    if (key.kind == SortKey::Kind::Expression) {
+      auto* node = static_cast<Node*>(list_nth(scan.plan().key_expressions, expressions++));
+      expression = deparse_expression(node, context, output->verbose, false);
+    }
+    keys = lappend(keys, describe_key(scan, key, expression));
+  }
+  if (keys != NIL) ExplainPropertyList("Order By", keys, output);
+}
+
+void explain_work(const SearchScan& scan, ExplainState* output) {
+  const auto count = [&](const char* label, uint64_t value) {
+    ExplainPropertyUInteger(label, nullptr, value, output);
+  };
+  const SearchCounters& counters = scan.counters();
+  const PostingCounters& postings = scan.postings();
+  count("Segments Searched", counters.segments_searched);
+  count("Segments Skipped", counters.segments_skipped);
+  if (counters.segments_known > 0 || output->format != EXPLAIN_FORMAT_TEXT) {
+    count("Segments Already Matched", counters.segments_known);
+  }
+  count("Blocks Decoded", postings.blocks_decoded);
+  count("Blocks Skipped",
+        postings.blocks_opened - std::min(postings.blocks_decoded, postings.blocks_opened));
+  count("Heap Fetches", scan.table_fetches());
+  if (scan.plan().keys != NIL) {
+    count("Batches", counters.batches);
+    if (counters.full_sorts > 0 || output->format != EXPLAIN_FORMAT_TEXT) {
+      count("Full Sorts", counters.full_sorts);
+    }
+  }
+}
+
+}  // namespace
+
+void explain_search_scan(const SearchScan& scan, const PlanState* node, List* ancestors,
+                         ExplainState* output) {
+  const char* condition = scan.filter().describe(ancestors, output);
+  pg_call([&] {
+    ExplainPropertyText("Index", RelationGetRelationName(scan.index()), output);
+    if (condition != nullptr) ExplainPropertyText("Index Cond", condition, output);
+    explain_order(scan, node->plan, ancestors, output);
+    if (scan.plan().score_calls != NIL) {
+      ExplainPropertyText("Scores", scan.scored_rows() ? "from the rows" : "from the index",
+                          output);
+    }
+    const bool has_run = node->instrument != nullptr && node->instrument->nloops > 0;
+    if (output->analyze && (has_run || output->format != EXPLAIN_FORMAT_TEXT)) {
+      explain_work(scan, output);
+    }
+  });
+}
+
+}  // namespace winnow

@@ -1,0 +1,40 @@
+// A sort key that is computed from the score and fast fields, without the table.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "executor/search/ordering.hpp"
+
+extern "C" {
+#include "nodes/execnodes.h"
+}
+
+namespace winnow {
+
+class KeyExpression {
+ public:
+  struct Input {
+    int position;  // in the scan tuple
+    int field;     // or SearchPlan::kScoreInput
+    std::optional<Codec> codec;
+    KeyValue value;  // for the caller to set, if it is a field
+  };
+
+  // Takes an element of SearchPlan::key_expressions and of key_inputs.
+  KeyExpression(ScanState* scan, Expr* expression, List* inputs, const IndexColumns& columns);
+
+  std::span<Input> inputs() { return inputs_; }
+  bool uses_score() const;
+
+  // Overwrites the scan tuple.
+  void evaluate(float score, KeyValue& result);
+
+ private:
+  ScanState* scan_;
+  ExprState* state_;
+  Codec codec_;
+  std::vector<Input> inputs_;
+};
+
+}  // namespace winnow

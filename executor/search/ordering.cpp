@@ -1,0 +1,37 @@
+#include "executor/search/ordering.hpp"
+
+extern "C" {
+#include "nodes/nodeFuncs.h"
+}
+
+namespace winnow {
+
+Ordering::Ordering(const SearchPlan& plan, const IndexColumns& columns) {
+  int expressions = 0;
+  ListCell* cell;
+  foreach (cell, plan.keys) {
+    Key key{SortKey::from_list(static_cast<List*>(lfirst(cell)))};
+    std::optional<Codec> codec;
+    if (key.kind == SortKey::Kind::Field) {
+      codec = columns[key.field].codec;
+    } else if (key.kind == SortKey::Kind::Expression) {
+      auto* expression = static_cast<Node*>(list_nth(plan.key_expressions, expressions++));
+      codec = Codec::for_type(pg_call([&] { return exprType(expression); }), -1);
+    }
+    if (codec) {
+      key.minus_zero = codec->minus_zero();
+      key.scale_bytes = codec->scale_bytes();
+      key.is_bytes = codec->kind() == FieldKind::Keyword;
+      if (!codec->stored_order_is_sort_order(key.collation)) key.collator = codec;
+    }
+    keys_.push_back(key);
+  }
+}
+
+int Ordering::compare_slowly(const Key& by, const KeyValue& low, const KeyValue& high) {
+  if (!by.is_bytes) return by.collator->compare(low.number, high.number);
+  if (!by.collator) return low.bytes.compare(high.bytes);
+  return low.bytes == high.bytes ? 0 : by.collator->compare(low.bytes, high.bytes, by.collation);
+}
+
+}  // namespace winnow

@@ -1,0 +1,103 @@
+#include "executor/search/scan_node.hpp"
+
+#include "executor/search/explain.hpp"
+#include "executor/search/search_scan.hpp"
+
+extern "C" {
+#include "access/genam.h"
+#include "executor/executor.h"
+#include "utils/guc.h"
+}
+
+namespace winnow {
+namespace {
+
+int top_k_algorithm = static_cast<int>(TopKAlgorithm::Auto);
+
+const config_enum_entry kTopKAlgorithms[] = {
+    {"auto", static_cast<int>(TopKAlgorithm::Auto), false},
+    {"bmw", static_cast<int>(TopKAlgorithm::BlockMaxWand), false},
+    {"maxscore", static_cast<int>(TopKAlgorithm::MaxScore), false},
+    {"exhaustive", static_cast<int>(TopKAlgorithm::Exhaustive), false},
+    {nullptr, 0, false},
+};
+
+struct SearchNode {
+  CustomScanState state;
+  SearchScan* scan;  // owned by the executor's memory
+};
+
+SearchScan& scan_of(void* node) { return *static_cast<SearchNode*>(node)->scan; }
+
+void begin(CustomScanState* node, EState* executor, int /*flags*/) {
+  const SearchPlan plan = SearchPlan::of(castNode(CustomScan, node->ss.ps.plan));
+  Relation index = index_open(plan.index, AccessShareLock);
+  reinterpret_cast<SearchNode*>(node)->scan = pg_entry(
+      [&] { return make_in_context<SearchScan>(executor->es_query_cxt, &node->ss, plan, index); });
+}
+
+TupleTableSlot* next_scan_tuple(ScanState* node) {
+  // What the scan allocates lazily must last as long as it does, whatever node asks for the row.
+  MemoryContext previous = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
+  TupleTableSlot* tuple =
+      pg_entry([&] { return scan_of(node).next(static_cast<TopKAlgorithm>(top_k_algorithm)); });
+  MemoryContextSwitchTo(previous);
+  return tuple;
+}
+
+// EvalPlanQual would call this, had the table a row mark.
+bool recheck(ScanState* /*node*/, TupleTableSlot* /*tuple*/) {
+  elog(ERROR, "a search scan cannot recheck a locked row");
+  return false;
+}
+
+TupleTableSlot* execute(CustomScanState* node) {
+  return ExecScan(&node->ss, next_scan_tuple, recheck);
+}
+
+void rescan(CustomScanState* node) {
+  pg_entry([&] { scan_of(node).restart(); });
+  ExecScanReScan(&node->ss);
+}
+
+void end(CustomScanState* node) {
+  pg_entry([&] { scan_of(node).close(); });
+  index_close(scan_of(node).index(), NoLock);
+}
+
+void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
+  pg_entry([&] { explain_search_scan(scan_of(node), &node->ss.ps, ancestors, output); });
+}
+
+const CustomExecMethods kExecMethods = {.CustomName = kSearchScanName,
+                                        .BeginCustomScan = begin,
+                                        .ExecCustomScan = execute,
+                                        .EndCustomScan = end,
+                                        .ReScanCustomScan = rescan,
+                                        .ExplainCustomScan = explain};
+
+Node* create_state(CustomScan* /*plan*/) {
+  auto* node = static_cast<SearchNode*>(palloc0(sizeof(SearchNode)));
+  NodeSetTag(node, T_CustomScanState);
+  node->state.methods = &kExecMethods;
+  return reinterpret_cast<Node*>(node);
+}
+
+}  // namespace
+
+const CustomScanMethods kSearchScanMethods = {.CustomName = kSearchScanName,
+                                              .CreateCustomScanState = create_state};
+
+SearchScan* search_scan_of(CustomScanState* node) {
+  return node->methods == &kExecMethods ? &scan_of(node) : nullptr;
+}
+
+void register_search_scan() {
+  RegisterCustomScanMethods(&kSearchScanMethods);
+  DefineCustomEnumVariable("winnow.top_k_algorithm", "Chooses how the best scores are found.",
+                           "All give the same rows and scores.", &top_k_algorithm,
+                           static_cast<int>(TopKAlgorithm::Auto), kTopKAlgorithms, PGC_USERSET,
+                           GUC_EXPLAIN, nullptr, nullptr, nullptr);
+}
+
+}  // namespace winnow

@@ -1,0 +1,194 @@
+#include "executor/search/search_scan.hpp"
+
+#include <algorithm>
+
+#include "executor/search/score_floor.hpp"
+
+extern "C" {
+#include "executor/executor.h"
+#include "pgstat.h"
+#include "storage/predicate.h"
+#include "utils/rel.h"
+}
+
+namespace winnow {
+
+SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index)
+    : node_(node),
+      plan_(plan),
+      index_(index),
+      columns_(IndexColumns::of(index)),
+      filter_(index, plan.filter, plan.values, &node->ps),
+      ordering_(plan, *columns_),
+      rows_(node, plan, index),
+      limits_(pg_call([&] { return ExecInitExprList(plan.limits, &node->ps); })) {
+  for (int i = 0; i < list_length(plan.score_calls); ++i) {
+    scores_.emplace_back(&node->ps, list_nth_node(FuncExpr, plan.score_calls, i),
+                         static_cast<List*>(list_nth(plan.score_fields, i)));
+  }
+  for (int i = 0; i < list_length(plan.key_expressions); ++i) {
+    expressions_.emplace_back(node, static_cast<Expr*>(list_nth(plan.key_expressions, i)),
+                              static_cast<List*>(list_nth(plan.key_inputs, i)), *columns_);
+  }
+}
+
+VisibleDocs* SearchScan::visible_docs() {
+  if (known_) return &known_->visible();
+  return visible_ ? &*visible_ : nullptr;
+}
+
+// Only sort expressions need to know for certain which docs are visible before fetching their rows.
+const IndexSnapshot& SearchScan::open_snapshot() {
+  if (known_) return known_->visible().index();
+  if (!snapshot_ && !visible_) {
+    Snapshot snapshot = node_->ps.state->es_snapshot;
+    pg_call([&] { PredicateLockRelation(index_, snapshot); });
+    if (expressions_.empty()) {
+      snapshot_.emplace(index_);
+    } else {
+      visible_.emplace(node_->ss_currentRelation, index_, snapshot);
+    }
+  }
+  return snapshot_ ? *snapshot_ : visible_->index();
+}
+
+void SearchScan::start(TopKAlgorithm algorithm) {
+  dead_.reset();
+  known_ = std::move(next_known_);
+  const Filter& filter = known_ ? known_->filter() : filter_.evaluate(node_->ps.ps_ExprContext);
+  const IndexSnapshot& snapshot = open_snapshot();
+  if (known_) {
+    counters_.segments_known += known_->segments_covered();
+  } else {
+    pg_call([&] { pgstat_count_index_scan(index_); });
+  }
+
+  bool scores_rows = false;
+  for (ScanScore& score : scores_) {
+    score.start({RelationGetRelid(index_), &snapshot}, *columns_);
+    scores_rows = scores_rows || !score.comes_from_index();
+  }
+  scored_rows_ = scored_rows_ || scores_rows;
+  rows_.require(!known_ && !filter_.exact(), scores_rows);
+
+  const uint64_t rows = expected_rows();
+  if (plan_.floor_id != 0 && rows > 0) {
+    floor_ = &ScoreFloor::of(node_->ps.state, plan_.floor_id, rows);
+  }
+
+  dead_.emplace(node_->ss_currentRelation, node_->ps.state->es_snapshot, snapshot);
+  const Search search{.segments = snapshot.segments(),
+                      .filter = filter,
+                      .known = known_.get(),
+                      .ordering = ordering_,
+                      .expressions = expressions_,
+                      .score = scores_.empty() ? nullptr : &scores_.front(),
+                      .visible = visible_docs(),
+                      .dead = *dead_,
+                      .rows = rows_,
+                      .algorithm = algorithm,
+                      .least_score = floor_ != nullptr ? floor_->value() : 0,
+                      .counters = counters_};
+  hits_ = plan_.keys == NIL ? unordered_hits(search) : ordered_hits(search, rows);
+}
+
+uint64_t SearchScan::expected_rows() {
+  double rows = 0;
+  ListCell* cell;
+  foreach (cell, limits_) {
+    bool is_null = false;
+    const Datum value = pg_call([&] {
+      return ExecEvalExprSwitchContext(lfirst_node(ExprState, cell), node_->ps.ps_ExprContext,
+                                       &is_null);
+    });
+    if (is_null && foreach_current_index(cell) == 0) return 0;  // LIMIT ALL
+    if (!is_null) rows += static_cast<double>(DatumGetInt64(value));
+  }
+  constexpr double kMostRows = 1e15;
+  return static_cast<uint64_t>(
+      std::clamp(rows * plan_.batch_percent / 100 + plan_.batch_extra, 0.0, kMostRows));
+}
+
+TupleTableSlot* SearchScan::next(TopKAlgorithm algorithm) {
+  if (finished_) return node_->ss_ScanTupleSlot;
+
+  const PostingCounters before = posting_counters;
+  const bool is_first = !hits_;
+  if (is_first) start(algorithm);
+  if (next_row()) {
+    if (is_first && floor_ != nullptr) raise_floor();
+  } else {
+    stop();
+    rows_.release();
+    finished_ = true;
+  }
+  // The scans of all of a table's partitions may be kept waiting at their first row or their end.
+  if ((is_first || finished_) && node_->ss_currentRelation->rd_rel->relispartition) {
+    release_idle_pages();
+  }
+  if (VisibleDocs* visible = visible_docs()) visibility_fetches_ += visible->take_heap_fetches();
+  postings_.blocks_opened += posting_counters.blocks_opened - before.blocks_opened;
+  postings_.blocks_decoded += posting_counters.blocks_decoded - before.blocks_decoded;
+  return node_->ss_ScanTupleSlot;
+}
+
+// A hit may not be a row if the plan has quals of its own, or if its page became all-visible by
+// losing it.
+void SearchScan::raise_floor() {
+  if (node_->ps.qual != nullptr || open_snapshot().saw_deletions()) return;
+  floor_->add(hits_->batch());
+}
+
+bool SearchScan::next_row() {
+  while (const FoundDoc* hit = hits_->next()) {
+    if (rows_.fetch(hit->tid)) {
+      add_scores(*hit);
+      return true;
+    }
+    check_interrupts();
+  }
+  return false;
+}
+
+void SearchScan::add_scores(const FoundDoc& hit) {
+  TupleTableSlot* tuple = node_->ss_ScanTupleSlot;
+  for (size_t i = 0; i < scores_.size(); ++i) {
+    float score = i == 0 ? hit.score : FoundDoc::kNotScored;
+    if (score == FoundDoc::kNotScored) {
+      score = scores_[i].comes_from_index() ? scores_[i].of_doc(hit.segment, hit.doc)
+                                            : scores_[i].of_scan_tuple();
+    }
+    tuple->tts_values[plan_.column_count + i] = Float4GetDatum(score);
+    tuple->tts_isnull[plan_.column_count + i] = false;
+  }
+}
+
+void SearchScan::restart() {
+  if (floor_ != nullptr) floor_->abandon();
+  stop();
+}
+
+void SearchScan::stop() {
+  if (hits_) hits_->close();
+  hits_.reset();
+  for (ScanScore& score : scores_) score.release();
+  finished_ = false;
+}
+
+void SearchScan::release_idle_pages() {
+  for (ScanScore& score : scores_) score.release();
+  if (snapshot_) snapshot_->release_idle_pages();
+  if (VisibleDocs* visible = visible_docs()) visible->release_idle_pages();
+}
+
+void SearchScan::close() {
+  stop();
+  rows_.close();
+  dead_.reset();
+  snapshot_.reset();
+  visible_.reset();
+  known_.reset();
+  next_known_.reset();
+}
+
+}  // namespace winnow

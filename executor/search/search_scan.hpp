@@ -1,0 +1,83 @@
+// A search scan while it runs.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "executor/filter/filter_state.hpp"
+#include "executor/search/hit_stream.hpp"
+#include "text/index/counters.hpp"
+
+namespace winnow {
+
+class ScoreFloor;
+
+// It reads nothing until a row is asked for, so a partition that an Append never reaches costs
+// little. An owner that ends normally calls close().
+class SearchScan {
+ public:
+  SearchScan(ScanState* node, const SearchPlan& plan, Relation index);
+
+  // The scan tuple, empty after the last row. `algorithm` counts when the scan starts.
+  TupleTableSlot* next(TopKAlgorithm algorithm);
+
+  // The next start takes these, if not null, instead of evaluating the filter. They are the matches
+  // of this scan's conditions in its index, for the parameters as they then are.
+  void start_from(std::unique_ptr<KnownMatches> matches) { next_known_ = std::move(matches); }
+
+  // The next row is the first again, for the parameters as they then are.
+  void restart();
+  void close();
+
+  const SearchPlan& plan() const { return plan_; }
+  Relation index() const { return index_; }
+  const FilterState& filter() const { return filter_; }
+  const Ordering& ordering() const { return ordering_; }
+
+  const SearchCounters& counters() const { return counters_; }
+  const PostingCounters& postings() const { return postings_; }
+  uint64_t table_fetches() const { return rows_.fetches() + visibility_fetches_; }
+  bool scored_rows() const { return scored_rows_; }
+
+ private:
+  VisibleDocs* visible_docs();
+  const IndexSnapshot& open_snapshot();
+  void start(TopKAlgorithm algorithm);
+  uint64_t expected_rows();
+  void raise_floor();
+  bool next_row();
+  void add_scores(const FoundDoc& hit);
+  void stop();
+  void release_idle_pages();
+
+  ScanState* node_;
+  SearchPlan plan_;
+  Relation index_;
+  std::shared_ptr<const IndexColumns> columns_;
+  FilterState filter_;
+  Ordering ordering_;
+  TableRows rows_;
+  List* limits_ = NIL;  // ExprStates
+
+  // The docs come from one of the next three, of which the last two are kept through rescans. What
+  // follows holds their pages, and so is destroyed first.
+  std::unique_ptr<KnownMatches> known_;
+  std::optional<IndexSnapshot> snapshot_;
+  std::optional<VisibleDocs> visible_;
+  std::optional<DeadSegments> dead_;
+
+  std::unique_ptr<KnownMatches> next_known_;
+  std::vector<ScanScore> scores_;
+  std::vector<KeyExpression> expressions_;
+  std::unique_ptr<HitStream> hits_;  // null before the start and after the end
+  ScoreFloor* floor_ = nullptr;
+  bool finished_ = false;
+
+  SearchCounters counters_;
+  PostingCounters postings_;
+  uint64_t visibility_fetches_ = 0;
+  bool scored_rows_ = false;  // rather than docs
+};
+
+}  // namespace winnow

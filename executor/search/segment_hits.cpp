@@ -1,0 +1,156 @@
+#include "executor/search/segment_hits.hpp"
+
+#include <bit>
+
+namespace winnow {
+
+SegmentHits::FieldReader::FieldReader(const Segment& segment, FieldId field)
+    : field(field), column(segment.column(field)) {
+  if (segment.schema()[field].kind == FieldKind::Keyword) {
+    terms.emplace(segment.terms(field).cursor());
+  }
+}
+
+void SegmentHits::FieldReader::read(DocId doc, KeyValue& value) {
+  const std::optional<int64_t> stored = column.get(doc);
+  value.is_null = !stored;
+  if (!stored) return;
+  value.number = *stored;
+  if (!terms) return;
+  if (*stored != ordinal || ordinal < 0) {
+    check_stored(*stored >= 0 && *stored <= UINT32_MAX && terms->seek(static_cast<TermId>(*stored)),
+                 "a column names a keyword that its dictionary lacks");
+    ordinal = *stored;
+  }
+  value.bytes = terms->term();
+}
+
+SegmentHits::SegmentHits(const Search& search, uint32_t segment, const Hit* after, HitSink& sink)
+    : search_(search),
+      segment_(segment),
+      after_(after),
+      sink_(sink),
+      all_present_(search.knows(segment)),
+      directory_(search.segments[segment].directory()),
+      last_tid_(directory_.first_block(), 0) {
+  candidate_.keys.resize(search.ordering.size());
+}
+
+SegmentHits::FieldReader& SegmentHits::reader(FieldId field) {
+  for (FieldReader& open : readers_) {
+    if (open.field == field) return open;
+  }
+  return readers_.emplace_back(search_.segments[segment_], field);
+}
+
+void SegmentHits::offer(DocId doc, float score) {
+  check_interrupts();  // a doc may cost a visit to the table
+  const Ordering& ordering = search_.ordering;
+  if (ordering[0].is_bytes && has_beaten_keyword(doc)) return;
+  candidate_.segment = segment_;
+  candidate_.doc = doc;
+  candidate_.score = score;
+
+  // Each is null once the doc is known to be on the right side of it.
+  const Hit* rival = sink_.to_beat();
+  const Hit* returned = after_;
+  size_t expressions = 0;
+  for (size_t key = 0; key < ordering.size(); ++key) {
+    if (!read_key(key, expressions)) return;
+    if (rival != nullptr) {
+      const int order = ordering.compare(key, candidate_.keys[key], rival->keys[key]);
+      if (order > 0) {
+        if (key == 0 && ordering[0].is_bytes) note_beaten_keyword();
+        return;
+      }
+      if (order < 0) rival = nullptr;
+    }
+    if (returned != nullptr) {
+      const int order = ordering.compare(key, candidate_.keys[key], returned->keys[key]);
+      if (order < 0) return;
+      if (order > 0) returned = nullptr;
+    }
+  }
+
+  candidate_.tid = last_tid_ = tid(doc);
+  if (rival != nullptr && candidate_.tid >= rival->tid) return;
+  if (returned != nullptr && candidate_.tid <= returned->tid) return;
+  const bool known_present = all_present_ || expressions > 0;
+  if (!known_present && sink_.is_bounded() && !search_.rows.seems_present(candidate_.tid)) {
+    search_.dead.note_miss(segment_);
+    return;
+  }
+  sink_.add(candidate_);
+}
+
+// These return false if the row turns out not to be in the result.
+bool SegmentHits::read_key(size_t key, size_t& expressions) {
+  KeyValue& value = candidate_.keys[key];
+  switch (search_.ordering[key].kind) {
+    case SortKey::Kind::Score:
+      if (!read_score()) return false;
+      value.number = std::bit_cast<int32_t>(candidate_.score);  // in order, as none is negative
+      return true;
+    case SortKey::Kind::Field:
+      reader(search_.ordering[key].field).read(candidate_.doc, value);
+      break;
+    case SortKey::Kind::Expression:
+      if (!read_expression(search_.expressions[expressions++], value)) return false;
+      break;
+  }
+  search_.ordering[key].fold(value);
+  return true;
+}
+
+bool SegmentHits::read_score() {
+  if (candidate_.score != Hit::kNotScored) return true;
+  if (search_.score->comes_from_index()) {
+    candidate_.score = search_.score->of_doc(segment_, candidate_.doc);
+    return true;
+  }
+  if (!search_.rows.fetch(tid(candidate_.doc))) return false;
+  candidate_.score = search_.score->of_scan_tuple();
+  return true;
+}
+
+bool SegmentHits::read_expression(KeyExpression& expression, KeyValue& value) {
+  // A row that the query does not see must not make the expression raise.
+  const DocId doc = candidate_.doc;
+  if (search_.rows.rechecks() ? !search_.rows.fetch(tid(doc))
+                              : !all_present_ && !search_.visible->is_visible(segment_, doc)) {
+    return false;
+  }
+  for (KeyExpression::Input& input : expression.inputs()) {
+    if (input.codec) {
+      reader(static_cast<FieldId>(input.field)).read(doc, input.value);
+    } else if (!read_score()) {
+      return false;
+    }
+  }
+  expression.evaluate(candidate_.score, value);
+  return true;
+}
+
+bool SegmentHits::has_beaten_keyword(DocId doc) {
+  const std::optional<int64_t> ordinal = reader(search_.ordering[0].field).column.get(doc);
+  if (!ordinal || *ordinal < 0) return false;
+  const auto index = static_cast<size_t>(*ordinal);
+  return *ordinal < unbeaten_.low || *ordinal > unbeaten_.high ||
+         (index < beaten_.size() && beaten_[index]);
+}
+
+void SegmentHits::note_beaten_keyword() {
+  const Ordering::Key& key = search_.ordering[0];
+  const KeyValue& value = candidate_.keys[0];
+  if (value.is_null) return;
+  if (key.collator) {
+    beaten_.resize(search_.segments[segment_].terms(key.field).term_count());
+    beaten_.at(value.number) = true;
+  } else if (key.descending) {
+    unbeaten_.low = value.number + 1;
+  } else {
+    unbeaten_.high = value.number - 1;
+  }
+}
+
+}  // namespace winnow
