@@ -2,6 +2,7 @@
 
 extern "C" {
 #include "nodes/nodeFuncs.h"
+#include "nodes/plannodes.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 }
