@@ -13,7 +13,6 @@ dependencies:
   - pkg-config
   - icu
   - xsimd
-  - croaring
   - zstd
   - gtest
   - benchmark

@@ -17,10 +17,6 @@ root = include_directories('.')
 icu = [dependency('icu-uc', include_type: 'system'), dependency('icu-i18n', include_type: 'system')]
 xsimd = dependency('xsimd', include_type: 'system')
 zstd = dependency('libzstd', include_type: 'system')
-roaring = dependency('roaring', method: 'pkg-config', include_type: 'system', required: false)
-if not roaring.found()
-  roaring = cpp.find_library('roaring', has_headers: 'roaring/roaring.h')
-endif
 
 pg_config = find_program(get_option('pg_config'))
 pg = {}
@@ -58,12 +54,17 @@ endforeach
 
 portable = declare_dependency(
   include_directories: root,
-  dependencies: [icu, roaring, zstd],
+  dependencies: [icu, zstd],
   link_with: static_library('winnow_portable', portable_sources,
-    include_directories: root, dependencies: [icu, roaring, zstd], link_whole: portable_libraries))
+    include_directories: root, dependencies: [icu, zstd], link_whole: portable_libraries))
 
+# PostgreSQL loads every library into one namespace. Hidden visibility does not cover the standard
+# library's templates, and a name that is exported may be bound to another library's definition.
 shared_module('pg_winnow', server_sources,
   name_prefix: '',
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'sql/exports.map',
+    '-Wl,-Bsymbolic'],
+  link_depends: 'sql/exports.map',
   dependencies: [portable, postgres],
   install: true,
   install_dir: pg['pkglibdir'])

@@ -1,9 +1,6 @@
 #include "columnar/doc_bitmap.hpp"
 
-#include <roaring/roaring.h>
-
 #include <algorithm>
-#include <new>
 #include <utility>
 
 #include "columnar/error.hpp"
@@ -12,43 +9,10 @@
 namespace winnow {
 namespace {
 
-// From a member in this many docs on, a plain bitset is worth its bit a doc.
-constexpr uint32_t kFlatSpacing = 512;
-
-// Reads members in order. CRoaring renamed these functions in the release that added roaring64.h.
-class Members {
- public:
-#if __has_include(<roaring/roaring64.h>)
-  explicit Members(const roaring_bitmap_t* bitmap) { roaring_iterator_init(bitmap, &at_); }
-  bool seek(DocId from) { return roaring_uint32_iterator_move_equalorlarger(&at_, from); }
-  uint32_t read(std::span<DocId> out) {
-    return roaring_uint32_iterator_read(&at_, out.data(), static_cast<uint32_t>(out.size()));
-  }
-#else
-  explicit Members(const roaring_bitmap_t* bitmap) { roaring_init_iterator(bitmap, &at_); }
-  bool seek(DocId from) { return roaring_move_uint32_iterator_equalorlarger(&at_, from); }
-  uint32_t read(std::span<DocId> out) {
-    return roaring_read_uint32_iterator(&at_, out.data(), static_cast<uint32_t>(out.size()));
-  }
-#endif
-
-  DocId current() const { return at_.current_value; }
-
-  // Calls visit(doc) for the members from here to `end`.
-  template <class Visit>
-  void visit_until(DocId end, Visit visit) {
-    std::array<DocId, 32> docs;
-    while (const uint32_t count = read(docs)) {
-      for (uint32_t i = 0; i < count; ++i) {
-        if (docs[i] >= end) return;
-        visit(docs[i]);
-      }
-    }
-  }
-
- private:
-  roaring_uint32_iterator_t at_;
-};
+// From a member in this many docs on, bits are worth their room: every query subtracts the deleted
+// docs from every window. The first few members say little about the rest.
+constexpr uint32_t kDenseSpacing = 512;
+constexpr uint32_t kFewestDense = 64;
 
 class DocsNotIn final : public DocSet {
  public:
@@ -68,98 +32,63 @@ class DocsNotIn final : public DocSet {
 
 }  // namespace
 
-struct DocBitmap::State {
-  explicit State(roaring_bitmap_t* owned) : roaring(owned) {
-    if (roaring == nullptr) throw std::bad_alloc();
-  }
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
-  ~State() { roaring_bitmap_free(roaring); }
-
-  roaring_bitmap_t* roaring;
-
-  // The same set as whole windows, kept for a dense one that was read from storage: such a set is
-  // cached, and every query subtracts it from every window.
-  std::vector<uint64_t> flat;
-};
-
-DocBitmap::DocBitmap(std::unique_ptr<State> state) : state_(std::move(state)) {}
-DocBitmap::DocBitmap() : state_(std::make_unique<State>(roaring_bitmap_create())) {}
-DocBitmap::DocBitmap(const DocBitmap& other)
-    : state_(std::make_unique<State>(roaring_bitmap_copy(other.state_->roaring))) {}
-DocBitmap::DocBitmap(DocBitmap&& other) noexcept = default;
-DocBitmap::~DocBitmap() = default;
-
-DocBitmap& DocBitmap::operator=(DocBitmap other) noexcept {
-  state_.swap(other.state_);
-  return *this;
+void DocBitmap::set_bit(DocId doc) {
+  if (doc / 64 >= words_.size()) words_.resize(size_t{doc / kWindowDocs + 1} * kWindowWords);
+  words_[doc / 64] |= uint64_t{1} << (doc % 64);
 }
 
 void DocBitmap::add(DocId doc) {
-  state_->flat.clear();
-  roaring_bitmap_add(state_->roaring, doc);
+  if (contains(doc)) return;
+  ++cardinality_;
+  if (!words_.empty()) return set_bit(doc);
+  list_.insert(std::upper_bound(list_.begin(), list_.end(), doc), doc);
+  if (cardinality_ >= kFewestDense && cardinality_ > list_.back() / kDenseSpacing) {
+    for (const DocId member : std::exchange(list_, {})) set_bit(member);
+  }
 }
 
 bool DocBitmap::contains(DocId doc) const {
-  const std::vector<uint64_t>& flat = state_->flat;
-  if (doc / 64 < flat.size()) return ((flat[doc / 64] >> (doc % 64)) & 1) != 0;
-  return roaring_bitmap_contains(state_->roaring, doc);
-}
-
-uint32_t DocBitmap::cardinality() const {
-  return static_cast<uint32_t>(roaring_bitmap_get_cardinality(state_->roaring));
+  if (doc / 64 < words_.size()) return ((words_[doc / 64] >> (doc % 64)) & 1) != 0;
+  return std::binary_search(list_.begin(), list_.end(), doc);
 }
 
 size_t DocBitmap::memory_used() const {
-  return sizeof(State) + roaring_bitmap_portable_size_in_bytes(state_->roaring) +
-         state_->flat.capacity() * sizeof(uint64_t);
+  return sizeof(*this) + list_.capacity() * sizeof(DocId) + words_.capacity() * sizeof(uint64_t);
 }
 
 void DocBitmap::read(DocId start, Window& window) const {
-  if (start / 64 < state_->flat.size()) {
+  if (start / 64 < words_.size()) {
     window.start = start;
-    std::copy_n(state_->flat.begin() + start / 64, kWindowWords, window.words.begin());
+    std::copy_n(words_.begin() + start / 64, kWindowWords, window.words.begin());
     return;
   }
-  const DocId end = start + kWindowDocs;
   window.clear(start);
-  Members members(state_->roaring);
-  if (!members.seek(start) || members.current() >= end) return;
-  if (members.current() == start &&
-      roaring_bitmap_range_cardinality(state_->roaring, start, end) == kWindowDocs) {
-    window.fill(start, end);
-    return;
+  for (auto doc = std::lower_bound(list_.begin(), list_.end(), start);
+       doc != list_.end() && *doc - start < kWindowDocs; ++doc) {
+    window.set(*doc);
   }
-  members.visit_until(end, [&](DocId doc) { window.set(doc); });
 }
 
 std::vector<uint8_t> DocBitmap::serialize() const {
-  const DocBitmap compact(*this);
-  roaring_bitmap_t* roaring = compact.state_->roaring;
-  roaring_bitmap_run_optimize(roaring);
-  std::vector<uint8_t> bytes(roaring_bitmap_portable_size_in_bytes(roaring));
-  roaring_bitmap_portable_serialize(roaring, reinterpret_cast<char*>(bytes.data()));
-  return bytes;
+  RoaringWriter out;
+  for (const DocId doc : list_) out.add(doc);
+  Window window;
+  for (size_t start = 0; start < words_.size() * 64; start += kWindowDocs) {
+    check_interrupts();
+    read(static_cast<DocId>(start), window);
+    window.for_each([&](DocId doc) { out.add(doc); });
+  }
+  return out.finish();
 }
 
 DocBitmap DocBitmap::deserialize(Bytes bytes, DocId doc_count) {
-  check_roaring_format(bytes);
-  DocBitmap bitmap(std::make_unique<State>(roaring_bitmap_portable_deserialize_safe(
-      reinterpret_cast<const char*>(bytes.data()), bytes.size())));
-  if (bitmap.cardinality() == 0) return bitmap;
-
-  const DocId last = roaring_bitmap_maximum(bitmap.state_->roaring);
-  check_stored(last < doc_count, "a set has a doc past the end of its segment");
-  if (bitmap.cardinality() > last / kFlatSpacing) {
-    std::vector<uint64_t> flat(size_t{last / kWindowDocs + 1} * kWindowWords);
-    Window window;
-    for (DocId start = 0; start <= last; start += kWindowDocs) {
-      check_interrupts();
-      bitmap.read(start, window);
-      std::copy(window.words.begin(), window.words.end(), flat.begin() + start / 64);
-    }
-    bitmap.state_->flat = std::move(flat);
-  }
+  DocBitmap bitmap;
+  read_roaring(bytes, [&](std::span<const uint32_t> docs) {
+    check_interrupts();
+    check_stored(docs.back() < doc_count, "a set has a doc past the end of its segment");
+    for (const DocId doc : docs) bitmap.add(doc);
+  });
+  bitmap.words_.shrink_to_fit();
   return bitmap;
 }
 

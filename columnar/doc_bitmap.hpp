@@ -1,5 +1,4 @@
-// A compressed set of docs in memory, such as a segment's deleted ones. It wraps a Roaring bitmap,
-// and is stored in Roaring's portable format.
+// A set of docs in memory, such as a segment's deleted ones.
 #pragma once
 
 #include <vector>
@@ -9,33 +8,31 @@
 
 namespace winnow {
 
+// A sorted list while it is sparse, and then a bit for each doc up to the last.
 class DocBitmap {
  public:
-  DocBitmap();
-  DocBitmap(const DocBitmap& other);
-  DocBitmap(DocBitmap&& other) noexcept;
-  DocBitmap& operator=(DocBitmap other) noexcept;
-  ~DocBitmap();
-
   void add(DocId doc);
 
   bool contains(DocId doc) const;
-  uint32_t cardinality() const;
+  uint32_t cardinality() const { return cardinality_; }
   size_t memory_used() const;
 
   // Moves `window` to `start` and sets the bits of exactly the members.
   void read(DocId start, Window& window) const;
 
+  // In Roaring's portable format.
   std::vector<uint8_t> serialize() const;
 
   // Throws IndexCorrupted unless the bytes are a well-formed set of docs below `doc_count`.
   static DocBitmap deserialize(Bytes bytes, DocId doc_count = kNoDoc);
 
  private:
-  struct State;
-  explicit DocBitmap(std::unique_ptr<State> state);
+  void set_bit(DocId doc);
 
-  std::unique_ptr<State> state_;
+  // One of these is empty.
+  std::vector<DocId> list_;
+  std::vector<uint64_t> words_;  // whole windows
+  uint32_t cardinality_ = 0;
 };
 
 // Never null. The bitmap must outlive the set, unchanged.

@@ -17,8 +17,6 @@ LIBRARIES = (
     "libgtest-dev",
     "libicu-dev",
     "libicu72",
-    "libroaring-dev",
-    "libroaring0",
     "libxsimd-dev",
     "libzstd-dev",
     "libzstd1",

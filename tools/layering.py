@@ -7,7 +7,7 @@ from pathlib import Path
 
 LAYERS = ("columnar", "text", "am", "executor", "planner", "sql")
 # PostgreSQL's headers all end in .h, so the two portable layers may include no others that do.
-LIBRARY = re.compile(r"(unicode|roaring)/.*|(zstd|zdict|cpuid|\w+intrin|arm_neon|sys/mman)\.h")
+LIBRARY = re.compile(r"unicode/.*|(zstd|zdict|cpuid|\w+intrin|arm_neon|sys/mman)\.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 

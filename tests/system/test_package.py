@@ -37,7 +37,7 @@ def test_the_debian_package_runs_the_readme_and_names_what_it_needs(build, insta
     )
     assert deb.name == f"{name}_{version}_{architecture}.deb"
     server = f"postgresql-{installation.major} (>= {installation.version})"
-    for needed in (server, "libc6", "libicu", "libroaring", "libzstd"):
+    for needed in (server, "libc6", "libicu", "libzstd"):
         assert needed in depends
     assert "pg_winnow authors" in (tree / "usr/share/doc" / name / "copyright").read_text()
 

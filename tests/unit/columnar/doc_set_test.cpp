@@ -127,6 +127,20 @@ TEST(DocBitmap, ReadsBackAndCanThenBeChanged) {
   }
 }
 
+// CRoaring 0.2.66 wrote these, after it had chosen each container's form.
+TEST(DocBitmap, HasRoaringsPortableFormat) {
+  const std::vector<uint8_t> arrays = {0x3A, 0x30, 0, 0, 2, 0,  0, 0, 0, 0, 1, 0, 1, 0, 0,
+                                       0,    24,   0, 0, 0, 28, 0, 0, 0, 3, 0, 9, 0, 4, 0};
+  const std::vector<uint8_t> runs = {0x3B, 0x30, 0, 0, 1, 0, 0, 4, 0, 1, 0, 7, 0, 4, 0};
+  for (const auto& [bytes, docs] : {std::pair(arrays, std::vector<DocId>{3, 9, 65540}),
+                                    std::pair(runs, std::vector<DocId>{7, 8, 9, 10, 11})}) {
+    DocBitmap bitmap;
+    for (const DocId doc : docs) bitmap.add(doc);
+    EXPECT_EQ(bitmap.serialize(), bytes);
+    EXPECT_EQ(docs_of(DocBitmap::deserialize(bytes), 70'000), docs);
+  }
+}
+
 TEST(DocBitmap, ADocPastTheSegmentIsCorruption) {
   DocBitmap bitmap;
   bitmap.add(100);
