@@ -8,6 +8,7 @@
 #include "am/index/verify.hpp"
 #include "am/pg/versions.hpp"
 #include "am/table/inspection.hpp"
+#include "executor/hidden_rows.hpp"
 
 extern "C" {
 #include "access/relation.h"
@@ -54,6 +55,11 @@ void check_privilege(Oid index, Privilege needed) {
   }
   const AclResult result = pg_class_aclcheck(table, GetUserId(), ACL_SELECT);
   if (result != ACLCHECK_OK) aclcheck_error(result, OBJECT_TABLE, get_rel_name(table));
+  if (!may_read_all_rows(table)) {
+    ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+            errmsg("permission denied for index \"%s\"", get_rel_name(index)),
+            errdetail("Its segments hold rows that row-level security hides."));
+  }
 }
 
 void check_readable(Relation index) {

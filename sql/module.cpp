@@ -2,6 +2,7 @@
 #include "am/index/handler.hpp"
 #include "am/pg/boundary.hpp"
 #include "am/table/routine.hpp"
+#include "executor/hidden_rows.hpp"
 #include "planner/cost/scan_cost.hpp"
 #include "planner/hooks.hpp"
 #include "planner/late_binding.hpp"
@@ -20,6 +21,7 @@ void _PG_init(void) {
   winnow::register_simd_setting();
   winnow::register_access_method();
   winnow::register_columnar_tables();
+  winnow::register_hidden_row_guard();
   winnow::register_late_binding();
   winnow::register_index_costs();
   winnow::register_columnar_paths();

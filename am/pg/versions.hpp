@@ -69,6 +69,24 @@ extern "C" {
 #define WINNOW_COUNT_INDEX_SEARCH(scan) pgstat_count_index_scan((scan)->indexRelation)
 #endif
 
+// The role whose privileges apply to a table, if it is not the current one. From 16 it needs
+// parser/parse_relation.h, and a table that is only there for another's sake has none.
+#if PG_VERSION_NUM >= 160000
+#define WINNOW_CHECK_AS_USER(query, entry)                                              \
+  ((entry)->perminfoindex == 0                                                          \
+       ? InvalidOid                                                                     \
+       : getRTEPermissionInfo((query)->rteperminfos, const_cast<RangeTblEntry*>(entry)) \
+             ->checkAsUser)
+#else
+#define WINNOW_CHECK_AS_USER(query, entry) ((void)(query), (entry)->checkAsUser)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define WINNOW_ERASE_BITMAP_PAGES(scan) ((scan)->stats = {}, (scan)->sinstrument = nullptr)
+#else
+#define WINNOW_ERASE_BITMAP_PAGES(scan) ((scan)->exact_pages = (scan)->lossy_pages = 0)
+#endif
+
 // Aggregates and windows.
 #if PG_VERSION_NUM >= 170000
 #define WINNOW_RUN_CONDITION(window, call) ((call)->runCondition)

@@ -4,6 +4,7 @@
 
 #include "am/pg/explain.hpp"
 #include "executor/aggregate/aggregate_scan.hpp"
+#include "executor/hidden_rows.hpp"
 
 extern "C" {
 #include "access/genam.h"
@@ -91,7 +92,7 @@ void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
   ExplainPropertyText("Index", RelationGetRelationName(scan.index()), output);
   const char* condition = pg_entry([&] { return scan.where().describe(ancestors, output); });
   if (condition != nullptr) ExplainPropertyText("Index Cond", condition, output);
-  if (!output->analyze) return;
+  if (!explains_counters(&node->ss.ps, output)) return;
   const auto count = [&](const char* label, uint64_t value) {
     ExplainPropertyUInteger(label, nullptr, value, output);
   };

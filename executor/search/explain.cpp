@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/pg/explain.hpp"
+#include "executor/hidden_rows.hpp"
 
 extern "C" {
 #include "catalog/pg_collation.h"
@@ -91,7 +92,7 @@ void explain_search_scan(const SearchScan& scan, const PlanState* node, List* an
                           output);
     }
     const bool has_run = node->instrument != nullptr && node->instrument->nloops > 0;
-    if (output->analyze && (has_run || output->format != EXPLAIN_FORMAT_TEXT)) {
+    if (explains_counters(node, output) && (has_run || output->format != EXPLAIN_FORMAT_TEXT)) {
       explain_work(scan, output);
     }
   });

@@ -6,6 +6,7 @@
 #include "executor/filter/filter_state.hpp"
 #include "executor/filter/filter_template.hpp"
 #include "planner/cost/index_share.hpp"
+#include "planner/cost/statistics_access.hpp"
 #include "planner/filter/pushdown.hpp"
 
 extern "C" {
@@ -69,7 +70,12 @@ void add_to_group(PlannerInfo* root, const UsableIndex& index, Oid table, Restri
     is_better =
         is_better || (!leaf.is_search() && index_knows_better(index, table, leaf.fields[0]));
   });
-  if (!field || !is_better || !pg_call([&] { return fold_values(root, pushdown.values); })) return;
+  if (!field || !is_better) return;
+  const bool can_ask = pg_call([&] {
+    return may_read_statistics(root, index.info->rel, reinterpret_cast<Node*>(clause->clause)) &&
+           fold_values(root, pushdown.values);
+  });
+  if (!can_ask) return;
 
   auto group = std::find_if(groups.begin(), groups.end(), [&](const ConditionGroup& other) {
     return other.field == *field && *field != kSeveralFields;
@@ -125,10 +131,8 @@ bool may_be_filter(const RestrictInfo* clause) {
            castNode(OpExpr, clause->clause)->opno >= FirstNormalObjectId);
 }
 
-bool can_correct(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry) {
-  // Under a policy, EXPLAIN would tell how many hidden rows have a value.
-  if (root->qual_security_level > 0 || !RELKIND_HAS_STORAGE(entry->relkind) ||
-      entry->tablesample != nullptr || IS_DUMMY_REL(rel)) {
+bool can_correct(RelOptInfo* rel, const RangeTblEntry* entry) {
+  if (!RELKIND_HAS_STORAGE(entry->relkind) || entry->tablesample != nullptr || IS_DUMMY_REL(rel)) {
     return false;
   }
   bool has_filter = false;
@@ -144,7 +148,7 @@ bool can_correct(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry)
 }  // namespace
 
 void correct_row_estimate(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry) {
-  if (!can_correct(root, rel, entry)) return;
+  if (!can_correct(rel, entry)) return;
   bool is_corrected = false;
   for (const UsableIndex& index : usable_indexes(rel)) {
     std::vector<ConditionGroup> groups;

@@ -3,4 +3,5 @@ server_sources += files(
   'index_share.cpp',
   'scan_cost.cpp',
   'search_selectivity.cpp',
+  'statistics_access.cpp',
 )

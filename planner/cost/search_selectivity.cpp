@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/cost/index_share.hpp"
+#include "planner/cost/statistics_access.hpp"
 #include "planner/filter/leaf_matcher.hpp"
 
 extern "C" {
@@ -69,7 +70,9 @@ Selectivity search_selectivity(PlannerInfo* root, Oid op, List* arguments) {
 
   RelOptInfo* rel = pg_call([&] { return searched_relation(root, columns); });
   if (rel == nullptr) return kUnknownSearch;
-  if (!IsA(query, Const)) return unknown_search(root, rel);
+  if (!IsA(query, Const) || !pg_call([&] { return may_read_statistics(root, rel, columns); })) {
+    return unknown_search(root, rel);
+  }
   Expr* search = pg_call([&] {
     return make_opclause(op, BOOLOID, false, reinterpret_cast<Expr*>(columns),
                          reinterpret_cast<Expr*>(query), InvalidOid, InvalidOid);

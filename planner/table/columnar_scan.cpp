@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "am/pg/explain.hpp"
+#include "executor/hidden_rows.hpp"
 #include "planner/table/zone_filter.hpp"
 
 extern "C" {
@@ -258,7 +259,7 @@ void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
   List* context = set_deparse_context_plan(output->deparse_cxt, node->ss.ps.plan, ancestors);
   ExplainPropertyText("Zone Filter",
                       deparse_expression(conditions, context, output->verbose, false), output);
-  if (!output->analyze) return;
+  if (!explains_counters(&node->ss.ps, output)) return;
   ExplainPropertyUInteger("Groups Read", nullptr, scan->groups_read, output);
   ExplainPropertyUInteger("Groups Skipped", nullptr, scan->groups_skipped, output);
 }
