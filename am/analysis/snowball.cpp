@@ -15,6 +15,7 @@ extern "C" {
 #include "access/transam.h"
 #include "catalog/pg_ts_dict.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "storage/fd.h"
 #include "tsearch/ts_public.h"
@@ -59,8 +60,8 @@ void check_language(const std::string& language) {
               "invalid value for option \"language\": " + excerpt(language), hint + ".");
 }
 
-// Some stemmers write letters that the word did not have, and PostgreSQL raises an error if the
-// database cannot hold one. Analysis must never raise, so that is settled beforehand.
+// These stemmers write letters that the word did not have into many stems. In a database that
+// cannot hold them they would be of little use.
 void check_alphabet(const std::string& language) {
   constexpr std::pair<std::string_view, std::string_view> kLettersWritten[] = {
       {"estonian", "äõöü"},
@@ -116,14 +117,37 @@ class SnowballStemmer final : public Stemmer {
   }
 
  private:
+  // Plain C. Null if the stem has a letter that the server's encoding lacks, as when Portuguese
+  // turns "a~" into "ã" in LATIN2. No row's text may make a search raise, and PostgreSQL can report
+  // this in no other way. The error is safe to dismiss, since a conversion holds nothing but
+  // memory.
   const char* lexize() {
     MemoryContextReset(snowball_.scratch);
     MemoryContext caller = MemoryContextSwitchTo(snowball_.scratch);
-    const Datum lexemes = DirectFunctionCall4(
-        snowball_.lexize, snowball_.state, PointerGetDatum(buffer_.data()),
-        Int32GetDatum(static_cast<int32>(buffer_.size())), PointerGetDatum(nullptr));
+    const uint32 interrupt_holds = InterruptHoldoffCount;
+    const uint32 cancel_holds = QueryCancelHoldoffCount;
+    const char* volatile stem = nullptr;
+    PG_TRY();
+    {
+      const Datum lexemes = DirectFunctionCall4(
+          snowball_.lexize, snowball_.state, PointerGetDatum(buffer_.data()),
+          Int32GetDatum(static_cast<int32>(buffer_.size())), PointerGetDatum(nullptr));
+      stem = reinterpret_cast<TSLexeme*>(DatumGetPointer(lexemes))->lexeme;
+    }
+    PG_CATCH();
+    {
+      MemoryContextSwitchTo(caller);
+      if (geterrcode() != ERRCODE_UNTRANSLATABLE_CHARACTER &&
+          geterrcode() != ERRCODE_CHARACTER_NOT_IN_REPERTOIRE) {
+        PG_RE_THROW();
+      }
+      FlushErrorState();
+      InterruptHoldoffCount = interrupt_holds;
+      QueryCancelHoldoffCount = cancel_holds;
+    }
+    PG_END_TRY();
     MemoryContextSwitchTo(caller);
-    return reinterpret_cast<TSLexeme*>(DatumGetPointer(lexemes))->lexeme;
+    return stem;
   }
 
   Snowball snowball_;
