@@ -1,7 +1,9 @@
 // The SQL functions of the access method: its handler, winnow.segments, winnow.merge,
-// winnow.verify.
+// winnow.verify, and those that keep its options right.
 #include "sql/entry_point.hpp"
 
+#include "am/index/ddl.hpp"
+#include "am/index/dictionary_check.hpp"
 #include "am/index/handler.hpp"
 #include "am/index/merge.hpp"
 #include "am/index/merge_worker.hpp"
@@ -16,6 +18,7 @@ extern "C" {
 #include "access/xlog.h"
 #include "catalog/index.h"
 #include "catalog/pg_inherits.h"
+#include "commands/event_trigger.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "tcop/utility.h"
@@ -29,6 +32,8 @@ WINNOW_SQL_FUNCTION(winnow_handler);
 WINNOW_SQL_FUNCTION(winnow_segments);
 WINNOW_SQL_FUNCTION(winnow_merge);
 WINNOW_SQL_FUNCTION(winnow_verify);
+WINNOW_SQL_FUNCTION(winnow_follow_ddl);
+WINNOW_SQL_FUNCTION(winnow_adopt_indexes);
 }
 
 namespace winnow {
@@ -124,6 +129,7 @@ void verify_as_owner(Relation table, Relation index) {
   const int settings = NewGUCNestLevel();
   pg_call([] { WINNOW_RESTRICT_SEARCH_PATH(); });
   verify_structure(index);
+  check_dictionaries(index);
   verify_contents(table, index);
   pg_call([&] { AtEOXact_GUC(false, settings); });
   SetUserIdAndSecContext(user, security);
@@ -163,5 +169,17 @@ Datum winnow_verify(PG_FUNCTION_ARGS) {
   if (winnow::verify_if_columnar_table(PG_GETARG_OID(0))) PG_RETURN_VOID();
   check_privilege(PG_GETARG_OID(0), Privilege::Ownership);
   for_each_index(PG_GETARG_OID(0), AccessShareLock, verify_as_owner);
+  PG_RETURN_VOID();
+}
+
+Datum winnow_follow_ddl(PG_FUNCTION_ARGS) {
+  if (!CALLED_AS_EVENT_TRIGGER(fcinfo)) elog(ERROR, "not called by an event trigger");
+  follow_command(reinterpret_cast<EventTriggerData*>(fcinfo->context)->parsetree);
+  PG_RETURN_VOID();
+}
+
+// Only an upgrade script calls this.
+Datum winnow_adopt_indexes(FunctionCallInfo /*fcinfo*/) {
+  adopt_existing_indexes();
   PG_RETURN_VOID();
 }

@@ -78,7 +78,7 @@ std::vector<float> read_weights(Datum weights) {
 }
 
 Datum tokenize(Datum text, Datum options) {
-  const std::shared_ptr<Analyzer> analyzer = analyzer_for(Utf8Datum(options).view());
+  const std::shared_ptr<Analyzer> analyzer = analyzer_named_by_user(Utf8Datum(options).view());
   ArrayBuildState* array =
       pg_call([&] { return initArrayResult(TEXTOID, CurrentMemoryContext, true); });
   analyze_datum(*analyzer, text, [&](std::span<const Token> tokens) {
@@ -175,7 +175,8 @@ Datum winnow_weights(PG_FUNCTION_ARGS) {
 
 Datum winnow_analyzed(PG_FUNCTION_ARGS) {
   return build([&] {
-    const std::shared_ptr<Analyzer> analyzer = analyzer_for(Utf8Datum(PG_GETARG_DATUM(1)).view());
+    const std::shared_ptr<Analyzer> analyzer =
+        analyzer_named_by_user(Utf8Datum(PG_GETARG_DATUM(1)).view());
     return around({.kind = Kind::Analyzed, .text = analyzer->spec().to_string()}, fcinfo);
   });
 }

@@ -2,87 +2,95 @@
 
 #include "am/analysis/text_datum.hpp"
 
-#include <algorithm>
+#include <map>
+#include <random>
 #include <vector>
 
 #include "am/analysis/dictionaries.hpp"
+#include "am/analysis/dictionary_contents.hpp"
+#include "am/analysis/dictionary_names.hpp"
 #include "am/analysis/snowball.hpp"
 
 extern "C" {
-#include "utils/inval.h"
-#include "utils/syscache.h"
+#include "miscadmin.h"
 }
 
 namespace winnow {
 namespace {
 
-constexpr size_t kMaxCachedAnalyzers = 32;
+// An analyzer starts at some 50 kB, and its memo grows to 6 MB with the words that it meets.
+constexpr size_t kCacheBytes = size_t{64} << 20;
+constexpr uint32_t kUsesBetweenTrims = 4096;
 
 struct CachedAnalyzer {
-  std::string options;
   std::shared_ptr<Analyzer> analyzer;
-  uint64_t dictionary_changes;
+  std::vector<Oid> dictionaries;
 };
 
-std::vector<CachedAnalyzer> cache;  // the most recently used first
-uint64_t dictionary_changes = 0;
+std::map<std::string, CachedAnalyzer, std::less<>> cache;  // by the text of the spec
+uint32_t uses = 0;
 
-// A name may stand for another dictionary after any such change.
-void watch_dictionaries() {
-  static bool is_watching = false;
-  if (is_watching) return;
-  pg_call([] {
-    CacheRegisterSyscacheCallback(
-        TSDICTOID, [](Datum, int, uint32) { ++dictionary_changes; }, 0);
-  });
-  is_watching = true;
+// At random: a statement that goes round more analyzers than fit would never find the least
+// recently used.
+void trim_cache() {
+  static std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): any sequence will do
+  size_t bytes = 0;
+  for (const auto& [options, cached] : cache) bytes += cached.analyzer->memory_used();
+  while (bytes > kCacheBytes) {
+    const auto victim = std::next(cache.begin(), static_cast<ptrdiff_t>(random() % cache.size()));
+    bytes -= victim->second.analyzer->memory_used();
+    cache.erase(victim);
+  }
 }
 
-std::shared_ptr<Analyzer> make_analyzer(const AnalyzerSpec& spec) {
-  check_database_encoding();
+const CachedAnalyzer* find_cached(std::string_view options) {
+  if (++uses % kUsesBetweenTrims == 0) trim_cache();
+  const auto found = cache.find(options);
+  return found == cache.end() ? nullptr : &found->second;
+}
+
+std::shared_ptr<Analyzer> make_analyzer(const AnalyzerSpec& spec,
+                                        const std::vector<Oid>& dictionaries) {
   Lexicon lexicon;
   if (!spec.language.empty()) {
     lexicon.stemmer = make_snowball_stemmer(spec.language);
     lexicon.language_stopwords = read_stopwords(spec.language);
   }
-  if (!spec.dictionaries.empty()) {
-    watch_dictionaries();
-    lexicon.dictionaries = make_dictionary_filter(spec.dictionaries);
-  }
+  if (!dictionaries.empty()) lexicon.dictionaries = make_dictionary_filter(dictionaries);
   return std::make_shared<Analyzer>(spec, std::move(lexicon));
-}
-
-template <class IsWanted>
-std::shared_ptr<Analyzer> find_cached(IsWanted is_wanted) {
-  const auto found = std::find_if(cache.begin(), cache.end(), is_wanted);
-  if (found == cache.end()) return nullptr;
-  if (found->dictionary_changes != dictionary_changes &&
-      !found->analyzer->spec().dictionaries.empty()) {
-    cache.erase(found);
-    return nullptr;
-  }
-  std::rotate(cache.begin(), found, found + 1);
-  return cache.front().analyzer;
 }
 
 }  // namespace
 
 std::shared_ptr<Analyzer> analyzer_for(const AnalyzerSpec& spec) {
-  if (std::shared_ptr<Analyzer> analyzer =
-          find_cached([&](const CachedAnalyzer& each) { return each.analyzer->spec() == spec; })) {
-    return analyzer;
-  }
-  const uint64_t changes = dictionary_changes;
-  std::shared_ptr<Analyzer> analyzer = make_analyzer(spec);
-  if (cache.size() == kMaxCachedAnalyzers) cache.pop_back();
-  cache.insert(cache.begin(), {spec.to_string(), analyzer, changes});
+  check_database_encoding();
+  AnalyzerSpec qualified = spec;
+  std::vector<Oid> dictionaries = qualify_dictionaries(qualified, false);
+  fingerprint_dictionaries(qualified);  // so that changed files are read again
+  const std::string options = qualified.to_string();
+  const CachedAnalyzer* cached = find_cached(options);
+  if (cached != nullptr && cached->dictionaries == dictionaries) return cached->analyzer;
+
+  std::shared_ptr<Analyzer> analyzer = make_analyzer(qualified, dictionaries);
+  trim_cache();
+  cache[options] = {analyzer, std::move(dictionaries)};
   return analyzer;
 }
 
 std::shared_ptr<Analyzer> analyzer_for(std::string_view options) {
-  std::shared_ptr<Analyzer> analyzer =
-      find_cached([&](const CachedAnalyzer& each) { return each.options == options; });
-  return analyzer ? analyzer : analyzer_for(AnalyzerSpec::parse(options));
+  const CachedAnalyzer* cached = find_cached(options);
+  if (cached != nullptr && cached->dictionaries.empty()) return cached->analyzer;
+  return analyzer_for(AnalyzerSpec::parse(options));
+}
+
+std::shared_ptr<Analyzer> analyzer_named_by_user(std::string_view options) {
+  std::shared_ptr<Analyzer> analyzer = analyzer_for(options);
+  if (analyzer->spec().dictionaries.empty()) return analyzer;
+  AnalyzerSpec spec = analyzer->spec();
+  for (const Oid dictionary : qualify_dictionaries(spec, false)) {
+    pg_call([&] { check_dictionary_usage(dictionary, GetUserId()); });
+  }
+  return analyzer;
 }
 
 }  // namespace winnow

@@ -7,69 +7,13 @@
 #include "columnar/interrupts.hpp"
 
 extern "C" {
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_namespace.h"
-#include "catalog/pg_ts_dict.h"
 #include "tsearch/ts_cache.h"
 #include "tsearch/ts_public.h"
 #include "utils/memutils.h"
-#include "utils/syscache.h"
-#include "utils/varlena.h"
 }
 
 namespace winnow {
 namespace {
-
-// Plain C. The dictionary of that name, in whichever schema, if there is just one.
-Oid find_only_dictionary(const char* name) {
-  Oid found = InvalidOid;
-  Relation catalog = table_open(TSDictionaryRelationId, AccessShareLock);
-  SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, nullptr, 0, nullptr);
-  while (HeapTuple tuple = systable_getnext(scan)) {
-    const auto* dictionary = reinterpret_cast<Form_pg_ts_dict>(GETSTRUCT(tuple));
-    if (strcmp(NameStr(dictionary->dictname), name) != 0) continue;
-    if (isAnyTempNamespace(dictionary->dictnamespace)) continue;
-    if (OidIsValid(found)) {
-      ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_PARAMETER),
-              errmsg("more than one schema has a text search dictionary \"%s\"", name),
-              errhint("Qualify the name with its schema."));
-    }
-    found = dictionary->oid;
-  }
-  systable_endscan(scan);
-  table_close(catalog, AccessShareLock);
-  return found;
-}
-
-Oid find_in_schema(const char* schema, const char* name) {
-  return GetSysCacheOid2(TSDICTNAMENSP, Anum_pg_ts_dict_oid, CStringGetDatum(name),
-                         ObjectIdGetDatum(get_namespace_oid(schema, true)));
-}
-
-// Plain C. An index must mean the same to every session, so search_path plays no part.
-Oid find_dictionary(const char* qualified_name) {
-  List* parts = NIL;
-  Oid found = InvalidOid;
-  if (SplitIdentifierString(pstrdup(qualified_name), '.', &parts) && parts != NIL) {
-    const auto* name = static_cast<const char*>(llast(parts));
-    if (list_length(parts) == 2) {
-      found = find_in_schema(static_cast<const char*>(linitial(parts)), name);
-    } else if (list_length(parts) == 1) {
-      found = find_in_schema("pg_catalog", name);
-      if (!OidIsValid(found)) found = find_in_schema("public", name);
-      if (!OidIsValid(found)) found = find_only_dictionary(name);
-    }
-  }
-  if (!OidIsValid(found)) {
-    ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-            errmsg("text search dictionary \"%s\" does not exist", qualified_name),
-            errhint("The valid names are in pg_ts_dict."));
-  }
-  return found;
-}
 
 // What dictionaries allocate lasts until the next word.
 MemoryContext scratch_memory() {
@@ -201,12 +145,7 @@ class DictionaryFilter final : public TokenFilter {
 
 }  // namespace
 
-std::unique_ptr<TokenFilter> make_dictionary_filter(const std::vector<std::string>& names) {
-  std::vector<Oid> dictionaries;
-  for (const std::string& name : names) {
-    const char* encoded = utf8_to_cstring(name);
-    dictionaries.push_back(pg_call([&] { return find_dictionary(encoded); }));
-  }
+std::unique_ptr<TokenFilter> make_dictionary_filter(std::vector<Oid> dictionaries) {
   return std::make_unique<DictionaryFilter>(std::move(dictionaries));
 }
 

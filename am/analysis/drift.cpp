@@ -53,7 +53,8 @@ AnalysisVersions current_analysis_versions() {
 }
 
 void warn_if_analysis_drifted(Relation index, AnalysisVersions built_with) {
-  const AnalysisVersions now = current_analysis_versions();
+  AnalysisVersions now = current_analysis_versions();
+  now.dictionaries = built_with.dictionaries;
   if (built_with == now || IsParallelWorker()) return;
   static std::unordered_set<Oid> checked;
   if (!checked.insert(RelationGetRelid(index)).second) return;

@@ -13,8 +13,11 @@ namespace winnow {
 
 // Stored in the metapage when an index is built.
 struct AnalysisVersions {
-  uint32_t analyzer;
-  uint16_t icu;       // ICU's major version
+  static constexpr int kDictionaryBits = 24;
+
+  uint32_t analyzer : 8;
+  uint32_t dictionaries : kDictionaryBits;  // see am/index/dictionary_check.hpp
+  uint16_t icu;                             // ICU's major version
   uint16_t stemmers;  // PostgreSQL's major version, with which its stemmers and stop words change
 
   bool operator==(const AnalysisVersions&) const = default;

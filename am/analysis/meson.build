@@ -2,6 +2,8 @@ server_sources += files(
   'analyzer_cache.cpp',
   'bound_query.cpp',
   'dictionaries.cpp',
+  'dictionary_contents.cpp',
+  'dictionary_names.cpp',
   'drift.cpp',
   'query_datum.cpp',
   'query_source.cpp',

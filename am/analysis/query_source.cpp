@@ -1,6 +1,7 @@
 #include "am/analysis/query_source.hpp"
 
 #include "am/analysis/analyzer_cache.hpp"
+#include "am/analysis/dictionary_contents.hpp"
 #include "am/analysis/drift.hpp"
 #include "am/analysis/text_datum.hpp"
 #include "text/analysis/literals.hpp"
@@ -29,8 +30,8 @@ bool take_quoted(std::string_view& text, char quote, std::string& value) {
   return true;
 }
 
-// All that the analysed query depends on, apart from its source and any dictionaries.
-const std::string& analysis_stamp() {
+// All that the analysed query depends on, apart from its source.
+std::string analysis_stamp(const std::vector<ColumnBinding>& columns) {
   static const std::string kStamp = [] {
     const AnalysisVersions versions = current_analysis_versions();
     ByteWriter out;
@@ -40,7 +41,13 @@ const std::string& analysis_stamp() {
     out.put_varint(versions.stemmers);
     return std::string(text_of(out.bytes()));
   }();
-  return kStamp;
+  std::string stamp = kStamp;
+  for (const ColumnBinding& column : columns) {
+    const std::shared_ptr<Analyzer> analyzer = analyzer_for(column.options);
+    if (analyzer->spec().dictionaries.empty()) continue;
+    stamp += " " + std::to_string(fingerprint_dictionaries(analyzer->spec()));
+  }
+  return stamp;
 }
 
 Query analyse(const Expression& expression, const std::vector<ColumnBinding>& columns) {
@@ -94,7 +101,7 @@ Datum make_bound_query(const Expression& expression, std::vector<ColumnBinding> 
     out.put_string(column.options);
   }
   out.put_string(print_expression(expression));
-  out.put_string(analysis_stamp());
+  out.put_string(analysis_stamp(columns));
   write_query(analyse(expression, columns), out);
   return bytes_to_datum(text_of(out.bytes()));
 }
@@ -115,7 +122,7 @@ QuerySource QuerySource::read(ByteReader& in) {
 }
 
 Query QuerySource::read_analysed(ByteReader& in) const {
-  if (in.get_string() == analysis_stamp()) return read_query(in, columns.size());
+  if (in.get_string() == analysis_stamp(columns)) return read_query(in, columns.size());
   return analyse(read_expression(expression), columns);
 }
 

@@ -3,10 +3,12 @@
 #include <array>
 
 #include "am/analysis/analyzer_cache.hpp"
+#include "am/analysis/dictionary_names.hpp"
 #include "am/analysis/search_catalog.hpp"
 #include "am/analysis/text_datum.hpp"
 
 extern "C" {
+#include "access/genam.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 }
@@ -99,7 +101,14 @@ AnalyzerSpec analyzer_spec_of(Relation index, int column) {
   if (const Datum options = pg_call([&] { return options_from_class(index, column); })) {
     return AnalyzerSpec::parse(Utf8Datum(options).view());
   }
-  return read_spec(pg_call([&] { return RelationGetIndexAttOptions(index, false)[column]; }));
+  // The relcache never reads an open index's options again, and a rename changes them.
+  AnalyzerSpec spec = read_spec(pg_call([&] {
+    const auto number = static_cast<AttrNumber>(column + 1);
+    return index_opclass_options(index, number, get_attoptions(RelationGetRelid(index), number),
+                                 false);
+  }));
+  qualify_dictionaries(spec, true);
+  return spec;
 }
 
 }  // namespace winnow

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/analysis/text_datum.hpp"
+#include "am/index/dictionary_check.hpp"
 #include "am/index/old_snapshots.hpp"
 #include "am/index/options.hpp"
 #include "am/index/parallel_build.hpp"
@@ -110,7 +111,9 @@ IndexBuildResult* build_index(Relation table, Relation index, IndexInfo* info) {
     const BuildShape shape = choose_shape(table, index, pages);
     BuildJob& job = make_job(table, index, *info, pages, shape);
     create_index_storage(index, MAIN_FORKNUM);
+    record_dictionaries(index);
     run(job, shape.processes, table, index, info);
+    record_dictionaries(index);  // they may have changed meanwhile
     *result = publish_ranges(job, shape.processes, index, info);
   });
   return result;

@@ -2,6 +2,7 @@
 
 #include "am/analysis/text_options.hpp"
 #include "am/index/build.hpp"
+#include "am/index/ddl.hpp"
 #include "am/index/insert.hpp"
 #include "am/index/merge_worker.hpp"
 #include "am/index/options.hpp"
@@ -63,6 +64,7 @@ void set_cost_estimator(amcostestimate_function estimator) { cost_estimator = es
 
 void register_access_method() {
   register_index_options();
+  register_index_ddl();
   register_merge_worker();
   register_pause_points();
   register_verdict_memory();

@@ -1,5 +1,6 @@
 #include "am/index/insert.hpp"
 
+#include "am/index/dictionary_check.hpp"
 #include "am/index/merge.hpp"
 #include "am/index/merge_worker.hpp"
 #include "am/index/pending_list.hpp"
@@ -28,6 +29,7 @@ struct Writer {
   }
 
   RowEncoder encoder;
+  DictionaryRecorder dictionaries;
   uint32_t seals = 0;
 };
 
@@ -93,7 +95,9 @@ bool insert_row(Relation index, Datum* values, bool* is_null, ItemPointer tid, R
     }
     Writer& writer = *static_cast<Writer*>(info->ii_AmCache);
     pause_point("insert: before append");
-    const bool sealed = store(index, writer.encoder.encode(*tid, values, is_null));
+    const Bytes row = writer.encoder.encode(*tid, values, is_null);
+    writer.dictionaries.record(index);
+    const bool sealed = store(index, row);
     // PostgreSQL checked before it called us. A reader that has locked the index and fixed its docs
     // since then does not have this row, and cannot notice the conflict itself.
     pg_call([&] { CheckForSerializableConflictIn(index, nullptr, InvalidBlockNumber); });

@@ -1,3 +1,4 @@
 server_sources += files(
   'boundary.cpp',
+  'citus_catalog.cpp',
 )

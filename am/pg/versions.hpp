@@ -184,3 +184,12 @@ extern "C" {
 #define WINNOW_BEGIN_INDEX_SCAN(table, index, snapshot, keys) \
   index_beginscan(table, index, snapshot, keys, 0)
 #endif
+
+// It needs utils/acl.h and catalog/pg_namespace.h.
+#if PG_VERSION_NUM >= 160000
+#define WINNOW_MAY_USE_SCHEMA(schema, role) \
+  (object_aclcheck(NamespaceRelationId, schema, role, ACL_USAGE) == ACLCHECK_OK)
+#else
+#define WINNOW_MAY_USE_SCHEMA(schema, role) \
+  (pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK)
+#endif

@@ -1,5 +1,6 @@
 #include "am/scan/scan_keys.hpp"
 
+#include "am/index/dictionary_check.hpp"
 #include "am/pg/scratch_memory.hpp"
 #include "am/values/condition.hpp"
 #include "am/values/filter_algebra.hpp"
@@ -36,7 +37,9 @@ KeyFilter filter_from_keys(Relation index, std::span<const ScanKeyData> keys) {
   std::vector<Filter> filters;
   filters.reserve(keys.size());
   for (const ScanKeyData& key : keys) filters.push_back(filter_from_key(index, key, translator));
-  return {all_of(std::move(filters)), translator.exact()};
+  KeyFilter result{all_of(std::move(filters)), translator.exact()};
+  check_dictionaries(index, result.filter);
+  return result;
 }
 
 }  // namespace winnow

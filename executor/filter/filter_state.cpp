@@ -1,5 +1,6 @@
 #include "executor/filter/filter_state.hpp"
 
+#include "am/index/dictionary_check.hpp"
 #include "am/values/filter_algebra.hpp"
 #include "executor/filter/filter_template.hpp"
 #include "executor/filter/filter_text.hpp"
@@ -105,6 +106,7 @@ const Filter& FilterState::evaluate(ExprContext* context) {
   Instantiation instantiation(*columns_, values_, value_states_, context);
   filter_ = instantiation.filter_of(template_);
   exact_ = instantiation.exact();
+  check_dictionaries(index_, filter_);
   MemoryContextSwitchTo(outer);
   return filter_;
 }

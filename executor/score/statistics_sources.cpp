@@ -4,19 +4,17 @@
 #include <optional>
 #include <tuple>
 
-#include "am/index/handler.hpp"
+#include "am/index/dictionary_check.hpp"
+#include "am/index/precedence.hpp"
 #include "am/values/index_columns.hpp"
 #include "executor/score/score_call.hpp"
 
 extern "C" {
-#include "access/htup_details.h"
 #include "access/relation.h"
-#include "access/transam.h"
 #include "access/xlog.h"
 #include "catalog/pg_inherits.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/syscache.h"
 }
 
 namespace winnow {
@@ -44,21 +42,6 @@ class BriefRelation {
 bool is_readable(Relation table) {
   return RELKIND_HAS_STORAGE(table->rd_rel->relkind) && !RELATION_IS_OTHER_TEMP(table) &&
          (RelationIsPermanent(table) || !RecoveryInProgress());
-}
-
-List* winnow_indexes(Relation table) {
-  List* indexes = RelationGetIndexList(table);
-  ListCell* cell;
-  foreach (cell, indexes) {
-    HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(lfirst_oid(cell)));
-    const Oid method =
-        tuple != nullptr ? reinterpret_cast<Form_pg_class>(GETSTRUCT(tuple))->relam : InvalidOid;
-    if (tuple != nullptr) ReleaseSysCache(tuple);
-    if (method < FirstNormalObjectId || !is_winnow_method(method)) {
-      indexes = foreach_delete_current(indexes, cell);
-    }
-  }
-  return indexes;
 }
 
 const char* name_of_field(Relation table, Relation index, int field) {
@@ -91,8 +74,8 @@ std::optional<StatisticsSource> best_source(Relation table, const char* name,
                                             const AnalyzerSpec* analyzer) {
   if (!is_readable(table)) return std::nullopt;
   std::optional<StatisticsSource> best;
-  std::tuple<bool, bool, std::string> best_rank;
-  List* indexes = pg_call([&] { return winnow_indexes(table); });
+  std::tuple<bool, bool> best_rank;
+  List* indexes = pg_call([&] { return indexes_by_precedence(table); });
   ListCell* cell;
   foreach (cell, indexes) {
     const BriefRelation index(lfirst_oid(cell));
@@ -104,7 +87,7 @@ std::optional<StatisticsSource> best_source(Relation table, const char* name,
     const bool is_partial = pg_call([&] { return RelationGetIndexPredicate(index.get()) != NIL; });
     const bool ranks_otherwise =
         analyzer != nullptr && (source->k1 != analyzer->k1 || source->b != analyzer->b);
-    decltype(best_rank) rank(ranks_otherwise, is_partial, RelationGetRelationName(index.get()));
+    decltype(best_rank) rank(ranks_otherwise, is_partial);
     if (!best || rank < best_rank) {
       best = source;
       best_rank = std::move(rank);
@@ -129,6 +112,8 @@ std::vector<StatisticsSource> find_statistics_sources(Oid table, const char* col
     if (!member) continue;
     if (const auto source = best_source(member.get(), column, &analyzer)) {
       sources.push_back(*source);
+      if (analyzer.dictionaries.empty()) continue;
+      if (const BriefRelation index(source->index); index) check_dictionaries(index.get());
     }
   }
   return sources;

@@ -17,8 +17,8 @@ struct StatisticsSource {
   float b;
 };
 
-// One for each partition that has the column in an index with a like analyzer: the first by name,
-// but a whole index before a partial one. `column` is as column_name() gives it.
+// One for each partition that has the column in an index with a like analyzer: the first by
+// precedence, but a whole index before a partial one. `column` is as column_name() gives it.
 std::vector<StatisticsSource> find_statistics_sources(Oid table, const char* column,
                                                       const AnalyzerSpec& analyzer);
 

@@ -1,7 +1,7 @@
 #include "planner/binding/table_analyzers.hpp"
 
 #include "am/analysis/text_options.hpp"
-#include "planner/shard/citus.hpp"
+#include "am/index/precedence.hpp"
 
 extern "C" {
 #include "access/genam.h"
@@ -17,8 +17,6 @@ namespace {
 
 struct IndexedText {
   Oid index;
-  NameData index_name;
-  int index_column;
   AttrNumber column;  // 0 for an expression
   Node* expression;
   char* options;
@@ -52,8 +50,6 @@ List* add_text_entries(List* entries, Relation index) {
     if (!pg_entry([&] { return is_text_column(index, i); })) continue;
     auto* entry = static_cast<IndexedText*>(palloc0(sizeof(IndexedText)));
     entry->index = RelationGetRelid(index);
-    entry->index_name = name_before_sharding(index);
-    entry->index_column = i;
     entry->column = column;
     entry->options = options_of(index, i);
     if (column == 0) {
@@ -70,25 +66,17 @@ List* add_text_entries(List* entries, Relation index) {
   return entries;
 }
 
-int compare_precedence(const ListCell* a, const ListCell* b) {
-  const auto* first = static_cast<const IndexedText*>(lfirst(a));
-  const auto* second = static_cast<const IndexedText*>(lfirst(b));
-  const int order = strcmp(NameStr(first->index_name), NameStr(second->index_name));
-  return order != 0 ? order : first->index_column - second->index_column;
-}
-
 // The planner is about to take the same locks, and they are kept as its own are.
 List* read_text_entries(Oid table) {
   Relation relation = table_open(table, AccessShareLock);
   List* entries = NIL;
   ListCell* cell;
-  foreach (cell, RelationGetIndexList(relation)) {
+  foreach (cell, indexes_by_precedence(relation)) {
     Relation index = index_open(lfirst_oid(cell), AccessShareLock);
     if (index->rd_index->indisvalid) entries = add_text_entries(entries, index);
     index_close(index, NoLock);
   }
   table_close(relation, NoLock);
-  list_sort(entries, compare_precedence);
   return entries;
 }
 

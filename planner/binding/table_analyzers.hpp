@@ -9,7 +9,7 @@ extern "C" {
 
 namespace winnow {
 
-// The options, palloc'd, of its first entry in the first valid winnow index by name; "" if it has
+// The options, palloc'd, of its first entry in the first valid winnow index; "" if it has
 // none. The expression's Vars are as an index has them, with varno 1, and it is simplified. Adds to
 // `dependencies` the indexes whose renaming could change the answer.
 char* table_analyzer(Oid table, Node* expression, List** dependencies);

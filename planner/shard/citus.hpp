@@ -5,19 +5,13 @@
 #pragma once
 
 #include "am/pg/boundary.hpp"
+#include "am/pg/citus_catalog.hpp"
 
 extern "C" {
 #include "nodes/parsenodes.h"
-#include "utils/relcache.h"
 }
 
 namespace winnow {
-
-// Whether the table's rows are in shards, which a query reaches only as SQL.
-bool is_citus_table(Oid table);
-
-// The index's name as it was declared: on a shard, without the shard's number.
-NameData name_before_sharding(Relation index);
 
 // Whether the entry reads what shards or a subquery have returned. Its tables cannot be told.
 bool is_citus_result(const RangeTblEntry* entry);

@@ -18,3 +18,13 @@ COMMENT ON FUNCTION winnow.merge(regclass) IS 'merge a winnow index down to its 
 CREATE FUNCTION winnow.verify(index regclass) RETURNS void
   AS 'MODULE_PATHNAME', 'winnow_verify' LANGUAGE c STRICT;
 COMMENT ON FUNCTION winnow.verify(regclass) IS 'check a winnow index against its table, or a columnar table';
+
+-- An index's options name dictionaries and a column, and must follow when those are renamed.
+CREATE FUNCTION winnow.follow_ddl() RETURNS event_trigger
+  AS 'MODULE_PATHNAME', 'winnow_follow_ddl' LANGUAGE c;
+
+CREATE EVENT TRIGGER winnow_follow_ddl ON ddl_command_end
+  WHEN TAG IN ('ALTER EXTENSION', 'ALTER FOREIGN TABLE', 'ALTER INDEX', 'ALTER MATERIALIZED VIEW',
+               'ALTER SCHEMA', 'ALTER TABLE', 'ALTER TEXT SEARCH DICTIONARY', 'ALTER TYPE', 'ALTER VIEW')
+  EXECUTE FUNCTION winnow.follow_ddl();
+ALTER EVENT TRIGGER winnow_follow_ddl ENABLE ALWAYS;

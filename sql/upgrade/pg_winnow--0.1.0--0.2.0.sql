@@ -1,1 +1,17 @@
 \echo Use "ALTER EXTENSION pg_winnow UPDATE" to load this file. \quit
+
+-- An index's options name dictionaries and a column, and must follow when those are renamed.
+CREATE FUNCTION winnow.follow_ddl() RETURNS event_trigger
+  AS 'MODULE_PATHNAME', 'winnow_follow_ddl' LANGUAGE c;
+
+CREATE EVENT TRIGGER winnow_follow_ddl ON ddl_command_end
+  WHEN TAG IN ('ALTER EXTENSION', 'ALTER FOREIGN TABLE', 'ALTER INDEX', 'ALTER MATERIALIZED VIEW',
+               'ALTER SCHEMA', 'ALTER TABLE', 'ALTER TEXT SEARCH DICTIONARY', 'ALTER TYPE', 'ALTER VIEW')
+  EXECUTE FUNCTION winnow.follow_ddl();
+ALTER EVENT TRIGGER winnow_follow_ddl ENABLE ALWAYS;
+
+-- Ties existing indexes to their dictionaries, mends partition_by, and fixes their order by name.
+CREATE FUNCTION winnow.adopt_indexes() RETURNS void
+  AS 'MODULE_PATHNAME', 'winnow_adopt_indexes' LANGUAGE c;
+SELECT winnow.adopt_indexes();
+DROP FUNCTION winnow.adopt_indexes();

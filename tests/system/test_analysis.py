@@ -159,10 +159,6 @@ def test_dictionaries_replace_words_before_stemming(db):
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="dictionaries"):
         db.execute("SELECT 'a' OPERATOR(winnow.@@@) $$word('a') using 'dictionaries=syn'$$")
 
-    db.execute("DROP TEXT SEARCH DICTIONARY s.syn")
-    with pytest.raises(psycopg.errors.UndefinedObject, match="syn"):
-        found(db, "postgres")
-
 
 @pytest.mark.parametrize(
     ("encoding", "language", "body", "words", "snippet"),
@@ -187,6 +183,76 @@ def test_a_byte_that_unicode_lacks_only_separates_words(make_db):
     assert db.value("SELECT winnow.tokenize('a' || chr(129) || 'b')") == ["a", "b"]
     with pytest.raises(psycopg.errors.FeatureNotSupported, match="lacks letters"):
         tokens(db, "ad", "language=turkish")
+
+
+SUFFIXES = ["", "a~", "o~es", "qu", "azione", "ização", "és", "ül", "ść", "ый", "ος", "ing"]
+
+
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        "LATIN2",
+        "LATIN5",
+        "KOI8R",
+        "ISO_8859_7",
+        "WIN1255",
+        "WIN1256",
+        "WIN874",
+        "EUC_JP",
+        "SQL_ASCII",
+    ],
+)
+def test_no_text_makes_a_search_or_an_insert_fail(make_db, encoding):
+    db = make_db(f"TEMPLATE template0 ENCODING {encoding} LOCALE 'C'")
+    codec = {"LATIN5": "iso8859_9", "KOI8R": "koi8_r", "SQL_ASCII": "utf8"}.get(encoding, encoding)
+    suffixes = [suffix.encode(codec.replace("WIN", "cp"), "ignore") for suffix in SUFFIXES]
+    letters = [bytes([byte]) for byte in range(33, 256)]  # with some that Unicode lacks
+    if encoding == "EUC_JP":
+        letters = [bytes([0x8F, row, 0xA1 + n]) for row in (0xAB, 0xFE) for n in range(94)]
+    words = [
+        word
+        for letter in letters
+        for suffix in suffixes
+        for word in (b"cant" + letter + suffix, letter * 4 + suffix)
+    ]
+    db.execute("CREATE TABLE words (body text)")
+    db.execute(
+        "INSERT INTO words VALUES (convert_from(%s, %s))", [b" ".join([*words, b"zzz"]), encoding]
+    )
+    stemmers = db.column("SELECT dictname FROM pg_ts_dict WHERE dictname LIKE '%\\_stem'")
+    for language in [stemmer.removesuffix("_stem") for stemmer in stemmers]:
+        options = f"tokenizer=whitespace, language={language}"
+        try:
+            tokens(db, "", options)
+        except psycopg.errors.FeatureNotSupported:
+            continue  # whatever the rows
+        search = f"SELECT count(*) FROM {{}} WHERE body @@@ winnow.analyzed('zzz', '{options}')"
+        assert db.value(search.format("words")) == 1
+        with db.transaction(force_rollback=True):
+            db.execute("CREATE TABLE t (body text)")
+            db.execute(f"CREATE INDEX ON t USING winnow (body winnow.text_ops({options}))")
+            db.execute("INSERT INTO t TABLE words")
+            assert db.value(search.format("t")) == 1
+
+
+def test_a_word_whose_stem_the_encoding_lacks_is_kept_whole(make_db):
+    db = make_db("TEMPLATE template0 ENCODING LATIN2 LOCALE 'C'")
+    options = "tokenizer=whitespace, language=portuguese"
+    assert tokens(db, "irma~ cantar", options) == ["irma~", "cant"]
+    assert tokens(db, "caffé parlare", "language=italian")[1] == "parl"
+
+
+def test_many_analyzers_in_one_statement_are_each_made_once(db):
+    """Making one for a language reads its file of stop words."""
+    reads = r"SELECT substring(pg_read_file('/proc/self/io', 0, 999) FROM 'syscr: (\d+)')::int"
+    rounds = """
+        SELECT count(winnow.tokenize('running', 'language=english, k1=' || n %% 200))
+        FROM generate_series(1, %s) n
+    """
+    db.execute(rounds, [200])
+    before = db.value(reads)
+    assert db.value(rounds, [2000]) == 2000
+    assert db.value(reads) - before < 100
 
 
 def test_huge_values_and_queries_work(db):

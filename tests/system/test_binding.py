@@ -343,7 +343,7 @@ def test_the_words_may_come_from_another_table(tables):
     assert in_every_plan(tables, query) == [11, 41]
 
 
-def test_the_first_index_by_name_decides_and_a_query_may_name_another(db):
+def test_the_first_index_decides_and_a_query_may_name_another(db):
     db.execute("CREATE TABLE t AS SELECT 1 AS id, 'running' AS body")
     search = "SELECT id FROM t WHERE body ||| 'runs'"
     assert db.column(search) == []
@@ -354,6 +354,8 @@ def test_the_first_index_by_name_decides_and_a_query_may_name_another(db):
     db.execute(f"PREPARE p AS {search}")
     assert db.column("EXECUTE p") == [1]
     db.execute("ALTER INDEX z RENAME TO a")
+    assert db.column("EXECUTE p") == [1]
+    db.execute("ALTER INDEX a SET (precedence = 0)")
     assert db.column("EXECUTE p") == []
     assert in_every_plan(db, search) == []
     named = "SELECT id FROM t WHERE body @@@ winnow.analyzed('runs', 'language=english')"

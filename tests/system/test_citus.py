@@ -112,6 +112,7 @@ def test_a_shards_number_does_not_change_which_index_comes_first(db, number, is_
         INSERT INTO pg_dist_shard VALUES ('shell', 102008);
         CREATE TABLE two_{number} AS SELECT 'running' AS body;
         CREATE INDEX idx_{number} ON two_{number} USING winnow {ENGLISH};
-        CREATE INDEX idx1_{number} ON two_{number} USING winnow (body)
+        CREATE INDEX idx1_{number} ON two_{number} USING winnow (body);
+        UPDATE pg_class SET reloptions = NULL WHERE relname LIKE 'idx%{number}' -- as in 0.1.0
     """)
     assert db.value(f"SELECT body ||| 'runs' FROM two_{number}") == is_shard

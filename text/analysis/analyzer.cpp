@@ -76,6 +76,12 @@ class Analyzer::Pipeline {
 
   Folding folding() const { return folding_; }
 
+  size_t memory_used() const {
+    constexpr size_t kBytesPerStopword = 128;  // here and in the spec
+    return sizeof *this + short_memo_.memory_used() + long_memo_.memory_used() +
+           stopwords_.size() * (kBytesPerStopword + longest_stopword_);
+  }
+
  private:
   using ShortMemo = TermMemo<16, 4 << 20>;  // both of a word's slots are in one cache line
   using LongMemo = TermMemo<32, 2 << 20>;
@@ -204,6 +210,8 @@ std::string Analyzer::verbatim_term(std::string_view text) const {
   fold_to_term(text, pipeline_->folding(), term);
   return term;
 }
+
+size_t Analyzer::memory_used() const { return pipeline_->memory_used(); }
 
 std::string Analyzer::stem(std::string_view word) {
   std::string term(word);

@@ -43,6 +43,9 @@ class Analyzer {
   // Common endings that stem() takes off, spelt as split() spells words.
   const std::vector<std::string>& endings() const { return endings_; }
 
+  // Roughly. It grows with the words that have been analysed.
+  size_t memory_used() const;
+
  private:
   class Pipeline;
 

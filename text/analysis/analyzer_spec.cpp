@@ -56,10 +56,14 @@ float read_parameter(std::string_view name, std::string_view value, float limit)
   return *number;
 }
 
-std::vector<std::string> read_list(std::string_view value) {
+// In a list of names, a comma between double quotes is part of one.
+std::vector<std::string> read_list(std::string_view value, bool of_names = false) {
   std::vector<std::string> items;
   for (size_t at = 0; at < value.size();) {
-    const size_t end = std::min(value.find(',', at), value.size());
+    size_t end = at;
+    for (bool is_quoted = false; end < value.size() && (is_quoted || value[end] != ','); ++end) {
+      if (of_names && value[end] == '"') is_quoted = !is_quoted;
+    }
     const std::string_view item = trim(value.substr(at, end - at));
     if (!item.empty()) items.emplace_back(item);
     at = end + 1;
@@ -155,7 +159,7 @@ void AnalyzerSpec::set(std::string_view name, std::string_view value) {
     language_stopwords = keyword == "language";
     stopwords = read_list(language_stopwords || keyword == "none" ? "" : value);
   } else if (name == "dictionaries") {
-    dictionaries = read_list(keyword == "none" ? "" : value);
+    dictionaries = read_list(keyword == "none" ? "" : value, true);
   } else if (name == "unaccent") {
     unaccent = read_boolean(name, value);
   } else if (name == "positions") {

@@ -72,6 +72,8 @@ class TermMemo {
     entry.size = static_cast<uint8_t>(term.copy(entry.term.data(), entry.term.size()));
   }
 
+  size_t memory_used() const { return entries_.size() * sizeof(Entry); }
+
  private:
   static constexpr size_t kFirstEntries = kMaxBytes / sizeof(Entry) / 256;
   static constexpr size_t kMaxEntries = kMaxBytes / sizeof(Entry);

@@ -36,13 +36,13 @@ bytea* parse_parameters(Datum parameters, bool validate) {
   foreach (cell, untransformRelOptions(parameters)) {
     DefElem* parameter = lfirst_node(DefElem, cell);
     const std::string_view name = parameter->defname;
-    if (name == "partition_by" || name == "target_segment_count") {
+    if (name == kPartitionOption || name == kPrecedenceOption || name == "target_segment_count") {
       kept = lappend(kept, parameter);
     } else if (validate && name != "key_field") {
       ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
               errmsg("pg_winnow_paradedb does not support parameter \"%s\"", parameter->defname),
-              errhint("It has key_field, partition_by and target_segment_count. Choose a column's "
-                      "tokenizer with a cast, such as (column::pdb.unicode_words)."));
+              errhint("It has key_field, partition_by, precedence and target_segment_count. Choose "
+                      "a column's tokenizer with a cast, such as (column::pdb.unicode_words)."));
     }
   }
   return parse_index_options(transformRelOptions(0, kept, nullptr, nullptr, false, false),

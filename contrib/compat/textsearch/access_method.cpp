@@ -2,6 +2,7 @@
 
 #include "am/analysis/text_datum.hpp"
 #include "am/index/handler.hpp"
+#include "am/index/options.hpp"
 #include "sql/entry_point.hpp"
 #include "text/analysis/analyzer_spec.hpp"
 
@@ -63,11 +64,11 @@ AnalyzerSpec read_parameters(Datum parameters) {
       has_configuration = true;
     } else if (name == "k1" || name == "b") {
       spec.set(name, value);
-    } else {
+    } else if (name != kPrecedenceOption) {
       WINNOW_RAISE(
           errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
           errmsg("pg_winnow_textsearch does not support parameter \"%s\"", parameter->defname),
-          errhint("It has text_config, k1 and b."));
+          errhint("It has text_config, k1, b and precedence."));
     }
   }
   if (!has_configuration) {
@@ -79,11 +80,17 @@ AnalyzerSpec read_parameters(Datum parameters) {
   return spec;
 }
 
-// None of these is an option of the winnow index itself.
+// Only precedence is an option of the winnow index itself.
 bytea* check_parameters(Datum parameters, bool validate) {
   if (validate) {
     refuse_if_pg_textsearch_is_loaded();
     pg_entry([&] { read_parameters(parameters); });
+    ListCell* cell;
+    foreach (cell, untransformRelOptions(parameters)) {
+      if (strcmp(lfirst_node(DefElem, cell)->defname, kPrecedenceOption) != 0) continue;
+      parse_index_options(
+          transformRelOptions(0, list_make1(lfirst(cell)), nullptr, nullptr, false, false), true);
+    }
   }
   return nullptr;
 }

@@ -8,8 +8,11 @@ CREATE INDEX ON docs USING winnow (body) WITH (partition_by = body);
 CREATE INDEX docs_idx ON docs USING winnow (body, id) WITH (partition_by = ctid, target_segment_count = 2);
 SELECT docs, deleted, first_page, last_page, bytes > 0 AS stored FROM winnow.segments('docs_idx');
 
--- A bad name given later stops only winnow.merge.
+-- A bad name is refused later too. One that escapes the check stops only winnow.merge.
+ALTER INDEX docs_idx SET (partition_by = nothing);
+ALTER EVENT TRIGGER winnow_follow_ddl DISABLE;
 ALTER INDEX docs_idx SET (partition_by = nothing, target_segment_count = 1);
+ALTER EVENT TRIGGER winnow_follow_ddl ENABLE ALWAYS;
 SELECT winnow.merge('docs_idx');
 DELETE FROM docs WHERE id % 2 = 0;
 VACUUM docs;
