@@ -143,12 +143,16 @@ void read_packed_row(const PackedRow& row, TupleDesc columns, ColumnList wanted,
       read_values(group, stub.row(), columns, wanted, values, is_null, memory);
     }
   };
+  // The caller's context may be one that cannot free, such as a sort's bump context, and scans,
+  // catalog look-ups and lock waits all call pfree().
+  MemoryContext outer = MemoryContextSwitchTo(memory);
   for (bool waited = false; !try_reading(row, read); waited = true) {
     if (waited) report_damaged_group(row, last_fault);
     if (wait_for_inserter(row)) continue;
     for (const int16 i : wanted) is_null[i] = true;
-    return;
+    break;
   }
+  MemoryContextSwitchTo(outer);
 }
 
 bool summarize_packed_column(const PackedRow& row, int column, ColumnSummary* summary,

@@ -31,8 +31,8 @@ struct PackedRow {
   }
 };
 
-// Sets the `wanted` elements of `values` and `is_null`, allocating in `memory`. It may wait for
-// another transaction, so no buffer may be locked.
+// Sets the `wanted` elements of `values` and `is_null`. It allocates in `memory` only, never in the
+// current context. It may wait for another transaction, so no buffer may be locked.
 void read_packed_row(const PackedRow& row, TupleDesc columns, ColumnList wanted, Datum* values,
                      bool* is_null, MemoryContext memory);
 
