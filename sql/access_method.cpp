@@ -160,7 +160,7 @@ Datum winnow_merge(PG_FUNCTION_ARGS) {
   check_privilege(PG_GETARG_OID(0), Privilege::Ownership);
   for_each_index(PG_GETARG_OID(0), RowExclusiveLock, [](Relation /*table*/, Relation index) {
     merge_completely(MergeLock(index));
-    request_shrink_if_due(index);
+    request_shrink_if_due(index, ShrinkCause::Maintenance);
   });
   PG_RETURN_VOID();
 }

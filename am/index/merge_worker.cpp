@@ -40,6 +40,7 @@ bool background_merge = true;
 // The bits of Metapage::merge_requested.
 constexpr uint16_t kMergeRequest = 1;
 constexpr uint16_t kShrinkRequest = 2;
+constexpr uint16_t kFreedByDeletes = 4;  // outlasts a request that the worker gives up
 
 // How long the worker waits for each index to fall idle, which must outlast the ANALYZE that
 // follows a VACUUM, and a standby's next report. It is counted in tries, so that time spent on
@@ -107,6 +108,7 @@ void add_request(Relation index, uint16_t request) {
 
 void clear_request(Relation index, uint16_t request) {
   LockedMetapage meta(index, LockedBlock::Mode::Change);
+  if ((meta->merge_requested & request) == 0) return;
   meta->merge_requested &= ~request;
   meta.store();
 }
@@ -227,6 +229,7 @@ Outcome shrink_further(Relation index) {
   if (standby_is_behind(index)) return wait_for_standbys(index);
   if (step == FileMover::Step::Waiting || !lock_if_idle(index)) return try_again_later(index);
   truncate_index(index);
+  clear_request(index, kFreedByDeletes);
   return stop_shrinking(index);
 }
 
@@ -351,8 +354,19 @@ bool request_background_merge(Relation index) {
   return see_that_worker_runs();
 }
 
-void request_shrink_if_due(Relation index) {
-  if (!background_merge || RelationUsesLocalBuffers(index) || !should_shrink(index)) return;
+void request_shrink_if_due(Relation index, ShrinkCause cause) {
+  if (!is_worth_shrinking(index)) {
+    clear_request(index, kFreedByDeletes);
+    return;
+  }
+  if (cause == ShrinkCause::Deletes) add_request(index, kFreedByDeletes);
+  const bool has_cause = (read_metapage(index).merge_requested & kFreedByDeletes) != 0 ||
+                         (cause == ShrinkCause::Maintenance && !may_have_standby(index));
+  if (!has_cause || !background_merge || !may_be_truncated(index)) return;
+  if (RelationUsesLocalBuffers(index)) {
+    shrink_temporary_index(index);
+    return;
+  }
   add_request(index, kShrinkRequest);
   see_that_worker_runs();
 }

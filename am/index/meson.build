@@ -31,6 +31,7 @@ server_sources += files(
   'segment_verdicts.cpp',
   'shrink.cpp',
   'snapshot.cpp',
+  'standby_retries.cpp',
   'stored_options.cpp',
   'vacuum.cpp',
   'verify.cpp',

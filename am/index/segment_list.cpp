@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/recoverable_error.hpp"
 #include "am/storage/pause_point.hpp"
 
 extern "C" {
@@ -21,26 +22,30 @@ void write_entry(ByteWriter& out, const SegmentEntry& entry) {
   if (entry.deleted_count != 0) entry.deleted_file.write(out);
 }
 
-SegmentEntry read_entry(ByteReader& in, XLogRecPtr listed_at) {
-  SegmentEntry entry{.file = StoredFile::read(in, listed_at),
+SegmentEntry read_entry(ByteReader& in) {
+  SegmentEntry entry{.file = StoredFile::read(in),
                      .summary = {PageNo{in.get_varint32()}, in.get_varint32(), Tid(in.get_varint()),
                                  Tid(in.get_varint())},
                      .deleted_count = in.get_varint32()};
   check_stored(entry.deleted_count < entry.summary.doc_count &&
                    entry.summary.first_tid <= entry.summary.last_tid,
                "the segment list has an impossible entry");
-  if (entry.deleted_count != 0) entry.deleted_file = StoredFile::read(in, listed_at);
+  if (entry.deleted_count != 0) entry.deleted_file = StoredFile::read(in);
   return entry;
 }
 
-SegmentList read_list(Relation index, const FileAddress& address, uint64_t published_xid,
-                      XLogRecPtr listed_at) {
+SegmentList read_list(Relation index, const FileAddress& address, uint64_t published_xid) {
   SegmentList list;
   if (address.owner == Owner::None) return list;
-  const std::vector<uint8_t> bytes = read_whole_file(index, StoredFile(address));
+  std::vector<uint8_t> bytes;
+  // The metapage's lock holds replay back, so this is damage even on a standby.
+  if (const auto reused = catch_recoverable<BlockReused>(
+          [&] { bytes = read_whole_file(index, StoredFile(address)); })) {
+    raise_wrong_owner(index, reused->block);
+  }
   ByteReader in(bytes);
   for (uint64_t left = in.get_varint(); left > 0; --left) {
-    list.segments.push_back(read_entry(in, listed_at));
+    list.segments.push_back(read_entry(in));
   }
   for (uint64_t left = in.get_varint(); left > 0; --left) {
     const uint64_t xid = in.get_varint();
@@ -61,11 +66,11 @@ uint64_t next_xid() {
 }  // namespace
 
 SegmentList SegmentList::read(Relation index, const LockedMetapage& meta) {
-  return read_list(index, meta->segment_list, meta->published_xid, meta.lsn());
+  return read_list(index, meta->segment_list, meta->published_xid);
 }
 
 SegmentList SegmentList::read_unpublished(Relation index, const FileAddress& address) {
-  return read_list(index, address, 0, kNeverReused);
+  return read_list(index, address, 0);
 }
 
 FileAddress SegmentList::write(Relation index) const {

@@ -10,7 +10,11 @@
 
 extern "C" {
 #include "access/table.h"
+#include "access/xlog.h"
 #include "catalog/storage.h"
+#include "replication/slot.h"
+#include "replication/walsender.h"
+#include "replication/walsender_private.h"
 #include "storage/lmgr.h"
 #include "utils/guc.h"
 #include "utils/rel.h"
@@ -146,9 +150,25 @@ bool table_may_be_truncated(Relation index) {
 
 }  // namespace
 
-bool should_shrink(Relation index) {
-  return block_count(index) > live_pages(read_segment_list(index)) * 3 / 2 + kLeastGain &&
-         pg_call([&] { return table_may_be_truncated(index); });
+bool is_worth_shrinking(Relation index) {
+  return block_count(index) > live_pages(read_segment_list(index)) * 3 / 2 + kLeastGain;
+}
+
+bool may_be_truncated(Relation index) {
+  return pg_call([&] { return table_may_be_truncated(index); });
+}
+
+// Either may come or go at any moment, so a lock would not make the answer more exact.
+bool may_have_standby(Relation index) {
+  if (!RelationNeedsWAL(index)) return false;
+  for (int i = 0; i < max_wal_senders; ++i) {
+    if (WalSndCtl->walsnds[i].pid != 0) return true;
+  }
+  for (int i = 0; i < max_replication_slots; ++i) {
+    const ReplicationSlot* slot = &ReplicationSlotCtl->replication_slots[i];
+    if (slot->in_use && SlotIsPhysical(slot)) return true;
+  }
+  return XLogArchivingActive();
 }
 
 bool shrinking_is_off(Relation index) {
@@ -197,6 +217,13 @@ void truncate_index(Relation index) {
   pause_point("shrink: end free");
   if (end < block_count(index)) pg_call([&] { RelationTruncate(index, end); });
   pause_point("shrink: truncated");
+}
+
+void shrink_temporary_index(Relation index) {
+  FileMover mover;
+  while (mover.step(MergeLock(index), [] {}) == FileMover::Step::Moved) {
+  }
+  if (index->rd_refcnt == 1 && has_free_end(index)) truncate_index(index);
 }
 
 }  // namespace winnow

@@ -6,8 +6,15 @@
 
 namespace winnow {
 
-// Whether much of the file holds no segment, and its table's vacuum_truncate allows cutting it.
-bool should_shrink(Relation index);
+// Whether much of the file holds no segment.
+bool is_worth_shrinking(Relation index);
+
+// Whether its table's vacuum_truncate allows cutting it.
+bool may_be_truncated(Relation index);
+
+// Whether the lock of a cut would be replayed, as far as this server can tell: it has a WAL sender,
+// a physical slot or an archive.
+bool may_have_standby(Relation index);
 
 // Whether the table's option has been turned off since. It never waits for the table.
 bool shrinking_is_off(Relation index);
@@ -35,5 +42,8 @@ bool has_free_end(Relation index);
 
 // The caller holds AccessExclusiveLock on the index.
 void truncate_index(Relation index);
+
+// Moves and cuts in this backend, since no worker can see the index. An open scan prevents the cut.
+void shrink_temporary_index(Relation index);
 
 }  // namespace winnow

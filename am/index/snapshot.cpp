@@ -2,8 +2,23 @@
 
 #include "am/index/contents_cache.hpp"
 #include "am/index/old_snapshots.hpp"
+#include "am/storage/temporary_file.hpp"
 
 namespace winnow {
+namespace {
+
+std::unique_ptr<TemporaryFile> copy_of(Relation index, const StoredFile& file) {
+  auto copy = std::make_unique<TemporaryFile>();
+  std::array<uint8_t, kPageBytes> payload;
+  for (uint32_t number = 0; number < file.page_count(); ++number) {
+    check_interrupts();
+    file.copy_page(index, PageNo{number}, payload.data());
+    copy->write(copy->allocate(), payload);
+  }
+  return copy;
+}
+
+}  // namespace
 
 struct IndexSnapshot::State {
   explicit State(Relation relation)
@@ -16,18 +31,25 @@ struct IndexSnapshot::State {
   GuardedContents current;
   PagePool pool;
   std::vector<std::optional<FileReader>> readers;
+  std::vector<std::unique_ptr<TemporaryFile>> copies;  // by segment, if there are any
   std::vector<Segment> segments;
 };
 
-IndexSnapshot::IndexSnapshot(Relation index) {
+IndexSnapshot::IndexSnapshot(Relation index, uint32_t pages_to_copy) {
   refuse_old_snapshot_threshold();
   state_ = std::make_unique<State>(index);
   const IndexContents& contents = *state_->current.contents;
+  if (pages_to_copy != 0) state_->copies.resize(contents.segments.size());
+  for (size_t i = state_->copies.size(); i-- > 0;) {  // the youngest are the next to be merged
+    const StoredFile& file = contents.segments[i]->entry.file;
+    if (file.page_count() <= pages_to_copy) state_->copies[i] = copy_of(index, file);
+  }
   state_->segments.reserve(contents.segments.size() + contents.pending.size());
   for (size_t i = 0; i < contents.segments.size(); ++i) {
     const LoadedSegment& loaded = *contents.segments[i];
-    FileReader& reader = state_->readers[i].emplace(state_->pool, loaded.entry.file);
-    state_->segments.emplace_back(loaded.top, reader, loaded.deleted);
+    PageSource* pages = pages_to_copy != 0 ? state_->copies[i].get() : nullptr;
+    if (pages == nullptr) pages = &state_->readers[i].emplace(state_->pool, loaded.entry.file);
+    state_->segments.emplace_back(loaded.top, *pages, loaded.deleted);
   }
   for (const auto& pending : contents.pending) {
     state_->segments.emplace_back(pending->top, pending->file, nullptr);

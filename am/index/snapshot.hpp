@@ -23,7 +23,9 @@ class SegmentVerdicts;
 // segments handed out goes first.
 class IndexSnapshot {
  public:
-  explicit IndexSnapshot(Relation index);
+  // On a standby, making it and reading it may throw BlockReused: see StandbyRetries. Segments of
+  // up to `pages_to_copy` pages are safe from that once it is made, being read from temporary files.
+  explicit IndexSnapshot(Relation index, uint32_t pages_to_copy = 0);
   IndexSnapshot(IndexSnapshot&&) noexcept;
   IndexSnapshot& operator=(IndexSnapshot&&) noexcept;
   ~IndexSnapshot();

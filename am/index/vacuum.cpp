@@ -105,6 +105,13 @@ void report_contents(Relation index, IndexBulkDeleteResult& stats) {
   stats.pages_deleted = static_cast<BlockNumber>(list.retired_block_count());
 }
 
+// The rows of a few rolled back inserts must not make a primary that only inserts cut its file.
+ShrinkCause shrink_cause(const IndexBulkDeleteResult& stats) {
+  if (stats.tuples_removed == 0) return ShrinkCause::Inserts;
+  return stats.tuples_removed < stats.num_index_tuples / 100 ? ShrinkCause::Maintenance
+                                                             : ShrinkCause::Deletes;
+}
+
 IndexBulkDeleteResult* or_new(IndexBulkDeleteResult* stats) {
   return stats != nullptr ? stats : static_cast<IndexBulkDeleteResult*>(palloc0(sizeof *stats));
 }
@@ -133,7 +140,7 @@ IndexBulkDeleteResult* finish_vacuum(IndexVacuumInfo* info, IndexBulkDeleteResul
     stats->pages_free = stats->num_pages - static_cast<BlockNumber>(space.used);
     stats->pages_deleted += stats->pages_free;
   });
-  pg_entry([&] { request_shrink_if_due(info->index); });
+  pg_entry([&] { request_shrink_if_due(info->index, shrink_cause(*stats)); });
   return stats;
 }
 

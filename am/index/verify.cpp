@@ -2,6 +2,7 @@
 
 #include "am/index/contents_cache.hpp"
 #include "am/index/page_digests.hpp"
+#include "am/index/standby_retries.hpp"
 #include "am/index/visibility.hpp"
 #include "am/segment/builder.hpp"
 #include "am/values/row_encoder.hpp"
@@ -18,8 +19,7 @@ extern "C" {
 namespace winnow {
 namespace {
 
-void add_index(PageDigests& digests, Relation table, Relation index, Snapshot snapshot) {
-  VisibleDocs docs(table, index, snapshot);
+void add_index(PageDigests& digests, VisibleDocs&& docs) {
   for (size_t i = 0; i < docs.index().segments().size(); ++i) {
     const Segment& segment = docs.index().segments()[i];
     digests.add(segment, [&](DocId doc) {
@@ -83,10 +83,14 @@ void check_snapshot_may_use(Relation index, Snapshot snapshot) {
 
 void verify_structure(Relation index) {
   forget_contents(index);
-  const GuardedContents current = current_contents(index);
-  for (const auto& segment : current.contents->segments) {
-    verify_checksum(index, segment->entry.file);
-  }
+  StandbyRetries().repeat([&] {
+    const GuardedContents current = current_contents(index);
+    const auto& segments = current.contents->segments;
+    // Youngest first, since on a standby those are the next to be merged away.
+    for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment) {
+      verify_checksum(index, (*segment)->entry.file);
+    }
+  });
   if (!RecoveryInProgress()) audit_space(MergeLock(index), Leaks::Keep);
 }
 
@@ -96,7 +100,11 @@ void verify_contents(Relation table, Relation index) {
   const BlockNumber pages = block_count(table);
   PageDigests indexed(pages);
   PageDigests stored(pages);
-  add_index(indexed, table, index, snapshot);
+  StandbyRetries retries;
+  retries.repeat([&] {
+    indexed = PageDigests(pages);
+    add_index(indexed, VisibleDocs(table, index, snapshot, retries.pages_to_copy()));
+  });
   TableDigest(stored, index).scan(table, snapshot);
   pg_call([&] { UnregisterSnapshot(snapshot); });
   if (const auto page = indexed.first_difference(stored)) {

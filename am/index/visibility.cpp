@@ -131,8 +131,8 @@ DoubtfulPages read_doubtful_pages(Relation table, const IndexSnapshot& docs) {
 }  // namespace
 
 struct VisibleDocs::State {
-  State(Relation table_relation, Relation index, Snapshot mvcc_snapshot)
-      : table(table_relation), snapshot(mvcc_snapshot), docs(index) {}
+  State(Relation table_relation, Relation index, Snapshot mvcc_snapshot, uint32_t pages_to_copy)
+      : table(table_relation), snapshot(mvcc_snapshot), docs(index, pages_to_copy) {}
 
   DoubtfulDocs& doubtful_in(size_t segment) {
     if (!doubtful || doubtful_segment != segment) doubtful.emplace(docs.segments()[segment], pages);
@@ -169,15 +169,15 @@ struct VisibleDocs::State {
 // The docs are fixed before the map is copied, which keeps out rows inserted later: their writers
 // clear the map's bit before they reach the index. The deletion counter is read again afterwards,
 // which keeps out dead docs whose pages VACUUM has meanwhile emptied and marked all-visible.
-VisibleDocs::VisibleDocs(Relation table, Relation index, Snapshot snapshot)
-    : state_(std::make_unique<State>(table, index, snapshot)) {
+VisibleDocs::VisibleDocs(Relation table, Relation index, Snapshot snapshot, uint32_t pages_to_copy)
+    : state_(std::make_unique<State>(table, index, snapshot, pages_to_copy)) {
   if (SegmentVerdicts::are_stale()) forget_verdicts();
   for (int attempt = 1;; ++attempt) {
     pause_point("count: docs fixed");
     state_->pages = read_doubtful_pages(table, state_->docs);
     if (!state_->docs.saw_deletions()) return;
     if (attempt == kAttempts) break;
-    state_->docs = IndexSnapshot(index);
+    state_->docs = IndexSnapshot(index, pages_to_copy);
   }
   state_->pages = DoubtfulPages::all();
 }

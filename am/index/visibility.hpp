@@ -18,7 +18,7 @@ namespace winnow {
 // It takes no predicate lock for the pages that it skips: under SERIALIZABLE, lock the table.
 class VisibleDocs {
  public:
-  VisibleDocs(Relation table, Relation index, Snapshot snapshot);
+  VisibleDocs(Relation table, Relation index, Snapshot snapshot, uint32_t pages_to_copy = 0);
   ~VisibleDocs();
 
   const IndexSnapshot& index() const;

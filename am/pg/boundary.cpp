@@ -1,5 +1,6 @@
 #include "am/pg/boundary.hpp"
 
+#include "am/pg/recoverable_error.hpp"
 #include "columnar/error.hpp"
 #include "columnar/interrupts.hpp"
 
@@ -61,6 +62,8 @@ const char* in_server_encoding(char* text) {
 
 }  // namespace
 
+bool detail::error_is_recoverable = false;
+
 void detail::call_postgres(void (*function)(void*), void* argument) {
   sigjmp_buf* const outer_handler = PG_exception_stack;
   ErrorContextCallback* const outer_context = error_context_stack;
@@ -90,6 +93,7 @@ void detail::call_postgres(void (*function)(void*), void* argument) {
 }
 
 ErrorData* detail::describe_current_exception() noexcept {
+  error_is_recoverable = false;
   try {
     throw;
   } catch (const PostgresError& error) {
@@ -120,7 +124,7 @@ void detail::destroy_abandoned(void (*destroy)(void*), void* object) noexcept {
 }
 
 bool may_release_resources() noexcept {
-  return abandoned_depth == 0 && std::uncaught_exceptions() == 0;
+  return abandoned_depth == 0 && (std::uncaught_exceptions() == 0 || detail::error_is_recoverable);
 }
 
 void install_interrupt_checks() {

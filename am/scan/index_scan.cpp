@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "am/index/standby_retries.hpp"
 #include "am/pg/versions.hpp"
 #include "am/scan/match_stream.hpp"
 #include "am/scan/scan_keys.hpp"
@@ -27,7 +28,7 @@ class IndexScan {
 
   // Keeps the snapshot of the index, which has all the rows that an MVCC snapshot can see.
   void restart() {
-    unread_ = {};
+    last_ = Tid();
     if (is_mvcc()) {
       stream_.reset();
     } else {
@@ -42,18 +43,15 @@ class IndexScan {
   }
 
   bool next_tuple() {
-    if (unread_.empty()) unread_ = stream().next_batch();
-    if (unread_.empty()) return false;
-    scan_->xs_heaptid = unread_.front();
+    if (read({&scan_->xs_heaptid, 1}) == 0) return false;
     scan_->xs_recheck = needs_recheck();
-    unread_ = unread_.subspan(1);
     return true;
   }
 
   int64 fill(TIDBitmap* bitmap) {
+    std::array<ItemPointerData, 1024> batch;
     int64 total = 0;
-    for (auto batch = stream().next_batch(); !batch.empty(); batch = stream().next_batch()) {
-      const auto count = static_cast<int>(batch.size());
+    while (const int count = read(batch)) {
       pg_call([&] { tbm_add_tuples(bitmap, batch.data(), count, needs_recheck()); });
       total += count;
     }
@@ -69,9 +67,27 @@ class IndexScan {
   // an MVCC snapshot is sure not to see that row.
   bool needs_recheck() const { return !keys_.exact || !is_mvcc(); }
 
-  MatchStream& stream() {
-    if (!stream_) start();
-    return *stream_;
+  // Returns how many TIDs there were. After a retry, which is only ever on a standby and so in TID
+  // order, it passes over those that it has returned.
+  int read(std::span<ItemPointerData> tids) {
+    int count = 0;
+    Tid returned;
+    const auto read_on = [&] {
+      if (!stream_) start();
+      while (count < std::ssize(tids)) {
+        const MatchStream::Match* match = stream_->next();
+        if (match == nullptr) return;
+        if (match->tid <= returned) continue;
+        last_ = match->tid;
+        ItemPointerSet(&tids[count], last_.block(), last_.offset());
+        ++count;
+      }
+    };
+    while (!retries_.attempt(read_on)) {
+      close();
+      returned = last_;
+    }
+    return count;
   }
 
   void start() {
@@ -80,18 +96,18 @@ class IndexScan {
     keys_ = filter_from_keys(index, {scan_->keyData, static_cast<size_t>(scan_->numberOfKeys)});
 
     if (!scan_->xs_want_itup) {
-      if (!index_) index_.emplace(index);
-      stream_.emplace(*index_, keys_.filter, nullptr);
-      return;
-    }
-    // No column can be returned, but a bare count(*) needs none and may get an index-only scan.
-    // That trusts the visibility map, which may have been set since VACUUM removed a row we still
-    // list.
-    if (!visible_) {
-      visible_.emplace(scan_->heapRelation, index, scan_->xs_snapshot);
+      if (!index_) index_.emplace(index, retries_.pages_to_copy());
+    } else if (!visible_) {
+      // No column can be returned, but a bare count(*) needs none and may get an index-only scan.
+      // That trusts the visibility map, which may have been set since VACUUM removed a row we still
+      // list.
+      visible_.emplace(scan_->heapRelation, index, scan_->xs_snapshot, retries_.pages_to_copy());
       pg_call([&] { supply_null_tuple(); });
     }
-    stream_.emplace(visible_->index(), keys_.filter, &*visible_);
+    const std::span<const Segment> segments = (visible_ ? visible_->index() : *index_).segments();
+    stream_.emplace(
+        segments, [this, segments](uint32_t i) { return matching_docs(segments[i], keys_.filter); },
+        visible_ ? &*visible_ : nullptr);
   }
 
   void supply_null_tuple() const {
@@ -110,7 +126,8 @@ class IndexScan {
   std::optional<IndexSnapshot> index_;
   std::optional<VisibleDocs> visible_;  // instead of `index_`, in an index-only scan
   std::optional<MatchStream> stream_;
-  std::span<const ItemPointerData> unread_;
+  StandbyRetries retries_;
+  Tid last_;  // that it returned
 };
 
 }  // namespace

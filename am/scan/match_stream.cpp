@@ -1,47 +1,74 @@
 #include "am/scan/match_stream.hpp"
 
+#include <algorithm>
+#include <numeric>
+
+#include "am/index/standby_retries.hpp"
+
 namespace winnow {
 
-std::span<ItemPointerData> MatchStream::next_batch() {
-  batch_.clear();
-  while (batch_.empty()) {
-    check_interrupts();
-    if (next_doc_ < doc_count_) {
-      read_window();
-    } else if (!open_next_segment()) {
-      break;
-    }
-  }
-  return batch_;
-}
+MatchStream::Cursor::Cursor(const Segment& segment, uint32_t position, DocSetPtr matches,
+                            VisibleDocs* visible_docs)
+    : match{.segment = position},
+      docs(std::move(matches)),
+      visible(visible_docs),
+      directory(segment.directory()),
+      doc_count(segment.doc_count()) {}
 
-bool MatchStream::open_next_segment() {
-  docs_.reset();
-  directory_.reset();
-  if (next_segment_ == segments_.size()) return false;
-
-  const Segment& segment = segments_[next_segment_++];
-  docs_ = matching_docs(segment, filter_);
-  directory_.emplace(segment.directory());
-  doc_count_ = segment.doc_count();
-  next_doc_ = docs_ ? docs_->next_candidate(0) : kNoDoc;
+bool MatchStream::Cursor::read_window() {
+  check_interrupts();
+  const DocId doc = next_doc < doc_count ? docs->next_candidate(next_doc) : kNoDoc;
+  if (doc >= doc_count) return false;
+  window.fill(window_start(doc), doc_count);
+  docs->restrict(window);
+  if (visible != nullptr) visible->remove_invisible(match.segment, window);
+  next_doc = window.start + kWindowDocs;
+  next_word = 0;
   return true;
 }
 
-void MatchStream::read_window() {
-  Window window;
-  window.fill(window_start(next_doc_), doc_count_);
-  docs_->restrict(window);
-  if (visible_ != nullptr) visible_->remove_invisible(next_segment_ - 1, window);
+MatchStream::MatchStream(std::span<const Segment> segments, Opener open, VisibleDocs* visible)
+    : segments_(segments),
+      open_(std::move(open)),
+      visible_(visible),
+      interleaves_(reads_on_standby()),
+      unopened_(segments.size()) {
+  std::iota(unopened_.rbegin(), unopened_.rend(), 0);
+  if (!interleaves_) return;
+  std::sort(unopened_.begin(), unopened_.end(),
+            [&](uint32_t a, uint32_t b) { return first_block(a) > first_block(b); });
+}
 
-  window.for_each([&](DocId doc) {
-    const Tid tid = directory_->tid(doc);
-    ItemPointerData& pointer = batch_.emplace_back();
-    ItemPointerSet(&pointer, tid.block(), tid.offset());
-  });
+bool MatchStream::must_open_another() const {
+  if (unopened_.empty()) return false;
+  return cursors_.empty() ||
+         (interleaves_ && first_block(unopened_.back()) <= cursors_.front()->match.tid.block());
+}
 
-  const DocId next_window = window.start + kWindowDocs;
-  next_doc_ = next_window < doc_count_ ? docs_->next_candidate(next_window) : kNoDoc;
+const MatchStream::Match* MatchStream::next_of_several() {
+  const auto follows = [](const auto& a, const auto& b) { return a->match.tid > b->match.tid; };
+  if (!cursors_.empty()) {
+    std::pop_heap(cursors_.begin(), cursors_.end(), follows);
+    const bool has_ended = std::exchange(sole_, nullptr) != nullptr || !cursors_.back()->advance();
+    if (has_ended) {
+      cursors_.pop_back();
+    } else {
+      std::push_heap(cursors_.begin(), cursors_.end(), follows);
+    }
+  }
+  while (must_open_another()) {
+    const uint32_t segment = unopened_.back();
+    unopened_.pop_back();
+    DocSetPtr docs = open_(segment);
+    if (!docs) continue;
+    auto cursor = std::make_unique<Cursor>(segments_[segment], segment, std::move(docs), visible_);
+    if (!cursor->advance()) continue;
+    cursors_.push_back(std::move(cursor));
+    std::push_heap(cursors_.begin(), cursors_.end(), follows);
+  }
+  if (cursors_.empty()) return nullptr;
+  if (!interleaves_) sole_ = cursors_.front().get();
+  return &cursors_.front()->match;
 }
 
 }  // namespace winnow

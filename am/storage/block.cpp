@@ -114,4 +114,12 @@ void raise_wrong_owner(Relation index, BlockNumber block) {
   raise_corrupted(index, "Block " + std::to_string(block) + " does not hold what it should.");
 }
 
+void raise_recovery_conflict(Relation index) {
+  WINNOW_RAISE(errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+               errmsg("canceling statement due to conflict with recovery"),
+               errdetail("The primary has reused pages of index \"%s\" that the query needs.",
+                         RelationGetRelationName(index)),
+               errhint("Repeat the query, or turn hot_standby_feedback on."));
+}
+
 }  // namespace winnow

@@ -79,7 +79,6 @@ class LockedBlock {
 
   Buffer buffer() const { return pin_.buffer(); }
   BlockImage image() const { return pin_.image(); }
-  XLogRecPtr lsn() const { return BufferGetLSNAtomic(buffer()); }
 
   // Gives up the lock and keeps the pin.
   PinnedBlock unlock();
@@ -114,5 +113,6 @@ uint32_t crc32c(Bytes bytes);
 
 [[noreturn]] void raise_corrupted(Relation index, const std::string& detail);
 [[noreturn]] void raise_wrong_owner(Relation index, BlockNumber block);
+[[noreturn]] void raise_recovery_conflict(Relation index);
 
 }  // namespace winnow

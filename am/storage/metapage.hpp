@@ -60,7 +60,6 @@ class LockedMetapage {
   Metapage& operator*() { return copy_; }
   Metapage* operator->() { return &copy_; }
   const Metapage* operator->() const { return &copy_; }
-  XLogRecPtr lsn() const { return block_.lsn(); }
 
   // Writes the copy back, alone or as the first block of a larger change.
   void store();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/recoverable_error.hpp"
 #include "am/storage/pause_point.hpp"
 #include "columnar/interrupts.hpp"
 
@@ -21,6 +22,14 @@ constexpr uint32_t kMostRequest = 256;
 uint32_t page_checksum(uint32_t number, Bytes payload) {
   while (!payload.empty() && payload.back() == 0) payload = payload.first(payload.size() - 1);
   return crc32c(payload) * (2 * number + 1);
+}
+
+PostgresError recovery_conflict(Relation index) {
+  try {
+    raise_recovery_conflict(index);
+  } catch (const PostgresError& error) {
+    return error;
+  }
 }
 
 template <class Visit>
@@ -65,12 +74,10 @@ void StoredFile::write(ByteWriter& out) const {
   write_extents(out, extents_);
 }
 
-StoredFile StoredFile::read(ByteReader& in, XLogRecPtr listed_at) {
+StoredFile StoredFile::read(ByteReader& in) {
   const Owner owner{in.get_varint()};
   const auto checksum = in.get<uint32_t>();
-  StoredFile file(owner, checksum, read_extents(in));
-  file.listed_at_ = listed_at;
-  return file;
+  return {owner, checksum, read_extents(in)};
 }
 
 BlockNumber StoredFile::block_of(PageNo number) const {
@@ -83,21 +90,13 @@ BlockNumber StoredFile::block_of(PageNo number) const {
 
 void StoredFile::copy_page(Relation index, PageNo number, uint8_t* into) const {
   const BlockNumber block = block_of(number);
-  const LockedBlock page(index, block, LockedBlock::Mode::Read);
-  if (page.image().owner() == owner_) {
+  if (const LockedBlock page(index, block, LockedBlock::Mode::Read);
+      page.image().owner() == owner_) {
     memcpy(into, page.image().payload(), kPageBytes);
     return;
   }
-  // Only replay reuses a block under a reader. The owners' order does not tell that from damage,
-  // since a long merge takes blocks that younger files have given up.
-  if (!TransactionStartedDuringRecovery() || page.lsn() <= listed_at_) {
-    raise_wrong_owner(index, block);
-  }
-  WINNOW_RAISE(errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-               errmsg("canceling statement due to conflict with recovery"),
-               errdetail("The primary has reused pages of index \"%s\" that the query needs.",
-                         RelationGetRelationName(index)),
-               errhint("Repeat the query, or turn hot_standby_feedback on."));
+  if (!TransactionStartedDuringRecovery()) raise_wrong_owner(index, block);
+  throw_recoverable(BlockReused{recovery_conflict(index), index, block, owner_, page_count()});
 }
 
 void StoredFile::append(Extent extent) {

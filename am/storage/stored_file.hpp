@@ -9,8 +9,14 @@
 
 namespace winnow {
 
-// In place of an LSN, for a file whose blocks cannot pass to another while it is read.
-inline constexpr XLogRecPtr kNeverReused = UINT64_MAX;
+// Recoverable. On a standby, a block of the file has another owner: replay has given it away, unless
+// the index is damaged.
+struct BlockReused : PostgresError {
+  Relation index;
+  BlockNumber block;
+  Owner file;
+  uint32_t file_pages;
+};
 
 // Made by default, it is no file.
 class StoredFile {
@@ -21,8 +27,7 @@ class StoredFile {
   FileAddress address() const;
 
   void write(ByteWriter& out) const;
-  // `listed_at` is the LSN of the metapage that led to this description.
-  static StoredFile read(ByteReader& in, XLogRecPtr listed_at);
+  static StoredFile read(ByteReader& in);
 
   explicit operator bool() const { return owner_ != Owner::None; }
   Owner owner() const { return owner_; }
@@ -33,7 +38,7 @@ class StoredFile {
   // Throws IndexCorrupted for a page that the file does not have.
   BlockNumber block_of(PageNo number) const;
 
-  // Copies a page's kPageBytes under its lock, and checks its owner.
+  // Copies a page's kPageBytes under its lock, and checks its owner. May throw BlockReused.
   void copy_page(Relation index, PageNo number, uint8_t* into) const;
 
  private:
@@ -44,7 +49,6 @@ class StoredFile {
 
   Owner owner_ = Owner::None;
   uint32_t checksum_ = 0;  // the sum of page_checksum() over its pages
-  XLogRecPtr listed_at_ = kNeverReused;
   std::vector<Extent> extents_;
   std::vector<uint32_t> ends_;  // the number of the page after each extent
 };

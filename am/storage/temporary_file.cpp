@@ -16,7 +16,7 @@ constexpr uint32_t kUnwritten = UINT32_MAX;
 
 TemporaryFile::TemporaryFile() : file_(pg_call([] { return BufFileCreateTemp(false); })) {}
 
-// Closing cannot fail: nothing is left to flush once a page has been read back.
+// Closing cannot fail: write() leaves nothing to flush.
 TemporaryFile::~TemporaryFile() {
   if (may_release_resources()) BufFileClose(file_);
 }
@@ -30,7 +30,10 @@ void TemporaryFile::write(PageNo number, Bytes bytes) {
   std::array<uint8_t, BLCKSZ> block{};
   std::copy(bytes.begin(), bytes.end(), block.begin());
   seek(written_);
-  pg_call([&] { BufFileWrite(file_, block.data(), block.size()); });
+  pg_call([&] {
+    BufFileWrite(file_, block.data(), block.size());
+    (void)BufFileRead(file_, block.data(), 0);  // BufFile has no other way to flush
+  });
   positions_.at(static_cast<size_t>(number)) = written_++;
 }
 

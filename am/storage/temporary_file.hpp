@@ -1,4 +1,4 @@
-// A file of logical pages in PostgreSQL's temporary space, for what a build has yet to merge.
+// A file of logical pages in PostgreSQL's temporary space.
 #pragma once
 
 #include "am/pg/boundary.hpp"

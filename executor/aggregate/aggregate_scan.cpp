@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "am/storage/pause_point.hpp"
 #include "text/index/counters.hpp"
 
 extern "C" {
@@ -67,7 +68,8 @@ void AggregateScan::start() {
     PredicateLockRelation(context_.table, snapshot);
     pgstat_count_index_scan(context_.index);
   });
-  visible_ = std::make_shared<VisibleDocs>(context_.table, context_.index, snapshot);
+  visible_ = std::make_shared<VisibleDocs>(context_.table, context_.index, snapshot,
+                                           retries_.pages_to_copy());
   if (max_known_bytes_) {
     work_.known = std::make_unique<KnownMatches>(where().filter(), visible_, *max_known_bytes_);
   }
@@ -88,12 +90,18 @@ void AggregateScan::finish() {
   visible_.reset();
 }
 
-void AggregateScan::restart() {
+void AggregateScan::rewind() {
+  held_.reset();
   work_.known.reset();
   finish();
   started_ = false;
   next_empty_set_ = 0;
-  pages_.reset();
+  next_claimed_ = 0;
+}
+
+void AggregateScan::restart() {
+  rewind();
+  claimed_.clear();
 }
 
 void AggregateScan::leave() {
@@ -109,21 +117,28 @@ void AggregateScan::leave() {
 }
 
 bool AggregateScan::claim_pages() {
-  if (shared_ == nullptr) {
-    if (pages_) return false;
-    pages_ = {0, kEndOfPages};
-    return true;
+  if (next_claimed_ == claimed_.size()) {
+    if (shared_ == nullptr) {
+      if (!claimed_.empty()) return false;
+      claimed_.push_back({0, kEndOfPages});
+    } else {
+      const uint64_t share = pg_atomic_fetch_add_u32(&shared_->next_share, 1);
+      if (share >= shared_->share_count) return false;
+      const uint64_t first = share * shared_->share_pages;
+      const bool is_last = share + 1 == shared_->share_count;
+      claimed_.push_back({first, is_last ? kEndOfPages : first + shared_->share_pages});
+    }
   }
-  const uint64_t share = pg_atomic_fetch_add_u32(&shared_->next_share, 1);
-  if (share >= shared_->share_count) return false;
-  const uint64_t first = share * shared_->share_pages;
-  pages_ = {first, share + 1 == shared_->share_count ? kEndOfPages : first + shared_->share_pages};
+  pages_ = claimed_[next_claimed_++];
   return true;
 }
 
 // Moves to the next segment that has docs on the claimed pages.
 bool AggregateScan::next_run() {
-  if (run_) ++counters_[run_->was_skipped() ? kSegmentsSkipped : kSegmentsSearched];
+  if (run_) {
+    ++counters_[run_->was_skipped() ? kSegmentsSkipped : kSegmentsSearched];
+    pause_point("aggregate: segment done");
+  }
   run_.reset();
   const std::span<const Segment> segments = visible_->index().segments();
   while (!segments.empty()) {
@@ -137,8 +152,8 @@ bool AggregateScan::next_run() {
       return page >= kEndOfPages ? segment.doc_count()
                                  : directory.first_doc_from(static_cast<uint32_t>(page));
     };
-    const DocId first = first_doc_from(pages_->first);
-    const DocId end = first_doc_from(pages_->end);
+    const DocId first = first_doc_from(pages_.first);
+    const DocId end = first_doc_from(pages_.end);
     if (first >= end) continue;
     run_.emplace(context_, work_, *visible_, next_segment_ - 1, first, end);
     return true;
@@ -205,9 +220,24 @@ bool AggregateScan::next_row() {
   return is_first;
 }
 
+// On a standby no row is returned until all are found, since a partial row cannot be taken back.
+bool AggregateScan::next_held_row() {
+  const auto find_all = [&] {
+    held_.emplace(context_.node->ss_ScanTupleSlot);
+    while (next_row()) {
+      held_->add();
+      ResetExprContext(context_.node->ps.ps_ExprContext);
+    }
+  };
+  while (!held_) {
+    if (!retries_.attempt(find_all)) rewind();
+  }
+  return held_->next();
+}
+
 bool AggregateScan::next() {
   const PostingCounters before = posting_counters;
-  const bool found = next_row();
+  const bool found = reads_on_standby() ? next_held_row() : next_row();
   counters_[kBlocksOpened] += posting_counters.blocks_opened - before.blocks_opened;
   counters_[kBlocksDecoded] += posting_counters.blocks_decoded - before.blocks_decoded;
   return found;

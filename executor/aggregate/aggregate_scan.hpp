@@ -5,6 +5,8 @@
 #include <deque>
 #include <optional>
 
+#include "am/index/standby_retries.hpp"
+#include "executor/aggregate/held_rows.hpp"
 #include "executor/aggregate/segment_run.hpp"
 #include "executor/filter/filter_state.hpp"
 
@@ -66,6 +68,8 @@ class AggregateScan {
   };
 
   bool next_row();
+  bool next_held_row();
+  void rewind();
   void start();
   void finish();
   bool next_partial_row(TupleTableSlot* row);
@@ -85,11 +89,15 @@ class AggregateScan {
 
   bool started_ = false;
   int next_empty_set_ = 0;
-  std::optional<PageRange> pages_;
+  std::vector<PageRange> claimed_;  // which a retry goes through again
+  size_t next_claimed_ = 0;
+  PageRange pages_{};
   size_t next_segment_ = 0;
   std::optional<size_t> max_known_bytes_;
   std::shared_ptr<VisibleDocs> visible_;
   std::optional<SegmentRun> run_;
+  StandbyRetries retries_;
+  std::optional<HeldRows> held_;
 };
 
 }  // namespace winnow

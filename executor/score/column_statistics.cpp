@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "am/index/standby_retries.hpp"
 #include "am/pg/context_local.hpp"
 #include "am/segment/ranking.hpp"
 
@@ -48,19 +49,23 @@ void ColumnStatistics::load(std::span<const std::string_view> terms, ScannedInde
   if (has_totals_ && missing.empty()) return;
 
   FieldStatistics totals;
+  std::vector<uint64_t> found;
   for (const StatisticsSource& source : sources_) {
+    // On a standby it may be cut short, so it changes nothing until it has read all.
     const auto add = [&](const IndexSnapshot& index) {
+      FieldStatistics sum = totals;
+      found.assign(missing.size(), 0);
       for (const Segment& segment : index.segments()) {
         check_interrupts();
-        add_field_statistics(segment, source.field, totals);
-        for (auto& [term, docs] : missing) {
-          docs += winnow::doc_frequency(segment, source.field, term);
+        add_field_statistics(segment, source.field, sum);
+        for (auto docs = found.begin(); const auto& entry : missing) {
+          *docs++ += winnow::doc_frequency(segment, source.field, entry.first);
         }
       }
+      totals = sum;
+      for (auto docs = found.begin(); auto& entry : missing) entry.second += *docs++;
     };
-    if (source.index == scanned.oid) {
-      add(*scanned.snapshot);
-    } else {
+    if (source.index != scanned.oid || !StandbyRetries().attempt([&] { add(*scanned.snapshot); })) {
       read_source(source, add);
     }
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "text/search/expansion_walk.hpp"
+
 extern "C" {
 #include "nodes/pg_list.h"
 #include "utils/lsyscache.h"
@@ -84,6 +86,22 @@ const WeightedQuery& ScoreQuery::weighted() {
     if (columns_[field] != nullptr) columns_[field]->load(terms[field], scanned_);
   }
   return weighted_.emplace(std::move(query), static_cast<Statistics&>(*this));
+}
+
+void ScoreQuery::read_expansions(const WeightedQuery::Node& node) {
+  check_recursion();
+  for (const WeightedQuery::Node& part : node.must) read_expansions(part);
+  for (const WeightedQuery::Node& part : node.should) read_expansions(part);
+  const Query& leaf = *node.query;
+  if (leaf.kind != Query::Kind::Prefix && leaf.kind != Query::Kind::Fuzzy &&
+      leaf.kind != Query::Kind::Regex) {
+    return;
+  }
+  for (const Segment& segment : scanned_.snapshot->segments()) {
+    for_each_expansion(
+        segment.terms(leaf.field), weighted().matcher().expansion(leaf),
+        [&](const TermCursor& term, uint32_t) { doc_frequency(leaf.field, term.term()); });
+  }
 }
 
 }  // namespace winnow

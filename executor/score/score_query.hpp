@@ -24,12 +24,17 @@ class ScoreQuery final : private Statistics {
   // Reads the statistics. Nothing may be added afterwards.
   const WeightedQuery& weighted();
 
+  // Reads now the frequencies of all the terms in the scanned index that a prefix, a fuzzy word or
+  // a pattern stands for. Otherwise each is read when it is first needed.
+  void read_expansions() { read_expansions(weighted().root()); }
+
  private:
   FieldStatistics field(uint16_t field) override { return columns_[field]->totals(); }
   uint64_t doc_frequency(uint16_t field, std::string_view term) override {
     return columns_[field]->doc_frequency(term, scanned_);
   }
 
+  void read_expansions(const WeightedQuery::Node& node);
   void prepare_leaves(Query& query, std::vector<std::vector<std::string_view>>& terms) const;
 
   MemoryContext statement_;

@@ -6,6 +6,7 @@
 
 #include "am/index/dictionary_check.hpp"
 #include "am/index/precedence.hpp"
+#include "am/index/standby_retries.hpp"
 #include "am/values/index_columns.hpp"
 #include "executor/score/score_call.hpp"
 
@@ -130,7 +131,9 @@ void read_source(const StatisticsSource& source,
   const BriefRelation table(source.table);  // first, as every command that locks both does
   if (!table) return;
   const BriefRelation index(source.index);
-  if (index) read(IndexSnapshot(index.get()));
+  if (!index) return;
+  StandbyRetries retries;
+  retries.repeat([&] { read(IndexSnapshot(index.get(), retries.pages_to_copy())); });
 }
 
 }  // namespace winnow

@@ -26,7 +26,8 @@ std::vector<StatisticsSource> find_statistics_sources(Oid table, const char* col
 bool may_have_statistics(Oid table, const char* column);
 
 // Holds the locks only meanwhile, so that the partitions which a query does not read cost it none.
-// Does nothing if the index has since been dropped.
+// Does nothing if the index has since been dropped. On a standby `read` may be cut short, and
+// called again.
 void read_source(const StatisticsSource& source,
                  const std::function<void(const IndexSnapshot&)>& read);
 

@@ -24,7 +24,7 @@ class HitStream {
   virtual void close() {}
 };
 
-// Segment by segment, each in TID order.
+// In the order of a MatchStream.
 std::unique_ptr<HitStream> unordered_hits(const Search& search);
 
 // In the search's order. `expected` is how many are likely to be read, or 0 for all.

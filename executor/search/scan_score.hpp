@@ -28,6 +28,7 @@ class ScanScore {
 
   // If it comes from the index.
   const WeightedQuery& query() { return query_->weighted(); }
+  void read_expansions() { query_->read_expansions(); }
   float of_doc(uint32_t segment, DocId doc);
 
   // If not. The scan tuple must have its spare columns.

@@ -44,9 +44,9 @@ const IndexSnapshot& SearchScan::open_snapshot() {
     Snapshot snapshot = node_->ps.state->es_snapshot;
     pg_call([&] { PredicateLockRelation(index_, snapshot); });
     if (expressions_.empty()) {
-      snapshot_.emplace(index_);
+      snapshot_.emplace(index_, retries_.pages_to_copy());
     } else {
-      visible_.emplace(node_->ss_currentRelation, index_, snapshot);
+      visible_.emplace(node_->ss_currentRelation, index_, snapshot, retries_.pages_to_copy());
     }
   }
   return snapshot_ ? *snapshot_ : visible_->index();
@@ -76,6 +76,16 @@ void SearchScan::start(TopKAlgorithm algorithm) {
     floor_ = &ScoreFloor::of(node_->ps.state, plan_.floor_id, rows);
   }
 
+  // A retry must not find other statistics. A top-k reads those that it needs for its first batch.
+  if (reads_on_standby() &&
+      (rows == 0 || plan_.keys == NIL || ordering_[0].kind != SortKey::Kind::Score)) {
+    for (ScanScore& score : scores_) {
+      if (score.comes_from_index()) score.read_expansions();
+    }
+  }
+  // Bounds on scores assume that no segment is newer than the statistics.
+  if (retries_.has_retried()) algorithm = TopKAlgorithm::Exhaustive;
+
   dead_.emplace(node_->ss_currentRelation, node_->ps.state->es_snapshot, snapshot);
   const Search search{.segments = snapshot.segments(),
                       .filter = filter,
@@ -90,6 +100,20 @@ void SearchScan::start(TopKAlgorithm algorithm) {
                       .least_score = floor_ != nullptr ? floor_->value() : 0,
                       .counters = counters_};
   hits_ = plan_.keys == NIL ? unordered_hits(search) : ordered_hits(search, rows);
+  pass_returned_rows();
+}
+
+// After a retry the rows come in the same order as before. The exception is a score whose
+// statistics had to be read again, and have changed.
+void SearchScan::pass_returned_rows() {
+  RowDigest passed;
+  while (passed.count < returned_.count) {
+    check_interrupts();
+    const FoundDoc* hit = next_visible();
+    if (hit == nullptr) break;
+    passed.add(hit->tid);
+  }
+  if (passed != returned_) raise_recovery_conflict(index_);
 }
 
 uint64_t SearchScan::expected_rows() {
@@ -114,8 +138,16 @@ TupleTableSlot* SearchScan::next(TopKAlgorithm algorithm) {
 
   const PostingCounters before = posting_counters;
   const bool is_first = !hits_;
-  if (is_first) start(algorithm);
-  if (next_row()) {
+  bool found = false;
+  const auto read_on = [&] {
+    if (!hits_) start(algorithm);
+    found = next_row();
+  };
+  while (!retries_.attempt(read_on)) {
+    if (floor_ != nullptr) floor_->abandon();
+    drop_docs();
+  }
+  if (found) {
     if (is_first && floor_ != nullptr) raise_floor();
   } else {
     stop();
@@ -139,15 +171,20 @@ void SearchScan::raise_floor() {
   floor_->add(hits_->batch());
 }
 
-bool SearchScan::next_row() {
+const FoundDoc* SearchScan::next_visible() {
   while (const FoundDoc* hit = hits_->next()) {
-    if (rows_.fetch(hit->tid)) {
-      add_scores(*hit);
-      return true;
-    }
+    if (rows_.fetch(hit->tid)) return hit;
     check_interrupts();
   }
-  return false;
+  return nullptr;
+}
+
+bool SearchScan::next_row() {
+  const FoundDoc* hit = next_visible();
+  if (hit == nullptr) return false;
+  add_scores(*hit);
+  returned_.add(hit->tid);
+  return true;
 }
 
 void SearchScan::add_scores(const FoundDoc& hit) {
@@ -166,6 +203,7 @@ void SearchScan::add_scores(const FoundDoc& hit) {
 void SearchScan::restart() {
   if (floor_ != nullptr) floor_->abandon();
   stop();
+  returned_ = {};
 }
 
 void SearchScan::stop() {
@@ -181,13 +219,17 @@ void SearchScan::release_idle_pages() {
   if (VisibleDocs* visible = visible_docs()) visible->release_idle_pages();
 }
 
-void SearchScan::close() {
+void SearchScan::drop_docs() {
   stop();
-  rows_.close();
   dead_.reset();
   snapshot_.reset();
   visible_.reset();
   known_.reset();
+}
+
+void SearchScan::close() {
+  drop_docs();
+  rows_.close();
   next_known_.reset();
 }
 

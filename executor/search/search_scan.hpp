@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "am/index/standby_retries.hpp"
 #include "executor/filter/filter_state.hpp"
 #include "executor/search/hit_stream.hpp"
 #include "text/index/counters.hpp"
@@ -41,14 +42,29 @@ class SearchScan {
   bool scored_rows() const { return scored_rows_; }
 
  private:
+  // Stands for a sequence of rows.
+  struct RowDigest {
+    void add(Tid tid) {
+      ++count;
+      hash = (hash + tid.value()) * 0x9E3779B97F4A7C15;
+    }
+    bool operator==(const RowDigest&) const = default;
+
+    uint64_t count = 0;
+    uint64_t hash = 0;
+  };
+
   VisibleDocs* visible_docs();
   const IndexSnapshot& open_snapshot();
   void start(TopKAlgorithm algorithm);
   uint64_t expected_rows();
   void raise_floor();
+  void pass_returned_rows();
+  const FoundDoc* next_visible();
   bool next_row();
   void add_scores(const FoundDoc& hit);
   void stop();
+  void drop_docs();
   void release_idle_pages();
 
   ScanState* node_;
@@ -73,6 +89,8 @@ class SearchScan {
   std::unique_ptr<HitStream> hits_;  // null before the start and after the end
   ScoreFloor* floor_ = nullptr;
   bool finished_ = false;
+  StandbyRetries retries_;
+  RowDigest returned_;  // since the last restart()
 
   SearchCounters counters_;
   PostingCounters postings_;

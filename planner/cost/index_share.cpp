@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/index/snapshot.hpp"
+#include "am/index/standby_retries.hpp"
 
 extern "C" {
 #include "access/genam.h"
@@ -41,7 +42,8 @@ std::optional<Selectivity> share_of_docs(const UsableIndex& index, const Filter&
   // An index is read only under a snapshot, which keeps its pages from being reused.
   if (!ActiveSnapshotSet()) return std::nullopt;
   Relation relation = pg_call([&] { return index_open(index.info->indexoid, NoLock); });
-  const std::optional<Selectivity> share = sample_segments(relation, filter, max_segments);
+  std::optional<Selectivity> share;
+  StandbyRetries().repeat([&] { share = sample_segments(relation, filter, max_segments); });
   pg_call([&] { index_close(relation, NoLock); });
   return share;
 }
