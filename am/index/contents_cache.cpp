@@ -1,6 +1,7 @@
 #include "am/index/contents_cache.hpp"
 
 #include <algorithm>
+#include <list>
 #include <unordered_map>
 
 #include "am/index/pending_list.hpp"
@@ -8,13 +9,18 @@
 #include "am/pg/versions.hpp"
 
 extern "C" {
+#include "access/xact.h"
+#include "utils/inval.h"
 #include "utils/rel.h"
 }
 
 namespace winnow {
 namespace {
 
+// Past this size it keeps only what the last statements used. A hard limit would make a query over
+// more partitions than fit evict each just before the next query needs it.
 constexpr size_t kCacheBytes = size_t{32} << 20;
+constexpr uint64_t kRecentStatements = 100;
 
 // Each pending segment has at least this many times the bytes of the next, so there are few of them
 // and a new row is indexed again only a few times.
@@ -23,16 +29,45 @@ constexpr size_t kSmallestPendingSegment = 2048;
 
 // The build id alone is not enough: SET TABLESPACE copies it, and the copy may be rolled back.
 struct CachedIndex {
-  Oid tablespace = InvalidOid;
-  Oid file_number = InvalidOid;
+  Oid index = InvalidOid;
+  std::pair<Oid, Oid> file;
   std::shared_ptr<const IndexContents> contents;
   size_t bytes = 0;
-  uint64_t last_use = 0;
+  uint64_t needed_until = 0;  // a count of `statements`
 };
 
-std::unordered_map<Oid, CachedIndex> cache;
+std::list<CachedIndex> cache;  // the most recently used first
+std::unordered_map<Oid, std::list<CachedIndex>::iterator> by_index;
 size_t cached_bytes = 0;
-uint64_t uses = 0;
+uint64_t statements = 0;  // that have used the cache
+TimestampTz statement_start = 0;
+
+void erase(Oid index) {
+  if (const auto entry = by_index.extract(index)) {
+    cached_bytes -= entry.mapped()->bytes;
+    cache.erase(entry.mapped());
+  }
+}
+
+void evict() {
+  while (cached_bytes > kCacheBytes && cache.back().needed_until <= statements) {
+    erase(cache.back().index);
+  }
+}
+
+// The index may have been dropped, and one statement can drop any number.
+void offer_for_eviction(Datum /*argument*/, Oid index) {
+  const auto found = by_index.find(index);
+  if (found == by_index.end()) return;
+  found->second->needed_until = 0;
+  cache.splice(cache.end(), cache, found->second);
+}
+
+void count_statement() {
+  if (statements == 0) pg_call([] { CacheRegisterRelcacheCallback(offer_for_eviction, 0); });
+  const TimestampTz start = GetCurrentStatementStartTimestamp();
+  if (std::exchange(statement_start, start) != start || statements == 0) ++statements;
+}
 
 size_t memory_used(const IndexContents& contents) {
   size_t bytes = sizeof contents;
@@ -40,36 +75,30 @@ size_t memory_used(const IndexContents& contents) {
     bytes += segment->top->memory_used() + (segment->deleted ? segment->deleted->memory_used() : 0);
   }
   for (const auto& segment : contents.pending) {
-    bytes += segment->top->memory_used() + segment->rows.size() +
-             segment->file.page_count() * kPageBytes;
+    bytes += segment->top->memory_used() + segment->file.page_count() * kPageBytes;
   }
   return bytes;
 }
 
 std::shared_ptr<const IndexContents> recall(Relation index, uint64_t build_id) {
-  const auto found = cache.find(RelationGetRelid(index));
-  if (found == cache.end()) return nullptr;
-  CachedIndex& cached = found->second;
-  cached.last_use = ++uses;
+  const auto found = by_index.find(RelationGetRelid(index));
+  if (found == by_index.end()) return nullptr;
+  CachedIndex& cached = *found->second;
+  cached.needed_until = statements + kRecentStatements;
+  cache.splice(cache.begin(), cache, found->second);
   const bool same =
-      std::pair(cached.tablespace, cached.file_number) == WINNOW_RELATION_FILE(index) &&
-      cached.contents->meta.build_id == build_id;
+      cached.file == WINNOW_RELATION_FILE(index) && cached.contents->meta.build_id == build_id;
   return same ? cached.contents : nullptr;
 }
 
 void remember(Relation index, std::shared_ptr<const IndexContents> contents) {
-  const auto [tablespace, file_number] = WINNOW_RELATION_FILE(index);
   const size_t bytes = memory_used(*contents);
-  CachedIndex& cached = cache[RelationGetRelid(index)];
-  cached_bytes += bytes - cached.bytes;
-  cached = {tablespace, file_number, std::move(contents), bytes, ++uses};
-  while (cached_bytes > kCacheBytes && cache.size() > 1) {
-    const auto oldest = std::min_element(cache.begin(), cache.end(), [](auto& a, auto& b) {
-      return a.second.last_use < b.second.last_use;
-    });
-    cached_bytes -= oldest->second.bytes;
-    cache.erase(oldest);
-  }
+  std::list<CachedIndex> entry{{RelationGetRelid(index), WINNOW_RELATION_FILE(index),
+                                std::move(contents), bytes, statements + kRecentStatements}};
+  erase(RelationGetRelid(index));
+  by_index.emplace(RelationGetRelid(index), entry.begin());
+  cache.splice(cache.begin(), entry);
+  cached_bytes += bytes;
 }
 
 std::vector<std::shared_ptr<const LoadedSegment>> load_segments(Relation index, SegmentList list,
@@ -97,61 +126,72 @@ std::vector<std::shared_ptr<const LoadedSegment>> load_segments(Relation index, 
   return segments;
 }
 
-void add_pending_segment(IndexContents& contents, std::vector<uint8_t> rows) {
-  auto& pending = contents.pending;
-  while (!pending.empty() && pending.back()->rows.size() <
-                                 std::max(kPendingRatio * rows.size(), kSmallestPendingSegment)) {
-    rows.insert(rows.begin(), pending.back()->rows.begin(), pending.back()->rows.end());
+// Drops the segments whose rows are to be indexed again with the new ones, [from, tail), and returns
+// where they start.
+uint64_t absorb_small_segments(std::vector<std::shared_ptr<PendingSegment>>& pending, uint64_t from,
+                               uint64_t tail) {
+  while (from < tail && !pending.empty() &&
+         from - pending.back()->start <
+             std::max<uint64_t>(kPendingRatio * (tail - from), kSmallestPendingSegment)) {
+    from = pending.back()->start;
     pending.pop_back();
   }
+  return from;
+}
+
+void add_pending_segment(IndexContents& contents, uint64_t start, Bytes rows) {
   const Schema& schema = contents.columns->schema;
   SegmentBuilder builder(schema);
   add_pending_rows(builder, rows);
   auto segment = std::make_shared<PendingSegment>();
+  segment->start = start;
   segment->top = read_top(segment->file, builder.finish(segment->file), schema);
-  segment->rows = std::move(rows);
-  pending.push_back(std::move(segment));
+  contents.pending.push_back(std::move(segment));
 }
 
 }  // namespace
 
 GuardedContents current_contents(Relation index) {
+  count_statement();
   LockedMetapage meta(index, LockedBlock::Mode::Read);
   std::shared_ptr<const IndexContents> old = recall(index, meta->build_id);
   const bool same_list = old && old->meta.segment_list.owner == meta->segment_list.owner;
   const bool same_head = old && old->meta.pending.head == meta->pending.head;
   if (same_list && same_head && old->meta.pending.tail == meta->pending.tail &&
       old->meta.deletion_counter == meta->deletion_counter) {
-    return {std::move(old), {index, meta.unlock()}};
+    ReaderGuard guard(index, meta.unlock());
+    evict();
+    return {std::move(old), std::move(guard)};
   }
 
   // Only copying happens under the lock, which keeps writers waiting.
   SegmentList list;
   if (!same_list) list = SegmentList::read(index, meta);
-  std::vector<uint8_t> rows =
-      read_pending_rows(index, meta, same_head ? old->meta.pending.tail : meta->pending.head);
+  auto contents = std::make_shared<IndexContents>();
+  uint64_t start = meta->pending.head;
+  if (same_head) {
+    contents->pending = old->pending;
+    start = absorb_small_segments(contents->pending, old->meta.pending.tail, meta->pending.tail);
+  }
+  const std::vector<uint8_t> rows = read_pending_rows(index, meta, start);
   ReaderGuard guard(index, meta.unlock());
 
   if (!old) warn_if_analysis_drifted(index, meta->analysis);
-  auto contents = std::make_shared<IndexContents>();
   contents->meta = *meta;
   contents->columns = old ? old->columns : IndexColumns::of(index);
   contents->segments =
       same_list ? old->segments
                 : load_segments(index, std::move(list), old.get(), contents->columns->schema);
-  if (same_head) contents->pending = old->pending;
-  if (!rows.empty()) add_pending_segment(*contents, std::move(rows));
+  if (!rows.empty()) add_pending_segment(*contents, start, rows);
   remember(index, contents);
+  evict();
   return {std::move(contents), std::move(guard)};
 }
 
-void forget_contents(Relation index) {
-  if (const auto entry = cache.extract(RelationGetRelid(index)))
-    cached_bytes -= entry.mapped().bytes;
-}
+void forget_contents(Relation index) { erase(RelationGetRelid(index)); }
 
 void forget_verdicts() {
-  for (const auto& [index, cached] : cache) {
+  for (const CachedIndex& cached : cache) {
     for (const auto& segment : cached.contents->segments) segment->verdicts->clear();
   }
 }

@@ -20,7 +20,7 @@ struct LoadedSegment {
 
 // A stretch of the pending list, indexed in memory.
 struct PendingSegment {
-  std::vector<uint8_t> rows;
+  uint64_t start;  // its position in the stream
   MemoryFile file;
   std::shared_ptr<const SegmentTop> top;
 };

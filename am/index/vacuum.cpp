@@ -10,6 +10,7 @@
 
 extern "C" {
 #include "commands/vacuum.h"
+#include "miscadmin.h"
 }
 
 namespace winnow {
@@ -105,6 +106,12 @@ void report_contents(Relation index, IndexBulkDeleteResult& stats) {
   stats.pages_deleted = static_cast<BlockNumber>(list.retired_block_count());
 }
 
+// As GIN does. A small table may never be vacuumed, and every connection would index all its rows.
+void seal_after_analyze(Relation index) {
+  seal_pending_list(SealLock(index));
+  if (merge_need(index, MergeAppetite::Normal) != MergeNeed::None) request_background_merge(index);
+}
+
 // The rows of a few rolled back inserts must not make a primary that only inserts cut its file.
 ShrinkCause shrink_cause(const IndexBulkDeleteResult& stats) {
   if (stats.tuples_removed == 0) return ShrinkCause::Inserts;
@@ -129,7 +136,10 @@ IndexBulkDeleteResult* delete_dead_docs(IndexVacuumInfo* info, IndexBulkDeleteRe
 }
 
 IndexBulkDeleteResult* finish_vacuum(IndexVacuumInfo* info, IndexBulkDeleteResult* stats) {
-  if (info->analyze_only) return stats;
+  if (info->analyze_only) {
+    if (MyBackendType == B_AUTOVAC_WORKER) pg_entry([&] { seal_after_analyze(info->index); });
+    return stats;
+  }
   stats = or_new(stats);
   pg_entry([&] {
     const MergeLock lock(info->index);
