@@ -4,6 +4,7 @@
 #include <list>
 #include <unordered_map>
 
+#include "am/index/deleted_docs.hpp"
 #include "am/index/pending_list.hpp"
 #include "am/index/segment_verdicts.hpp"
 #include "am/pg/versions.hpp"
@@ -112,7 +113,8 @@ std::vector<std::shared_ptr<const LoadedSegment>> load_segments(Relation index, 
   PagePool pool(index);
   for (SegmentEntry& entry : list.segments) {
     std::shared_ptr<const LoadedSegment> segment = known[entry.id()];
-    if (!segment || segment->entry.deleted_file.owner() != entry.deleted_file.owner()) {
+    if (!segment || segment->entry.deleted_file.owner() != entry.deleted_file.owner() ||
+ segment->entry.deleted_count != entry.deleted_count) {
       FileReader reader(pool, entry.file);
       auto top = segment ? segment->top : read_top(reader, entry.summary, schema);
       auto deleted = read_deleted_docs(index, entry);
@@ -143,6 +145,7 @@ void add_pending_segment(IndexContents& contents, uint64_t start, Bytes rows) {
   const Schema& schema = contents.columns->schema;
   SegmentBuilder builder(schema);
   add_pending_rows(builder, rows);
+  if (builder.row_count() == 0) return;
   auto segment = std::make_shared<PendingSegment>();
   segment->start = start;
   segment->top = read_top(segment->file, builder.finish(segment->file), schema);
@@ -156,9 +159,10 @@ GuardedContents current_contents(Relation index) {
   LockedMetapage meta(index, LockedBlock::Mode::Read);
   std::shared_ptr<const IndexContents> old = recall(index, meta->build_id);
   const bool same_list = old && old->meta.segment_list.owner == meta->segment_list.owner;
-  const bool same_head = old && old->meta.pending.head == meta->pending.head;
-  if (same_list && same_head && old->meta.pending.tail == meta->pending.tail &&
-      old->meta.deletion_counter == meta->deletion_counter) {
+  // VACUUM may have deleted pending rows in place.
+  const bool same_head = old && old->meta.pending.head == meta->pending.head &&
+                         old->meta.deletion_counter == meta->deletion_counter;
+  if (same_list && same_head && old->meta.pending.tail == meta->pending.tail) {
     ReaderGuard guard(index, meta.unlock());
     evict();
     return {std::move(old), std::move(guard)};

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "am/index/deleted_docs.hpp"
 #include "am/index/options.hpp"
 #include "am/index/partitions.hpp"
 #include "am/index/pending_list.hpp"
 #include "am/index/reuse.hpp"
+#include "am/pg/recoverable_error.hpp"
 #include "am/storage/pause_point.hpp"
 #include "am/values/index_columns.hpp"
 
@@ -142,7 +144,9 @@ void Interludes::operator()() {
   if (pace_) pace_();
   if (++calls_ % kStepsPerInterlude != 0) return;
   const Owner list = read_metapage(lock_.index()).segment_list.owner;
-  if (std::exchange(seen_list_, list) != list) merge_new_segments();
+  if (std::exchange(seen_list_, list) == list) return;
+  // The job itself may need no room.
+  catch_recoverable<DiskFull>([&] { merge_new_segments(); });
 }
 
 // There is no search for leaks here: it would free what the job has written so far.
@@ -186,7 +190,7 @@ std::vector<SegmentEntry> write_merged(Relation index, std::span<const Segment* 
   for (size_t part = 0; part < parts.count(); ++part) {
     FileWriter writer(index, static_cast<uint32_t>(input_pages / parts.count() / 2), pace);
     if (const auto summary = parts.merge(part, writer)) {
-      outputs.push_back({writer.finish(), *summary});
+      outputs.push_back(finish_segment(writer, *summary));
     }
   }
   return outputs;

@@ -10,6 +10,7 @@ server_sources += files(
   'contents_cache.cpp',
   'ddl.cpp',
   'dead_segments.cpp',
+  'deleted_docs.cpp',
   'dictionary_check.cpp',
   'dictionary_links.cpp',
   'doubtful_pages.cpp',

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "am/index/deleted_docs.hpp"
+#include "am/segment/row.hpp"
 #include "am/storage/pause_point.hpp"
 #include "am/values/index_columns.hpp"
 
@@ -13,6 +15,10 @@ struct RowHeader {
   uint32_t checksum;
 };
 static_assert(sizeof(RowHeader) == 8);
+
+// The top bit of a row's size. It is set by changing one byte, and so one page.
+constexpr uint32_t kDeletedRow = uint32_t{1} << 31;
+constexpr size_t kDeletedRowByte = 3;
 
 static_assert(kPendingListBytes + kLargestPendingRow + 2 * kPageBytes <
               std::tuple_size_v<decltype(PendingListAddress::blocks)> * kPageBytes);
@@ -52,6 +58,34 @@ void advance_head(PendingListAddress& list, uint64_t head) {
   std::rotate(list.blocks.begin(), list.blocks.begin() + slot_at(list, head),
               list.blocks.begin() + list.block_count);
   list.head = head;
+}
+
+// Calls visit(offset, row) on each that is not deleted.
+template <class Visit>
+void for_each_row(Bytes rows, Visit visit) {
+  for (ByteReader in(rows); !in.at_end();) {
+    const size_t offset = rows.size() - in.remaining();
+    const auto header = in.get<RowHeader>();
+    const Bytes row = in.get_bytes(header.size & ~kDeletedRow);
+    check_stored(!row.empty() && crc32c(row) == header.checksum, "a pending row is damaged");
+    if ((header.size & kDeletedRow) == 0) visit(offset, row);
+  }
+}
+
+// The counter moves in the same record. If this VACUUM failed before moving it, the next would find
+// nothing to delete, and backends would keep the row in their caches.
+void mark_deleted(Relation index, uint64_t row_position) {
+  const uint64_t position = row_position + kDeletedRowByte;
+  LockedMetapage meta(index, LockedBlock::Mode::Change);
+  const BlockNumber block = meta->pending.blocks[slot_at(meta->pending, position)];
+  const LockedBlock page(index, block, LockedBlock::Mode::Change);
+  if (page.image().owner() != owner_at(position)) raise_wrong_owner(index, block);
+  ++meta->deletion_counter;
+  meta->format_version = kFormatVersion;
+  BlockChange change(index);
+  meta.store(change);
+  change.edit(page).payload()[position % kPageBytes] |= kDeletedRow >> (8 * kDeletedRowByte);
+  change.commit();
 }
 
 }  // namespace
@@ -94,12 +128,7 @@ std::vector<uint8_t> read_pending_rows(Relation index, const LockedMetapage& met
 }
 
 void add_pending_rows(SegmentBuilder& builder, Bytes rows) {
-  for (ByteReader in(rows); !in.at_end();) {
-    const auto header = in.get<RowHeader>();
-    const Bytes row = in.get_bytes(header.size);
-    check_stored(!row.empty() && crc32c(row) == header.checksum, "a pending row is damaged");
-    builder.add(row);
-  }
+  for_each_row(rows, [&](size_t /*offset*/, Bytes row) { builder.add(row); });
 }
 
 void seal_pending_list(const SealLock& lock, Bytes extra_row) {
@@ -114,13 +143,28 @@ void seal_pending_list(const SealLock& lock, Bytes extra_row) {
   SegmentBuilder builder(IndexColumns::of(index)->schema);
   add_pending_rows(builder, rows);
   if (!extra_row.empty()) builder.add(extra_row);
-  FileWriter writer(index);
-  const SegmentSummary summary = builder.finish(writer);
-
   SegmentList list = read_segment_list(index);
-  list.segments.push_back({writer.finish(), summary});
+  if (builder.row_count() != 0) {
+    FileWriter writer(index);
+    const SegmentSummary summary = builder.finish(writer);
+    list.segments.push_back(finish_segment(writer, summary));
+  }
   pause_point("seal: segment written");
   publish(lock, list, [&](Metapage& changed) { advance_head(changed.pending, end); });
+}
+
+uint64_t delete_pending_rows(const SealLock& lock, const std::function<bool(Tid)>& is_dead) {
+  LockedMetapage meta(lock.index(), LockedBlock::Mode::Read);
+  const uint64_t head = meta->pending.head;
+  const std::vector<uint8_t> rows = read_pending_rows(lock.index(), meta, head);
+  meta.unlock();
+  uint64_t count = 0;
+  for_each_row(rows, [&](size_t offset, Bytes row) {
+    if (!is_dead(RowReader(row).tid())) return;
+    mark_deleted(lock.index(), head + offset);
+    ++count;
+  });
+  return count;
 }
 
 }  // namespace winnow

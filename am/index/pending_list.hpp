@@ -22,10 +22,15 @@ std::optional<size_t> append_pending_row(Relation index, Bytes row);
 // Copies the rows from the stream position `from`, which starts one, to the end of the list.
 std::vector<uint8_t> read_pending_rows(Relation index, const LockedMetapage& meta, uint64_t from);
 
+// Leaves out those that are marked as deleted.
 void add_pending_rows(SegmentBuilder& builder, Bytes rows);
 
 // Turns the rows now in the list, and `extra_row` unless it is empty, into a segment. Writers go on
 // appending meanwhile.
 void seal_pending_list(const SealLock& lock, Bytes extra_row = {});
+
+// For when there is no room for a seal. Asks about each row that is not marked as deleted yet, marks
+// it in place if it is dead, and returns how many were.
+uint64_t delete_pending_rows(const SealLock& lock, const std::function<bool(Tid)>& is_dead);
 
 }  // namespace winnow

@@ -1,5 +1,6 @@
 #include "am/index/range_builder.hpp"
 
+#include "am/index/deleted_docs.hpp"
 #include "am/index/merge.hpp"
 #include "am/segment/merger.hpp"
 
@@ -63,7 +64,7 @@ void RangeBuilder::write_segments() {
     FileWriter writer(index_);
     const SegmentSummary summary = builder_.value().finish(writer);
     builder_.reset();
-    segments_.push_back({writer.finish(), summary});
+    segments_.push_back(finish_segment(writer, summary));
     return;
   }
   if (builder_) spill();

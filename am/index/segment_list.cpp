@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/index/deleted_docs.hpp"
 #include "am/pg/recoverable_error.hpp"
 #include "am/storage/pause_point.hpp"
 
@@ -34,15 +35,48 @@ SegmentEntry read_entry(ByteReader& in) {
   return entry;
 }
 
-SegmentList read_list(Relation index, const FileAddress& address, uint64_t published_xid) {
-  SegmentList list;
-  if (address.owner == Owner::None) return list;
+bool has_deleted_logs(const SegmentList& list) {
+  return std::ranges::any_of(list.segments, [](auto& entry) { return entry.deleted_log.end != 0; });
+}
+
+// An empty list has no bytes.
+std::vector<uint8_t> serialize(const SegmentList& list) {
+  if (list.segments.empty() && list.retired.empty()) return {};
+  ByteWriter out;
+  out.put_varint(list.segments.size());
+  for (const SegmentEntry& entry : list.segments) write_entry(out, entry);
+  out.put_varint(list.retired.size());
+  for (const RetiredBlocks& blocks : list.retired) {
+    out.put_varint(blocks.xid);
+    write_extents(out, blocks.extents);
+  }
+  if (has_deleted_logs(list)) {
+    for (const SegmentEntry& entry : list.segments) {
+      out.put_varint(entry.deleted_log.first);
+      out.put_varint(entry.deleted_log.end - entry.deleted_log.first);
+    }
+  }
+  return {out.bytes().begin(), out.bytes().end()};
+}
+
+FileAddress write_list_file(Relation index, Bytes bytes) {
+  return bytes.empty() ? FileAddress{} : write_whole_file(index, bytes).address();
+}
+
+std::vector<uint8_t> read_list_file(Relation index, const FileAddress& address) {
   std::vector<uint8_t> bytes;
+  if (address.owner == Owner::None) return bytes;
   // The metapage's lock holds replay back, so this is damage even on a standby.
   if (const auto reused = catch_recoverable<BlockReused>(
           [&] { bytes = read_whole_file(index, StoredFile(address)); })) {
     raise_wrong_owner(index, reused->block);
   }
+  return bytes;
+}
+
+SegmentList deserialize(Bytes bytes, uint64_t published_xid) {
+  SegmentList list;
+  if (bytes.empty()) return list;
   ByteReader in(bytes);
   for (uint64_t left = in.get_varint(); left > 0; --left) {
     list.segments.push_back(read_entry(in));
@@ -50,6 +84,12 @@ SegmentList read_list(Relation index, const FileAddress& address, uint64_t publi
   for (uint64_t left = in.get_varint(); left > 0; --left) {
     const uint64_t xid = in.get_varint();
     list.retired.push_back({xid != 0 ? xid : published_xid, read_extents(in)});
+  }
+  if (!in.at_end()) {
+    for (SegmentEntry& entry : list.segments) {
+      entry.deleted_log.first = in.get_varint32();
+      entry.deleted_log.end = entry.deleted_log.first + in.get_varint32();
+    }
   }
   check_stored(in.at_end(), "the segment list is too long");
   return list;
@@ -66,24 +106,20 @@ uint64_t next_xid() {
 }  // namespace
 
 SegmentList SegmentList::read(Relation index, const LockedMetapage& meta) {
-  return read_list(index, meta->segment_list, meta->published_xid);
+  const FileAddress& address = meta->segment_list;
+  if (address.owner == Owner::None || address.extent_count != 0) {
+    return deserialize(read_list_file(index, address), meta->published_xid);
+  }
+  check_stored(crc32c(meta.trailer()) == address.checksum, "the segment list fails its checksum");
+  return deserialize(meta.trailer(), meta->published_xid);
 }
 
 SegmentList SegmentList::read_unpublished(Relation index, const FileAddress& address) {
-  return read_list(index, address, 0);
+  return deserialize(read_list_file(index, address), 0);
 }
 
 FileAddress SegmentList::write(Relation index) const {
-  if (segments.empty() && retired.empty()) return {};
-  ByteWriter out;
-  out.put_varint(segments.size());
-  for (const SegmentEntry& entry : segments) write_entry(out, entry);
-  out.put_varint(retired.size());
-  for (const RetiredBlocks& blocks : retired) {
-    out.put_varint(blocks.xid);
-    write_extents(out, blocks.extents);
-  }
-  return write_whole_file(index, out.bytes()).address();
+  return write_list_file(index, serialize(*this));
 }
 
 std::vector<SegmentEntry>::iterator SegmentList::find(Owner id) {
@@ -93,6 +129,13 @@ std::vector<SegmentEntry>::iterator SegmentList::find(Owner id) {
     throw Error(Error::Kind::Internal, "a segment vanished under the merge lock");
   }
   return found;
+}
+
+void SegmentList::replace(Owner id, SegmentEntry entry) {
+  SegmentEntry& old = *find(id);
+  if (old.id() != entry.id()) retire(old.file);
+  if (old.deleted_file.owner() != entry.deleted_file.owner()) retire(old.deleted_file);
+  old = std::move(entry);
 }
 
 void SegmentList::retire(const StoredFile& file) {
@@ -136,11 +179,18 @@ SegmentList read_segment_list(Relation index) {
 
 void publish(const SealLock& lock, const SegmentList& list,
              const std::function<void(Metapage&)>& also) {
-  FileAddress address = list.write(lock.index());
+  const std::vector<uint8_t> bytes = serialize(list);
+  FileAddress address{};
+  const auto full =
+      catch_recoverable<DiskFull>([&] { address = write_list_file(lock.index(), bytes); });
+  if (full && bytes.size() > kMostTrailerBytes) throw_recoverable(*full);
+  if (full) address = {.owner = new_owner(lock.index()), .checksum = crc32c(bytes)};
   pause_point("publish: list written");
   {
     LockedMetapage meta(lock.index(), LockedBlock::Mode::Change);
     std::swap(meta->segment_list, address);
+    meta.set_trailer(full ? Bytes(bytes) : Bytes());
+    if (full || has_deleted_logs(list)) meta->format_version = kFormatVersion;
     // Read under the lock, this is at least the xmin of everyone who has seen the old list.
     meta->published_xid = next_xid();
     pause_point("publish: id read");
@@ -156,14 +206,6 @@ void publish(const SealLock& lock, const SegmentList& list,
   pause_point("publish: done");
   // A list is only ever read under the metapage's lock, so nobody needs the old one now.
   free_blocks(lock.index(), StoredFile(address).extents());
-}
-
-std::shared_ptr<const DocBitmap> read_deleted_docs(Relation index, const SegmentEntry& entry) {
-  if (entry.deleted_count == 0) return nullptr;
-  auto deleted = std::make_shared<const DocBitmap>(
-      DocBitmap::deserialize(read_whole_file(index, entry.deleted_file), entry.summary.doc_count));
-  check_stored(deleted->cardinality() == entry.deleted_count, "deleted docs are miscounted");
-  return deleted;
 }
 
 std::shared_ptr<const SegmentTop> read_top(PageSource& pages, const SegmentSummary& summary,

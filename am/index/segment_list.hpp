@@ -12,14 +12,23 @@
 
 namespace winnow {
 
+// A range of a file's spare bytes. Those before it have been used, and are never written again.
+struct SpareRange {
+  bool empty() const { return first == end; }
+
+  uint64_t first = 0;
+  uint64_t end = 0;
+};
+
 struct SegmentEntry {
   Owner id() const { return file.owner(); }
   DocId live_count() const { return summary.doc_count - deleted_count; }
 
   StoredFile file;
   SegmentSummary summary;
-  StoredFile deleted_file;  // none while no doc is deleted
-  DocId deleted_count = 0;
+  StoredFile deleted_file;  // may be none
+  DocId deleted_count = 0;  // in that file and in the log
+  SpareRange deleted_log;   // of `file`: the docs that were deleted since, on a full disk
 };
 
 // Blocks that a reader of an older list may still need.
@@ -37,6 +46,9 @@ struct SegmentList {
   // Throws if there is no such segment.
   std::vector<SegmentEntry>::iterator find(Owner id);
 
+  // Retires those of its files that `entry` does not have.
+  void replace(Owner id, SegmentEntry entry);
+
   void retire(const StoredFile& file);
   void retire(const SegmentEntry& segment);
 
@@ -52,13 +64,13 @@ uint64_t doc_count(std::span<const SegmentEntry> segments);
 
 SegmentList read_segment_list(Relation index);
 
-// Makes `list` current, in one WAL record with whatever `also` changes.
+// Makes `list` current, in one WAL record with whatever `also` changes. It needs no disk space
+// unless the list is too long for the metapage.
 void publish(const SealLock& lock, const SegmentList& list,
              const std::function<void(Metapage&)>& also = {});
 
 std::shared_ptr<const SegmentTop> read_top(PageSource& pages, const SegmentSummary& summary,
                                            const Schema& schema);
-std::shared_ptr<const DocBitmap> read_deleted_docs(Relation index, const SegmentEntry& entry);
 
 // A segment as maintenance reads it, past the backend's cache. Hold the merge lock meanwhile.
 class OpenSegment {

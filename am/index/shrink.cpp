@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "am/index/deleted_docs.hpp"
 #include "am/index/pending_list.hpp"
 #include "am/index/reuse.hpp"
 #include "am/storage/pause_point.hpp"
@@ -77,8 +78,8 @@ void copy_pages(Relation index, const StoredFile& from, const StoredFile& to,
   std::array<uint8_t, kPageBytes> payload;
   for (uint32_t number = 0; number < from.page_count(); ++number) {
     check_interrupts();
-    from.copy_page(index, PageNo{number}, payload.data());
-    write_block(index, to.block_of(PageNo{number}), to.owner(), payload);
+    const size_t size = from.copy_page(index, PageNo{number}, payload.data());
+    write_block(index, to.block_of(PageNo{number}), to.owner(), Bytes(payload).first(size));
     pace();
   }
 }
@@ -100,10 +101,18 @@ bool move_last_file(const MergeLock& merge_lock, const MergePacer& pace) {
   pause_point("shrink: room reserved");
   Interludes interludes(merge_lock, list, last.summary.doc_count, pace);
   copy_pages(index, last.*member, copy, std::ref(interludes));
+  SegmentEntry moved = last;
+  moved.*member = copy;
+  if (member == &SegmentEntry::file) {  // whose spare bytes have not been copied
+    if (!last.deleted_log.empty()) {
+      moved = with_deleted_file(index, moved, *read_deleted_docs(index, last));
+    }
+    moved.deleted_log = {};
+  }
   pause_point("shrink: copy written");
   const SealLock lock(index);
   SegmentList current = read_segment_list(index);
-  current.retire(std::exchange((*current.find(last.id())).*member, copy));
+  current.replace(last.id(), std::move(moved));
   publish(lock, current);
   return true;
 }

@@ -1,9 +1,11 @@
 #include "am/index/vacuum.hpp"
 
+#include "am/index/deleted_docs.hpp"
 #include "am/index/merge.hpp"
 #include "am/index/merge_worker.hpp"
 #include "am/index/pending_list.hpp"
 #include "am/index/reuse.hpp"
+#include "am/pg/recoverable_error.hpp"
 #include "am/pg/versions.hpp"
 #include "am/storage/pause_point.hpp"
 #include "am/values/index_columns.hpp"
@@ -32,19 +34,26 @@ struct DeadRows {
   void* argument;
 };
 
-// A segment's new set of deleted docs. There is no file if the set has them all.
-struct Deletion {
-  Owner segment;
-  DocId count;
-  StoredFile file;
-};
-
 void delay() {
   pg_call([] { WINNOW_VACUUM_DELAY_POINT(); });
 }
 
+// For work that VACUUM can do without. Returns false if the disk had no room for it.
+template <class Work>
+bool if_there_is_room(Relation index, Work work) {
+  if (!catch_recoverable<DiskFull>(work)) return true;
+  pg_call([&] {
+    ereport(LOG, errcode(ERRCODE_DISK_FULL),
+            errmsg("no disk space to seal or merge winnow index \"%s\"",
+                   RelationGetRelationName(index)));
+  });
+  return false;
+}
+
+// Returns the changed entry. If no doc is left, only its count has changed.
+//
 // Offers every live TID, since CREATE INDEX CONCURRENTLY learns from this what the index has.
-std::optional<Deletion> find_dead_docs(Relation index, const SegmentEntry& entry,
+std::optional<SegmentEntry> find_dead_docs(Relation index, const SegmentEntry& entry,
                                        const DeadRows& dead, Interludes& pace) {
   const OpenSegment open(index, entry, IndexColumns::of(index)->schema);
   const DocBitmap* before = open.segment().deleted();
@@ -55,20 +64,20 @@ std::optional<Deletion> find_dead_docs(Relation index, const SegmentEntry& entry
   });
   const DocId count = deleted.cardinality();
   if (count == entry.deleted_count) return std::nullopt;
-  if (count == entry.summary.doc_count) return Deletion{entry.id(), count, {}};
-  return Deletion{entry.id(), count, write_whole_file(index, deleted.serialize())};
+  if (count < entry.summary.doc_count) return with_deleted_docs(index, entry, deleted);
+  SegmentEntry emptied = entry;
+  emptied.deleted_count = count;
+  return emptied;
 }
 
-void publish_deletions(const SealLock& lock, std::span<const Deletion> deletions) {
+void publish_deletions(const SealLock& lock, std::span<const SegmentEntry> changed) {
   SegmentList list = read_segment_list(lock.index());
-  for (const Deletion& deletion : deletions) {
-    const auto entry = list.find(deletion.segment);
-    if (deletion.file) {
-      list.retire(std::exchange(entry->deleted_file, deletion.file));
-      entry->deleted_count = deletion.count;
+  for (const SegmentEntry& entry : changed) {
+    if (entry.live_count() != 0) {
+      list.replace(entry.id(), entry);
     } else {
-      list.retire(*entry);
-      list.segments.erase(entry);
+      list.retire(entry);
+      list.segments.erase(list.find(entry.id()));
     }
   }
   publish(lock, list, [](Metapage& meta) { ++meta.deletion_counter; });
@@ -78,18 +87,24 @@ void publish_deletions(const SealLock& lock, std::span<const Deletion> deletions
 uint64_t delete_docs(Relation index, const DeadRows& dead) {
   // A merge beside this would copy docs that are about to be deleted, and so bring them back.
   const MergeLock lock(index);
-  merge_backlog(lock, delay);
-  // Every dead row is in a segment after this. Later seals hold only rows that VACUUM has not seen.
-  seal_pending_list(SealLock(index));
-  const SegmentList list = read_segment_list(index);
+  if_there_is_room(index, [&] { merge_backlog(lock, delay); });
+  uint64_t count = 0;
+  SegmentList list;
+  {
+    // Each dead row is then deleted or in `list`. Later seals hold only rows that are not dead.
+    const SealLock seal_lock(index);
+    if (!if_there_is_room(index, [&] { seal_pending_list(seal_lock); })) {
+      count = delete_pending_rows(seal_lock, [&](Tid tid) { return dead.contains(tid); });
+    }
+    list = read_segment_list(index);
+  }
   pause_point("vacuum: list read");
 
   Interludes pace(lock, list, doc_count(list.segments), delay);
-  std::vector<Deletion> deletions;
-  uint64_t count = 0;
+  std::vector<SegmentEntry> deletions;
   for (const SegmentEntry& entry : list.segments) {
     if (auto deletion = find_dead_docs(index, entry, dead, pace)) {
-      count += deletion->count - entry.deleted_count;
+      count += deletion->deleted_count - entry.deleted_count;
       deletions.push_back(std::move(*deletion));
     }
   }
@@ -108,7 +123,7 @@ void report_contents(Relation index, IndexBulkDeleteResult& stats) {
 
 // As GIN does. A small table may never be vacuumed, and every connection would index all its rows.
 void seal_after_analyze(Relation index) {
-  seal_pending_list(SealLock(index));
+  if_there_is_room(index, [&] { seal_pending_list(SealLock(index)); });
   if (merge_need(index, MergeAppetite::Normal) != MergeNeed::None) request_background_merge(index);
 }
 
@@ -143,9 +158,9 @@ IndexBulkDeleteResult* finish_vacuum(IndexVacuumInfo* info, IndexBulkDeleteResul
   stats = or_new(stats);
   pg_entry([&] {
     const MergeLock lock(info->index);
-    seal_pending_list(SealLock(info->index));
-    run_due_merges(lock, MergeAppetite::Eager, delay);
-    const SpaceAudit space = audit_space(lock, Leaks::Keep);
+    if_there_is_room(info->index, [&] { seal_pending_list(SealLock(info->index)); });
+    if_there_is_room(info->index, [&] { run_due_merges(lock, MergeAppetite::Eager, delay); });
+    const SpaceAudit space = audit_space(lock, Leaks::Free);
     report_contents(info->index, *stats);
     stats->pages_free = stats->num_pages - static_cast<BlockNumber>(space.used);
     stats->pages_deleted += stats->pages_free;

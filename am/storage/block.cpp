@@ -1,10 +1,13 @@
 #include "am/storage/block.hpp"
 
+#include "am/pg/recoverable_error.hpp"
+
 extern "C" {
 #include "access/xloginsert.h"
 #include "miscadmin.h"
 #include "port/pg_crc32c.h"
 #include "storage/lmgr.h"
+#include "storage/smgr.h"
 #include "utils/rel.h"
 }
 
@@ -84,16 +87,29 @@ BlockNumber block_count(Relation relation, ForkNumber fork) {
   return pg_call([&] { return RelationGetNumberOfBlocksInFork(relation, fork); });
 }
 
-// Extension is not logged, so after a crash the space map may cover more than the file does.
+// Extension is not logged, so after a crash the space map may cover more than the file does. It
+// bypasses the buffers, so that a failure leaves nothing behind but the lock.
 void extend_to_include(Relation relation, BlockNumber block, ForkNumber fork) {
   if (block < block_count(relation, fork)) return;
-  pg_call([&] {
-    LockRelationForExtension(relation, ExclusiveLock);
-    for (BlockNumber end = RelationGetNumberOfBlocksInFork(relation, fork); end <= block; ++end) {
-      ReleaseBuffer(ReadBufferExtended(relation, fork, P_NEW, RBM_NORMAL, nullptr));
+  const bool holds_buffer_lock = InterruptHoldoffCount != 0;
+  pg_call([&] { LockRelationForExtension(relation, ExclusiveLock); });
+  const auto unlock = [&] {
+    pg_call([&] { UnlockRelationForExtension(relation, ExclusiveLock); });
+  };
+  try {
+    alignas(4096) static char zeros[BLCKSZ];  // aligned for direct I/O
+    for (BlockNumber end = block_count(relation, fork); end <= block; ++end) {
+      pg_call([&] { smgrextend(RelationGetSmgr(relation), fork, end, zeros, false); });
     }
-    UnlockRelationForExtension(relation, ExclusiveLock);
-  });
+  } catch (const PostgresError& error) {
+    const int cause = error.data->saved_errno;
+    const bool has_no_room =
+        error.data->sqlerrcode == ERRCODE_DISK_FULL || cause == EDQUOT || cause == EFBIG;
+    if (!has_no_room || holds_buffer_lock) throw;
+    unlock();
+    throw_recoverable(DiskFull{error});
+  }
+  unlock();
 }
 
 uint32_t crc32c(Bytes bytes) {

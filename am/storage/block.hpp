@@ -2,10 +2,14 @@
 //
 //     PostgreSQL's page header, uint64 owner, kPageBytes of payload, kPageSlack
 //
-// pd_lower marks the end of the payload in use, so WAL leaves out the zeros after it.
+// pd_lower marks the end of the payload in use, so WAL leaves out the zeros after it. The bytes
+// from there on are spare: see spare_bytes.hpp.
 #pragma once
 
 #include "am/pg/boundary.hpp"
+
+#include <algorithm>
+
 #include "columnar/page.hpp"
 
 extern "C" {
@@ -30,6 +34,15 @@ class BlockImage {
   bool is_new() const { return header()->pd_upper == 0; }
   Owner owner() const { return *reinterpret_cast<const Owner*>(bytes_ + kOwnerOffset); }
   uint8_t* payload() const { return bytes_ + kPayloadOffset; }
+  size_t payload_size() const {
+    return std::clamp<size_t>(header()->pd_lower, kPayloadOffset, BLCKSZ - kPageSlack) -
+           kPayloadOffset;
+  }
+
+  // All that follows the payload. It is zeros, and is not logged, until it is taken into use.
+  std::span<uint8_t> spare() const { return {payload() + payload_size(), bytes_ + BLCKSZ}; }
+  bool uses_spare() const { return header()->pd_upper == header()->pd_lower; }
+  void use_spare() { header()->pd_upper = header()->pd_lower; }
 
  private:
   static constexpr size_t kOwnerOffset = SizeOfPageHeaderData;
@@ -107,6 +120,11 @@ void write_block(Relation relation, BlockNumber block, Owner owner, Bytes payloa
                  ForkNumber fork = MAIN_FORKNUM);
 
 BlockNumber block_count(Relation relation, ForkNumber fork = MAIN_FORKNUM);
+
+// Recoverable: the file could not grow.
+struct DiskFull : PostgresError {};
+
+// Throws DiskFull, or under a buffer lock an ordinary error.
 void extend_to_include(Relation relation, BlockNumber block, ForkNumber fork = MAIN_FORKNUM);
 
 uint32_t crc32c(Bytes bytes);

@@ -5,6 +5,7 @@ server_sources += files(
   'pause_point.cpp',
   'recent_buffers.cpp',
   'space_map.cpp',
+  'spare_bytes.cpp',
   'stored_file.cpp',
   'temporary_file.cpp',
 )

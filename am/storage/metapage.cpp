@@ -17,9 +17,9 @@ uint32_t checksum_of(const Metapage& meta) {
 
 void check(Relation index, const Metapage& meta) {
   if (meta.magic != kIndexMagic) raise_wrong_owner(index, kMetapageBlock);
-  if (meta.format_version != kFormatVersion) {
+  if (meta.format_version < kFirstFormatVersion || meta.format_version > kFormatVersion) {
     WINNOW_RAISE(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                 errmsg("index \"%s\" has format version %u, but this pg_winnow reads version %u",
+                 errmsg("index \"%s\" has format version %u, but this pg_winnow reads up to %u",
                         RelationGetRelationName(index), meta.format_version, kFormatVersion),
                  errhint("Install the pg_winnow that built the index, or REINDEX it."));
   }
@@ -36,7 +36,7 @@ void check(Relation index, const Metapage& meta) {
 
 void create_index_storage(Relation index, ForkNumber fork) {
   Metapage meta{.magic = kIndexMagic,
-                .format_version = kFormatVersion,
+                .format_version = kFirstFormatVersion,
                 .analysis = current_analysis_versions(),
                 .next_owner = Owner::FirstFile};
   if (!pg_strong_random(&meta.build_id, sizeof meta.build_id)) {
@@ -54,6 +54,12 @@ LockedMetapage::LockedMetapage(Relation index, LockedBlock::Mode mode)
   check(index, copy_);
 }
 
+Bytes LockedMetapage::trailer() const {
+  const BlockImage image = block_.image();
+  return {image.payload() + sizeof copy_,
+          std::max(image.payload_size(), sizeof copy_) - sizeof copy_};
+}
+
 void LockedMetapage::store() {
   BlockChange change(index_);
   store(change);
@@ -64,7 +70,9 @@ void LockedMetapage::store(BlockChange& change) {
   copy_.checksum = checksum_of(copy_);
   BlockImage image = change.edit(block_);
   memcpy(image.payload(), &copy_, sizeof copy_);
-  image.set_payload_size(sizeof copy_);
+  if (!new_trailer_) return;
+  std::ranges::copy(*new_trailer_, image.payload() + sizeof copy_);
+  image.set_payload_size(sizeof copy_ + new_trailer_->size());
 }
 
 Metapage read_metapage(Relation index) { return *LockedMetapage(index, LockedBlock::Mode::Read); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "am/analysis/drift.hpp"
 #include "am/storage/space_map.hpp"
@@ -9,9 +10,13 @@
 namespace winnow {
 
 inline constexpr uint32_t kIndexMagic = 0x776F6E57;
-inline constexpr uint32_t kFormatVersion = 1;
 
-// Where a file of few extents lies. With Owner::None there is no file.
+// An index has the first version until it is changed in place for want of disk space.
+inline constexpr uint32_t kFirstFormatVersion = 1;
+inline constexpr uint32_t kFormatVersion = 2;
+
+// Where a file of few extents lies. With Owner::None there is no file, and with no extent it is the
+// metapage's trailer.
 struct FileAddress {
   Owner owner;
   uint32_t checksum;
@@ -47,6 +52,7 @@ static_assert(sizeof(FileAddress) == 144 && sizeof(PendingListAddress) == 272);
 static_assert(sizeof(Metapage) == 472 && std::has_unique_object_representations_v<Metapage>);
 
 inline constexpr BlockNumber kMetapageBlock = 0;
+inline constexpr size_t kMostTrailerBytes = kPageBytes - sizeof(Metapage);
 
 // Writes the metapage and the space map of an empty index.
 void create_index_storage(Relation index, ForkNumber fork);
@@ -61,6 +67,10 @@ class LockedMetapage {
   Metapage* operator->() { return &copy_; }
   const Metapage* operator->() const { return &copy_; }
 
+  // What follows the Metapage in its block. The new bytes must last until they are stored.
+  Bytes trailer() const;
+  void set_trailer(Bytes bytes) { new_trailer_ = bytes; }
+
   // Writes the copy back, alone or as the first block of a larger change.
   void store();
   void store(BlockChange& change);
@@ -71,6 +81,7 @@ class LockedMetapage {
   Relation index_;
   LockedBlock block_;
   Metapage copy_;
+  std::optional<Bytes> new_trailer_;
 };
 
 Metapage read_metapage(Relation index);

@@ -88,13 +88,18 @@ BlockNumber StoredFile::block_of(PageNo number) const {
   return extent.first + extent.count - (*end - page);
 }
 
-void StoredFile::copy_page(Relation index, PageNo number, uint8_t* into) const {
-  const BlockNumber block = block_of(number);
-  if (const LockedBlock page(index, block, LockedBlock::Mode::Read);
-      page.image().owner() == owner_) {
-    memcpy(into, page.image().payload(), kPageBytes);
-    return;
-  }
+size_t StoredFile::copy_page(Relation index, PageNo number, uint8_t* into) const {
+  size_t size = 0;
+  visit_page(index, number, LockedBlock::Mode::Read, [&](const LockedBlock& page) {
+    const BlockImage image = page.image();
+    size = image.payload_size();
+    memcpy(into, image.payload(), kPageBytes);
+    if (image.uses_spare()) memset(into + size, 0, kPageBytes - size);
+  });
+  return size;
+}
+
+void StoredFile::raise_other_owner(Relation index, BlockNumber block) const {
   if (!TransactionStartedDuringRecovery()) raise_wrong_owner(index, block);
   throw_recoverable(BlockReused{recovery_conflict(index), index, block, owner_, page_count()});
 }
@@ -152,12 +157,18 @@ PageNo FileWriter::allocate() {
 
 void FileWriter::write(PageNo number, Bytes bytes) {
   check_interrupts();
-  write_block(index_, file_.block_of(number), file_.owner_, bytes);
+  if (const auto full = catch_recoverable<DiskFull>(
+          [&] { write_block(index_, file_.block_of(number), file_.owner_, bytes); })) {
+    free_blocks(index_, file_.extents());
+    throw_recoverable(*full);
+  }
+  spare_bytes_ += kPageBytes + kPageSlack - bytes.size();
   file_.checksum_ += page_checksum(static_cast<uint32_t>(number), bytes);
   if (after_page_) after_page_();
 }
 
-StoredFile FileWriter::finish() {
+StoredFile FileWriter::finish(size_t spare_bytes) {
+  while (spare_bytes_ < spare_bytes) write(allocate(), {});
   if (allocated_ < file_.page_count()) {
     const Extent unused = file_.cut_to(allocated_);
     free_blocks(index_, {&unused, 1});

@@ -38,12 +38,24 @@ class StoredFile {
   // Throws IndexCorrupted for a page that the file does not have.
   BlockNumber block_of(PageNo number) const;
 
-  // Copies a page's kPageBytes under its lock, and checks its owner. May throw BlockReused.
-  void copy_page(Relation index, PageNo number, uint8_t* into) const;
+  // Calls visit(LockedBlock) on a page, having checked its owner. May throw BlockReused.
+  template <class Visit>
+  void visit_page(Relation index, PageNo number, LockedBlock::Mode mode, Visit visit) const {
+    const BlockNumber block = block_of(number);
+    if (const LockedBlock page(index, block, mode); page.image().owner() == owner_) {
+      visit(page);
+      return;
+    }
+    raise_other_owner(index, block);
+  }
+
+  // Copies a page's kPageBytes, and returns how many of them were written. The rest are zeros.
+  size_t copy_page(Relation index, PageNo number, uint8_t* into) const;
 
  private:
   friend class FileWriter;
 
+  [[noreturn]] void raise_other_owner(Relation index, BlockNumber block) const;
   void append(Extent extent);
   Extent cut_to(uint32_t page_count);
 
@@ -57,7 +69,7 @@ void write_extents(ByteWriter& out, std::span<const Extent> extents);
 std::vector<Extent> read_extents(ByteReader& in);
 
 // The blocks of a file that is never finished and published stay allocated until the next search
-// for leaks, which the writer keeps away by holding a maintenance lock.
+// for leaks, which the writer keeps away by holding a maintenance lock. DiskFull frees them at once.
 class FileWriter final : public PageSink {
  public:
   // A guess at the size keeps a large file out of small holes. `after_page` may sleep or throw.
@@ -67,7 +79,8 @@ class FileWriter final : public PageSink {
   PageNo allocate() override;
   void write(PageNo number, Bytes bytes) override;
 
-  StoredFile finish();
+  // Adds empty pages until the file has at least so many spare bytes.
+  StoredFile finish(size_t spare_bytes = 0);
 
  private:
   Relation index_;
@@ -75,6 +88,7 @@ class FileWriter final : public PageSink {
   std::function<void()> after_page_;
   StoredFile file_;
   uint32_t allocated_ = 0;
+  size_t spare_bytes_ = 0;
 };
 
 // A file that is one string of bytes, and is read whole.

@@ -1,0 +1,18 @@
+// The bytes after the payload of each of a file's pages, as one stream from its last page to its
+// first. They are the only room that is left when the disk is full.
+//
+// No reader of the payload uses them, so they can be written while it has the page pinned.
+#pragma once
+
+#include "am/storage/stored_file.hpp"
+
+namespace winnow {
+
+// False, perhaps after writing a part, if they do not fit. The caller is the only writer.
+bool write_spare_bytes(Relation index, const StoredFile& file, uint64_t offset, Bytes bytes);
+
+// The bytes [first, end).
+std::vector<uint8_t> read_spare_bytes(Relation index, const StoredFile& file, uint64_t first,
+                                      uint64_t end);
+
+}  // namespace winnow
