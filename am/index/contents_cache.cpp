@@ -114,7 +114,7 @@ std::vector<std::shared_ptr<const LoadedSegment>> load_segments(Relation index, 
   for (SegmentEntry& entry : list.segments) {
     std::shared_ptr<const LoadedSegment> segment = known[entry.id()];
     if (!segment || segment->entry.deleted_file.owner() != entry.deleted_file.owner() ||
- segment->entry.deleted_count != entry.deleted_count) {
+        segment->entry.deleted_count != entry.deleted_count) {
       FileReader reader(pool, entry.file);
       auto top = segment ? segment->top : read_top(reader, entry.summary, schema);
       auto deleted = read_deleted_docs(index, entry);
@@ -128,8 +128,8 @@ std::vector<std::shared_ptr<const LoadedSegment>> load_segments(Relation index, 
   return segments;
 }
 
-// Drops the segments whose rows are to be indexed again with the new ones, [from, tail), and returns
-// where they start.
+// Drops the segments whose rows are to be indexed again with the new ones, [from, tail), and
+// returns where they start.
 uint64_t absorb_small_segments(std::vector<std::shared_ptr<PendingSegment>>& pending, uint64_t from,
                                uint64_t tail) {
   while (from < tail && !pending.empty() &&

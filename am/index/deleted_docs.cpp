@@ -50,7 +50,8 @@ std::shared_ptr<const DocBitmap> read_deleted_docs(Relation index, const Segment
   if (entry.deleted_count == 0) return nullptr;
   auto deleted = std::make_shared<DocBitmap>();
   if (entry.deleted_file) {
-    *deleted = DocBitmap::deserialize(read_whole_file(index, entry.deleted_file), entry.summary.doc_count);
+    *deleted =
+        DocBitmap::deserialize(read_whole_file(index, entry.deleted_file), entry.summary.doc_count);
   }
   add_logged_docs(*deleted, index, entry);
   check_stored(deleted->cardinality() == entry.deleted_count, "deleted docs are miscounted");

@@ -29,8 +29,8 @@ void add_pending_rows(SegmentBuilder& builder, Bytes rows);
 // appending meanwhile.
 void seal_pending_list(const SealLock& lock, Bytes extra_row = {});
 
-// For when there is no room for a seal. Asks about each row that is not marked as deleted yet, marks
-// it in place if it is dead, and returns how many were.
+// For when there is no room for a seal. Asks about each row that is not marked as deleted yet,
+// marks it in place if it is dead, and returns how many were.
 uint64_t delete_pending_rows(const SealLock& lock, const std::function<bool(Tid)>& is_dead);
 
 }  // namespace winnow

@@ -24,7 +24,8 @@ class SegmentVerdicts;
 class IndexSnapshot {
  public:
   // On a standby, making it and reading it may throw BlockReused: see StandbyRetries. Segments of
-  // up to `pages_to_copy` pages are safe from that once it is made, being read from temporary files.
+  // up to `pages_to_copy` pages are safe from that once it is made, being read from temporary
+  // files.
   explicit IndexSnapshot(Relation index, uint32_t pages_to_copy = 0);
   IndexSnapshot(IndexSnapshot&&) noexcept;
   IndexSnapshot& operator=(IndexSnapshot&&) noexcept;

@@ -54,7 +54,7 @@ bool if_there_is_room(Relation index, Work work) {
 //
 // Offers every live TID, since CREATE INDEX CONCURRENTLY learns from this what the index has.
 std::optional<SegmentEntry> find_dead_docs(Relation index, const SegmentEntry& entry,
-                                       const DeadRows& dead, Interludes& pace) {
+                                           const DeadRows& dead, Interludes& pace) {
   const OpenSegment open(index, entry, IndexColumns::of(index)->schema);
   const DocBitmap* before = open.segment().deleted();
   DocBitmap deleted = before != nullptr ? *before : DocBitmap();

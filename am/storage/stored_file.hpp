@@ -9,8 +9,8 @@
 
 namespace winnow {
 
-// Recoverable. On a standby, a block of the file has another owner: replay has given it away, unless
-// the index is damaged.
+// Recoverable. On a standby, a block of the file has another owner: replay has given it away,
+// unless the index is damaged.
 struct BlockReused : PostgresError {
   Relation index;
   BlockNumber block;
@@ -69,7 +69,8 @@ void write_extents(ByteWriter& out, std::span<const Extent> extents);
 std::vector<Extent> read_extents(ByteReader& in);
 
 // The blocks of a file that is never finished and published stay allocated until the next search
-// for leaks, which the writer keeps away by holding a maintenance lock. DiskFull frees them at once.
+// for leaks, which the writer keeps away by holding a maintenance lock. DiskFull frees them at
+// once.
 class FileWriter final : public PageSink {
  public:
   // A guess at the size keeps a large file out of small holes. `after_page` may sleep or throw.

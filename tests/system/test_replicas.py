@@ -37,8 +37,8 @@ def rewrite_twice(db):
 def test_a_standby_never_reads_reused_pages_and_works_after_promotion(primary, make_cluster):
     standby = make_cluster(primary=primary)
     with primary.connect() as db, standby.connect() as replica:
-        with replica.settings(PLAIN_INDEX_SCAN), pytest.raises(psycopg.errors.SerializationFailure):
-            scan_across_reuse(primary, db, standby, replica)
+        with replica.settings(PLAIN_INDEX_SCAN):
+            assert scan_across_reuse(primary, db, standby, replica) == list(range(1, ROWS + 1))
         assert live.count(replica) == ROWS + 2
 
         with pytest.raises(psycopg.errors.ReadOnlySqlTransaction):
@@ -96,6 +96,7 @@ def test_feedback_keeps_the_pages_that_a_standby_needs(primary, make_cluster, sl
             "OR EXISTS (SELECT FROM pg_replication_slots WHERE xmin IS NOT NULL)"
         )
         with standby.connect() as replica, replica.settings(PLAIN_INDEX_SCAN):
+            replica.execute("SET temp_file_limit = 0")  # a retry would copy segments
             found = scan_across_reuse(primary, db, standby, replica)
         assert sorted(found) == list(range(1, ROWS + 1))
 
@@ -115,7 +116,7 @@ def test_a_standby_that_has_left_holds_no_pages_back(primary, make_cluster):
         db.wait_until("SELECT pg_relation_size('docs_idx') < %s", [fresh / 2], seconds=30)
 
 
-def test_pages_that_pass_to_an_older_file_are_a_conflict_and_not_damage(make_cluster):
+def test_pages_that_pass_to_an_older_file_are_not_taken_for_damage(make_cluster):
     """A long merge's output is older than the segments that its interludes free."""
     primary = make_cluster()
     standby = make_cluster(primary=primary)
@@ -132,13 +133,13 @@ def test_pages_that_pass_to_an_older_file_are_a_conflict_and_not_damage(make_clu
             live.seal_times(db, 20, first=200_000)
             standby.catch_up(primary)
             with replica.transaction(force_rollback=True):
+                rows = replica.value("SELECT count(id) FROM docs")
                 replica.execute(SCAN)
                 replica.execute("FETCH 1 FROM c")
                 live.go_on(db, "file: blocks taken", "reuse: unlisted")
                 live.go_on(db, "reuse: unlisted", "merge: output written")
                 standby.catch_up(primary)
-                with pytest.raises(psycopg.errors.SerializationFailure):
-                    replica.execute("FETCH ALL FROM c")
+                assert len(replica.rows("FETCH ALL FROM c")) == rows - 1
             db.execute("SELECT pg_advisory_unlock_all()")
             merge.result()
 

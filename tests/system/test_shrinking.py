@@ -15,7 +15,7 @@ SNUG = """SELECT pg_relation_size('docs_idx') <= 1.2 * sum(bytes) + 16 * 8192
 SCAN = "DECLARE c CURSOR FOR SELECT id FROM docs WHERE body ||| 'all'"
 KEPT = 300
 REQUESTS = 32 + 466  # their place in the index's file
-SHRINK = 2
+MERGE, SHRINK = 1, 2
 
 
 def hollow_out(db):
@@ -36,7 +36,7 @@ def wait_until_snug(db):
 def requests(cluster, db):
     db.execute("CHECKPOINT")
     file = cluster.data / db.value("SELECT pg_relation_filepath('docs_idx')")
-    return file.read_bytes()[REQUESTS]
+    return file.read_bytes()[REQUESTS] & (MERGE | SHRINK)
 
 
 def hold_the_worker(db, point):
@@ -56,6 +56,29 @@ def test_the_file_shrinks_and_grows_again(db, command):
     for rows in (1, live.ROWS_PER_SEAL):
         live.insert(db, 300_000 + rows, rows)
         live.check(db)
+
+
+def test_a_merge_gives_its_room_back_where_there_is_no_standby(db):
+    live.create(db, 20_000, "target_segment_count = 4")
+    db.execute("ALTER INDEX docs_idx SET (target_segment_count = 2)")
+    db.execute("SELECT winnow.merge('docs_idx')")
+    wait_until_snug(db)
+
+
+def test_a_temporary_index_shrinks_unless_it_is_being_read(db):
+    live.create(db, 12_000, kind="TEMPORARY")
+    live.insert(db, 100_000, 1)
+    with db.transaction(), db.settings(live.INDEXED):
+        db.execute(SCAN)
+        db.execute("FETCH 1 FROM c")
+        db.execute("SELECT winnow.merge('docs_idx')")
+        assert len(db.rows("FETCH ALL FROM c")) == 12_000
+    assert not db.value(SNUG)
+    db.execute("DELETE FROM docs WHERE id > 300")
+    db.execute("VACUUM docs")
+    assert db.value(SNUG)
+    live.insert(db, 200_000, live.ROWS_PER_SEAL)
+    live.check(db)
 
 
 def test_vacuum_truncate_off_keeps_the_file(cluster, db):

@@ -1,0 +1,139 @@
+"""DELETE and VACUUM need no disk space on account of an index."""
+
+import subprocess
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from tests.system import live_table as live
+from tools.fixture import Fixture, answer, stored_fixtures
+
+VERSION = 36  # its place in the index's file
+VACUUM = "VACUUM (INDEX_CLEANUP on) docs"
+
+
+@pytest.fixture(scope="module")
+def shim(installation):
+    library = installation.make_directory() / "full_disk.so"
+    source = Path(__file__).with_name("full_disk.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    return library
+
+
+@pytest.fixture
+def server(make_cluster, shim, monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", str(shim))
+    return make_cluster({"wal_consistency_checking": "generic", "winnow.background_merge": "off"})
+
+
+@contextmanager
+def full_disk(server, db):
+    db.execute("VACUUM (INDEX_CLEANUP off)")  # a table's maps take room, whatever its indexes
+    db.execute("CREATE TABLE IF NOT EXISTS probe (n int)")
+    (server.data / "disk_full").touch()
+    with pytest.raises(psycopg.errors.DiskFull):
+        db.execute("INSERT INTO probe VALUES (1)")
+    yield
+    (server.data / "disk_full").unlink()
+
+
+def table_size(db, name="docs"):
+    return db.value("SELECT pg_relation_size(%s)", [name])
+
+
+def format_version(server, db, index="docs_idx"):
+    db.execute("CHECKPOINT")
+    return (server.data / db.value("SELECT pg_relation_filepath(%s)", [index])).read_bytes()[
+        VERSION
+    ]
+
+
+def test_vacuum_frees_the_table_and_the_rows_stay_deleted(server, make_cluster):
+    standby = make_cluster(primary=server)
+    with closing(server.connect()) as db, server.connect() as reader, standby.connect() as replica:
+        live.create(db, 4000, "target_segment_count = 3")
+        live.insert(db, 5000, 600)
+        assert format_version(server, db) == 1
+        with full_disk(server, db):
+            for doomed in ("id % 7 = 0", "id % 11 = 0", "id > 5300"):
+                standby.catch_up(server)
+                for session in (reader, replica):  # which also fills their caches
+                    live.check(session)
+                size = table_size(db)
+                db.execute(f"DELETE FROM docs WHERE {doomed}")
+                db.execute(VACUUM)
+            assert table_size(db) < size
+            assert format_version(server, db) == 2
+        live.insert(db, 10_000, 300)  # into the places of deleted rows
+        standby.catch_up(server)
+        for session in (reader, replica):
+            live.check(session)
+    server.restart("immediate")
+    with server.connect() as db:
+        for statement in (
+            "DELETE FROM docs WHERE id % 97 = 0",
+            VACUUM,
+            "SELECT winnow.merge('docs_idx')",
+        ):
+            db.execute(statement)
+            live.check(db)
+
+
+@pytest.mark.parametrize("rows", [0, 3000])
+def test_vacuum_empties_a_table(server, rows):
+    with server.connect() as db:
+        live.create(db, rows, "target_segment_count = 2")
+        live.insert(db, 5000, 300)
+        with full_disk(server, db):
+            db.execute("DELETE FROM docs")
+            db.execute(VACUUM)
+            assert (table_size(db), live.count(db)) == (0, 0)
+        db.execute(VACUUM)
+        live.insert(db, 1, live.ROWS_PER_SEAL)
+        live.check(db)
+
+
+def test_a_segment_of_very_few_pages_has_room_for_scattered_deletes(server):
+    with server.connect() as db:
+        db.execute("CREATE TABLE docs AS SELECT id, 1 AS n FROM generate_series(1, 400000) id")
+        db.execute("CREATE INDEX docs_idx ON docs USING winnow (n) WITH (target_segment_count = 1)")
+        with full_disk(server, db):
+            db.execute("DELETE FROM docs WHERE id % 8 = 0")
+            db.execute(VACUUM)
+        assert live.segments(db)[0][:2] == (400_000, 50_000)
+        db.execute("SELECT winnow.verify('docs_idx')")
+
+
+def test_a_segment_that_is_moved_keeps_the_docs_that_were_deleted_in_place(server):
+    with server.connect() as db:
+        live.create(db, 24_000, "target_segment_count = 8")
+        with full_disk(server, db):
+            db.execute("DELETE FROM docs WHERE id % 20 = 0")
+            db.execute(VACUUM)
+        size = live.size(db)
+        db.execute("SET winnow.background_merge = on")
+        db.execute("DELETE FROM docs WHERE ctid < %s::tid", [f"({live.segments(db)[-1][2]},0)"])
+        db.execute(VACUUM)
+        db.wait_until("SELECT pg_relation_size('docs_idx') < %s", [size / 2], seconds=30)
+        live.check(db)
+
+
+@pytest.mark.parametrize("path", stored_fixtures(), ids=lambda path: path.name)
+def test_an_index_of_each_release_is_vacuumed(server, path):
+    fixture = Fixture(path)
+    fixture.load(server)
+    with server.connect() as db:
+        size = table_size(db, "items")
+        with full_disk(server, db):
+            db.execute("DELETE FROM items WHERE id % 9 = 0 OR id > 3000")
+            db.execute("VACUUM items")
+            assert table_size(db, "items") < size
+            db.execute("SELECT winnow.verify('items_idx')")
+        db.execute("INSERT INTO items SELECT * FROM sample(10001, 10500)")
+        for query in fixture.answers:
+            with db.settings(live.PLAIN):
+                expected = answer(db, query)
+            with db.settings(live.INDEXED):
+                assert answer(db, query) == expected, query
