@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = ("columnar", "text", "am", "executor", "planner", "sql")
-# PostgreSQL's headers all end in .h, so the two portable layers may include no others that do.
+# PostgreSQL's headers all end in .h, and ours never. It has an executor/ too. The two
+# portable layers may include no such header but these.
 LIBRARY = re.compile(r"unicode/.*|(zstd|zdict|cpuid|\w+intrin|arm_neon|sys/mman)\.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
@@ -23,7 +24,7 @@ def faults(name: str, source: str) -> Iterator[str]:
         folders = include[1].split("/")[:-1]
         if ".." in folders:
             yield f"{name}:{number}: name {include[1]} from the repository's root"
-        elif folders and folders[0] in forbidden:
+        elif folders and folders[0] in forbidden and not include[1].endswith(".h"):
             yield f"{name}:{number}: {layer}/ may not include {include[1]}"
         elif (
             layer in LAYERS[:2] and include[1].endswith(".h") and not LIBRARY.fullmatch(include[1])
