@@ -54,10 +54,12 @@ List* options_of(Oid dictionary) {
   return options;
 }
 
-// A thesaurus does use search_path.
+// A thesaurus does use search_path. Where that finds nothing it cannot be loaded, but a session
+// that only renames it must still know what it stands for.
 Oid find_subdictionary(const char* name) {
   List* parts = textToQualifiedNameList(cstring_to_text(name));
-  return list_length(parts) == 2 ? find_dictionary(name, true) : get_ts_dict_oid(parts, true);
+  const Oid visible = list_length(parts) == 1 ? get_ts_dict_oid(parts, true) : InvalidOid;
+  return OidIsValid(visible) ? visible : find_dictionary(name, true);
 }
 
 // Much quicker than the next, and changes whenever that does.

@@ -225,7 +225,7 @@ void follow_renamed_dictionaries(Oid schema) {
   ListCell* cell;
   foreach (cell, linked_indexes(InvalidOid)) {
     const Oid index = lfirst_oid(cell);
-    if (lost_dictionaries(index) == NIL) continue;
+    if (!list_member_oid(named_dictionaries(index), InvalidOid)) continue;
     // As when a column is renamed: a running statement has the old name.
     if (!lock_table_of(index, AccessExclusiveLock)) continue;
     const List* lost = lost_dictionaries(index);

@@ -150,6 +150,34 @@ def test_each_of_several_dictionaries_is_followed(db):
     db.execute("DROP TEXT SEARCH DICTIONARY other.names")
 
 
+def test_a_thesaurus_is_followed_by_a_session_with_another_search_path(db, connect):
+    db.execute("""
+        CREATE TEXT SEARCH DICTIONARY sub (TEMPLATE = simple);
+        CREATE TEXT SEARCH DICTIONARY names (
+          TEMPLATE = thesaurus, DictFile = thesaurus_sample, Dictionary = sub);
+        CREATE TABLE d (body text) PARTITION BY LIST (body);
+        CREATE SCHEMA unrelated
+    """)
+    db.execute(f"CREATE INDEX i ON d USING winnow {NAMES}")
+    other = connect(options="-c search_path= -c lock_timeout=10s")
+    with db.transaction():
+        db.execute("TABLE d")
+        other.execute("ALTER SCHEMA unrelated RENAME TO s")
+    other.execute("ALTER TEXT SEARCH DICTIONARY public.names RENAME TO phrases")
+    assert "public.phrases" in definition(db, "i")
+
+
+def test_an_index_follows_the_dictionary_of_an_extension_that_moves(db):
+    db.execute("""
+        CREATE EXTENSION unaccent;
+        CREATE SCHEMA s;
+        CREATE TABLE d AS SELECT 1 AS id, 'hôtel' AS body;
+        CREATE INDEX ON d USING winnow (body winnow.text_ops(dictionaries=unaccent));
+        ALTER EXTENSION unaccent SET SCHEMA s
+    """)
+    assert in_every_plan(db, "SELECT id FROM d WHERE body ||| 'hotel'") == [1]
+
+
 @pytest.mark.parametrize(
     "command",
     [
