@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <initializer_list>
 #include <memory>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -24,20 +25,36 @@ class CallMemo {
     auto& memo = *static_cast<CallMemo*>(state);
     if (Prepared* found = memo.find(arguments)) return *found;
 
+    memo.make_room();
     Entry entry{.prepared = prepare()};
     for (const Datum argument : arguments)
       entry.arguments.emplace_back(DatumBytes(argument).view());
-    if (memo.entries_.size() == kMaxEntries) memo.entries_.pop_back();
     return *memo.entries_.emplace_back(std::move(entry)).prepared;
   }
 
  private:
   static constexpr size_t kMaxEntries = 8;
+  static constexpr size_t kMaxArgumentBytes = 64 << 10;  // of all but the newest
 
   struct Entry {
     std::vector<std::string> arguments;
     std::unique_ptr<Prepared> prepared;
   };
+
+  // An entry goes at random. Any fixed choice has a cycle of calls that misses every time.
+  void make_room() {
+    while (entries_.size() == kMaxEntries || argument_bytes() > kMaxArgumentBytes) {
+      entries_.erase(entries_.begin() + static_cast<ptrdiff_t>(random_() % entries_.size()));
+    }
+  }
+
+  size_t argument_bytes() const {
+    size_t bytes = 0;
+    for (const Entry& entry : entries_) {
+      for (const std::string& argument : entry.arguments) bytes += argument.size();
+    }
+    return bytes;
+  }
 
   Prepared* find(std::initializer_list<Datum> arguments) const {
     const auto is_same = [](Datum argument, const std::string& kept) {
@@ -52,6 +69,7 @@ class CallMemo {
   }
 
   std::vector<Entry> entries_;
+  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): any sequence will do
 };
 
 }  // namespace winnow

@@ -8,8 +8,10 @@
 #include "planner/late_binding.hpp"
 #include "planner/table/paths.hpp"
 #include "sql/simd_setting.hpp"
+#include "text/query/search_memory.hpp"
 
 extern "C" {
+#include "miscadmin.h"
 #include "utils/guc.h"
 
 PG_MODULE_MAGIC;
@@ -18,6 +20,7 @@ PGDLLEXPORT void _PG_init(void);  // NOLINT: PostgreSQL fixes the name and, on 1
 
 void _PG_init(void) {
   winnow::install_interrupt_checks();
+  winnow::set_search_memory([] { return static_cast<size_t>(work_mem) * 1024; });
   winnow::register_simd_setting();
   winnow::register_access_method();
   winnow::register_columnar_tables();

@@ -10,6 +10,7 @@
 #include "planner/support.hpp"
 #include "sql/call_memo.hpp"
 #include "text/query/expression_text.hpp"
+#include "text/query/search_memory.hpp"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -105,9 +106,12 @@ Datum bind_each(FunctionCallInfo fcinfo) {
   const Oid type = pg_call(search_catalog)->bound_query_type;
   ArrayBuildState* array =
       pg_call([&] { return initArrayResult(type, CurrentMemoryContext, false); });
+  QueryMemory memory;
   for (const std::optional<Datum>& words : array_elements(PG_GETARG_DATUM(0))) {
     const Datum bound =
         words ? make_bound_query(expression_of(arguments.search, *words), arguments.columns) : 0;
+    // It is copied into the list, the array and the memo.
+    if (words) memory.take(4 * DatumBytes(bound).view().size());
     pg_call([&] { accumArrayResult(array, bound, !words, type, CurrentMemoryContext); });
   }
   return pg_call([&] { return makeArrayResult(array, CurrentMemoryContext); });

@@ -5,7 +5,9 @@
 #include "am/analysis/text_datum.hpp"
 #include "text/query/expression_text.hpp"
 #include "text/query/limits.hpp"
+#include "text/query/query_size.hpp"
 #include "text/query/search_box.hpp"
+#include "text/query/search_memory.hpp"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -51,9 +53,10 @@ Expression expression_of(SearchOperator search, Datum operand) {
 
 Expression expression_of_any(SearchOperator search, Datum array) {
   Expression any{.kind = Kind::Or};
+  QueryMemory memory;
   for (const std::optional<Datum>& element : array_elements(array)) {
-    if (element) any.children.push_back(expression_of(search, *element));
-    if (any.children.size() > kMaxQueryTerms) throw_too_many_terms();
+    if (!element) continue;
+    memory.take(bytes_to_build(any.children.emplace_back(expression_of(search, *element))));
   }
   if (search == SearchOperator::Built) validate(any);
   return any.children.empty() ? Expression{} : any;

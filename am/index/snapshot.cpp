@@ -18,12 +18,20 @@ std::unique_ptr<TemporaryFile> copy_of(Relation index, const StoredFile& file) {
   return copy;
 }
 
+GuardedContents contents_of(Relation index, std::shared_ptr<const IndexContents> earlier) {
+  GuardedContents current = current_contents(index);
+  if (earlier && earlier->meta.build_id == current.contents->meta.build_id) {
+    current.contents = std::move(earlier);
+  }
+  return current;
+}
+
 }  // namespace
 
 struct IndexSnapshot::State {
-  explicit State(Relation relation)
+  State(Relation relation, std::shared_ptr<const IndexContents> earlier)
       : index(relation),
-        current(current_contents(relation)),
+        current(contents_of(relation, std::move(earlier))),
         pool(relation),
         readers(current.contents->segments.size()) {}
 
@@ -35,9 +43,10 @@ struct IndexSnapshot::State {
   std::vector<Segment> segments;
 };
 
-IndexSnapshot::IndexSnapshot(Relation index, uint32_t pages_to_copy) {
+IndexSnapshot::IndexSnapshot(Relation index, uint32_t pages_to_copy,
+                             std::shared_ptr<const IndexContents> earlier) {
   refuse_old_snapshot_threshold();
-  state_ = std::make_unique<State>(index);
+  state_ = std::make_unique<State>(index, std::move(earlier));
   const IndexContents& contents = *state_->current.contents;
   if (pages_to_copy != 0) state_->copies.resize(contents.segments.size());
   for (size_t i = state_->copies.size(); i-- > 0;) {  // the youngest are the next to be merged
@@ -77,6 +86,15 @@ SegmentVerdicts* IndexSnapshot::verdicts(size_t segment) const {
 bool IndexSnapshot::saw_deletions() const {
   return read_metapage(state_->index).deletion_counter !=
          state_->current.contents->meta.deletion_counter;
+}
+
+std::shared_ptr<const IndexContents> IndexSnapshot::keep() {
+  release_idle_pages();
+  return state_->current.contents;
+}
+
+bool IndexSnapshot::has(const IndexContents& contents) const {
+  return state_->current.contents.get() == &contents;
 }
 
 void IndexSnapshot::release_idle_pages() {

@@ -14,6 +14,7 @@ extern "C" {
 namespace winnow {
 
 class SegmentVerdicts;
+struct IndexContents;
 
 // Make it after the MVCC snapshot whose rows it must hold, and keep that snapshot and the open
 // index for as long as it lives: the snapshot's xmin is what keeps its pages from being reused.
@@ -25,8 +26,10 @@ class IndexSnapshot {
  public:
   // On a standby, making it and reading it may throw BlockReused: see StandbyRetries. Segments of
   // up to `pages_to_copy` pages are safe from that once it is made, being read from temporary
-  // files.
-  explicit IndexSnapshot(Relation index, uint32_t pages_to_copy = 0);
+  // files. With `earlier`, from keep(), it has the docs of that snapshot, unless the index has
+  // been rebuilt since.
+  explicit IndexSnapshot(Relation index, uint32_t pages_to_copy = 0,
+                         std::shared_ptr<const IndexContents> earlier = nullptr);
   IndexSnapshot(IndexSnapshot&&) noexcept;
   IndexSnapshot& operator=(IndexSnapshot&&) noexcept;
   ~IndexSnapshot();
@@ -48,6 +51,10 @@ class IndexSnapshot {
   // Unpins the pages that are kept only in case they are read again. An owner that cannot destroy
   // the snapshot in time calls this whenever it holds nothing that a segment handed out.
   void release_idle_pages();
+
+  // Keeps its segments readable until the transaction ends. The result holds no server resource.
+  std::shared_ptr<const IndexContents> keep();
+  bool has(const IndexContents& contents) const;
 
  private:
   struct State;

@@ -4,6 +4,7 @@
 
 #include "columnar/doc_set_algebra.hpp"
 #include "text/index/term_union.hpp"
+#include "text/query/query_size.hpp"
 #include "text/search/query_docs.hpp"
 
 namespace winnow {
@@ -14,13 +15,11 @@ using enum Filter::Kind;
 // Past this many terms, a Keyword field's column is read instead of their postings.
 constexpr size_t kMaxKeywordLists = 16;
 
-// The docs whose Keyword is one of some ranges of terms. It owns the ranges.
-class KeywordDocs final : public DocSet {
+// A set, and something that must last as long as it does.
+template <class Owned>
+class DocsWith final : public DocSet {
  public:
-  KeywordDocs(Column column, std::vector<IntegerRange> ids)
-      : ids_(std::move(ids)), docs_(docs_in_ranges(std::move(column), ids_)) {
-    check_stored(docs_ != nullptr, "a keyword column lacks a term of its dictionary");
-  }
+  DocsWith(DocSetPtr docs, Owned owned) : owned_(std::move(owned)), docs_(std::move(docs)) {}
 
   void restrict(Window& window) override { docs_->restrict(window); }
   bool contains(DocId doc) override { return docs_->contains(doc); }
@@ -28,7 +27,7 @@ class KeywordDocs final : public DocSet {
   uint64_t cost() const override { return docs_->cost(); }
 
  private:
-  std::vector<IntegerRange> ids_;
+  Owned owned_;
   DocSetPtr docs_;
 };
 
@@ -98,14 +97,17 @@ DocSetPtr term_docs(const Segment& segment, const Filter& filter) {
   std::vector<IntegerRange> ids = select_terms(field, filter);
   if (segment.schema()[filter.field].kind == FieldKind::Keyword &&
       count_ids(ids) > kMaxKeywordLists) {
-    return std::make_unique<KeywordDocs>(segment.column(filter.field), std::move(ids));
+    DocSetPtr docs = docs_in_ranges(segment.column(filter.field), ids);
+    check_stored(docs != nullptr, "a keyword column lacks a term of its dictionary");
+    return std::make_unique<DocsWith<std::vector<IntegerRange>>>(std::move(docs), std::move(ids));
   }
   TermUnionBuilder docs;
   for_each_term(field, ids, [&](const TermCursor& term) { docs.add(field, term.entry()); });
   return docs.finish();
 }
 
-DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Leaning leaning) {
+DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Leaning leaning,
+                      SpareMemory& memory) {
   check_recursion();
   check_interrupts();
   std::vector<DocSetPtr> sets;
@@ -116,15 +118,15 @@ DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Leaning lean
       return nullptr;
     case And:
       for (const Filter& child : filter.children) {
-        if (!sets.emplace_back(filter_docs(segment, child, leaning))) return nullptr;
+        if (!sets.emplace_back(filter_docs(segment, child, leaning, memory))) return nullptr;
       }
       return intersection_of(std::move(sets));
     case Or:
       for (const Filter& child : filter.children)
-        sets.push_back(filter_docs(segment, child, leaning));
+        sets.push_back(filter_docs(segment, child, leaning, memory));
       return union_of(std::move(sets));
     case Not:
-      return complement_of(filter_docs(segment, filter.children[0], opposite(leaning)));
+      return complement_of(filter_docs(segment, filter.children[0], opposite(leaning), memory));
     case IsNull:
       return segment.schema()[filter.field].kind == FieldKind::Integer
                  ? null_docs(segment.column(filter.field))
@@ -132,7 +134,8 @@ DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Leaning lean
     case InRanges:
       return docs_in_ranges(segment.column(filter.field), filter.ranges);
     case Matches:
-      return query_docs(*filter.query, segment.text_fields(), leaning);
+      return query_docs({segment.text_fields(), segment.doc_count(), memory}, *filter.query,
+                        leaning);
     default:
       return term_docs(segment, filter);
   }
@@ -155,6 +158,15 @@ double estimate_term_docs(const Segment& segment, const Filter& filter) {
 }
 
 }  // namespace
+
+Filter matches_query(Query query) {
+  struct Held {
+    QueryMemory memory;
+    Query query;
+  };
+  auto held = std::make_shared<Held>(Held{QueryMemory(bytes_to_hold(query)), std::move(query)});
+  return {.kind = Matches, .query = {held, &held->query}};
+}
 
 double estimate_share(const Segment& segment, const Filter& filter) {
   check_recursion();
@@ -205,12 +217,15 @@ bool is_exact(const Filter& filter, const Schema& schema) {
 }
 
 DocSetPtr matching_docs(const Segment& segment, std::span<const Filter* const> filters) {
+  SpareMemory memory;
   std::vector<DocSetPtr> sets;
   for (const Filter* filter : filters) {
-    if (!sets.emplace_back(filter_docs(segment, *filter, Leaning::TooMany))) return nullptr;
+    if (!sets.emplace_back(filter_docs(segment, *filter, Leaning::TooMany, memory))) return nullptr;
   }
   if (segment.deleted() != nullptr) sets.push_back(docs_not_in(*segment.deleted()));
-  return intersection_of(std::move(sets));
+  DocSetPtr docs = intersection_of(std::move(sets));
+  if (!docs || memory.is_small()) return docs;
+  return std::make_unique<DocsWith<SpareMemory>>(std::move(docs), std::move(memory));
 }
 
 DocSetPtr matching_docs(const Segment& segment, const Filter& filter) {

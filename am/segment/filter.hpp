@@ -39,6 +39,9 @@ struct Filter {
   std::shared_ptr<const Query> query;
 };
 
+// A Matches, which accounts for the query's memory. Throws if there is too little.
+Filter matches_query(Query query);
+
 // False if the filter has a phrase on a field without positions. Its doc sets are then too large,
 // under Not too, and each row needs a recheck.
 bool is_exact(const Filter& filter, const Schema& schema);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "text/search/clauses.hpp"
+#include "text/search/term_at_a_time.hpp"
 
 namespace winnow {
 namespace {
@@ -30,6 +31,14 @@ void add_conjuncts(const Filter& filter, std::vector<const Filter*>& conjuncts) 
   }
 }
 
+ScorerPtr whole_query_scorer(const ScoringContext& context) {
+  if (ScorerPtr scorer = query_scorer(context, context.query.root()); !context.memory.is_spent()) {
+    return scorer;
+  }
+  context.memory.shrink_to(0);
+  return term_at_a_time_scorer(context);
+}
+
 }  // namespace
 
 void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery& query,
@@ -41,10 +50,11 @@ void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery
     return exhaustive_top_k({clauses, docs, segment.doc_count(), collector}, stop);
   };
 
-  const ScoringContext context{query, segment.text_fields(), segment.doc_count()};
+  SpareMemory memory;
+  const ScoringContext context{{segment.text_fields(), segment.doc_count(), memory}, query};
   if (algorithm == TopKAlgorithm::Exhaustive) {
     // This shares nothing with the fast algorithms but the scorers' probes.
-    Clause whole{query_scorer(context, query.root())};
+    Clause whole{whole_query_scorer(context)};
     score_each_match({&whole, whole.scorer ? 1U : 0U}, ExhaustiveStop::AtTheEnd);
     return;
   }
@@ -62,6 +72,13 @@ void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery
   }
 
   ClausePlan plan = plan_clauses(context, conditions);
+  if (memory.is_spent()) {
+    plan = {};
+    memory.shrink_to(0);
+    Clause whole{term_at_a_time_scorer(context)};
+    score_each_match({&whole, 1}, ExhaustiveStop::AtTheEnd);
+    return;
+  }
   if (plan.is_empty) return;
   if (algorithm == TopKAlgorithm::Auto && share < kSelectiveShare) {
     score_each_match(plan.clauses, ExhaustiveStop::AtTheEnd);
@@ -97,14 +114,17 @@ void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery
 }
 
 struct DocScorer::State {
+  State(const Segment& segment, const WeightedQuery& query)
+      : context{{segment.text_fields(), segment.doc_count(), memory}, query},
+        scorer(whole_query_scorer(context)) {}
+
+  SpareMemory memory;
   ScoringContext context;
   ScorerPtr scorer;
 };
 
 DocScorer::DocScorer(const Segment& segment, const WeightedQuery& query)
-    : state_(new State{{query, segment.text_fields(), segment.doc_count()}}) {
-  state_->scorer = query_scorer(state_->context, query.root());
-}
+    : state_(std::make_unique<State>(segment, query)) {}
 
 DocScorer::~DocScorer() = default;
 

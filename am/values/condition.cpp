@@ -169,8 +169,7 @@ class Evaluation {
 
     const bool matches_empty_text = may_match_empty_text(bound.query);
     map_fields(bound.query, condition_.fields);
-    Filter filter{.kind = Filter::Kind::Matches,
-                  .query = std::make_shared<const Query>(std::move(bound.query))};
+    Filter filter = matches_query(std::move(bound.query));
     if (!is_exact(filter, columns_.schema)) approximated_ = true;
     // To a query, a NULL is an empty text.
     if (!matches_empty_text) return filter;

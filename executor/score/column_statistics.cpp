@@ -7,19 +7,10 @@
 #include "am/pg/context_local.hpp"
 #include "am/segment/ranking.hpp"
 
-extern "C" {
-#include "miscadmin.h"
-}
-
 namespace winnow {
 namespace {
 
-// A join may search for any number of words. Past work_mem their frequencies are read afresh.
-size_t max_remembered_terms() {
-  constexpr size_t kBytesPerTerm = 96;
-  constexpr size_t kLeastTerms = 65536;
-  return std::max(static_cast<size_t>(work_mem) * 1024 / kBytesPerTerm, kLeastTerms);
-}
+constexpr size_t kRememberedTerms = 16384;
 
 }  // namespace
 
@@ -40,17 +31,33 @@ ColumnStatistics::ColumnStatistics(Oid table, const char* column, AnalyzerSpec a
       analyzer_(std::move(analyzer)),
       sources_(find_statistics_sources(table, column, analyzer_)) {}
 
+const uint64_t* ColumnStatistics::find(std::string_view term) const {
+  for (const Frequencies* known : {&frequencies_, &before_freezing_}) {
+    if (const auto found = known->find(term); found != known->end()) return &found->second;
+  }
+  return nullptr;
+}
+
+void ColumnStatistics::make_room() {
+  if (frequencies_.size() < kRememberedTerms) return;
+  if (before_freezing_.empty()) {
+    for (StatisticsSource& source : sources_) freeze_source(source);
+    before_freezing_.swap(frequencies_);
+  }
+  frequencies_.clear();
+}
+
 void ColumnStatistics::load(std::span<const std::string_view> terms, ScannedIndex scanned) {
-  if (frequencies_.size() > max_remembered_terms()) frequencies_.clear();
+  make_room();
   Frequencies missing;
   for (const std::string_view term : terms) {
-    if (!frequencies_.contains(term)) missing.emplace(term, 0);
+    if (find(term) == nullptr) missing.emplace(term, 0);
   }
   if (has_totals_ && missing.empty()) return;
 
   FieldStatistics totals;
   std::vector<uint64_t> found;
-  for (const StatisticsSource& source : sources_) {
+  for (StatisticsSource& source : sources_) {
     // On a standby it may be cut short, so it changes nothing until it has read all.
     const auto add = [&](const IndexSnapshot& index) {
       FieldStatistics sum = totals;
@@ -65,7 +72,9 @@ void ColumnStatistics::load(std::span<const std::string_view> terms, ScannedInde
       totals = sum;
       for (auto docs = found.begin(); auto& entry : missing) entry.second += *docs++;
     };
-    if (source.index != scanned.oid || !StandbyRetries().attempt([&] { add(*scanned.snapshot); })) {
+    const bool is_scanned =
+        source.index == scanned.oid && (!source.frozen || scanned.snapshot->has(*source.frozen));
+    if (!is_scanned || !StandbyRetries().attempt([&] { add(*scanned.snapshot); })) {
       read_source(source, add);
     }
   }
@@ -83,12 +92,12 @@ void ColumnStatistics::load(std::span<const std::string_view> terms, ScannedInde
 }
 
 uint64_t ColumnStatistics::doc_frequency(std::string_view term, ScannedIndex scanned) {
-  auto known = frequencies_.find(term);
-  if (known == frequencies_.end()) {
+  const uint64_t* known = find(term);
+  if (known == nullptr) {
     load({&term, 1}, scanned);
-    known = frequencies_.find(term);
+    known = find(term);
   }
-  return std::min(known->second, totals_.docs);  // it may have been read later than the totals
+  return std::min(*known, totals_.docs);  // it may have been read later than the totals
 }
 
 }  // namespace winnow

@@ -1,7 +1,8 @@
 // A column's BM25 statistics, summed over its table's partitions and fixed for a statement.
 //
 // An index's counts are not subject to MVCC. So that all scans, rescans and function calls of a
-// statement give a row the same score, each figure is read once and remembered.
+// statement give a row the same score, each figure is read once and remembered. A join may search
+// for more words than that allows. The indexes are then frozen, and the rest are read from those.
 #pragma once
 
 #include <map>
@@ -41,6 +42,9 @@ class ColumnStatistics {
  private:
   using Frequencies = std::map<std::string, uint64_t, std::less<>>;
 
+  const uint64_t* find(std::string_view term) const;
+  void make_room();
+
   Oid table_;
   std::string column_;
   AnalyzerSpec analyzer_;
@@ -49,6 +53,7 @@ class ColumnStatistics {
   bool has_totals_ = false;
   FieldStatistics totals_;
   Frequencies frequencies_;
+  Frequencies before_freezing_;  // never forgotten, since they cannot be read again
 };
 
 }  // namespace winnow

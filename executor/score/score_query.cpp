@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "text/query/query_shape.hpp"
 #include "text/search/expansion_walk.hpp"
 
 extern "C" {
@@ -93,14 +94,13 @@ void ScoreQuery::read_expansions(const WeightedQuery::Node& node) {
   for (const WeightedQuery::Node& part : node.must) read_expansions(part);
   for (const WeightedQuery::Node& part : node.should) read_expansions(part);
   const Query& leaf = *node.query;
-  if (leaf.kind != Query::Kind::Prefix && leaf.kind != Query::Kind::Fuzzy &&
-      leaf.kind != Query::Kind::Regex) {
-    return;
-  }
+  if (!is_expansion(leaf)) return;
+  Expansion expansion(leaf);
   for (const Segment& segment : scanned_.snapshot->segments()) {
-    for_each_expansion(
-        segment.terms(leaf.field), weighted().matcher().expansion(leaf),
-        [&](const TermCursor& term, uint32_t) { doc_frequency(leaf.field, term.term()); });
+    for_each_expansion(segment.terms(leaf.field), expansion, [&](const TermCursor& term, uint32_t) {
+      doc_frequency(leaf.field, term.term());
+      return true;
+    });
   }
 }
 

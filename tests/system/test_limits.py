@@ -14,20 +14,12 @@ ROWS = re.findall(
 )
 
 
-def words(count, ending=""):
-    return " ".join(f"w{n}{ending}" for n in range(count))
+def words(count):
+    return " ".join(f"w{n}" for n in range(count))
 
 
 def search(query):
     return f"SELECT 'text'::text @@@ {query}"
-
-
-def ranked_prefix(count):
-    return f"""
-        CREATE TABLE t AS SELECT 1 AS id, '{words(count)}' AS body;
-        CREATE INDEX ON t USING winnow (body);
-        SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off;
-        SELECT id FROM t WHERE body @@@ 'w*' ORDER BY winnow.score(id) DESC LIMIT 1"""
 
 
 def options(text):
@@ -39,24 +31,25 @@ def index(definition):
 
 
 def pattern(parts):
-    """The whole is a choice of one sequence, and each repetition is one more than its count."""
-    repetitions, dots = divmod(parts - 2, 200)
-    return f"winnow.regex('{'.{199}' * repetitions}{'.' * dots}')"
+    """A choice of two sequences, one empty, and each repetition is one more than its count."""
+    repetitions, dots = divmod(parts - 3, 200)
+    return f"winnow.regex('|{'.{199}' * repetitions}{'.' * dots}')"
 
 
 # A statement of each size, by the row's first cell.
 STATEMENTS = {
     "bytes in a query": lambda n: f"SELECT winnow.match(repeat(' ', {n})) IS NULL",
-    "terms, over all its columns": lambda n: search(f"winnow.match('{words(n)}')"),
-    "prefixes, fuzzy words and patterns": lambda n: search(f"'{words(n, '*')}'::text"),
     "words in a phrase": lambda n: search(f"winnow.phrase('{words(n)}')"),
     "nested parentheses, in a search box or a pattern": lambda n: search(f"'{'(' * n}a'::text"),
     "nested parts of a `winnow.query`": lambda n: search(
         f"$${'not(' * n}word('a'){')' * n}$$::winnow.query"
     ),
     "columns in `ARRAY[...]`": lambda n: f"SELECT ARRAY[{', '.join(['user::text'] * n)}] ||| 'a'",
-    "bytes in a pattern": lambda n: search(f"winnow.regex(repeat('a', {n}))"),
-    "a count in a pattern's `{m,n}`": lambda n: search(f"winnow.regex('a{{{n}}}')"),
+    "bytes in a pattern": lambda n: search(f"winnow.regex(repeat('|', {n}))"),
+    "bytes in a prefix or a fuzzy word, and in the shortest token that a pattern matches": (
+        lambda n: search(f"winnow.prefix(repeat('a', {n}))")
+    ),
+    "a count in a pattern's `{m,n}`": lambda n: search(f"winnow.regex('a{{0,{n}}}')"),
     "parts of a pattern, with its repetitions written out": lambda n: search(pattern(n)),
     "edits of a fuzzy word": lambda n: search(f"winnow.fuzzy('a', {n})"),
     "one boost or weight": lambda n: search(f"winnow.boost('a', {n})"),
@@ -66,13 +59,9 @@ STATEMENTS = {
     "bytes in an analyzer's options, stop words included": lambda n: options(" " * n),
     "`target_segment_count`": lambda n: index(f"(body) WITH (target_segment_count = {n})"),
     "columns and expressions in an index": lambda n: index(f"({', '.join(['n'] * n)})"),
-    "tokens of one segment that a prefix, fuzzy word or pattern matches, when the index ranks it": (
-        ranked_prefix
-    ),
 }
 TOO_COSTLY_OR_INEXACT = {
     "bytes in a snippet",
-    "readings of a phrase, where dictionaries give words several forms",
     "the product of a word's boosts and weights",
 }
 

@@ -1,6 +1,7 @@
 // Reads a posting list a block at a time, in place, decoding only what it is asked for.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <span>
@@ -22,6 +23,11 @@ class BlockCursor {
       : BlockCursor(field, entry, field.top().detail) {}
   BlockCursor(const BlockCursor&) = delete;
   BlockCursor& operator=(const BlockCursor&) = delete;
+
+  // About what one holds for a list of so many docs, with its share of the pages that it reads.
+  static size_t memory_for(uint64_t docs) {
+    return sizeof(BlockCursor) + std::min<uint64_t>(docs * 8, 2 * kPageBytes);
+  }
 
   uint32_t doc_count() const { return entry_.doc_count; }
   bool has_bitmap() const { return bitmap_.has_value(); }
@@ -153,8 +159,10 @@ class BlockCursor {
   uint32_t counted_docs_ = 0;  // the first of the block, which have `counted_positions_` in all
   uint64_t counted_positions_ = 0;
 
-  alignas(32) std::array<DocId, kBlockDocs> docs_;  // past size_, kNoDoc
-  alignas(32) std::array<uint32_t, kBlockDocs> extra_occurrences_;
+  // Not aligned for vectors: glibc does not reuse what it frees for memalign, so the heap would
+  // grow with each cursor.
+  std::array<DocId, kBlockDocs> docs_;  // past size_, kNoDoc
+  std::array<uint32_t, kBlockDocs> extra_occurrences_;
   std::vector<uint32_t> positions_;
 };
 

@@ -67,6 +67,12 @@ void TermUnionBuilder::add(TermField field, const TermEntry& entry) {
   }
 }
 
+size_t TermUnionBuilder::memory_used() const {
+  size_t bytes = bits_.size() * sizeof(uint64_t);
+  for (const auto& cursor : cursors_) bytes += BlockCursor::memory_for(cursor->doc_count());
+  return bytes;
+}
+
 DocSetPtr TermUnionBuilder::finish() {
   if (cursors_.empty()) return nullptr;
   return std::make_unique<TermUnion>(std::move(cursors_), std::move(bits_), postings_);

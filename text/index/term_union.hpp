@@ -19,6 +19,8 @@ class TermUnionBuilder {
   // The fields may differ, within one segment.
   void add(TermField field, const TermEntry& entry);
 
+  size_t memory_used() const;
+
   // Null if no term was added.
   DocSetPtr finish();
 

@@ -26,6 +26,9 @@ class Automaton {
   // The smallest character from `first` on that step() may take.
   virtual std::optional<char32_t> next_step(size_t depth, char32_t first) const = 0;
 
+  // About the most memory that it comes to hold.
+  virtual size_t max_bytes() const = 0;
+
   // Whether the state has so little freedom left that it knows its few strings whole. The caller
   // then asks for tails, and takes no further step.
   virtual bool has_tails(size_t /*depth*/) const { return false; }

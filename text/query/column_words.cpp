@@ -8,6 +8,7 @@
 #include "text/query/limits.hpp"
 #include "text/query/phrase.hpp"
 #include "text/query/query_algebra.hpp"
+#include "text/query/query_size.hpp"
 #include "text/query/stem_guesses.hpp"
 
 namespace winnow {
@@ -40,10 +41,10 @@ void ColumnWords::add_places(std::span<const Token> tokens, bool merge,
     }
     std::vector<std::string>& terms = places.back().terms;
     if (std::find(terms.begin(), terms.end(), token.term) == terms.end()) {
+      memory_.take(kPartBytes + token.term.size());
       terms.emplace_back(token.term);
     }
   }
-  if (places.size() > kMaxQueryTerms) throw_too_many_terms();
 }
 
 Query ColumnWords::leaf(Kind kind, std::string text) const {
@@ -96,7 +97,6 @@ std::vector<ColumnWords::Word> ColumnWords::words(Tolerance tolerance) {
     for (const Place& place : places_) words.push_back({place.begin, place.end, exact(place)});
     return words;
   }
-  if (is_fuzzy && places_.size() > kMaxExpansions) throw_too_many_expansions();
 
   std::vector<Place> typed;
   analyzer_.split(text_, [&](std::span<const Token> tokens) { add_places(tokens, false, typed); });
@@ -116,6 +116,7 @@ std::vector<ColumnWords::Word> ColumnWords::words(Tolerance tolerance) {
       add_completions(last.terms[0], forms);
     }
     words.push_back({place.begin, place.end, best_of(std::move(forms))});
+    if (is_fuzzy) memory_.take(bytes_to_build(words.back().query));
   }
   if (completes_last && (places_.empty() || places_.back().end <= last.begin)) {
     std::vector<Query> forms;
@@ -138,13 +139,12 @@ std::optional<Query> ColumnWords::phrase(uint32_t slop) const {
     throw_past_limit("phrase is too long", kMaxPhraseTerms, "words");
   }
 
+  // Dictionaries may give each word several forms, and so the phrase very many readings.
   size_t count = 1;
+  QueryMemory memory;
   for (const Place* place : places) {
+    memory.take(count * (place->terms.size() - 1) * places.size() * kPartBytes);
     count *= place->terms.size();
-    if (count > kMaxPhraseReadings) {
-      throw_past_limit("dictionaries give the phrase too many readings", kMaxPhraseReadings,
-                       "readings");
-    }
   }
   std::vector<Query> readings(count, {.kind = Kind::Phrase, .field = field_, .distance = slop});
   for (size_t reading = 0; reading < count; ++reading) {

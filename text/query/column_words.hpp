@@ -9,6 +9,7 @@
 
 #include "text/analysis/analyzer.hpp"
 #include "text/query/query.hpp"
+#include "text/query/search_memory.hpp"
 
 namespace winnow {
 
@@ -48,7 +49,7 @@ class ColumnWords {
     std::vector<std::string> terms;
   };
 
-  static void add_places(std::span<const Token> tokens, bool merge, std::vector<Place>& places);
+  void add_places(std::span<const Token> tokens, bool merge, std::vector<Place>& places);
 
   bool is_ngram() const { return analyzer_.spec().tokenizer == TokenizerKind::Ngram; }
   Query leaf(Query::Kind kind, std::string text) const;
@@ -60,6 +61,7 @@ class ColumnWords {
   uint16_t field_;
   std::string_view text_;
   std::vector<Place> places_;
+  QueryMemory memory_;
 };
 
 }  // namespace winnow

@@ -9,6 +9,9 @@
 #include "text/query/column_words.hpp"
 #include "text/query/limits.hpp"
 #include "text/query/query_algebra.hpp"
+#include "text/query/query_shape.hpp"
+#include "text/query/query_size.hpp"
+#include "text/query/regex_parser.hpp"
 
 namespace winnow {
 namespace {
@@ -89,6 +92,13 @@ std::vector<Query> queries_of(std::vector<Word> words) {
   return queries;
 }
 
+std::vector<const Expression*> pointers_to(const std::vector<Expression>& nodes) {
+  std::vector<const Expression*> pointers;
+  pointers.reserve(nodes.size());
+  for (const Expression& node : nodes) pointers.push_back(&node);
+  return pointers;
+}
+
 Clause all_words(std::vector<Word> words) {
   if (words.empty()) return std::nullopt;
   std::vector<Query> required;
@@ -97,6 +107,19 @@ Clause all_words(std::vector<Word> words) {
     (word.is_optional ? optional : required).push_back(std::move(word.query));
   if (required.empty()) return all_of(std::move(optional));
   return all_of(std::move(required), std::move(optional));
+}
+
+// What lies past the stored beginning of a long token cannot be compared with anything.
+void check_expansions(const Query& query) {
+  for (const Query& form : query.should) check_expansions(form);
+  if (!is_expansion(query)) return;
+  const bool is_regex = query.kind == Query::Kind::Regex;
+  if ((is_regex ? shortest_match(parse_regex(query.text)) : query.text.size()) >
+      kMaxExpansionBytes) {
+    throw_past_limit(is_regex ? "regular expression matches only very long words"
+                              : "prefix or fuzzy word is too long",
+                     kMaxExpansionBytes, "bytes");
+  }
 }
 
 class Compiler {
@@ -129,11 +152,11 @@ class Compiler {
       case Kind::Token:
         return in_any_column(scope, [&](uint16_t field) { return token_in(field, node.text); });
       case Kind::And:
-        return compile_and(node.children, scope);
+        return compile_and(pointers_to(node.children), scope);
       case Kind::Or:
         return compile_or(node.children, scope);
       case Kind::Not:
-        return compile_and({&node, 1}, scope);
+        return compile_and({&node}, scope);
       case Kind::Field:
         return compile_field(node, scope);
       case Kind::Boost:
@@ -159,20 +182,8 @@ class Compiler {
   // Every leaf passes through here once.
   void admit(Query& query, const Target& target) {
     query.boost *= target.weight;
-    count_leaves(query);
-    if (terms_ > kMaxQueryTerms) throw_too_many_terms();
-    if (expansions_ > kMaxExpansions) throw_too_many_expansions();
-  }
-
-  void count_leaves(const Query& query) {
-    for (const Query& form : query.should) count_leaves(form);
-    if (query.kind == Query::Kind::Term) {
-      ++terms_;
-    } else if (query.kind == Query::Kind::Phrase) {
-      terms_ += query.phrase.size();
-    } else if (query.kind != Query::Kind::BestOf) {
-      ++expansions_;
-    }
+    memory_.take(bytes_to_build(query));
+    check_expansions(query);
   }
 
   template <class Make>
@@ -237,15 +248,15 @@ class Compiler {
     return is_list ? all_words(words(text, {}, scope)) : std::move(phrase);
   }
 
-  Clause compile_and(std::span<const Expression> nodes, const Scope& scope) {
+  Clause compile_and(const std::vector<const Expression*>& nodes, const Scope& scope) {
     std::vector<Query> required;
     std::vector<Query> optional;
     std::vector<Query> excluded;
-    for (const Expression& node : nodes) {
-      const bool is_excluded = node.kind == Kind::Not;
-      Clause clause = compile(is_excluded ? node.children[0] : node, scope);
+    for (const Expression* node : nodes) {
+      const bool is_excluded = node->kind == Kind::Not;
+      Clause clause = compile(is_excluded ? node->children[0] : *node, scope);
       if (!clause) continue;
-      const bool is_optional = node.kind == Kind::Word && last_word_is_optional_;
+      const bool is_optional = node->kind == Kind::Word && last_word_is_optional_;
       (is_excluded ? excluded : is_optional ? optional : required).push_back(std::move(*clause));
     }
     if (required.empty()) required.swap(optional);
@@ -274,8 +285,8 @@ class Compiler {
     const Expression& child = node.children[0];
     if (!narrowed.empty()) return compile(child, narrowed);
     if (child.kind == Kind::Word) return compile_word(node.text + ":" + child.text, scope);
-    const Expression both[] = {{.kind = Kind::Word, .text = node.text}, child};
-    return compile_and(both, scope);
+    const Expression word{.kind = Kind::Word, .text = node.text};
+    return compile_and({&word, &child}, scope);
   }
 
   Scope scaled(Scope scope, const Expression& node) const {
@@ -296,8 +307,7 @@ class Compiler {
   }
 
   std::span<const SearchedColumn> columns_;
-  size_t terms_ = 0;
-  size_t expansions_ = 0;
+  QueryMemory memory_;
   bool last_word_is_optional_ = false;  // it is a stop word in some of the columns
 };
 

@@ -38,6 +38,8 @@ class Expansion::Walk {
     return false;
   }
 
+  size_t max_bytes() const { return sizeof *this + automaton_->max_bytes(); }
+
  private:
   size_t depth() const { return ends_.size() - 1; }
 
@@ -115,6 +117,10 @@ Expansion::~Expansion() = default;
 std::optional<uint32_t> Expansion::match(std::string_view term) {
   if (walk_) return walk_->match(term);
   return term.starts_with(prefix_) ? std::optional<uint32_t>(0) : std::nullopt;
+}
+
+size_t Expansion::max_bytes() const {
+  return sizeof *this + (walk_ ? walk_->max_bytes() : prefix_.size());
 }
 
 std::string Expansion::first_candidate() {

@@ -36,6 +36,9 @@ class Expansion {
   // no later term matches at all.
   bool next_candidate(std::string_view rejected, std::string& next);
 
+  // About the most memory that it comes to hold.
+  size_t max_bytes() const;
+
  private:
   class Walk;
 

@@ -7,6 +7,8 @@
 #include "columnar/interrupts.hpp"
 #include "text/analysis/literals.hpp"
 #include "text/query/limits.hpp"
+#include "text/query/query_size.hpp"
+#include "text/query/search_memory.hpp"
 
 namespace winnow {
 namespace {
@@ -86,6 +88,7 @@ class ExpressionReader {
     check_interrupts();
     const Syntax* syntax = read_call_start();
     if (syntax == nullptr) fail("a query");
+    memory_.take(kPartBytes);
     Expression node{.kind = static_cast<Kind>(syntax - kSyntax), .count = syntax->default_count};
     bool is_first = true;
     const auto read_each = [&](Amount amount, auto read_one) {
@@ -170,6 +173,7 @@ class ExpressionReader {
 
   std::string_view text_;
   size_t at_ = 0;
+  QueryMemory memory_;
 };
 
 }  // namespace

@@ -79,6 +79,8 @@ class LevenshteinAutomaton final : public Automaton {
     return best == kNoCharacter ? std::nullopt : std::optional(best);
   }
 
+  size_t max_bytes() const override { return sizeof *this + 2 * states_.size() * sizeof(State); }
+
   // With no edit to spare and no swap under way, only the rest of the word can follow.
   bool has_tails(size_t depth) const override {
     const State& state = states_[depth];

@@ -1,4 +1,5 @@
-// How large a query may be. Each limit is far above what people type.
+// What a query may be, apart from its size in search_memory.hpp. Each limit is far above what
+// people type.
 #pragma once
 
 #include <cstddef>
@@ -9,14 +10,13 @@
 namespace winnow {
 
 inline constexpr size_t kMaxQueryBytes = 4 << 20;
-inline constexpr size_t kMaxQueryTerms = 65536;
 inline constexpr size_t kMaxParentheses = 100;  // nested, in a search box or a regex
 inline constexpr size_t kMaxQueryDepth = 512;   // room for that, and for builders around it
 inline constexpr size_t kMaxQueryColumns = 32;
-inline constexpr size_t kMaxExpansions = 1024;      // prefixes, fuzzy words and regexes in a query
-inline constexpr size_t kMaxPhraseReadings = 1024;  // where dictionaries give words several forms
 inline constexpr size_t kMaxRegexBytes = 4096;
 inline constexpr size_t kMaxRegexSize = 20000;
+// Of a token that is too long to be stored whole, this many bytes are kept before its hash.
+inline constexpr size_t kMaxExpansionBytes = 238;
 inline constexpr float kMaxBoost = 1e9F;  // of a word, all its factors multiplied
 
 [[noreturn]] inline void throw_past_limit(const char* problem, size_t limit, const char* unit) {
@@ -26,15 +26,6 @@ inline constexpr float kMaxBoost = 1e9F;  // of a word, all its factors multipli
 
 [[noreturn]] inline void throw_too_deep(size_t limit) {
   throw_past_limit("search query is nested too deeply", limit, "levels");
-}
-
-[[noreturn]] inline void throw_too_many_terms() {
-  throw_past_limit("search query has too many words", kMaxQueryTerms, "terms");
-}
-
-[[noreturn]] inline void throw_too_many_expansions() {
-  throw_past_limit("search query has too many expansions", kMaxExpansions,
-                   "prefixes, fuzzy words and regular expressions");
 }
 
 inline void check_query_bytes(size_t bytes) {

@@ -5,6 +5,7 @@
 
 #include "columnar/interrupts.hpp"
 #include "text/query/phrase.hpp"
+#include "text/query/query_size.hpp"
 
 namespace winnow {
 
@@ -24,8 +25,19 @@ uint32_t phrase_frequency(const Query& leaf, const AnalyzedText& text) {
   return positions.empty() ? 0 : phrase_frequency(positions, leaf.phrase, leaf.distance);
 }
 
-Expansion& Matcher::expansion(const Query& leaf) {
-  return expansions_.try_emplace(&leaf, leaf).first->second;
+Matcher::Matcher(const Query& query) : query_(query), query_memory_(bytes_to_hold(query)) {}
+
+std::shared_ptr<Expansion> Matcher::expansion(const Query& leaf) {
+  if (const auto kept = expansions_.find(&leaf); kept != expansions_.end()) return kept->second;
+  auto made = std::make_shared<Expansion>(leaf);
+  const size_t before = expansion_memory_.taken();
+  expansion_memory_.take(made->max_bytes());
+  if (expansion_memory_.is_spent()) {
+    expansion_memory_.shrink_to(before);
+  } else {
+    expansions_.emplace(&leaf, made);
+  }
+  return made;
 }
 
 bool Matcher::matches(const Query& node, std::span<const AnalyzedText> fields) {
@@ -37,6 +49,7 @@ bool Matcher::matches(const Query& node, std::span<const AnalyzedText> fields) {
     case Query::Kind::Term:
       return !fields[node.field].positions(node.text).empty();
     case Query::Kind::Phrase: {
+      check_interrupts();
       const auto positions = phrase_positions(node, fields[node.field]);
       return !positions.empty() && has_phrase(positions, node.phrase, node.distance);
     }
@@ -66,10 +79,10 @@ bool Matcher::matches_boolean(const Query& node, std::span<const AnalyzedText> f
 }
 
 bool Matcher::matches_expansion(const Query& leaf, const AnalyzedText& text) {
-  Expansion& terms = expansion(leaf);
+  const std::shared_ptr<Expansion> terms = expansion(leaf);
   for (uint32_t index = 0; index < text.term_count(); ++index) {
     check_interrupts();
-    if (terms.match(text.term_at(index))) return true;
+    if (terms->match(text.term_at(index))) return true;
   }
   return false;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -9,13 +10,15 @@
 #include "text/query/analyzed_text.hpp"
 #include "text/query/expansion.hpp"
 #include "text/query/query.hpp"
+#include "text/query/search_memory.hpp"
 
 namespace winnow {
 
-// Keeps the query's automata from row to row. The query must outlive it.
+// Keeps the query's automata from row to row, as memory allows. It accounts for the query's own
+// memory too. The query must outlive it.
 class Matcher {
  public:
-  explicit Matcher(const Query& query) : query_(query) {}
+  explicit Matcher(const Query& query);
 
   // `fields` is indexed by the leaves' field.
   bool matches(std::span<const AnalyzedText> fields) { return matches(query_, fields); }
@@ -24,14 +27,16 @@ class Matcher {
   bool matches(const Query& node, std::span<const AnalyzedText> fields);
 
   // The automaton of one of the query's Prefix, Fuzzy or Regex leaves.
-  Expansion& expansion(const Query& leaf);
+  std::shared_ptr<Expansion> expansion(const Query& leaf);
 
  private:
   bool matches_boolean(const Query& node, std::span<const AnalyzedText> fields);
   bool matches_expansion(const Query& leaf, const AnalyzedText& text);
 
   const Query& query_;
-  std::unordered_map<const Query*, Expansion> expansions_;
+  QueryMemory query_memory_;
+  std::unordered_map<const Query*, std::shared_ptr<Expansion>> expansions_;
+  SpareMemory expansion_memory_;
 };
 
 inline bool matches(const Query& query, std::span<const AnalyzedText> fields) {

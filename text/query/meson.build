@@ -10,8 +10,10 @@ portable_sources += files(
   'phrase.cpp',
   'query_algebra.cpp',
   'query_codec.cpp',
+  'query_size.cpp',
   'regex.cpp',
   'regex_parser.cpp',
   'search_box.cpp',
+  'search_memory.cpp',
   'stem_guesses.cpp',
 )

@@ -3,12 +3,19 @@
 #include <vector>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/analyzer.hpp"
 #include "text/query/automaton.hpp"
 #include "text/query/limits.hpp"
 #include "text/query/regex_parser.hpp"
 
 namespace winnow {
 namespace {
+
+size_t tree_bytes(const Regex& regex) {
+  size_t bytes = sizeof regex + regex.ranges.capacity() * sizeof(CharacterRange);
+  for (const Regex& child : regex.children) bytes += tree_bytes(child);
+  return bytes;
+}
 
 class RegexAutomaton final : public Automaton {
  public:
@@ -44,6 +51,11 @@ class RegexAutomaton final : public Automaton {
       best = std::min(best, first_member(nodes_[index], first));
     }
     return best == kNoCharacter ? std::nullopt : std::optional(best);
+  }
+
+  // Each character of a term has a state, in which every node may wait.
+  size_t max_bytes() const override {
+    return tree_bytes(regex_) + nodes_.size() * kMaxTermBytes * sizeof(uint32_t);
   }
 
  private:

@@ -3,6 +3,9 @@
 #include <unicode/uchar.h>
 #include <unicode/uniset.h>
 
+#include <algorithm>
+#include <array>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -53,13 +56,17 @@ icu::UnicodeSet named_class(std::string_view name) {
       {"word", U_GC_L_MASK | U_GC_M_MASK | U_GC_ND_MASK | U_GC_PC_MASK}};
   icu::UnicodeSet set;
   if (name == "xdigit") return set.add('0', '9').add('a', 'f');
-  for (const auto& [class_name, categories] : kClasses) {
-    if (class_name != name) continue;
+  // ICU goes through all of Unicode to make one.
+  static std::array<std::optional<icu::UnicodeSet>, std::size(kClasses)> made;
+  for (size_t i = 0; i < made.size(); ++i) {
+    if (kClasses[i].first != name) continue;
+    std::optional<icu::UnicodeSet>& members = made[i];
+    if (members) return *members;
     UErrorCode status = U_ZERO_ERROR;
-    set.applyIntPropertyValue(UCHAR_GENERAL_CATEGORY_MASK, static_cast<int32_t>(categories),
+    set.applyIntPropertyValue(UCHAR_GENERAL_CATEGORY_MASK, static_cast<int32_t>(kClasses[i].second),
                               status);
     check_icu(status);
-    return set;
+    return members.emplace(set);
   }
   reject("unknown character class " + excerpt(name));
 }
@@ -240,6 +247,22 @@ Regex parse_regex(std::string_view pattern) {
     throw_past_limit("regular expression is too long", kMaxRegexBytes, "bytes");
   }
   return RegexParser(pattern).parse();
+}
+
+size_t shortest_match(const Regex& regex) {
+  check_recursion();
+  if (regex.kind == Regex::Kind::Character) {
+    return regex.ranges.empty() ? 0 : encode_utf8({&regex.ranges[0].first, 1}).size();
+  }
+  size_t sum = 0;
+  size_t least = SIZE_MAX;
+  for (const Regex& child : regex.children) {
+    const size_t bytes = shortest_match(child);
+    sum += bytes;
+    least = std::min(least, bytes);
+  }
+  if (regex.kind == Regex::Kind::Choice) return least;
+  return regex.kind == Regex::Kind::Repeat ? sum * regex.min : sum;
 }
 
 }  // namespace winnow

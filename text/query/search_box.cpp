@@ -10,6 +10,8 @@
 #include "text/analysis/utf8.hpp"
 #include "text/query/automaton.hpp"
 #include "text/query/limits.hpp"
+#include "text/query/query_size.hpp"
+#include "text/query/search_memory.hpp"
 
 namespace winnow {
 namespace {
@@ -114,7 +116,7 @@ class SearchBoxParser {
 
   // One dash excludes; two begin a command-line option.
   std::optional<Expression> parse_clause(size_t depth) {
-    if (++clauses_ > kMaxQueryTerms) throw_too_many_terms();
+    memory_.take(kPartBytes);
     const bool follows_bracket = at_ > 0 && (roles_[at_ - 1] == ')' || roles_[at_ - 1] == '"');
     const bool is_excluded = peek(1) != '-' && !follows_bracket && take('-');
     const std::string field = take_field_name();
@@ -174,7 +176,7 @@ class SearchBoxParser {
   std::string roles_;              // one for each character
   std::vector<uint32_t> offsets_;  // of each character in text_, and of its end
   size_t at_ = 0;
-  size_t clauses_ = 0;
+  QueryMemory memory_;
 };
 
 }  // namespace

@@ -32,6 +32,7 @@ class BestOfScorer final : public Scorer {
     DocId next = kNoDoc;
     for (Member& member : members_) {
       if (member.bound < min_score) break;
+      check_interrupts();
       for (member.next = std::max(member.next, begin); member.next < end;) {
         member.next = member.scorer->next_hits(member.next, end, min_score, hits);
         window_.keep_best(hits);

@@ -43,7 +43,7 @@ class BoundSieve {
   DocId end_ = 0;
   DocId base_ = 0;  // the doc of the first byte
   double scale_ = 0;
-  alignas(32) std::array<uint8_t, kBytes> sums_{};
+  std::array<uint8_t, kBytes> sums_{};
   std::unique_ptr<DocId[]> survivors_ = std::make_unique_for_overwrite<DocId[]>(kBytes + 1);
 };
 

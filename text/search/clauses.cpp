@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "text/search/query_shape.hpp"
+#include "text/query/query_shape.hpp"
 
 namespace winnow {
 namespace {

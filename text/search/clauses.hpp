@@ -24,7 +24,8 @@ struct ClausePlan {
 };
 
 // Every doc of interest matches each of `conditions`. The clauses add up to the query's score for
-// those docs. For other docs they may add up to more.
+// those docs. For other docs they may add up to more. If it leaves the memory spent, the plan is
+// incomplete.
 ClausePlan plan_clauses(const ScoringContext& context, std::span<const Query* const> conditions);
 
 }  // namespace winnow

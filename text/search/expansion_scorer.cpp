@@ -16,6 +16,11 @@ class RareTermsScorer final : public Scorer {
   RareTermsScorer(const WeightedQuery& query, const WeightedQuery::Node& leaf)
       : query_(query), leaf_(leaf), bm25_(query.bm25(leaf)) {}
 
+  // Twice over, for room to grow and to sort.
+  static size_t memory_for(const TermCursor& term) {
+    return 2 * (sizeof(Term) + term.term().size() + term.doc_count() * sizeof(Posting));
+  }
+
   void add(std::string_view term, uint32_t edits, BlockCursor& cursor) {
     const float weight = weight_bound(cursor.doc_count(), edits);
     const std::span<const DocId> docs = cursor.docs();
@@ -129,28 +134,26 @@ class RareTermsScorer final : public Scorer {
 
 }  // namespace
 
-void add_expansion_scorers(TermField field, const WeightedQuery& query,
-                           const WeightedQuery::Node& leaf, std::vector<ScorerPtr>& scorers) {
+void add_expansion_scorers(const ScoringContext& context, const WeightedQuery::Node& leaf,
+                           std::vector<ScorerPtr>& scorers) {
+  const WeightedQuery& query = context.query;
+  const TermField field = context.fields(leaf.query->field);
   auto rare = std::make_unique<RareTermsScorer>(query, leaf);
-  size_t term_count = 0;
-  Expansion& expansion = query.matcher().expansion(*leaf.query);
-  for_each_expansion(field, expansion, [&](const TermCursor& term, uint32_t edits) {
-    if (++term_count > kMaxRankedExpansion) {
-      throw Error(Error::Kind::LimitExceeded,
-                  "cannot rank a pattern that matches more than " +
-                      std::to_string(kMaxRankedExpansion) + " words",
-                  "Make the pattern more specific, or search without a score.");
-    }
+  const std::shared_ptr<Expansion> expansion = query.matcher().expansion(*leaf.query);
+  for_each_expansion(field, *expansion, [&](const TermCursor& term, uint32_t edits) {
     if (term.doc_count() <= kBlockDocs) {
       BlockCursor cursor(field, term.entry());
       rare->add(term.term(), edits, cursor);
+      context.memory.take(RareTermsScorer::memory_for(term));
     } else {
       scorers.push_back(
           std::make_unique<TermScorer>(std::make_shared<BlockCursor>(field, term.entry()),
                                        query.bm25(leaf, term.term(), edits)));
+      context.memory.take(TermScorer::memory_for(term.doc_count()));
     }
+    return !context.memory.is_spent();
   });
-  if (rare->cost() == 0) return;
+  if (rare->cost() == 0 || context.memory.is_spent()) return;
   rare->sort(field.top().doc_count);
   scorers.push_back(std::move(rare));
 }

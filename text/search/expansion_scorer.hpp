@@ -3,17 +3,12 @@
 
 #include <vector>
 
-#include "text/index/term_field.hpp"
-#include "text/search/scorer.hpp"
-#include "text/search/weighted_query.hpp"
+#include "text/search/query_scorer.hpp"
 
 namespace winnow {
 
-// Ranking holds each term of an expansion in memory, and refuses more than this in one segment.
-inline constexpr size_t kMaxRankedExpansion = 500'000;
-
-// Appends scorers, the best of which gives a doc's score.
-void add_expansion_scorers(TermField field, const WeightedQuery& query,
-                           const WeightedQuery::Node& leaf, std::vector<ScorerPtr>& scorers);
+// Appends scorers, the best of which gives a doc's score. It stops once the memory is spent.
+void add_expansion_scorers(const ScoringContext& context, const WeightedQuery::Node& leaf,
+                           std::vector<ScorerPtr>& scorers);
 
 }  // namespace winnow

@@ -9,8 +9,8 @@
 
 namespace winnow {
 
-// Calls visit(cursor, edits) on each, in byte order. After a term that it rejects, the automaton
-// names the next string that it could accept, and the walk jumps there.
+// Calls visit(cursor, edits) on each, in byte order, until it returns false. After a term that it
+// rejects, the automaton names the next string that it could accept, and the walk jumps there.
 template <class Visit>
 void for_each_expansion(TermField field, Expansion& expansion, Visit visit) {
   TermCursor terms = field.cursor();
@@ -18,8 +18,7 @@ void for_each_expansion(TermField field, Expansion& expansion, Visit visit) {
   for (bool found = terms.seek(target); found;) {
     check_interrupts();
     if (const std::optional<uint32_t> edits = expansion.match(terms.term())) {
-      visit(terms, *edits);
-      found = terms.next();
+      found = visit(terms, *edits) && terms.next();
     } else {
       found = expansion.next_candidate(terms.term(), target) && terms.advance(target);
     }

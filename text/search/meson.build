@@ -13,6 +13,7 @@ portable_sources += files(
   'query_scorer.cpp',
   'row_scorer.cpp',
   'scorer.cpp',
+  'term_at_a_time.cpp',
   'term_scorer.cpp',
   'weighted_query.cpp',
 )

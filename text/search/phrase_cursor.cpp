@@ -62,7 +62,12 @@ std::optional<PhraseCursor> PhraseCursor::open(TermField field, const Query& phr
   std::sort(cursor.word_numbers_.begin(), cursor.word_numbers_.end(),
             [&](size_t a, size_t b) { return entries[a].doc_count < entries[b].doc_count; });
   for (const size_t word : cursor.word_numbers_) {
-    cursor.cursors_.push_back(std::make_shared<BlockCursor>(field, entries[word]));
+    // A repeated term shares one cursor, and so one copy of a doc's positions.
+    size_t first = 0;
+    while (phrase.phrase[cursor.word_numbers_[first]].term != phrase.phrase[word].term) ++first;
+    cursor.cursors_.push_back(first < cursor.cursors_.size()
+                                  ? cursor.cursors_[first]
+                                  : std::make_shared<BlockCursor>(field, entries[word]));
   }
   return cursor;
 }

@@ -4,70 +4,101 @@
 
 #include "columnar/doc_set_algebra.hpp"
 #include "text/index/term_union.hpp"
+#include "text/query/query_shape.hpp"
 #include "text/search/expansion_walk.hpp"
 #include "text/search/phrase_cursor.hpp"
-#include "text/search/query_shape.hpp"
+#include "text/search/term_at_a_time.hpp"
 
 namespace winnow {
 namespace {
 
 using enum Query::Kind;
 
+// Opens a cursor for each term. It gives up, with any result, once the memory is spent.
+DocSetPtr open_docs(const SearchContext& context, const Query& query, Leaning leaning);
+
 // All the terms in a disjunction, however deep, go into one union.
 class Disjunction {
  public:
-  Disjunction(const FieldLookup& fields, Leaning leaning) : fields_(fields), leaning_(leaning) {}
+  Disjunction(const SearchContext& context, Leaning leaning)
+      : context_(context), leaning_(leaning) {}
 
   void add(const Query& query) {
     check_recursion();
     check_interrupts();
+    if (context_.memory.is_spent()) return;
     if (query.kind == Term) {
-      const TermField field = fields_(query.field);
+      const TermField field = context_.fields(query.field);
       if (const auto entry = field.find(query.text)) terms_.add(field, *entry);
     } else if (is_expansion(query)) {
-      const TermField field = fields_(query.field);
+      const TermField field = context_.fields(query.field);
       Expansion expansion(query);
       for_each_expansion(field, expansion, [&](const TermCursor& term, uint32_t /*edits*/) {
         terms_.add(field, term.entry());
+        return true;
       });
     } else if (query.kind == BestOf || is_plain_disjunction(query)) {
       for (const Query& child : query.should) add(child);
-    } else if (DocSetPtr docs = query_docs(query, fields_, leaning_)) {
+    } else if (DocSetPtr docs = open_docs(context_, query, leaning_)) {
       others_.push_back(std::move(docs));
     }
   }
 
   DocSetPtr finish() {
+    context_.memory.take(terms_.memory_used());
     if (DocSetPtr terms = terms_.finish()) others_.push_back(std::move(terms));
     return union_of(std::move(others_));
   }
 
  private:
-  const FieldLookup& fields_;
+  const SearchContext& context_;
   Leaning leaning_;
   TermUnionBuilder terms_;
   std::vector<DocSetPtr> others_;
 };
 
-DocSetPtr enough_of(const Query& query, const FieldLookup& fields, Leaning leaning) {
-  if (query.min_should == 1) return docs_matching_any(query.should, fields, leaning);
+DocSetPtr enough_of(const SearchContext& context, const Query& query, Leaning leaning) {
+  if (query.min_should == 1) return open_any(context, query.should, leaning);
   std::vector<DocSetPtr> sets;
-  for (const Query& child : query.should) sets.push_back(query_docs(child, fields, leaning));
+  for (const Query& child : query.should) sets.push_back(open_docs(context, child, leaning));
   return at_least(query.min_should, std::move(sets));
 }
 
-DocSetPtr boolean_docs(const Query& query, const FieldLookup& fields, Leaning leaning) {
+DocSetPtr boolean_docs(const SearchContext& context, const Query& query, Leaning leaning) {
   std::vector<DocSetPtr> required;
   for (const Query& child : query.must) {
-    if (!required.emplace_back(query_docs(child, fields, leaning))) return nullptr;
+    if (!required.emplace_back(open_docs(context, child, leaning))) return nullptr;
   }
-  if (query.min_should > 0 && !required.emplace_back(enough_of(query, fields, leaning))) {
+  if (query.min_should > 0 && !required.emplace_back(enough_of(context, query, leaning))) {
     return nullptr;
   }
-  if (DocSetPtr excluded = docs_matching_any(query.must_not, fields, opposite(leaning))) {
+  if (DocSetPtr excluded = open_any(context, query.must_not, opposite(leaning))) {
     required.push_back(complement_of(std::move(excluded)));
   }
   return intersection_of(std::move(required));
+}
+
+DocSetPtr open_docs(const SearchContext& context, const Query& query, Leaning leaning) {
+  check_recursion();
+  check_interrupts();
+  if (context.memory.is_spent()) return nullptr;
+  switch (query.kind) {
+    case Nothing:
+      return nullptr;
+    case Everything:
+      return all_docs();
+    case Term:
+    case Phrase: {
+      DocSetPtr docs = leaf_docs(context.fields, query, leaning);
+      const size_t cursors = std::max<size_t>(query.phrase.size(), 1);
+      if (docs) context.memory.take(cursors * BlockCursor::memory_for(docs->cost()));
+      return docs;
+    }
+    case Boolean:
+      return boolean_docs(context, query, leaning);
+    default:
+      return open_any(context, {&query, 1}, leaning);
+  }
 }
 
 double term_share(TermField field, std::string_view term) {
@@ -82,36 +113,27 @@ double share_with_none(std::span<const Query> queries, const FieldLookup& fields
 
 }  // namespace
 
-DocSetPtr docs_matching_any(std::span<const Query> queries, const FieldLookup& fields,
-                            Leaning leaning) {
-  Disjunction disjunction(fields, leaning);
+DocSetPtr open_any(const SearchContext& context, std::span<const Query> queries, Leaning leaning) {
+  Disjunction disjunction(context, leaning);
   for (const Query& query : queries) disjunction.add(query);
   return disjunction.finish();
 }
 
-DocSetPtr query_docs(const Query& query, const FieldLookup& fields, Leaning leaning) {
-  check_recursion();
-  check_interrupts();
-  switch (query.kind) {
-    case Nothing:
-      return nullptr;
-    case Everything:
-      return all_docs();
-    case Term: {
-      const TermField field = fields(query.field);
-      const std::optional<TermEntry> entry = field.find(query.text);
-      return entry ? field.docs(*entry) : nullptr;
-    }
-    case Phrase: {
-      const TermField field = fields(query.field);
-      const bool is_exact = field.top().detail == PostingDetail::Positions;
-      return is_exact || leaning == Leaning::TooMany ? phrase_docs(field, query) : nullptr;
-    }
-    case Boolean:
-      return boolean_docs(query, fields, leaning);
-    default:
-      return docs_matching_any({&query, 1}, fields, leaning);
+DocSetPtr leaf_docs(const FieldLookup& fields, const Query& leaf, Leaning leaning) {
+  const TermField field = fields(leaf.field);
+  if (leaf.kind == Term) {
+    const std::optional<TermEntry> entry = field.find(leaf.text);
+    return entry ? field.docs(*entry) : nullptr;
   }
+  const bool is_exact = field.top().detail == PostingDetail::Positions;
+  return is_exact || leaning == Leaning::TooMany ? phrase_docs(field, leaf) : nullptr;
+}
+
+DocSetPtr query_docs(const SearchContext& context, const Query& query, Leaning leaning) {
+  const size_t before = context.memory.taken();
+  if (DocSetPtr docs = open_docs(context, query, leaning); !context.memory.is_spent()) return docs;
+  context.memory.shrink_to(before);
+  return term_at_a_time_docs(context, query, leaning);
 }
 
 double estimate_query_share(const Query& query, const FieldLookup& fields) {
@@ -122,6 +144,7 @@ double estimate_query_share(const Query& query, const FieldLookup& fields) {
   constexpr double kCompanionShare = 0.1;
 
   check_recursion();
+  check_interrupts();
   std::vector<double> shares;
   switch (query.kind) {
     case Nothing:

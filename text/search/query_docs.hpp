@@ -5,6 +5,7 @@
 
 #include "text/index/term_field.hpp"
 #include "text/query/query.hpp"
+#include "text/query/search_memory.hpp"
 
 namespace winnow {
 
@@ -15,10 +16,21 @@ constexpr Leaning opposite(Leaning leaning) {
   return leaning == Leaning::TooMany ? Leaning::TooFew : Leaning::TooMany;
 }
 
+// What a segment's doc sets are made from. `memory` accounts for them, and must outlive them.
+struct SearchContext {
+  FieldLookup fields;
+  DocId doc_count;
+  SpareMemory& memory;
+};
+
 // Null if there are none. The query must outlive the set.
-DocSetPtr query_docs(const Query& query, const FieldLookup& fields, Leaning leaning);
-DocSetPtr docs_matching_any(std::span<const Query> queries, const FieldLookup& fields,
-                            Leaning leaning);
+DocSetPtr query_docs(const SearchContext& context, const Query& query, Leaning leaning);
+
+// The same for a Term or a Phrase, without a look at the memory.
+DocSetPtr leaf_docs(const FieldLookup& fields, const Query& leaf, Leaning leaning);
+
+// The same for any of several queries. If it leaves the memory spent, the result is incomplete.
+DocSetPtr open_any(const SearchContext& context, std::span<const Query> queries, Leaning leaning);
 
 // A guess at the share of the docs that match, taking terms to be independent.
 double estimate_query_share(const Query& query, const FieldLookup& fields);

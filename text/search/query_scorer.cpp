@@ -2,16 +2,19 @@
 
 #include <algorithm>
 
+#include "text/query/query_shape.hpp"
 #include "text/search/best_of_scorer.hpp"
 #include "text/search/expansion_scorer.hpp"
 #include "text/search/phrase_scorer.hpp"
-#include "text/search/query_shape.hpp"
 #include "text/search/term_scorer.hpp"
 
 namespace winnow {
 namespace {
 
 using Node = WeightedQuery::Node;
+
+// A scorer that combines others has two or three numbers for each doc of a window.
+constexpr size_t kCombinerBytes = size_t{kWindowDocs} * 2 * sizeof(double);
 
 // The plain meaning of a Boolean: its members' scores added up, for the docs that meet its rules.
 // Top-k takes the outer Booleans of a query apart into clauses instead, where it can.
@@ -21,7 +24,7 @@ class BooleanScorer final : public Scorer {
       : context_(context),
         query_(query),
         members_(std::move(members)),
-        excluded_(docs_matching_any(query.must_not, context.fields, Leaning::TooFew)) {}
+        excluded_(open_any(context, query.must_not, Leaning::TooFew)) {}
 
   uint64_t cost() const override {
     uint64_t cost = query_.min_should == 0 ? context_.doc_count : 0;
@@ -40,7 +43,7 @@ class BooleanScorer final : public Scorer {
   DocId next_hits(DocId begin, DocId end, double min_score, Hits& hits) override {
     hits.resize(0);
     if (!std::exchange(docs_opened_, true)) {
-      docs_ = query_docs(query_, context_.fields, Leaning::TooMany);
+      docs_ = query_docs(context_, query_, Leaning::TooMany);
     }
     if (!docs_ || begin >= context_.doc_count) return kNoDoc;
 
@@ -104,6 +107,7 @@ ScorerPtr boolean_scorer(const ScoringContext& context, const Node& node) {
   if (members.size() == 1 && should_count == query.min_should && query.must_not.empty()) {
     return std::move(members[0]);
   }
+  context.memory.take(kCombinerBytes);
   return std::make_unique<BooleanScorer>(context, query, std::move(members));
 }
 
@@ -115,7 +119,7 @@ void add_alternatives(const ScoringContext& context, const Node& node,
   if (query.kind == Query::Kind::BestOf) {
     for (const Node& child : node.should) add_alternatives(context, child, scorers);
   } else if (is_expansion(query)) {
-    add_expansion_scorers(context.fields(query.field), context.query, node, scorers);
+    add_expansion_scorers(context, node, scorers);
   } else if (ScorerPtr scorer = query_scorer(context, node)) {
     scorers.push_back(std::move(scorer));
   }
@@ -123,28 +127,39 @@ void add_alternatives(const ScoringContext& context, const Node& node,
 
 }  // namespace
 
+ScorerPtr leaf_scorer(const FieldLookup& fields, const WeightedQuery& query, const Node& leaf) {
+  const TermField field = fields(leaf.query->field);
+  if (leaf.query->kind == Query::Kind::Phrase) {
+    return phrase_scorer(field, *leaf.query, query.bm25(leaf));
+  }
+  const std::optional<TermEntry> entry = field.find(leaf.query->text);
+  if (!entry) return nullptr;
+  return std::make_unique<TermScorer>(std::make_shared<BlockCursor>(field, *entry),
+                                      query.bm25(leaf));
+}
+
 ScorerPtr query_scorer(const ScoringContext& context, const Node& node) {
   check_recursion();
   check_interrupts();
+  if (context.memory.is_spent()) return nullptr;
   const Query& query = *node.query;
   switch (query.kind) {
     case Query::Kind::Nothing:
       return nullptr;
-    case Query::Kind::Term: {
-      const TermField field = context.fields(query.field);
-      const std::optional<TermEntry> entry = field.find(query.text);
-      if (!entry) return nullptr;
-      return std::make_unique<TermScorer>(std::make_shared<BlockCursor>(field, *entry),
-                                          context.query.bm25(node));
+    case Query::Kind::Term:
+    case Query::Kind::Phrase: {
+      ScorerPtr scorer = leaf_scorer(context.fields, context.query, node);
+      const size_t terms = std::max<size_t>(query.phrase.size(), 1);
+      if (scorer) context.memory.take(terms * TermScorer::memory_for(scorer->cost()));
+      return scorer;
     }
-    case Query::Kind::Phrase:
-      return phrase_scorer(context.fields(query.field), query, context.query.bm25(node));
     case Query::Kind::Everything:  // a Boolean with no rules
     case Query::Kind::Boolean:
       return boolean_scorer(context, node);
     default: {
       std::vector<ScorerPtr> scorers;
       add_alternatives(context, node, scorers);
+      if (scorers.size() > 1) context.memory.take(kCombinerBytes);
       return best_of(std::move(scorers));
     }
   }

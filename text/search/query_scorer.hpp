@@ -8,13 +8,15 @@
 namespace winnow {
 
 // What a segment's scorers are made from. It must outlive them.
-struct ScoringContext {
+struct ScoringContext : SearchContext {
   const WeightedQuery& query;
-  FieldLookup fields;
-  DocId doc_count;
 };
 
-// Null if no doc can match.
+// Null if no doc can match. If it leaves the memory spent, the result is incomplete.
 ScorerPtr query_scorer(const ScoringContext& context, const WeightedQuery::Node& node);
+
+// For a Term or a Phrase, without a look at the memory.
+ScorerPtr leaf_scorer(const FieldLookup& fields, const WeightedQuery& query,
+                      const WeightedQuery::Node& leaf);
 
 }  // namespace winnow

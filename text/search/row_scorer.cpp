@@ -46,12 +46,12 @@ class RowScorer {
   }
 
   double score_expansion(const Node& leaf) const {
-    Expansion& expansion = query_.matcher().expansion(*leaf.query);
+    const std::shared_ptr<Expansion> expansion = query_.matcher().expansion(*leaf.query);
     const AnalyzedText& row = text(leaf);
     double best = kNoMatch;
     for (uint32_t i = 0; i < row.term_count(); ++i) {
       check_interrupts();
-      if (const std::optional<uint32_t> edits = expansion.match(row.term_at(i))) {
+      if (const std::optional<uint32_t> edits = expansion->match(row.term_at(i))) {
         const Bm25 bm25 = query_.bm25(leaf, row.term_at(i), *edits);
         best = std::max(best, bm25.score(row.positions_at(i).size(), norm(leaf)));
       }

@@ -15,6 +15,10 @@ class TermScorer final : public Scorer {
  public:
   TermScorer(std::shared_ptr<BlockCursor> cursor, Bm25 bm25);
 
+  static size_t memory_for(uint64_t docs) {
+    return sizeof(TermScorer) + BlockCursor::memory_for(docs);
+  }
+
   TermScorer* as_term() override { return this; }
   uint64_t cost() const override { return cursor_->doc_count(); }
   double max_score(DocId begin, DocId end) override;
@@ -43,7 +47,7 @@ class TermScorer final : public Scorer {
   std::array<double, kGroupBlocks> block_bounds_;
 
   DocId scored_block_end_ = 0;
-  alignas(32) std::array<double, kBlockDocs> scores_;
+  std::array<double, kBlockDocs> scores_;
 };
 
 }  // namespace winnow

@@ -81,10 +81,10 @@ std::vector<uint32_t> Highlighter::matching_tokens(const Query& leaf) {
     return {tokens.begin(), tokens.end()};
   }
   std::vector<uint32_t> found;
-  Expansion& expansion = matcher_.expansion(leaf);
+  const std::shared_ptr<Expansion> expansion = matcher_.expansion(leaf);
   for (uint32_t term = 0; term < tokens_.term_count(); ++term) {
     check_interrupts();
-    if (!expansion.match(tokens_.term_at(term))) continue;
+    if (!expansion->match(tokens_.term_at(term))) continue;
     const std::span<const uint32_t> tokens = tokens_.positions_at(term);
     found.insert(found.end(), tokens.begin(), tokens.end());
   }

@@ -11,6 +11,7 @@
 #include "text/index/norm.hpp"
 #include "text/query/matcher.hpp"
 #include "text/search/row_scorer.hpp"
+#include "text/search/term_at_a_time.hpp"
 
 namespace winnow::testing {
 namespace {
@@ -208,6 +209,46 @@ TEST(Segment, AnswersAsItsRowsDo) {
     expect_answers_agree(stored.open(), pointers_to(rows), random, 40);
     delete_some(stored, random);
     expect_answers_agree(stored.open(), pointers_to(rows), random, 10);
+  }
+}
+
+// With none to spare, it keeps one window's results at a time.
+TEST(Segment, AnswersAlikeWithLittleOrNoSpareMemory) {
+  Generator random(seed());
+  const std::vector<TestRow> rows = random.rows(9000);
+  TestSegment stored;
+  build(stored, pointers_to(rows));
+  for (const size_t left : {size_t{1} << 20, size_t{0}}) {
+    SpareMemory others;
+    others.take(SpareMemory::left() - left);
+    expect_answers_agree(stored.open(), pointers_to(rows), random, 40);
+  }
+}
+
+TEST(Segment, ReadsAnyQueryATermAtATime) {
+  Generator random(seed());
+  const std::vector<TestRow> rows = random.rows(5000);
+  TestSegment stored;
+  build(stored, pointers_to(rows));
+  const Segment segment = stored.open();
+  SegmentStatistics statistics(segment);
+  for (int round = 0; round < 150; ++round) {
+    const Query part = random.query();
+    const WeightedQuery query({.kind = Query::Kind::Boolean,
+                               .min_should = 1 + random.below(3),
+                               .should = {part, random.query(), part}},
+                              statistics);
+    SpareMemory memory;
+    const ScoringContext context{{segment.text_fields(), segment.doc_count(), memory}, query};
+    const DocSetPtr docs = term_at_a_time_docs(context, query.query(), Leaning::TooMany);
+    const ScorerPtr scorer = term_at_a_time_scorer(context);
+    for (DocId doc = round % 7; doc < rows.size(); doc += 7) {
+      double score = 0;
+      scorer->probe({&doc, 1}, &score);
+      const bool matches = query.matcher().matches(rows[doc].texts);
+      ASSERT_EQ(docs->contains(doc), matches) << "round " << round;
+      ASSERT_EQ(score, matches ? score_row(query, rows[doc].texts) : kNoMatch) << "round " << round;
+    }
   }
 }
 
