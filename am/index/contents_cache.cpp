@@ -6,7 +6,6 @@
 
 #include "am/index/deleted_docs.hpp"
 #include "am/index/pending_list.hpp"
-#include "am/index/segment_verdicts.hpp"
 #include "am/pg/versions.hpp"
 
 extern "C" {
@@ -118,10 +117,9 @@ std::vector<std::shared_ptr<const LoadedSegment>> load_segments(Relation index, 
       FileReader reader(pool, entry.file);
       auto top = segment ? segment->top : read_top(reader, entry.summary, schema);
       auto deleted = read_deleted_docs(index, entry);
-      auto verdicts =
-          segment ? segment->verdicts : std::make_shared<SegmentVerdicts>(top->doc_count);
-      segment = std::make_shared<const LoadedSegment>(
-          LoadedSegment{std::move(entry), std::move(top), std::move(deleted), std::move(verdicts)});
+      auto visibility = segment ? segment->visibility : std::make_shared<VisibilitySlot>();
+      segment = std::make_shared<const LoadedSegment>(LoadedSegment{
+          std::move(entry), std::move(top), std::move(deleted), std::move(visibility)});
     }
     segments.push_back(std::move(segment));
   }
@@ -193,11 +191,5 @@ GuardedContents current_contents(Relation index) {
 }
 
 void forget_contents(Relation index) { erase(RelationGetRelid(index)); }
-
-void forget_verdicts() {
-  for (const CachedIndex& cached : cache) {
-    for (const auto& segment : cached.contents->segments) segment->verdicts->clear();
-  }
-}
 
 }  // namespace winnow

@@ -5,17 +5,16 @@
 #include <vector>
 
 #include "am/index/reuse.hpp"
+#include "am/index/snapshot.hpp"
 #include "am/values/index_columns.hpp"
 
 namespace winnow {
-
-class SegmentVerdicts;
 
 struct LoadedSegment {
   SegmentEntry entry;
   std::shared_ptr<const SegmentTop> top;
   std::shared_ptr<const DocBitmap> deleted;
-  std::shared_ptr<SegmentVerdicts> verdicts;
+  std::shared_ptr<VisibilitySlot> visibility;
 };
 
 // A stretch of the pending list, indexed in memory.
@@ -25,8 +24,8 @@ struct PendingSegment {
   std::shared_ptr<const SegmentTop> top;
 };
 
-// An index as of one state of its metapage. Only its verdicts change, and it holds no server
-// resource.
+// An index as of one state of its metapage. Only its visibility slots change, and it holds no
+// server resource.
 struct IndexContents {
   Metapage meta;
   std::shared_ptr<const IndexColumns> columns;
@@ -44,8 +43,5 @@ GuardedContents current_contents(Relation index);
 
 // Makes the next call read everything again.
 void forget_contents(Relation index);
-
-// Of every index.
-void forget_verdicts();
 
 }  // namespace winnow

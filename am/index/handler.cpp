@@ -6,11 +6,11 @@
 #include "am/index/insert.hpp"
 #include "am/index/merge_worker.hpp"
 #include "am/index/options.hpp"
-#include "am/index/segment_verdicts.hpp"
 #include "am/index/vacuum.hpp"
 #include "am/scan/index_scan.hpp"
 #include "am/storage/pause_point.hpp"
 #include "am/values/operator_class.hpp"
+#include "am/visibility/segment_visibility.hpp"
 
 extern "C" {
 #include "commands/vacuum.h"
@@ -67,7 +67,7 @@ void register_access_method() {
   register_index_ddl();
   register_merge_worker();
   register_pause_points();
-  register_verdict_memory();
+  register_visibility_cache();
 }
 
 }  // namespace winnow

@@ -24,11 +24,12 @@ constexpr size_t kOverdueSegments = 64;
 constexpr uint64_t kPagesPerNap = 256;
 constexpr uint64_t kMostNaps = 20;
 
-// A long job takes this many steps between two interludes, so it ends however fast rows arrive.
-constexpr uint64_t kStepsPerInterlude = 64;
-constexpr size_t kSegmentsPerInterlude = kOverdueSegments / 4;
-// Fewer than this leave writers room for the seals that bring an interlude about, and as many more.
-constexpr size_t kBacklogSegments = kOverdueSegments - 2 * kSegmentsPerInterlude;
+// A long job takes this many steps between two nested merges, so it ends however fast rows arrive.
+constexpr uint64_t kStepsPerNestedMerge = 64;
+constexpr size_t kSegmentsPerNestedMerge = kOverdueSegments / 4;
+// Fewer than this leave writers room for the seals that bring a nested merge about, and as many
+// more.
+constexpr size_t kBacklogSegments = kOverdueSegments - 2 * kSegmentsPerNestedMerge;
 
 uint64_t page_count(std::span<const SegmentEntry> segments) {
   uint64_t pages = 0;
@@ -105,9 +106,9 @@ void merge(const MergeLock& lock, const SegmentList& list, const MergePlan& plan
            const MergePacer& pace) {
   const auto inputs = std::span(list.segments).subspan(plan.first, plan.end - plan.first);
   make_room(lock.index(), page_count(inputs));
-  Interludes interludes(lock, list, doc_count(inputs), pace);
+  NestedMerges nested(lock, list, doc_count(inputs), pace);
   const std::vector<SegmentEntry> outputs =
-      rewrite(lock.index(), inputs, plan.outputs, std::ref(interludes));
+      rewrite(lock.index(), inputs, plan.outputs, std::ref(nested));
   pause_point("merge: output written");
 
   const SealLock seal_lock(lock.index());
@@ -132,17 +133,17 @@ bool is_completely_merged(const SegmentList& list, const MergeGoal& goal) {
 
 }  // namespace
 
-// An interlude is at most a quarter of its job, which bounds their nesting and their memory.
-Interludes::Interludes(const MergeLock& lock, const SegmentList& list, uint64_t docs,
-                       MergePacer pace)
+// A nested merge is at most a quarter of its job, which bounds their nesting and their memory.
+NestedMerges::NestedMerges(const MergeLock& lock, const SegmentList& list, uint64_t docs,
+                           MergePacer pace)
     : lock_(lock),
       last_known_(list.segments.empty() ? Owner::None : list.segments.back().id()),
       most_docs_(docs / 4),
       pace_(std::move(pace)) {}
 
-void Interludes::operator()() {
+void NestedMerges::operator()() {
   if (pace_) pace_();
-  if (++calls_ % kStepsPerInterlude != 0) return;
+  if (++calls_ % kStepsPerNestedMerge != 0) return;
   const Owner list = read_metapage(lock_.index()).segment_list.owner;
   if (std::exchange(seen_list_, list) == list) return;
   // The job itself may need no room.
@@ -150,11 +151,11 @@ void Interludes::operator()() {
 }
 
 // There is no search for leaks here: it would free what the job has written so far.
-void Interludes::merge_new_segments() const {
+void NestedMerges::merge_new_segments() const {
   SegmentList list = read_segment_list(lock_.index());
   const auto known = static_cast<size_t>(list.find(last_known_) - list.segments.begin()) + 1;
   const auto added = std::span(list.segments).subspan(known);
-  if (added.size() < kSegmentsPerInterlude) return;
+  if (added.size() < kSegmentsPerNestedMerge) return;
   const MergeGoal goal{
       .target = 1,
       .most_docs = std::min(most_docs_, most_merge_docs(size_t{1024} * maintenance_work_mem)),

@@ -12,11 +12,11 @@ using MergePacer = std::function<void()>;
 
 // Paces a long job under the merge lock, and now and then merges the segments that have been sealed
 // since it began. Nobody else can, and writers wait once too many have piled up.
-class Interludes {
+class NestedMerges {
  public:
   // The job may drop or change the segments of `list` only, and keeps the last of them in the
   // current list for as long as it calls this. It reads `docs` docs.
-  Interludes(const MergeLock& lock, const SegmentList& list, uint64_t docs, MergePacer pace);
+  NestedMerges(const MergeLock& lock, const SegmentList& list, uint64_t docs, MergePacer pace);
 
   void operator()();
 
@@ -31,7 +31,7 @@ class Interludes {
   Owner seen_list_ = Owner::None;
 };
 
-// For the start of a long job. Its interludes cannot touch the small segments that are waiting
+// For the start of a long job. Its nested merges cannot touch the small segments that are waiting
 // already, so this merges them if they are many.
 void merge_backlog(const MergeLock& lock, const MergePacer& pace = {});
 

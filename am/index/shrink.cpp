@@ -99,8 +99,8 @@ bool move_last_file(const MergeLock& merge_lock, const MergePacer& pace) {
   // The copy has a new owner, so that a reader on a standby can still tell when a page has moved.
   const StoredFile copy(new_owner(index), (last.*member).checksum(), room);
   pause_point("shrink: room reserved");
-  Interludes interludes(merge_lock, list, last.summary.doc_count, pace);
-  copy_pages(index, last.*member, copy, std::ref(interludes));
+  NestedMerges nested(merge_lock, list, last.summary.doc_count, pace);
+  copy_pages(index, last.*member, copy, std::ref(nested));
   SegmentEntry moved = last;
   moved.*member = copy;
   if (member == &SegmentEntry::file) {  // whose spare bytes have not been copied

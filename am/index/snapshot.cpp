@@ -78,9 +78,9 @@ std::pair<uint32_t, uint32_t> IndexSnapshot::table_pages(size_t segment) const {
   return {directory.first_block, directory.last_block};
 }
 
-SegmentVerdicts* IndexSnapshot::verdicts(size_t segment) const {
+VisibilitySlot* IndexSnapshot::visibility_slot(size_t segment) const {
   const auto& loaded = state_->current.contents->segments;
-  return segment < loaded.size() ? loaded[segment]->verdicts.get() : nullptr;
+  return segment < loaded.size() ? loaded[segment]->visibility.get() : nullptr;
 }
 
 bool IndexSnapshot::saw_deletions() const {

@@ -13,8 +13,11 @@ extern "C" {
 
 namespace winnow {
 
-class SegmentVerdicts;
 struct IndexContents;
+class SegmentVisibility;
+
+// Where am/visibility keeps what it learns of a segment, for as long as the backend caches that.
+using VisibilitySlot = std::shared_ptr<SegmentVisibility>;
 
 // Make it after the MVCC snapshot whose rows it must hold, and keep that snapshot and the open
 // index for as long as it lives: the snapshot's xmin is what keeps its pages from being reused.
@@ -42,8 +45,8 @@ class IndexSnapshot {
   // The table's pages that a segment's docs lie on, first and last.
   std::pair<uint32_t, uint32_t> table_pages(size_t segment) const;
 
-  // What this backend knows of a segment's rows. Null for the pending list.
-  SegmentVerdicts* verdicts(size_t segment) const;
+  // Null for the pending list.
+  VisibilitySlot* visibility_slot(size_t segment) const;
 
   // Whether VACUUM has deleted docs since the snapshot was made. Reads the metapage.
   bool saw_deletions() const;

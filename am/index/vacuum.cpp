@@ -54,7 +54,7 @@ bool if_there_is_room(Relation index, Work work) {
 //
 // Offers every live TID, since CREATE INDEX CONCURRENTLY learns from this what the index has.
 std::optional<SegmentEntry> find_dead_docs(Relation index, const SegmentEntry& entry,
-                                           const DeadRows& dead, Interludes& pace) {
+                                           const DeadRows& dead, NestedMerges& pace) {
   const OpenSegment open(index, entry, IndexColumns::of(index)->schema);
   const DocBitmap* before = open.segment().deleted();
   DocBitmap deleted = before != nullptr ? *before : DocBitmap();
@@ -100,7 +100,7 @@ uint64_t delete_docs(Relation index, const DeadRows& dead) {
   }
   pause_point("vacuum: list read");
 
-  Interludes pace(lock, list, doc_count(list.segments), delay);
+  NestedMerges pace(lock, list, doc_count(list.segments), delay);
   std::vector<SegmentEntry> deletions;
   for (const SegmentEntry& entry : list.segments) {
     if (auto deletion = find_dead_docs(index, entry, dead, pace)) {

@@ -3,9 +3,9 @@
 #include "am/index/contents_cache.hpp"
 #include "am/index/page_digests.hpp"
 #include "am/index/standby_retries.hpp"
-#include "am/index/visibility.hpp"
 #include "am/segment/builder.hpp"
 #include "am/values/row_encoder.hpp"
+#include "am/visibility/visible_docs.hpp"
 
 extern "C" {
 #include "access/tableam.h"

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "am/index/visibility.hpp"
+#include "am/visibility/visible_docs.hpp"
 
 namespace winnow {
 

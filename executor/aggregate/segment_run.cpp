@@ -37,14 +37,14 @@ uint32_t SegmentRun::count_visible_matches() {
   return count;
 }
 
-// Looks only at the matches on doubtful pages.
+// Looks only at the matches on not-all-visible pages.
 uint32_t SegmentRun::count_invisible_matches() {
   std::vector<DocSetPtr> sets;
-  sets.push_back(visible_->doubtful_docs(position_));
+  sets.push_back(visible_->not_all_visible_docs(position_));
   sets.push_back(matching_docs(*segment_, *work_->filters.front()));
   uint32_t count = 0;
-  if (const DocSetPtr doubtful = intersection_of(std::move(sets))) {
-    for_each_window(*doubtful, end_, [&](Window& window) {
+  if (const DocSetPtr not_all_visible = intersection_of(std::move(sets))) {
+    for_each_window(*not_all_visible, end_, [&](Window& window) {
       count += window.count();
       visible_->remove_invisible(position_, window);
       count -= window.count();

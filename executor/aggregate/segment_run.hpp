@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "am/index/visibility.hpp"
 #include "am/segment/filter.hpp"
+#include "am/visibility/visible_docs.hpp"
 #include "executor/aggregate/facet_leaders.hpp"
 #include "executor/search/known_matches.hpp"
 

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "am/index/visibility.hpp"
 #include "am/segment/filter.hpp"
+#include "am/visibility/visible_docs.hpp"
 
 namespace winnow {
 

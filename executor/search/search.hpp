@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "am/index/dead_segments.hpp"
-#include "am/index/visibility.hpp"
+#include "am/visibility/dead_segments.hpp"
+#include "am/visibility/visible_docs.hpp"
 #include "executor/search/key_expression.hpp"
 #include "executor/search/known_matches.hpp"
 #include "executor/search/scan_score.hpp"

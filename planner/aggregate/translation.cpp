@@ -241,7 +241,7 @@ void set_costs(const Translation& translation, const MatchEstimate& estimate,
   }
   scan->rows = std::min(groups * kUsualSegments, estimate.matches * list_length(request.sets));
   // As in PostgreSQL's own scans, workers share out the rows but not the cost of reading pages.
-  // They also lack the leader's verdicts, which usually spare it most of that.
+  // They also lack the leader's visibility cache, which usually spares it most of that.
   const Cost visibility = pg_entry(
       [&] { return visibility_cost(translation.root, *translation.index, estimate.matches); });
   const Cost row_checks = std::min(visibility, estimate.matches * cpu_tuple_cost);

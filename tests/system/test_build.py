@@ -58,6 +58,8 @@ def test_portable_code_cannot_include_a_postgres_header(layer, build, installati
         ("text/a.hpp", "am/pg/boundary.hpp", False),
         ("text/a.hpp", "server/utils/errcodes.h", False),
         ("am/a.cpp", "planner/hooks.hpp", False),
+        ("am/visibility/a.cpp", "am/index/snapshot.hpp", True),
+        ("am/index/a.cpp", "am/visibility/visible_docs.hpp", False),
         ("am/a.cpp", "../planner/hooks.hpp", False),
     ],
 )

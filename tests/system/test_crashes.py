@@ -70,7 +70,7 @@ def test_a_kill_at_each_step_of_seal_merge_and_vacuum_loses_nothing(make_cluster
         check_standby(standby, primary)
 
 
-def test_a_kill_in_an_interlude_loses_nothing_here_or_on_a_standby(make_cluster):
+def test_a_kill_in_a_nested_merge_loses_nothing_here_or_on_a_standby(make_cluster):
     primary = make_cluster({"wal_consistency_checking": "generic"})
     standby = make_cluster(primary=primary)
     with closing(primary.connect()) as db, closing(primary.connect()) as gate:

@@ -309,7 +309,7 @@ def test_vacuum_merges_the_segments_that_are_sealed_while_it_looks_for_dead_rows
         ("SELECT winnow.merge('docs_idx')", "merge: planning"),
     ],
 )
-def test_a_long_job_leaves_writers_room_for_an_interlude(cluster, db, command, point):
+def test_a_long_job_leaves_writers_room_for_a_nested_merge(cluster, db, command, point):
     live.make_a_long_job(db)
     live.seal_times(db, 50)
     db.execute("DELETE FROM docs WHERE id = 100000")

@@ -117,7 +117,7 @@ def test_a_standby_that_has_left_holds_no_pages_back(primary, make_cluster):
 
 
 def test_pages_that_pass_to_an_older_file_are_not_taken_for_damage(make_cluster):
-    """A long merge's output is older than the segments that its interludes free."""
+    """A long merge's output is older than the segments that its nested merges free."""
     primary = make_cluster()
     standby = make_cluster(primary=primary)
     with ThreadPoolExecutor(1) as pool, primary.connect() as db, standby.connect() as replica:

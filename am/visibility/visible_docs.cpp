@@ -1,11 +1,10 @@
-#include "am/index/visibility.hpp"
+#include "am/visibility/visible_docs.hpp"
 
 #include <algorithm>
 
-#include "am/index/contents_cache.hpp"
-#include "am/index/dead_segments.hpp"
-#include "am/index/segment_verdicts.hpp"
 #include "am/storage/pause_point.hpp"
+#include "am/visibility/dead_segments.hpp"
+#include "am/visibility/segment_visibility.hpp"
 
 extern "C" {
 #include "access/tableam.h"
@@ -18,7 +17,7 @@ namespace {
 
 constexpr int kAttempts = 3;
 
-// So many docs of a window with verdicts are tested sooner than its doubtful pages are found.
+// So many docs of a cached window are tested sooner than its not-all-visible pages are found.
 constexpr uint32_t kFewDocs = 256;
 
 // Sets the bits of the docs [first, end), as far as they lie in the window.
@@ -32,27 +31,28 @@ void set_range(Window& window, DocId first, DocId end) {
   }
 }
 
-// A segment's docs on doubtful pages. They are worked out a window at a time, so that a query with
-// few matches does not pay for every page that was written to. Where finding the pages' docs would
-// cost more than testing each doc, restrict() leaves that to the caller and keeps them all.
-class DoubtfulDocs final : public DocSet {
+// A segment's docs on not-all-visible pages. They are worked out a window at a time, so that a
+// query with few matches does not pay for every page that was written to. Where finding the pages'
+// docs would cost more than testing each doc, restrict() leaves that to the caller and keeps them
+// all.
+class NotAllVisibleDocs final : public DocSet {
  public:
-  DoubtfulDocs(const Segment& segment, const DoubtfulPages& pages)
+  NotAllVisibleDocs(const Segment& segment, const NotAllVisiblePages& pages)
       : directory_(segment.directory()), doc_count_(segment.doc_count()), pages_(&pages) {}
 
   void restrict(Window& window) override {
     if (window.start >= doc_count_) return;
-    DoubtfulPages::Range range = pages_of_window(window.start);
+    NotAllVisiblePages::Range range = pages_of_window(window.start);
     if (!pages_->are_fewer(range, std::min(window.count() / kDocsPerSearch + 1, kMostSearches)))
       return;
-    Window doubtful;
-    doubtful.clear(window.start);
-    for (uint32_t page; (page = pages_->first_in(range)) != DoubtfulPages::kNone;) {
+    Window not_all_visible;
+    not_all_visible.clear(window.start);
+    for (uint32_t page; (page = pages_->first_in(range)) != NotAllVisiblePages::kNone;) {
       range.first = page + 1;
       const DocId first = directory_.first_doc_from(page);
-      set_range(doubtful, first, directory_.first_doc_from(page + 1));
+      set_range(not_all_visible, first, directory_.first_doc_from(page + 1));
     }
-    window.intersect(doubtful);
+    window.intersect(not_all_visible);
   }
 
   bool contains(DocId doc) override { return pages_->contains(page_of(doc)); }
@@ -60,7 +60,8 @@ class DoubtfulDocs final : public DocSet {
   DocId next_candidate(DocId from) override {
     if (from >= doc_count_) return kNoDoc;
     const uint32_t page = pages_->first_in({page_of(from), directory_.last_block()});
-    return page == DoubtfulPages::kNone ? kNoDoc : std::max(from, directory_.first_doc_from(page));
+    return page == NotAllVisiblePages::kNone ? kNoDoc
+                                             : std::max(from, directory_.first_doc_from(page));
   }
 
   // Low, since it is cheap and usually clears most of a window.
@@ -74,13 +75,13 @@ class DoubtfulDocs final : public DocSet {
 
   uint32_t page_of(DocId doc) { return directory_.tid(doc).block(); }
 
-  DoubtfulPages::Range pages_of_window(DocId start) {
+  NotAllVisiblePages::Range pages_of_window(DocId start) {
     return {page_of(start), page_of(std::min(start + kWindowDocs, doc_count_) - 1)};
   }
 
   PageDirectory directory_;
   DocId doc_count_;
-  const DoubtfulPages* pages_;
+  const NotAllVisiblePages* pages_;
 };
 
 // Looks rows up in the table. It keeps the last page pinned, so TID order is the fastest.
@@ -118,14 +119,14 @@ class RowProbe {
   TupleTableSlot* slot_ = nullptr;
 };
 
-DoubtfulPages read_doubtful_pages(Relation table, const IndexSnapshot& docs) {
+NotAllVisiblePages read_not_all_visible_pages(Relation table, const IndexSnapshot& docs) {
   if (docs.segments().empty()) return {};
-  DoubtfulPages::Range range{UINT32_MAX, 0};
+  NotAllVisiblePages::Range range{UINT32_MAX, 0};
   for (size_t i = 0; i < docs.segments().size(); ++i) {
     const auto [first, last] = docs.table_pages(i);
     range = {std::min(range.first, first), std::max(range.last, last)};
   }
-  return DoubtfulPages::read(table, range);
+  return NotAllVisiblePages::read(table, range);
 }
 
 }  // namespace
@@ -134,10 +135,11 @@ struct VisibleDocs::State {
   State(Relation table_relation, Relation index, Snapshot mvcc_snapshot, uint32_t pages_to_copy)
       : table(table_relation), snapshot(mvcc_snapshot), docs(index, pages_to_copy) {}
 
-  DoubtfulDocs& doubtful_in(size_t segment) {
-    if (!doubtful || doubtful_segment != segment) doubtful.emplace(docs.segments()[segment], pages);
-    doubtful_segment = segment;
-    return *doubtful;
+  NotAllVisibleDocs& not_all_visible_in(size_t segment) {
+    if (!not_all_visible || not_all_visible_segment != segment)
+      not_all_visible.emplace(docs.segments()[segment], pages);
+    not_all_visible_segment = segment;
+    return *not_all_visible;
   }
 
   bool fetch(Tid tid) {
@@ -146,10 +148,10 @@ struct VisibleDocs::State {
     return probe->is_visible(tid);
   }
 
-  // Null for the pending list, and where verdicts are not kept.
-  SegmentVerdicts* verdicts_on(size_t segment) {
-    SegmentVerdicts* const verdicts = docs.verdicts(segment);
-    return verdicts != nullptr && verdicts->adopt(dead.viewpoint().get()) ? verdicts : nullptr;
+  // Null for the pending list, and where visibility is not cached.
+  SegmentVisibility* cache_of(size_t segment) {
+    SegmentVisibility* const cache = SegmentVisibility::of(docs, segment);
+    return cache != nullptr && cache->adopt(dead.saved_snapshot().get()) ? cache : nullptr;
   }
 
   Relation table;
@@ -157,11 +159,11 @@ struct VisibleDocs::State {
   HeapPages heap{table, snapshot};
   IndexSnapshot docs;
   DeadSegments dead{table, snapshot, docs};
-  DoubtfulPages pages;
+  NotAllVisiblePages pages;
   size_t last_asked = SIZE_MAX;  // of all_visible(), which has to search the pages
   bool last_answer = false;
-  std::optional<DoubtfulDocs> doubtful;
-  size_t doubtful_segment = 0;
+  std::optional<NotAllVisibleDocs> not_all_visible;
+  size_t not_all_visible_segment = 0;
   std::optional<RowProbe> probe;
   uint64_t heap_fetches = 0;
 };
@@ -171,15 +173,15 @@ struct VisibleDocs::State {
 // which keeps out dead docs whose pages VACUUM has meanwhile emptied and marked all-visible.
 VisibleDocs::VisibleDocs(Relation table, Relation index, Snapshot snapshot, uint32_t pages_to_copy)
     : state_(std::make_unique<State>(table, index, snapshot, pages_to_copy)) {
-  if (SegmentVerdicts::are_stale()) forget_verdicts();
+  SegmentVisibility::clear_all_if_stale();
   for (int attempt = 1;; ++attempt) {
     pause_point("count: docs fixed");
-    state_->pages = read_doubtful_pages(table, state_->docs);
+    state_->pages = read_not_all_visible_pages(table, state_->docs);
     if (!state_->docs.saw_deletions()) return;
     if (attempt == kAttempts) break;
     state_->docs = IndexSnapshot(index, pages_to_copy);
   }
-  state_->pages = DoubtfulPages::all();
+  state_->pages = NotAllVisiblePages::all();
 }
 
 VisibleDocs::~VisibleDocs() = default;
@@ -189,20 +191,20 @@ const IndexSnapshot& VisibleDocs::index() const { return state_->docs; }
 bool VisibleDocs::all_visible(size_t segment) const {
   if (state_->last_asked != segment) {
     const auto [first, last] = state_->docs.table_pages(segment);
-    state_->last_answer = state_->pages.first_in({first, last}) == DoubtfulPages::kNone;
+    state_->last_answer = state_->pages.first_in({first, last}) == NotAllVisiblePages::kNone;
     state_->last_asked = segment;
   }
   return state_->last_answer;
 }
 
-DocSetPtr VisibleDocs::doubtful_docs(size_t segment) {
-  return std::make_unique<DoubtfulDocs>(state_->docs.segments()[segment], state_->pages);
+DocSetPtr VisibleDocs::not_all_visible_docs(size_t segment) {
+  return std::make_unique<NotAllVisibleDocs>(state_->docs.segments()[segment], state_->pages);
 }
 
 bool VisibleDocs::remove_known_dead(size_t segment, Window& window) {
   if (all_visible(segment)) return false;
-  const SegmentVerdicts* const verdicts = state_->verdicts_on(segment);
-  const WindowVerdicts* const known = verdicts != nullptr ? verdicts->find(window.start) : nullptr;
+  const SegmentVisibility* const cache = state_->cache_of(segment);
+  const WindowVisibility* const known = cache != nullptr ? cache->find(window.start) : nullptr;
   if (known == nullptr) return false;
   window.subtract(known->dead());
   if (known->is_mostly_dead()) state_->dead.note_miss(segment);
@@ -213,47 +215,47 @@ bool VisibleDocs::all_dead(size_t segment) { return state_->dead.contains(segmen
 
 void VisibleDocs::remove_invisible(size_t segment, Window& window) {
   if (all_visible(segment)) return;
-  DoubtfulDocs& doubtful = state_->doubtful_in(segment);
-  SegmentVerdicts* const verdicts = state_->verdicts_on(segment);
-  WindowVerdicts* known = verdicts != nullptr ? verdicts->find(window.start) : nullptr;
+  NotAllVisibleDocs& not_all_visible = state_->not_all_visible_in(segment);
+  SegmentVisibility* const cache = state_->cache_of(segment);
+  WindowVisibility* known = cache != nullptr ? cache->find(window.start) : nullptr;
   if (known != nullptr) window.subtract(known->dead());
   Window asked = window;
   if (known == nullptr ||
-      (!known->keep_doubtful(asked, state_->pages) && asked.count() > kFewDocs)) {
-    doubtful.restrict(asked);
+      (!known->keep_not_all_visible(asked, state_->pages) && asked.count() > kFewDocs)) {
+    not_all_visible.restrict(asked);
   }
 
   if (known == nullptr) {
     asked.for_each([&](DocId doc) {
-      if (!doubtful.contains(doc)) asked.reset(doc);
+      if (!not_all_visible.contains(doc)) asked.reset(doc);
     });
     if (asked.empty()) return;
-    if (verdicts != nullptr) {
-      known = verdicts->note_lookups(window.start, asked.count(), doubtful.directory());
+    if (cache != nullptr) {
+      known = cache->note_lookups(window.start, asked.count(), not_all_visible.directory());
     }
   }
   if (known != nullptr) {
-    known->set_moment(verdicts->moment());
-    state_->heap_fetches +=
-        known->remove_invisible(asked, window, state_->pages, state_->heap, doubtful.directory());
+    known->set_generation(cache->generation());
+    state_->heap_fetches += known->remove_invisible(asked, window, state_->pages, state_->heap,
+                                                    not_all_visible.directory());
     return;
   }
   asked.for_each([&](DocId doc) {
-    if (!state_->fetch(doubtful.directory().tid(doc))) window.reset(doc);
+    if (!state_->fetch(not_all_visible.directory().tid(doc))) window.reset(doc);
   });
 }
 
 bool VisibleDocs::is_visible(size_t segment, DocId doc) {
   if (all_visible(segment)) return true;
-  DoubtfulDocs& doubtful = state_->doubtful_in(segment);
-  return !doubtful.contains(doc) || state_->fetch(doubtful.directory().tid(doc));
+  NotAllVisibleDocs& not_all_visible = state_->not_all_visible_in(segment);
+  return !not_all_visible.contains(doc) || state_->fetch(not_all_visible.directory().tid(doc));
 }
 
 uint64_t VisibleDocs::take_heap_fetches() { return std::exchange(state_->heap_fetches, 0); }
 
 void VisibleDocs::release_idle_pages() {
   state_->probe.reset();
-  state_->doubtful.reset();
+  state_->not_all_visible.reset();
   state_->docs.release_idle_pages();
 }
 

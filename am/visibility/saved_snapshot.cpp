@@ -1,4 +1,4 @@
-#include "am/index/viewpoint.hpp"
+#include "am/visibility/saved_snapshot.hpp"
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ extern "C" {
 namespace winnow {
 
 // A subtransaction commits with its parent, so only a standby's are listed: it has all ids there.
-Viewpoint::Viewpoint(Relation table, Snapshot snapshot)
+SavedSnapshot::SavedSnapshot(Relation table, Snapshot snapshot)
     : table_file_(WINNOW_RELATION_FILE(table)),
       has_written_(TransactionIdIsValid(GetTopTransactionIdIfAny())),
       xmax_(snapshot->xmax) {
@@ -26,8 +26,8 @@ Viewpoint::Viewpoint(Relation table, Snapshot snapshot)
   std::sort(running_.begin(), running_.end());
 }
 
-// Wraparound can only make an ancient viewpoint look new, which costs its verdicts and no more.
-bool Viewpoint::includes(const Viewpoint& earlier) const {
+// Wraparound can only make an ancient snapshot look new, which empties a cache and no more.
+bool SavedSnapshot::includes(const SavedSnapshot& earlier) const {
   const auto was_unfinished = [&](TransactionId xid) {
     return TransactionIdFollowsOrEquals(xid, earlier.xmax_) ||
            std::binary_search(earlier.running_.begin(), earlier.running_.end(), xid);
@@ -37,19 +37,19 @@ bool Viewpoint::includes(const Viewpoint& earlier) const {
 }
 
 // A snapshot does not list its own transaction, and sees more of that with each command.
-bool Viewpoint::equals(const Viewpoint& other) const {
+bool SavedSnapshot::equals(const SavedSnapshot& other) const {
   return !has_written_ && !other.has_written_ && table_file_ == other.table_file_ &&
          xmax_ == other.xmax_ && running_ == other.running_;
 }
 
 // A serializable reader finds its conflicts in the rows' headers, so it has to read them.
-std::shared_ptr<const Viewpoint> LazyViewpoint::make() const {
+std::shared_ptr<const SavedSnapshot> LazySnapshot::make() const {
   const bool has_heap_pages =
       table_->rd_tableam == GetHeapamTableAmRoutine() || is_columnar(table_);
-  if (!has_heap_pages || snapshot_->snapshot_type != SNAPSHOT_MVCC || IsolationIsSerializable()) {
+  if (!has_heap_pages || mvcc_->snapshot_type != SNAPSHOT_MVCC || IsolationIsSerializable()) {
     return nullptr;
   }
-  return std::make_shared<const Viewpoint>(table_, snapshot_);
+  return std::make_shared<const SavedSnapshot>(table_, mvcc_);
 }
 
 }  // namespace winnow

@@ -32,7 +32,7 @@ class VisibleDocs {
   // The docs that need the table and some others, for a count that takes a stored total and
   // subtracts the invisible matches among them. Its next_candidate() skips the all-visible
   // stretches.
-  DocSetPtr doubtful_docs(size_t segment);
+  DocSetPtr not_all_visible_docs(size_t segment);
 
   // Clears the bits of docs that earlier statements found dead, to spare them a filter. False if it
   // knows of none.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "am/index/snapshot.hpp"
-#include "am/index/viewpoint.hpp"
+#include "am/visibility/saved_snapshot.hpp"
 
 namespace winnow {
 
@@ -11,19 +11,19 @@ namespace winnow {
 class DeadSegments {
  public:
   DeadSegments(Relation table, Snapshot snapshot, const IndexSnapshot& docs)
-      : viewpoint_(table, snapshot), docs_(&docs) {}
+      : snapshot_(table, snapshot), docs_(&docs) {}
 
-  LazyViewpoint& viewpoint() { return viewpoint_; }
+  LazySnapshot& saved_snapshot() { return snapshot_; }
 
   // Whether the snapshot is known to see none of its docs.
   bool contains(size_t segment);
 
-  // Call this when dead docs have cost the scan some work. It judges a few more of the segment's
+  // Call this when dead docs have cost the scan some work. It checks a few more of the segment's
   // pages, from the first on, and gives up at a row that is not dead.
   void note_miss(size_t segment);
 
  private:
-  LazyViewpoint viewpoint_;
+  LazySnapshot snapshot_;
   const IndexSnapshot* docs_;
   uint64_t misses_ = 0;
   size_t given_up_ = SIZE_MAX;

@@ -11,7 +11,7 @@ extern "C" {
 
 namespace winnow {
 
-class DoubtfulPages {
+class NotAllVisiblePages {
  public:
   // Both ends are included.
   struct Range {
@@ -22,14 +22,14 @@ class DoubtfulPages {
   static constexpr uint32_t kNone = UINT32_MAX;
   static constexpr uint32_t kPagesPerWord = 32;
 
-  static DoubtfulPages all() {
-    DoubtfulPages pages;
+  static NotAllVisiblePages all() {
+    NotAllVisiblePages pages;
     pages.unmapped_ = 0;
     return pages;
   }
 
   // Knows nothing about the pages outside `range`.
-  static DoubtfulPages read(Relation table, Range range);
+  static NotAllVisiblePages read(Relation table, Range range);
 
   bool contains(uint32_t page) const {
     const uint32_t word = page / kPagesPerWord - first_word_;
@@ -37,7 +37,7 @@ class DoubtfulPages {
     return ((words_[word] >> (page % kPagesPerWord * 2)) & 1) != 0;
   }
 
-  // The doubtful ones among the `number`-th kPagesPerWord pages, for comparing two copies.
+  // Its members among the `number`-th kPagesPerWord pages, for comparing two copies.
   uint64_t word(uint32_t number) const {
     if (number - first_word_ < words_.size()) return words_[number - first_word_];
     return number * kPagesPerWord >= unmapped_ ? UINT64_MAX : 0;
@@ -50,10 +50,10 @@ class DoubtfulPages {
   bool are_fewer(Range range, uint32_t limit) const;
 
  private:
-  // Laid out as in the map, from the first word that has a doubtful page to the last.
+  // Laid out as in the map, from the first word that has a member to the last.
   std::vector<uint64_t> words_;
   uint32_t first_word_ = 0;
-  uint32_t unmapped_ = kNone;  // all pages from here on are doubtful; it lies past the words
+  uint32_t unmapped_ = kNone;  // all pages from here on are members; it lies past the words
 };
 
 }  // namespace winnow

@@ -1,4 +1,4 @@
-#include "am/index/doubtful_pages.hpp"
+#include "am/visibility/not_all_visible_pages.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -32,8 +32,8 @@ PinnedBlock pin_map_page(Relation table, uint64_t table_page) {
 }  // namespace
 
 // As in an index-only scan, the map is read without a lock.
-DoubtfulPages DoubtfulPages::read(Relation table, Range range) {
-  DoubtfulPages pages;
+NotAllVisiblePages NotAllVisiblePages::read(Relation table, Range range) {
+  NotAllVisiblePages pages;
   const uint64_t end = range.last / kPagesPerWord + 1;
   for (uint64_t word = range.first / kPagesPerWord; word < end;) {
     const PinnedBlock map = pin_map_page(table, word * kPagesPerWord);
@@ -46,17 +46,17 @@ DoubtfulPages DoubtfulPages::read(Relation table, Range range) {
                        word % kWordsPerMapPage;
     const uint64_t stop = std::min(end, (word / kWordsPerMapPage + 1) * kWordsPerMapPage);
     for (; word < stop; ++word) {
-      const uint64_t doubtful = ~*bits++ & kVisibleBits;
-      if (doubtful == 0) continue;
+      const uint64_t not_all_visible = ~*bits++ & kVisibleBits;
+      if (not_all_visible == 0) continue;
       if (pages.words_.empty()) pages.first_word_ = static_cast<uint32_t>(word);
       pages.words_.resize(word - pages.first_word_);
-      pages.words_.push_back(doubtful);
+      pages.words_.push_back(not_all_visible);
     }
   }
   return pages;
 }
 
-uint32_t DoubtfulPages::first_in(Range range) const {
+uint32_t NotAllVisiblePages::first_in(Range range) const {
   const uint64_t end =
       std::min<uint64_t>(first_word_ + words_.size(), range.last / kPagesPerWord + 1);
   uint64_t found = std::max(range.first, unmapped_);
@@ -70,7 +70,7 @@ uint32_t DoubtfulPages::first_in(Range range) const {
   return found <= range.last ? static_cast<uint32_t>(found) : kNone;
 }
 
-bool DoubtfulPages::are_fewer(Range range, uint32_t limit) const {
+bool NotAllVisiblePages::are_fewer(Range range, uint32_t limit) const {
   for (; limit > 0; --limit) {
     const uint32_t page = first_in(range);
     if (page == kNone) return true;

@@ -1,4 +1,4 @@
-#include "am/index/heap_pages.hpp"
+#include "am/visibility/heap_pages.hpp"
 
 #include "am/pg/versions.hpp"
 
@@ -24,7 +24,7 @@ bool is_finished(TransactionId xid, Snapshot snapshot) {
 
 // Whether all who wrote or removed a version in the HOT chain at `offset` have finished. If the
 // chain is broken it looks at a stranger too, which can only make the answer no.
-bool is_settled(char* page, OffsetNumber offset, Snapshot snapshot) {
+bool chain_is_final(char* page, OffsetNumber offset, Snapshot snapshot) {
   for (int steps = 0; steps <= MaxHeapTuplesPerPage; ++steps) {
     if (offset < FirstOffsetNumber || offset > PageGetMaxOffsetNumber(page)) return true;
     ItemId item = PageGetItemId(page, offset);
@@ -55,8 +55,8 @@ HeapPages::HeapPages(Relation table, Snapshot snapshot)
 
 // It prunes the page if that is due, as an index scan would. The LSN is read last, because setting
 // a hint bit may move it.
-PageStamp HeapPages::judge(BlockNumber block, std::span<const OffsetNumber> offsets,
-                           Verdict* verdicts) const {
+PageStamp HeapPages::check_rows(BlockNumber block, std::span<const OffsetNumber> offsets,
+                                RowVisibility* rows) const {
   return pg_call([&] {
     CHECK_FOR_INTERRUPTS();
     const Buffer buffer = ReadBuffer(table_, block);
@@ -66,9 +66,8 @@ PageStamp HeapPages::judge(BlockNumber block, std::span<const OffsetNumber> offs
       ItemPointerData pointer;
       ItemPointerSet(&pointer, block, offset);
       HeapTupleData row;
-      *verdicts++ = {
-          heap_hot_search_buffer(&pointer, table_, buffer, snapshot_, &row, nullptr, true),
-          is_settled(BufferGetPage(buffer), offset, snapshot_)};
+      *rows++ = {heap_hot_search_buffer(&pointer, table_, buffer, snapshot_, &row, nullptr, true),
+                 chain_is_final(BufferGetPage(buffer), offset, snapshot_)};
     }
     const PageStamp stamp{block, buffer, BufferGetLSNAtomic(buffer)};
     UnlockReleaseBuffer(buffer);

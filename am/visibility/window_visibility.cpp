@@ -1,4 +1,4 @@
-#include "am/index/window_verdicts.hpp"
+#include "am/visibility/window_visibility.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -10,7 +10,7 @@ extern "C" {
 namespace winnow {
 namespace {
 
-constexpr uint32_t kPagesPerWord = DoubtfulPages::kPagesPerWord;
+constexpr uint32_t kPagesPerWord = NotAllVisiblePages::kPagesPerWord;
 // Enough for a table with one row to a page.
 constexpr uint32_t kMostMapWords = kWindowDocs / kPagesPerWord + 1;
 
@@ -24,9 +24,9 @@ uint32_t count_ones(uint64_t bits) {
 
 }  // namespace
 
-WindowVerdicts::WindowVerdicts(PageDirectory& directory, DocId start, DocId doc_count)
+WindowVisibility::WindowVisibility(PageDirectory& directory, DocId start, DocId doc_count)
     : end_(std::min(start + kWindowDocs, doc_count)) {
-  for (Window* docs : {&dead_, &live_, &page_starts_, &doubtful_}) docs->clear(start);
+  for (Window* docs : {&dead_, &live_, &page_starts_, &not_all_visible_}) docs->clear(start);
   for (DocId doc = start; doc < end_; ++doc) {
     if (doc % 64 == 0) pages_before_[(doc - start) / 64] = static_cast<uint16_t>(pages_.size());
     const uint32_t block = directory.tid(doc).block();
@@ -42,49 +42,50 @@ WindowVerdicts::WindowVerdicts(PageDirectory& directory, DocId start, DocId doc_
 }
 
 // From one scan to the next, the map seldom changes where a given window lies.
-bool WindowVerdicts::keep_doubtful(Window& docs, const DoubtfulPages& doubtful) {
+bool WindowVisibility::keep_not_all_visible(Window& docs,
+                                            const NotAllVisiblePages& not_all_visible) {
   if (map_.empty()) return false;
   bool changed = false;
   for (uint32_t number = first_block_ / kPagesPerWord; uint64_t & word : map_) {
-    const uint64_t now = doubtful.word(number++);
+    const uint64_t now = not_all_visible.word(number++);
     changed |= std::exchange(word, now) != now;
   }
-  if (changed) find_doubtful_docs(doubtful);
-  docs.intersect(doubtful_);
+  if (changed) find_not_all_visible_docs(not_all_visible);
+  docs.intersect(not_all_visible_);
   return true;
 }
 
-void WindowVerdicts::find_doubtful_docs(const DoubtfulPages& doubtful) {
+void WindowVisibility::find_not_all_visible_docs(const NotAllVisiblePages& not_all_visible) {
   uint32_t page = 0;
   uint64_t bits = 0;
   for (uint32_t word = 0; word < kWindowWords; ++word) {
     bits = (bits >> 63) != 0 ? UINT64_MAX : 0;  // the last page may go on
     for (uint64_t starts = page_starts_.words[word]; starts != 0; starts &= starts - 1) {
       const uint64_t onward = UINT64_MAX << std::countr_zero(starts);
-      bits = doubtful.contains(block_of(page++)) ? bits | onward : bits & ~onward;
+      bits = not_all_visible.contains(block_of(page++)) ? bits | onward : bits & ~onward;
     }
-    doubtful_.words[word] = bits;
+    not_all_visible_.words[word] = bits;
   }
 }
 
-void WindowVerdicts::set_moment(uint64_t moment) {
-  if (std::exchange(moment_, moment) != moment) checked_.reset();
+void WindowVisibility::set_generation(uint64_t generation) {
+  if (std::exchange(generation_, generation) != generation) checked_.reset();
 }
 
 // The stamps are seldom in the processor's cache.
-inline uint32_t WindowVerdicts::block_of(uint32_t page) const {
+inline uint32_t WindowVisibility::block_of(uint32_t page) const {
   return consecutive_ ? first_block_ + page : pages_[page].block;
 }
 
-inline uint32_t WindowVerdicts::page_of(DocId doc) const {
+inline uint32_t WindowVisibility::page_of(DocId doc) const {
   const uint32_t word = doc % kWindowDocs / 64;
   return pages_before_[word] + count_ones(page_starts_.words[word] << (63 - doc % 64)) - 1;
 }
 
 // The time goes to waiting for pages' headers, so they are all asked for before any is read.
-uint32_t WindowVerdicts::remove_invisible(const Window& asked, Window& window,
-                                          const DoubtfulPages& doubtful, const HeapPages& heap,
-                                          PageDirectory& directory) {
+uint32_t WindowVisibility::remove_invisible(const Window& asked, Window& window,
+                                            const NotAllVisiblePages& not_all_visible,
+                                            const HeapPages& heap, PageDirectory& directory) {
   std::array<DocId, kWindowDocs> docs;
   std::array<uint16_t, kWindowDocs> pages;
   const uint32_t asked_count = asked.to_docs(docs.data());
@@ -96,7 +97,7 @@ uint32_t WindowVerdicts::remove_invisible(const Window& asked, Window& window,
     const DocId doc = docs[count] = docs[i];
     const uint16_t page = pages[count] = pages[i];
     const uint32_t known = uint32_t{checked_[page]} & uint32_t{live_.test(doc)};
-    count += uint32_t{doubtful.contains(block_of(page))} & ~known;
+    count += uint32_t{not_all_visible.contains(block_of(page))} & ~known;
   }
   for (uint32_t i = 0; i < count; ++i) HeapPages::prefetch(pages_[pages[i]]);
 
@@ -114,12 +115,12 @@ uint32_t WindowVerdicts::remove_invisible(const Window& asked, Window& window,
   return fetches;
 }
 
-// Judges the window's docs on the page of `doc`. A page that is needed a second time is likely to
-// be needed again, so then it judges the others too.
-uint32_t WindowVerdicts::read_page(DocId doc, Window& window, const HeapPages& heap,
-                                   PageDirectory& directory) {
+// Checks the window's docs on the page of `doc`. A page that is needed a second time is likely to
+// be needed again, so then it checks the others too.
+uint32_t WindowVisibility::read_page(DocId doc, Window& window, const HeapPages& heap,
+                                     PageDirectory& directory) {
   PageStamp& stamp = pages_[page_of(doc)];
-  const bool judges_all = stamp.buffer != InvalidBuffer && heap.are_logged();
+  const bool checks_all = stamp.buffer != InvalidBuffer && heap.are_logged();
   DocId first = doc;
   DocId end = doc + 1;
   while (!page_starts_.test(first)) --first;
@@ -132,18 +133,18 @@ uint32_t WindowVerdicts::read_page(DocId doc, Window& window, const HeapPages& h
   std::array<OffsetNumber, MaxHeapTuplesPerPage> offsets;
   uint32_t count = 0;
   for (doc = first; doc < end; ++doc) {
-    if (dead_.test(doc) || !(judges_all || window.test(doc))) continue;
+    if (dead_.test(doc) || !(checks_all || window.test(doc))) continue;
     docs[count] = doc;
     offsets[count++] = directory.tid(doc).offset();
   }
 
-  std::array<Verdict, MaxHeapTuplesPerPage> verdicts;
-  stamp = heap.judge(stamp.block, std::span(offsets).first(count), verdicts.data());
+  std::array<RowVisibility, MaxHeapTuplesPerPage> rows;
+  stamp = heap.check_rows(stamp.block, std::span(offsets).first(count), rows.data());
   for (doc = first; doc < end; ++doc) live_.reset(doc);
   for (uint32_t i = 0; i < count; ++i) {
-    const auto [visible, settled] = verdicts[i];
+    const auto [visible, is_final] = rows[i];
     if (!visible) window.reset(docs[i]);
-    if (!settled) continue;
+    if (!is_final) continue;
     if (!visible) {
       dead_.set(docs[i]);
       ++dead_count_;

@@ -1,6 +1,6 @@
-#include "am/index/dead_segments.hpp"
+#include "am/visibility/dead_segments.hpp"
 
-#include "am/index/segment_verdicts.hpp"
+#include "am/visibility/segment_visibility.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
@@ -15,10 +15,10 @@ constexpr int kPagesPerMiss = 4;
 
 // Moves `doc` past the dead docs of one table page, and returns whether it met no others. The page
 // of a doc that VACUUM has deleted may have been truncated away, so it is not read.
-bool pass_dead_docs(const Segment& segment, const SegmentVerdicts& verdicts, const HeapPages& heap,
+bool pass_dead_docs(const Segment& segment, const SegmentVisibility& cache, const HeapPages& heap,
                     DocId& doc) {
   const auto is_known_dead = [&](DocId own) {
-    const WindowVerdicts* const known = verdicts.find(window_start(own));
+    const WindowVisibility* const known = cache.find(window_start(own));
     return (known != nullptr && known->dead().test(own)) ||
            (segment.deleted() != nullptr && segment.deleted()->contains(own));
   };
@@ -35,10 +35,10 @@ bool pass_dead_docs(const Segment& segment, const SegmentVerdicts& verdicts, con
     if (tid.block() != block) break;
     offsets[count] = tid.offset();
   }
-  std::array<Verdict, MaxHeapTuplesPerPage> found;
-  heap.judge(block, std::span(offsets).first(count), found.data());
-  for (const auto [visible, settled] : std::span(found).first(count)) {
-    if ((visible || !settled) && !is_known_dead(doc)) return false;
+  std::array<RowVisibility, MaxHeapTuplesPerPage> found;
+  heap.check_rows(block, std::span(offsets).first(count), found.data());
+  for (const auto [visible, is_final] : std::span(found).first(count)) {
+    if ((visible || !is_final) && !is_known_dead(doc)) return false;
     ++doc;
   }
   return true;
@@ -47,23 +47,23 @@ bool pass_dead_docs(const Segment& segment, const SegmentVerdicts& verdicts, con
 }  // namespace
 
 bool DeadSegments::contains(size_t segment) {
-  SegmentVerdicts* const verdicts = docs_->verdicts(segment);
-  return verdicts != nullptr && verdicts->all_dead() && verdicts->adopt(viewpoint_.get()) &&
-         verdicts->all_dead();
+  SegmentVisibility* const cache = SegmentVisibility::of(*docs_, segment);
+  return cache != nullptr && cache->all_dead() && cache->adopt(snapshot_.get()) &&
+         cache->all_dead();
 }
 
 void DeadSegments::note_miss(size_t segment) {
-  SegmentVerdicts* const verdicts = docs_->verdicts(segment);
-  if (++misses_ <= kFreeMisses || segment == given_up_ || verdicts == nullptr ||
-      !verdicts->adopt(viewpoint_.get())) {
+  SegmentVisibility* const cache = SegmentVisibility::of(*docs_, segment);
+  if (++misses_ <= kFreeMisses || segment == given_up_ || cache == nullptr ||
+      !cache->adopt(snapshot_.get())) {
     return;
   }
-  const HeapPages heap(viewpoint_.table(), viewpoint_.snapshot());
-  DocId end = verdicts->dead_prefix();
+  const HeapPages heap(snapshot_.table(), snapshot_.mvcc());
+  DocId end = cache->dead_prefix();
   for (int pages = 0; pages < kPagesPerMiss && segment != given_up_; ++pages) {
-    if (!pass_dead_docs(docs_->segments()[segment], *verdicts, heap, end)) given_up_ = segment;
+    if (!pass_dead_docs(docs_->segments()[segment], *cache, heap, end)) given_up_ = segment;
   }
-  verdicts->set_dead_prefix(end);
+  cache->set_dead_prefix(end);
 }
 
 }  // namespace winnow

@@ -47,7 +47,7 @@ def test_counts_follow_pages_that_become_all_visible_and_cease_to_be(db):
 def test_a_full_memory_takes_no_more_until_it_is_freed_or_has_long_been_of_no_use(db):
     for name in ("docs", "other"):
         live.create(db, 1000, "target_segment_count = 1", name=name)
-    db.execute("SET winnow.verdict_memory = '2kB'")  # which one segment's verdicts fill
+    db.execute("SET winnow.visibility_cache_size = '2kB'")  # which one segment fills
     other = TOTAL.replace("docs", "other")
     assert [counter(db, TOTAL) for _ in range(2)] == [1000, 0]
     assert [counter(db, other) for _ in range(2)] == [1000, 1000]
@@ -58,7 +58,7 @@ def test_a_full_memory_takes_no_more_until_it_is_freed_or_has_long_been_of_no_us
     assert [counter(db, query) for query in (other, TOTAL, TOTAL)] == [0, 1000, 1000]
 
     db.execute("REINDEX INDEX other_idx")
-    db.execute("SELECT winnow.verify('other_idx')")  # drops the old segment, and keeps no verdict
+    db.execute("SELECT winnow.verify('other_idx')")  # drops the old segment, and caches nothing
     assert [counter(db, TOTAL) for _ in range(2)] == [1000, 0]
 
 

@@ -1,4 +1,5 @@
-// Judges the rows of a heap page under one lock, and tells later whether the page has changed.
+// Checks the visibility of the rows of a heap page under one lock, and tells later whether the page
+// has changed.
 #pragma once
 
 #include <array>
@@ -24,11 +25,12 @@ struct PageStamp {
   XLogRecPtr lsn = InvalidXLogRecPtr;
 };
 
-struct Verdict {
+struct RowVisibility {
   bool visible;
   // It rests on finished transactions alone. For all later snapshots an invisible row then stays
-  // so, and a visible one does until its page changes.
-  bool settled;
+  // so, and a visible one does until its page changes. A row that another session has deleted in
+  // a transaction that is still open is visible, but not final: its COMMIT changes no page.
+  bool is_final;
 };
 
 class HeapPages {
@@ -36,9 +38,9 @@ class HeapPages {
   // The table has heap pages, and the snapshot is an MVCC one.
   HeapPages(Relation table, Snapshot snapshot);
 
-  // Gives a verdict on the row that an index finds at each offset.
-  PageStamp judge(BlockNumber block, std::span<const OffsetNumber> offsets,
-                  Verdict* verdicts) const;
+  // Checks the row that an index finds at each offset.
+  PageStamp check_rows(BlockNumber block, std::span<const OffsetNumber> offsets,
+                       RowVisibility* rows) const;
 
   // Whether every change to a row moves its page's LSN.
   bool are_logged() const { return logged_; }
