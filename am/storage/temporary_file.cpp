@@ -32,7 +32,7 @@ void TemporaryFile::write(PageNo number, Bytes bytes) {
   seek(written_);
   pg_call([&] {
     BufFileWrite(file_, block.data(), block.size());
-    (void)BufFileRead(file_, block.data(), 0);  // BufFile has no other way to flush
+    return BufFileRead(file_, block.data(), 0);  // BufFile has no other way to flush
   });
   positions_.at(static_cast<size_t>(number)) = written_++;
 }
