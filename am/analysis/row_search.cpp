@@ -17,9 +17,15 @@ bool RowSearch::uses_dictionaries() const {
                      [](const auto& analyzer) { return !analyzer->spec().dictionaries.empty(); });
 }
 
+bool RowSearch::match_fields() {
+  const bool matches = matcher_.matches(fields_);
+  for (AnalyzedText& field : fields_) field.release_if_large();
+  return matches;
+}
+
 bool RowSearch::matches_text(Datum text) {
   analyze_datum(*bound_.analyzers[0], text, fields_[0]);
-  return matcher_.matches(fields_);
+  return match_fields();
 }
 
 bool RowSearch::matches_array(Datum texts) {
@@ -32,7 +38,7 @@ bool RowSearch::matches_array(Datum texts) {
       fields_[field].clear();
     }
   }
-  return matcher_.matches(fields_);
+  return match_fields();
 }
 
 }  // namespace winnow

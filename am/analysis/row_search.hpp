@@ -23,6 +23,8 @@ class RowSearch {
   bool matches_array(Datum texts);
 
  private:
+  bool match_fields();
+
   BoundQuery bound_;
   Matcher matcher_;
   std::vector<AnalyzedText> fields_;

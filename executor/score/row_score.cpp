@@ -131,7 +131,9 @@ float RowScore::score(const NullableDatum* arguments) {
       analyze_datum(*fields_[i].analyzer, value.value, texts_[i]);
     }
   }
-  return score_row(query_->weighted(), texts_);
+  const float score = score_row(query_->weighted(), texts_);
+  for (AnalyzedText& text : texts_) text.release_if_large();
+  return score;
 }
 
 }  // namespace

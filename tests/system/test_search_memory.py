@@ -105,6 +105,14 @@ def test_queries_past_the_budget_are_refused_and_give_their_memory_back(db, name
     assert db.value("SELECT 'a' ||| repeat('a ', 65536)")
 
 
+def test_many_searches_do_not_each_keep_a_long_text(db):
+    text = "SELECT string_agg('w' || n, ' ') AS body FROM generate_series(1, 30000) n"
+    searches = " OR ".join(f"body ||| 'x{n}'" for n in range(100))
+    before = peak_megabytes(db)
+    assert db.value(f"SELECT {searches} FROM ({text}) t") is False
+    assert peak_megabytes(db) - before < 30
+
+
 def test_work_mem_raises_the_budget(db):
     with db.settings({"work_mem": "64MB"}):
         assert db.value("SELECT 'a' ||| repeat('a ', 100000)")
@@ -139,6 +147,8 @@ def test_a_long_token_is_found_or_the_search_is_refused(db, plan):
     with db.settings(PLANS[plan]):
         for query in (f"match('{LONG}')", f"prefix('{LONG[:238]}')", f"regex('{LONG[:238]}.*')"):
             assert db.value(count.format(query)) == 1
+        for pattern in (".*#.*[0-9a-f]", ".*[0-9].*"):  # only its stored hash has these
+            assert db.value(count.format(f"regex('{pattern}')")) == 0
         for query in (
             f"prefix('{LONG[:239]}')",
             f"prefix('{LONG[:280]}')",

@@ -121,4 +121,11 @@ bool fold_to_term(std::string_view word, Folding folding, std::string& term) {
   return false;
 }
 
+std::optional<std::string_view> kept_beginning(std::string_view term) {
+  if (term.size() + U8_MAX_LENGTH <= kMaxTermBytes) return std::nullopt;
+  const size_t mark = term.size() - kHashDigits - 1;
+  if (term.find_last_not_of("0123456789abcdef") != mark || term[mark] != '#') return std::nullopt;
+  return term.substr(0, mark);
+}
+
 }  // namespace winnow

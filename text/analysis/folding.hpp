@@ -1,6 +1,7 @@
 // Folds away the differences between spellings of one word: case, width, composition and accents.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,5 +20,8 @@ bool fold_to_term(std::string_view word, Folding folding, std::string& term);
 
 // Cuts a long word into pieces that are cheap to fold. Returns the first and leaves the rest.
 std::string_view take_piece(std::string_view& word);
+
+// What a shortened term has of its word. None for a term that is whole.
+std::optional<std::string_view> kept_beginning(std::string_view term);
 
 }  // namespace winnow

@@ -1,6 +1,7 @@
 #include "text/query/analyzed_text.hpp"
 
 #include <functional>
+#include <utility>
 
 #include "text/analysis/analyzer.hpp"
 
@@ -8,6 +9,7 @@ namespace winnow {
 namespace {
 
 constexpr size_t kFirstSlots = 128;
+constexpr size_t kKeptTokens = 1024;
 
 }  // namespace
 
@@ -23,6 +25,12 @@ void AnalyzedText::clear() {
   slots_.clear();
   occurrences_.clear();
   positions_.clear();
+}
+
+void AnalyzedText::release_if_large() {
+  if (occurrences_.capacity() <= kKeptTokens) return;
+  AnalyzedText empty;
+  std::swap(*this, empty);
 }
 
 size_t AnalyzedText::find_slot(std::string_view term) const {

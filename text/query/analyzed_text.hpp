@@ -23,6 +23,9 @@ class AnalyzedText {
   void add(std::span<const Token> tokens);
   void finish();
 
+  // Frees what a long text took. A statement has one of these for each search in it.
+  void release_if_large();
+
   // The number of tokens.
   uint32_t length() const { return static_cast<uint32_t>(positions_.size()); }
 

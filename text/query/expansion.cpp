@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "text/analysis/folding.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/query/automaton.hpp"
 
@@ -115,8 +116,14 @@ Expansion& Expansion::operator=(Expansion&&) noexcept = default;
 Expansion::~Expansion() = default;
 
 std::optional<uint32_t> Expansion::match(std::string_view term) {
-  if (walk_) return walk_->match(term);
-  return term.starts_with(prefix_) ? std::optional<uint32_t>(0) : std::nullopt;
+  if (!walk_) return term.starts_with(prefix_) ? std::optional<uint32_t>(0) : std::nullopt;
+  const std::optional<uint32_t> edits = walk_->match(term);
+  const std::optional<std::string_view> kept = edits ? kept_beginning(term) : std::nullopt;
+  if (!kept) return edits;
+  // The hash of a long token must not be what matched, so a noncharacter has to do as well.
+  std::string unknown_rest(*kept);
+  append_character(unknown_rest, kLastCharacter);
+  return walk_->match(unknown_rest);
 }
 
 size_t Expansion::max_bytes() const {

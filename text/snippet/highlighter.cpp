@@ -9,6 +9,8 @@ namespace winnow {
 
 using Kind = Query::Kind;
 
+constexpr size_t kUsualTokens = 256;
+
 Highlighter::Highlighter(const Query& query, uint16_t field, Analyzer& analyzer)
     : field_(field), analyzer_(analyzer), matcher_(query) {
   add_leaves(query, false, true);
@@ -35,6 +37,7 @@ void Highlighter::add_leaves(const Query& node, bool is_excluded, bool starts_wo
 
 void Highlighter::analyze(std::string_view text) {
   places_.clear();
+  places_.reserve(kUsualTokens);
   tokens_.clear();
   analyzer_.analyze(text, [this](std::span<const Token> tokens) {
     for (Token token : tokens) {
@@ -103,6 +106,8 @@ void Highlighter::find(std::string_view text, std::vector<Highlight>& highlights
       is_marked[token] = true;
     }
   }
+  tokens_.release_if_large();
+  places_ = std::vector<Place>();
 }
 
 }  // namespace winnow
