@@ -10,6 +10,7 @@
 extern "C" {
 #include "access/htup_details.h"
 #include "access/relscan.h"
+#include "catalog/pg_type_d.h"
 #include "pgstat.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -130,9 +131,19 @@ class IndexScan {
   Tid last_;  // that it returned
 };
 
+// After the scan that finds a conflict, an exclusion constraint prints the keys as values of their
+// operator classes' types. That of keyword_ops, anyelement, cannot be printed.
+void resolve_key_types(Relation index) {
+  for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); ++i) {
+    if (index->rd_opcintype[i] != ANYELEMENTOID) continue;
+    index->rd_opcintype[i] = TupleDescAttr(RelationGetDescr(index), i)->atttypid;
+  }
+}
+
 }  // namespace
 
 IndexScanDesc begin_index_scan(Relation index, int key_count, int order_by_count) {
+  if (index->rd_index->indisexclusion) resolve_key_types(index);
   IndexScanDesc scan = RelationGetIndexScan(index, key_count, order_by_count);
   MemoryContext memory =
       AllocSetContextCreateInternal(CurrentMemoryContext, "winnow scan", ALLOCSET_SMALL_SIZES);
