@@ -8,6 +8,7 @@
 
 extern "C" {
 #include "access/table.h"
+#include "catalog/pg_am_d.h"
 #include "catalog/pg_class_d.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -32,6 +33,14 @@ Bitmapset* attributes_in(List* expressions, const RelOptInfo* rel) {
   Bitmapset* attributes = nullptr;
   pull_varattnos(reinterpret_cast<Node*>(expressions), rel->relid, &attributes);
   return attributes;
+}
+
+bool needs_tuple_header(const Bitmapset* used) {
+  for (int attribute = MaxCommandIdAttributeNumber; attribute <= MinTransactionIdAttributeNumber;
+       ++attribute) {
+    if (bms_is_member(member_of(attribute), used)) return true;
+  }
+  return false;
 }
 
 List* integer_list(ColumnList columns) {
@@ -108,14 +117,6 @@ class TablePaths {
     return root_->rowMarks != NIL || (command != CMD_SELECT && command != CMD_INSERT);
   }
 
-  static bool needs_tuple_header(const Bitmapset* used) {
-    for (int attribute = MaxCommandIdAttributeNumber; attribute <= MinTransactionIdAttributeNumber;
-         ++attribute) {
-      if (bms_is_member(member_of(attribute), used)) return true;
-    }
-    return false;
-  }
-
   double width_of(int column) const {
     const Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(table_), column);
     if (attribute->attisdropped || attribute->attbyval) return 0;
@@ -181,6 +182,31 @@ class TablePaths {
   bool scans_columns_;
 };
 
+// An index that keeps only bounds, as of circles, may give distances that have to be checked.
+bool may_reorder_rows(const IndexPath* path) {
+  const IndexOptInfo* index = path->indexinfo;
+  if (index->relam != GIST_AM_OID && index->relam != SPGIST_AM_OID) return false;
+  for (int i = 0; i < list_length(path->indexorderbycols); ++i) {
+    if (!index->canreturn[list_nth_int(path->indexorderbycols, i)]) return true;
+  }
+  return false;
+}
+
+// A row that an index scan has queued comes back without its header, unless its slot is a heap's.
+// So if the header is wanted, the scan is left unordered, and a sort follows it.
+void keep_tuple_headers(RelOptInfo* rel) {
+  for (int i = 0; i < list_length(rel->pathlist); ++i) {
+    auto* path = static_cast<IndexPath*>(list_nth(rel->pathlist, i));
+    if (!IsA(path, IndexPath) || !may_reorder_rows(path)) continue;
+    if (!needs_tuple_header(attributes_in(rel->reltarget->exprs, rel)) &&
+        !needs_tuple_header(
+            attributes_in(extract_actual_clauses(rel->baserestrictinfo, false), rel))) {
+      return;
+    }
+    path->indexorderbys = path->indexorderbycols = path->path.pathkeys = NIL;
+  }
+}
+
 bool has_groups(Relation table) {
   const Oid toast = table->rd_rel->reltoastrelid;
   return OidIsValid(toast) && pg_entry([&] { return GroupStore(toast).has_groups(); });
@@ -190,6 +216,7 @@ void revise_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntry
   if (entry->rtekind == RTE_RELATION && !entry->inh && RELKIND_HAS_TABLE_AM(entry->relkind) &&
       !IS_DUMMY_REL(rel)) {
     Relation table = table_open(entry->relid, NoLock);
+    if (is_columnar(table)) keep_tuple_headers(rel);
     if (is_columnar(table) && has_groups(table)) TablePaths(root, rel, table).revise();
     table_close(table, NoLock);
   }
