@@ -159,6 +159,11 @@ extern "C" {
 #define WINNOW_DEAD_TUPLES(statistics) ((statistics)->dead_tuples)
 #define WINNOW_NEXT_SORTED_DATUM(sort, value, is_null) \
   tuplesort_getdatum(sort, true, false, value, is_null, nullptr)
+#define WINNOW_UPDATE_ALL_INDEXES TU_All
+#define WINNOW_COUNT_UPDATE_OF_ALL_INDEXES(rel, moved) pgstat_count_heap_update(rel, false, moved)
+#define WINNOW_RELATION_LOCATOR(rel) ((rel)->rd_locator)
+#define WINNOW_BUFFER_FOR_TUPLE(rel, bytes, other, map, other_map) \
+  RelationGetBufferForTuple(rel, bytes, other, 0, nullptr, map, other_map, 0)
 #else
 #define WINNOW_UPDATE_INDEXES bool
 #define WINNOW_INDEXED_COLUMN_SETS &RelationData::rd_indexattr
@@ -166,6 +171,11 @@ extern "C" {
 #define WINNOW_DEAD_TUPLES(statistics) ((statistics)->n_dead_tuples)
 #define WINNOW_NEXT_SORTED_DATUM(sort, value, is_null) \
   tuplesort_getdatum(sort, true, value, is_null, nullptr)
+#define WINNOW_UPDATE_ALL_INDEXES true
+#define WINNOW_COUNT_UPDATE_OF_ALL_INDEXES(rel, moved) pgstat_count_heap_update(rel, false)
+#define WINNOW_RELATION_LOCATOR(rel) ((rel)->rd_node)
+#define WINNOW_BUFFER_FOR_TUPLE(rel, bytes, other, map, other_map) \
+  RelationGetBufferForTuple(rel, bytes, other, 0, nullptr, map, other_map)
 #endif
 
 // Before 17 the replay of every prune record takes a cleanup lock.

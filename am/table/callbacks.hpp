@@ -42,5 +42,6 @@ void rewrite_table(Relation old_table, Relation new_table, Relation index, bool 
 
 // vacuum.cpp
 void vacuum_table(Relation table, VacuumParams* parameters, BufferAccessStrategy strategy);
+void count_unfreed_rows_as_dead(Relation table);
 
 }  // namespace winnow

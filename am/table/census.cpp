@@ -46,15 +46,36 @@ bool Census::is_worth_packing(const HeapTupleData& tuple) {
   return group != nullptr ? group->is_sparse : is_plain_candidate(tuple);
 }
 
-size_t Census::sweep(Relation table) const {
-  GroupStore store(table->rd_rel->reltoastrelid, GroupStore::Access::Write);
-  size_t swept = 0;
+uint32_t Census::dead_rows() const {
+  uint64_t rows = 0;
   for (const auto& [id, group] : groups_) {
-    if (group.stubs > 0) continue;
-    store.delete_group(group.entry.stored);
-    ++swept;
+    if (group.stubs == 0 || (group.is_sparse && group.is_under_half_full())) {
+      rows += group.entry.rows - group.stubs;
+    }
   }
-  return swept;
+  return static_cast<uint32_t>(std::min<uint64_t>(rows, INT_MAX));
+}
+
+size_t Census::sweep(Relation table, uint32_t noted_rows) {
+  GroupStore store(table->rd_rel->reltoastrelid, GroupStore::Access::Write);
+  store.delete_abandoned_dictionaries();
+  std::vector<StoredId> empty;
+  std::optional<StoredId> kept;
+  for (const auto& [id, group] : groups_) {
+    if (group.stubs == 0) {
+      empty.push_back(group.entry.stored);
+    } else {
+      kept = group.entry.stored;
+    }
+  }
+  if (empty.empty()) return 0;
+
+  store.note_dead_rows(noted_rows, kept.value_or(empty.back()));
+  for (const StoredId group : empty) {
+    store.delete_group(group);
+    groups_.erase(group.id);
+  }
+  return empty.size();
 }
 
 // A small group counts as sparse if there is another to merge it with.
@@ -62,8 +83,8 @@ void Census::find_sparse_groups(std::vector<bool>& pages) {
   size_t small_groups = 0;
   for (const auto& [id, group] : groups_) small_groups += group.is_small() ? 1 : 0;
   for (auto& [id, group] : groups_) {
-    group.is_sparse = (group.stubs > 0 && group.stubs * 2 < group.entry.rows) ||
-                      (group.is_small() && small_groups > 1);
+    group.is_sparse =
+        (group.stubs > 0 && group.is_under_half_full()) || (group.is_small() && small_groups > 1);
     if (!group.is_sparse) continue;
     std::fill(pages.begin() + group.first_block, pages.begin() + group.last_block + 1, true);
   }

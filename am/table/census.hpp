@@ -26,9 +26,14 @@ class Census {
   bool is_worth_packing(const HeapTupleData& tuple);
 
   void note_moved(uint32_t group_id) { --groups_.at(group_id).stubs; }
+  void note_immovable(uint32_t group_id) { groups_.at(group_id).is_sparse = false; }
 
-  // Deletes the groups that no stub names, and returns how many.
-  size_t sweep(Relation table) const;
+  // The rows that are gone from the groups that are empty, or under half full and can be repacked.
+  uint32_t dead_rows() const;
+
+  // Deletes the groups that no stub names, and returns how many. `noted_rows` stays noted in the
+  // store for as long as one of the census's groups does.
+  size_t sweep(Relation table, uint32_t noted_rows);
 
  private:
   struct Group {
@@ -42,6 +47,7 @@ class Census {
       if (stubs++ == 0) first_block = block;
       last_block = block;
     }
+    bool is_under_half_full() const { return stubs * 2 < entry.rows; }
     bool is_small() const { return stubs > 0 && is_small_group(entry.rows, entry.raw_bytes); }
   };
 

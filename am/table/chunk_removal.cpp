@@ -6,15 +6,12 @@
 #include "am/table/chunk_removal.hpp"
 
 #include "am/pg/versions.hpp"
+#include "am/table/heap_records.hpp"
 
 extern "C" {
-#include "access/htup_details.h"
-#include "access/visibilitymap.h"
-#include "access/xloginsert.h"
 #include "commands/vacuum.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "storage/bufmgr.h"
 #include "utils/rel.h"
 }
 
@@ -33,14 +30,14 @@ void clear_and_log_map(Relation toast, Buffer map, Chunks chunks) {
     if (!visibilitymap_pin_ok(block_of(chunk), map)) continue;
     visibilitymap_clear(toast, block_of(chunk), map, VISIBILITYMAP_VALID_BITS);
   }
-  if (!RelationNeedsWAL(toast)) return;
-  LockBuffer(map, BUFFER_LOCK_EXCLUSIVE);
-  log_newpage_buffer(map, false);
-  LockBuffer(map, BUFFER_LOCK_UNLOCK);
+  if (RelationNeedsWAL(toast)) log_map_page(map);
 }
 
-void mark_aborted(Page page, OffsetNumber offset) {
-  auto* header = reinterpret_cast<HeapTupleHeader>(PageGetItem(page, PageGetItemId(page, offset)));
+HeapTupleHeader header_at(Page page, OffsetNumber offset) {
+  return reinterpret_cast<HeapTupleHeader>(PageGetItem(page, PageGetItemId(page, offset)));
+}
+
+void mark_aborted(HeapTupleHeader header) {
   header->t_infomask &= ~HEAP_XACT_MASK;
   header->t_infomask |= HEAP_XMIN_INVALID | HEAP_XMAX_INVALID;
   HeapTupleHeaderSetXmin(header, InvalidTransactionId);
@@ -54,21 +51,21 @@ void remove_chunks(Relation toast, Chunks chunks) {
   while (!chunks.empty()) {
     WINNOW_VACUUM_DELAY_POINT();
     const BlockNumber block = block_of(chunks.front());
-    visibilitymap_pin(toast, block, &map);
     const Buffer buffer = ReadBuffer(toast, block);
-    LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+    lock_page_and_pin_map(toast, buffer, &map);
 
     size_t removed = 0;
     START_CRIT_SECTION();
     // A crash may have kept a cleared bit and lost its record, and then a standby's is still set.
-    if (visibilitymap_clear(toast, block, map, VISIBILITYMAP_VALID_BITS) ||
-        (PageIsAllVisible(BufferGetPage(buffer)) && logged_map != BufferGetBlockNumber(map))) {
+    if (PageIsAllVisible(BufferGetPage(buffer)) &&
+        (visibilitymap_clear(toast, block, map, VISIBILITYMAP_VALID_BITS) ||
+         logged_map != BufferGetBlockNumber(map))) {
       clear_and_log_map(toast, map, chunks);
       logged_map = BufferGetBlockNumber(map);
     }
     PageClearAllVisible(BufferGetPage(buffer));
     for (; removed < chunks.size() && block_of(chunks[removed]) == block; ++removed) {
-      mark_aborted(BufferGetPage(buffer), chunks[removed].ip_posid);
+      mark_aborted(header_at(BufferGetPage(buffer), chunks[removed].ip_posid));
     }
     MarkBufferDirty(buffer);
     if (RelationNeedsWAL(toast)) log_newpage_buffer(buffer, true);
@@ -80,6 +77,17 @@ void remove_chunks(Relation toast, Chunks chunks) {
     pgstat_update_heap_dead_tuples(toast, -static_cast<int>(removed));
   }
   if (BufferIsValid(map)) ReleaseBuffer(map);
+}
+
+void write_note(Relation toast, const ItemPointerData& chunk, uint32_t note) {
+  const Buffer buffer = ReadBuffer(toast, block_of(chunk));
+  LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+  START_CRIT_SECTION();
+  HeapTupleHeaderSetCmin(header_at(BufferGetPage(buffer), chunk.ip_posid), note);
+  MarkBufferDirty(buffer);
+  if (RelationNeedsWAL(toast)) log_newpage_buffer(buffer, true);
+  END_CRIT_SECTION();
+  UnlockReleaseBuffer(buffer);
 }
 
 }  // namespace winnow

@@ -1,4 +1,5 @@
-// Removes rows of a TOAST relation at once, outside any transaction.
+// Removes or marks rows of a TOAST relation at once, outside any transaction. These are PostgreSQL
+// C, and may raise.
 #pragma once
 
 #include <span>
@@ -12,7 +13,11 @@ extern "C" {
 
 namespace winnow {
 
-// Nobody may need the rows any more, whatever their snapshot. This is PostgreSQL C, and may raise.
+// Nobody may need the rows any more, whatever their snapshot.
 void remove_chunks(Relation toast, std::span<const ItemPointerData> chunks);
+
+// A frozen row has no use for its command id, so that can hold a note, which takes neither space
+// nor a transaction id to write. It starts as 0.
+void write_note(Relation toast, const ItemPointerData& chunk, uint32_t note);
 
 }  // namespace winnow

@@ -7,6 +7,9 @@
 
 namespace winnow {
 
+// Has the end of a transaction free the dictionaries that it needed beyond the usual number.
+void register_group_cache();
+
 // The result lasts until the next call.
 FrameDictionary& cached_dictionary(GroupStore& store, const DictionaryName& name);
 

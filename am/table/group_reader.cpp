@@ -190,6 +190,10 @@ void GroupReader::trim() {
     memory_ -= std::exchange(column.stored, {}).size();
     if (column.summary.encoding == ColumnEncoding::Repeated && column.frames.size() <= 2) continue;
     for (const uint32_t index : std::exchange(column.loaded_frames, {})) {
+      if (column.is_scanned && index == column.current_frame) {
+        column.loaded_frames.push_back(index);
+        continue;
+      }
       column.frames[index].loaded.reset();
       memory_ -= column.frames[index].words() * sizeof(uint32_t);
     }
@@ -199,7 +203,7 @@ void GroupReader::trim() {
 Bytes GroupReader::frame(GroupSource& source, uint32_t column, size_t index) {
   Column& from = columns_[column];
   if (!from.frames[index].loaded) load_frame(source, from, index);
-  from.current_frame = index;
+  from.is_scanned = std::exchange(from.current_frame, index) == index;
   return {from.frames[index].content(), from.frames[index].bytes};
 }
 

@@ -45,6 +45,7 @@ class GroupReader {
   std::optional<Bytes> string(GroupSource& source, uint32_t column, uint32_t row);
 
   // Frees the frames that another row is unlikely to need, and keeps what serves many rows.
+  // That includes the frame that a scan is in, since a merge of partitions has many at once.
   void trim();
 
   // A column's frames before compression, which is what a dictionary is trained on.
@@ -84,6 +85,7 @@ class GroupReader {
     uint32_t strings = 0;
     size_t frame_bytes = 0;
     size_t current_frame = 0;
+    bool is_scanned = false;  // the last two values were in one frame, as a scan's mostly are
     std::vector<uint32_t> loaded_frames;
     std::vector<uint8_t> stored;  // compressed frames, from `stored_offset` on
     size_t stored_offset = 0;

@@ -13,10 +13,12 @@ extern "C" {
 #include "access/heapam.h"
 #include "access/heaptoast.h"
 #include "access/toast_internals.h"
+#include "access/xact.h"
 #include "catalog/catalog.h"
 #include "common/pg_prng.h"
 #include "miscadmin.h"
 #include "port/pg_crc32c.h"
+#include "storage/procarray.h"
 #include "utils/fmgroids.h"
 #include "utils/snapmgr.h"
 }
@@ -28,6 +30,14 @@ namespace {
 // is the id of what it lists.
 constexpr StoredId kGroupDirectory{1, 0};
 constexpr StoredId kDictionaryDirectory{2, 0};
+constexpr StoredId kBegunDirectory{3, 0};
+
+// A dictionary whose writing has begun, and may have ended.
+struct BegunEntry {
+  StoredId stored;
+  TransactionId writer;
+};
+static_assert(sizeof(BegunEntry) == 12);
 
 constexpr size_t kChunkPayload = 1992;
 static_assert(sizeof(pg_crc32c) + kChunkPayload == TOAST_MAX_CHUNK_SIZE);
@@ -56,6 +66,8 @@ int32 entry_number(StoredId listed) { return static_cast<int32>(listed.id); }
 struct GroupStore::Chunk {
   int32 number;
   Bytes data;
+  ItemPointerData tid;
+  uint32_t note;
 
   Bytes payload() const { return data.subspan(sizeof(pg_crc32c)); }
   bool belongs_to(StoredId value) const {
@@ -121,6 +133,9 @@ bool GroupStore::next(Chunk& chunk, bool backward) {
                "a chunk has an impossible size");
   chunk.number = DatumGetInt32(slot_->tts_values[1]);
   chunk.data = {reinterpret_cast<const uint8_t*>(VARDATA_ANY(data)), VARSIZE_ANY_EXHDR(data)};
+  chunk.tid = slot_->tts_tid;
+  chunk.note =
+      HeapTupleHeaderGetRawCommandId(reinterpret_cast<HeapTupleTableSlot*>(slot_)->tuple->t_data);
   return true;
 }
 
@@ -163,7 +178,8 @@ StoredId GroupStore::new_id(Oid old_toast) {
                                                       RelationGetRelid(indexes_[valid_index_]), 1);
                           }),
                           pg_prng_uint32(&pg_global_prng_state) >> (32 - kSaltBits)};
-    if (is_listed(stored)) continue;
+    const int32 number = entry_number(stored);
+    if (is_listed(stored) || has_chunk(kBegunDirectory.id, number, number)) continue;
     if (!OidIsValid(old_toast) || !old.has_chunk(stored.id, 0, PG_INT32_MAX)) return stored;
   }
 }
@@ -185,11 +201,13 @@ void GroupStore::insert(StoredId value, int32 number, Bytes payload) {
     HOLD_INTERRUPTS();
     heap_insert(toast_, tuple, FirstCommandId, HEAP_INSERT_FROZEN | HEAP_INSERT_NO_LOGICAL,
                 nullptr);
+    if (unindexed_ != nullptr) *unindexed_ = tuple->t_self;
     for (Relation index : std::span(indexes_, index_count_)) {
       if (!index->rd_index->indisready) continue;
       index_insert(index, values, is_null, &tuple->t_self, toast_, UNIQUE_CHECK_YES, false,
                    nullptr);
     }
+    if (unindexed_ != nullptr) unindexed_->reset();
     RESUME_INTERRUPTS();
     heap_freetuple(tuple);
   });
@@ -211,7 +229,10 @@ void GroupStore::write_group(const GroupEntry& entry, Bytes bytes) {
 
 // The entry comes last, because other writers use a dictionary as soon as it is listed.
 void GroupStore::write_dictionary(const DictionaryEntry& entry, Bytes bytes) {
+  const BegunEntry begun{entry.name.stored, pg_call(GetCurrentTransactionId)};
+  insert(kBegunDirectory, entry_number(begun.stored), entry_bytes(begun));
   insert_value(entry.name.stored, bytes);
+  pause_point("dictionary: chunks written");
   insert(kDictionaryDirectory, entry_number(entry.name.stored), entry_bytes(entry));
 }
 
@@ -258,7 +279,7 @@ void GroupStore::delete_chunks(StoredId value, int32 first, int32 last) {
   std::vector<ItemPointerData> chunks;
   seek(value.id, first, last, SnapshotSelf);
   for (Chunk chunk; next(chunk);) {
-    if (chunk.belongs_to(value)) chunks.push_back(slot_->tts_tid);
+    if (chunk.belongs_to(value)) chunks.push_back(chunk.tid);
   }
   pg_call([&] { remove_chunks(toast_, chunks); });
 }
@@ -268,6 +289,48 @@ void GroupStore::delete_group(StoredId group) {
   delete_chunks(group, 0, PG_INT32_MAX);
   pause_point("sweep: chunks removed");
   delete_chunks(kGroupDirectory, entry_number(group), entry_number(group));
+}
+
+void GroupStore::delete_unindexed(const ItemPointerData& chunk) {
+  open();
+  pg_call([&] { remove_chunks(toast_, {&chunk, 1}); });
+}
+
+void GroupStore::delete_abandoned_dictionaries() {
+  std::vector<BegunEntry> entries;
+  seek(kBegunDirectory.id, PG_INT32_MIN, PG_INT32_MAX, SnapshotSelf);
+  list(kBegunDirectory, entries);
+  for (const BegunEntry& entry : entries) {
+    if (pg_call([&] { return TransactionIdIsInProgress(entry.writer); })) continue;
+    const int32 number = entry_number(entry.stored);
+    if (!has_chunk(kDictionaryDirectory.id, number, number)) {
+      delete_chunks(entry.stored, 0, PG_INT32_MAX);
+    }
+    delete_chunks(kBegunDirectory, number, number);
+  }
+}
+
+uint32_t GroupStore::noted_dead_rows() {
+  uint32_t rows = 0;
+  seek(kGroupDirectory.id, PG_INT32_MIN, PG_INT32_MAX, SnapshotSelf);
+  for (Chunk entry; next(entry);) rows = std::max(rows, entry.note);
+  return rows;
+}
+
+// The new note is written before the old one is erased.
+void GroupStore::note_dead_rows(uint32_t rows, std::optional<StoredId> group) {
+  std::vector<ItemPointerData> outdated;
+  bool is_noted = false;
+  seek(kGroupDirectory.id, PG_INT32_MIN, PG_INT32_MAX, SnapshotSelf);
+  for (Chunk entry; next(entry);) {
+    if (!is_noted && (!group || entry.number == entry_number(*group))) {
+      if (entry.note != rows) pg_call([&] { write_note(toast_, entry.tid, rows); });
+      is_noted = true;
+    } else if (entry.note != 0) {
+      outdated.push_back(entry.tid);
+    }
+  }
+  for (const ItemPointerData& entry : outdated) pg_call([&] { write_note(toast_, entry, 0); });
 }
 
 }  // namespace winnow

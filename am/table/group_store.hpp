@@ -4,12 +4,17 @@
 // frozen, so that they outlive the transaction that wrote them whether it commits or not.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "am/pg/boundary.hpp"
 #include "am/table/group_format.hpp"
 #include "columnar/page.hpp"
+
+extern "C" {
+#include "storage/itemptr.h"
+}
 
 struct IndexScanDescData;
 struct RelationData;
@@ -38,8 +43,10 @@ class GroupStore {
   enum class Access { Read, Write };
 
   // Costs nothing until it is used.
-  explicit GroupStore(Oid toast, Access access = Access::Read)
-      : toast_id_(toast), access_(access) {}
+  // While a new row has yet to be indexed, its place is in `unindexed`, if that is given.
+  explicit GroupStore(Oid toast, Access access = Access::Read,
+                      std::optional<ItemPointerData>* unindexed = nullptr)
+      : toast_id_(toast), access_(access), unindexed_(unindexed) {}
   GroupStore(const GroupStore&) = delete;
   GroupStore& operator=(const GroupStore&) = delete;
   ~GroupStore() {
@@ -67,6 +74,13 @@ class GroupStore {
   // Only VACUUM calls these.
   std::vector<GroupEntry> groups_to_sweep();
   void delete_group(StoredId group);
+  void delete_unindexed(const ItemPointerData& chunk);
+  void delete_abandoned_dictionaries();
+
+  // The number of dead rows whose space VACUUM has yet to free. It is kept with one group's entry,
+  // by default any, and so goes when that group does.
+  uint32_t noted_dead_rows();
+  void note_dead_rows(uint32_t rows, std::optional<StoredId> group = std::nullopt);
 
  private:
   struct Chunk;
@@ -90,6 +104,7 @@ class GroupStore {
 
   Oid toast_id_;
   Access access_;
+  std::optional<ItemPointerData>* unindexed_;
   RelationData* toast_ = nullptr;
   RelationData** indexes_ = nullptr;
   int index_count_ = 0;

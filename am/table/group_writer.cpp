@@ -7,7 +7,7 @@
 extern "C" {
 #include "access/detoast.h"
 #include "access/table.h"
-#include "catalog/pg_publication.h"
+#include "storage/lmgr.h"
 #include "utils/rel.h"
 }
 
@@ -129,52 +129,55 @@ void add_varlena(GroupBuilder& rows, uint32_t column, Datum datum) {
 
 // REINDEX CONCURRENTLY's snapshot would see a frozen chunk that its writer is about to index, and
 // index it too. One that starts later waits for the lock that is taken here, and kept.
+//
+// It has its indexes locked from start to end, unlike one that failed and left its copy behind.
 bool is_being_reindexed(Oid toast_id) {
   Relation toast = table_open(toast_id, RowExclusiveLock);
   List* indexes = RelationGetIndexList(toast);
-  const bool has_second_index = list_length(indexes) > 1;
+  bool is_locked = false;
+  for (int i = 0; list_length(indexes) > 1 && i < list_length(indexes) && !is_locked; ++i) {
+    const Oid index = list_nth_oid(indexes, i);
+    is_locked = !ConditionalLockRelationOid(index, ShareUpdateExclusiveLock);
+    if (!is_locked) UnlockRelationOid(index, ShareUpdateExclusiveLock);
+  }
   list_free(indexes);
   table_close(toast, NoLock);
-  return has_second_index;
+  return is_locked;
 }
 
-}  // namespace
-
-bool is_published(Relation table) {
-  PublicationDesc description;
-  RelationBuildPublicationDesc(table, &description);
-  const PublicationActions& actions = description.pubactions;
-  return actions.pubinsert || actions.pubupdate || actions.pubdelete;
-}
-
-// Logical decoding cannot read a stub. A table that is being filled for a rewrite is about to take
-// the place of another, so it is that one's publications that count.
-bool may_pack_table(Relation table) {
-  const Oid toast = table->rd_rel->reltoastrelid;
-  if (!OidIsValid(toast) || is_being_reindexed(toast)) return false;
-  if (!OidIsValid(table->rd_rel->relrewrite)) return !is_published(table);
-  Relation replaced = table_open(table->rd_rel->relrewrite, NoLock);
-  const bool published = is_published(replaced);
-  table_close(replaced, NoLock);
-  return !published;
-}
-
-// A packed row must also fit a page as a plain one, or it could never be updated or restored.
-bool may_pack_row(TupleDesc columns, const Datum* values, const bool* is_null) {
+// The size of the row's values, or nothing if it cannot be packed. A packed row must also fit a
+// page as a plain one, or it could never be updated or restored.
+std::optional<size_t> packed_bytes(TupleDesc columns, const Datum* values, const bool* is_null) {
   size_t bytes = 0;
   size_t bytes_on_page = MAXALIGN(SizeofHeapTupleHeader + BITMAPLEN(columns->natts));
   for (int i = 0; i < columns->natts; ++i) {
     const Form_pg_attribute column = TupleDescAttr(columns, i);
     if (is_null[i] || column->attisdropped) continue;
     const size_t size = column->attlen > 0 ? column->attlen : toast_raw_datum_size(values[i]);
-    if (size > kMaxPackedValueBytes) return false;
+    if (size > kMaxPackedValueBytes) return std::nullopt;
     bytes += size;
     const bool stays_on_page = column->attlen > 0 || column->attstorage == TYPSTORAGE_PLAIN;
     bytes_on_page = att_align_nominal(bytes_on_page, column->attalign) +
                     (stays_on_page ? size : Min(size, MAXALIGN(TOAST_POINTER_SIZE) + VARHDRSZ));
   }
-  return (bytes > sizeof(Stub) || pack_every_row) && bytes <= kMaxPackedRowBytes &&
-         bytes_on_page <= MaxHeapTupleSize;
+  if (bytes > kMaxPackedRowBytes || bytes_on_page > MaxHeapTupleSize) return std::nullopt;
+  return bytes;
+}
+
+}  // namespace
+
+bool may_pack_table(Relation table) {
+  const Oid toast = table->rd_rel->reltoastrelid;
+  return OidIsValid(toast) && !is_being_reindexed(toast);
+}
+
+bool fits_group(TupleDesc columns, const Datum* values, const bool* is_null) {
+  return packed_bytes(columns, values, is_null).has_value();
+}
+
+bool may_pack_row(TupleDesc columns, const Datum* values, const bool* is_null) {
+  const std::optional<size_t> bytes = packed_bytes(columns, values, is_null);
+  return bytes && (*bytes > sizeof(Stub) || pack_every_row);
 }
 
 GroupWriter::GroupWriter(Relation table)
@@ -220,11 +223,17 @@ void GroupWriter::write() {
                  errdetail("An error that a savepoint caught interrupted the writing."),
                  errhint("Roll back and load them again."));
   }
-  GroupStore store(toast_, GroupStore::Access::Write);
+  GroupStore store(toast_, GroupStore::Access::Write, &unindexed_chunk_);
   TableDictionaries dictionaries(store, old_toast_, id_);
   const ByteWriter bytes = rows_.encode(dictionaries);
   write_began_ = true;
   store.write_group({id_, rows_.rows(), static_cast<uint32_t>(rows_.memory())}, bytes.bytes());
+}
+
+void GroupWriter::delete_written_part() {
+  GroupStore store(toast_, GroupStore::Access::Write);
+  if (unindexed_chunk_) store.delete_unindexed(*unindexed_chunk_);
+  if (write_began_) store.delete_group(id_);
 }
 
 }  // namespace winnow

@@ -1,6 +1,8 @@
 // Packs rows of a table into one group: decides which rows may go in, gathers them and writes them.
 #pragma once
 
+#include <optional>
+
 #include "am/table/group_builder.hpp"
 #include "am/table/stub.hpp"
 
@@ -17,9 +19,9 @@ extern bool pack_every_row;
 inline uint32_t plain_rows_before_packing() { return pack_every_row ? 0 : 256; }
 
 // These are PostgreSQL C, and may raise.
-bool is_published(Relation table);
 bool may_pack_table(Relation table);
-bool may_pack_row(TupleDesc columns, const Datum* values, const bool* is_null);
+bool fits_group(TupleDesc columns, const Datum* values, const bool* is_null);
+bool may_pack_row(TupleDesc columns, const Datum* values, const bool* is_null);  // and it pays
 
 class GroupWriter {
  public:
@@ -31,11 +33,14 @@ class GroupWriter {
   // The rows of a group that this backend has yet to write, or null.
   static const GroupBuilder* unwritten(StoredId group);
 
-  // The row must pass may_pack_row(). After an error the writer is of no more use.
+  // The row must pass fits_group(). After an error the writer is of no more use.
   Stub add(TupleDesc columns, const Datum* values, const bool* is_null);
   const GroupBuilder& rows() const { return rows_; }
 
   void write();
+
+  // For VACUUM, once the failure of write() has been rolled back. No stub may name the group.
+  void delete_written_part();
 
  private:
   Oid toast_;
@@ -43,6 +48,7 @@ class GroupWriter {
   StoredId id_;
   GroupBuilder rows_;
   bool write_began_ = false;
+  std::optional<ItemPointerData> unindexed_chunk_;
 };
 
 }  // namespace winnow

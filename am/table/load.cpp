@@ -3,16 +3,16 @@
 #include <map>
 #include <memory>
 
+#include "am/pg/scratch_memory.hpp"
 #include "am/table/callbacks.hpp"
 #include "am/table/group_writer.hpp"
-#include "am/table/slot.hpp"
+#include "am/table/logged_insert.hpp"
 
 extern "C" {
 #include "catalog/catalog.h"
 #include "catalog/toasting.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "replication/slot.h"
 #include "tcop/utility.h"
 }
 
@@ -26,6 +26,7 @@ constexpr size_t kMaxOpenBytes = size_t{32} << 20;
 struct Load {
   uint32_t plain_rows_left = plain_rows_before_packing();
   std::unique_ptr<GroupWriter> group;
+  BlockNumber empty_block = InvalidBlockNumber;  // for log_inserted_row()
 };
 
 // Never destroyed: the abort of a backend that exits comes after the statics have gone.
@@ -83,24 +84,6 @@ void write_largest_group() {
   if (largest != nullptr) write_group(*largest);
 }
 
-// Whether a slot might decode this transaction. One that is made after this look starts after the
-// transaction ends, provided that it has its id by now. A standby's logical slots show only in the
-// catalog horizon of the physical slot that it streams through.
-bool may_be_decoded(Relation table) {
-  if (!RelationIsLogicallyLogged(table) || OidIsValid(table->rd_rel->relrewrite)) return false;
-  GetCurrentTransactionId();
-  bool found = false;
-  LWLockAcquire(ReplicationSlotControlLock, LW_SHARED);
-  for (int i = 0; i < max_replication_slots && !found; ++i) {
-    const ReplicationSlot& slot = ReplicationSlotCtl->replication_slots[i];
-    found = slot.in_use &&
-            (OidIsValid(slot.data.database) ? slot.data.database == MyDatabaseId
-                                            : TransactionIdIsValid(slot.data.catalog_xmin));
-  }
-  LWLockRelease(ReplicationSlotControlLock);
-  return found;
-}
-
 // SET ACCESS METHOD gives the new table a TOAST relation only if the old one had one.
 void ensure_toast_relation(Relation table) {
   if (OidIsValid(table->rd_rel->reltoastrelid) || !OidIsValid(table->rd_rel->relrewrite)) return;
@@ -119,7 +102,7 @@ Load* load_to_pack(Relation table, TupleTableSlot* slot) {
   if (load.group && load.group->rows().columns() != static_cast<uint32_t>(columns->natts)) {
     write_group(load);
   }
-  if (!load.group && !pg_call([&] { return may_pack_table(table) && !may_be_decoded(table); })) {
+  if (!load.group && !pg_call([&] { return may_pack_table(table); })) {
     load.plain_rows_left = kMaxGroupRows;
     return nullptr;
   }
@@ -136,7 +119,7 @@ void insert_stub(Relation table, Stub stub, TupleTableSlot* slot, CommandId comm
   StubTuple tuple(stub);
   heap_insert(table, tuple.get(), command, options | HEAP_INSERT_NO_LOGICAL, bulk);
   // RETURNING and triggers may ask the slot for system columns.
-  if (slot->tts_ops == &kColumnarSlot) {
+  if (slot->tts_ops->get_heap_tuple != nullptr) {
     copy_row_version(tuple.get(), ExecFetchSlotHeapTuple(slot, true, nullptr));
   }
   slot->tts_tableOid = RelationGetRelid(table);
@@ -148,12 +131,21 @@ bool insert_packed(Relation table, TupleTableSlot* slot, CommandId command, int 
                    BulkInsertState bulk) {
   Load* load = load_to_pack(table, slot);
   if (load == nullptr) return false;
+  const ScratchMemory scratch;
+  HeapTuple logged = nullptr;
+  if (RelationIsLogicallyLogged(table) && (options & TABLE_INSERT_NO_LOGICAL) == 0) {
+    logged = pg_call([&] { return row_to_log(slot); });
+    if (logged == nullptr) return false;
+  }
   if (!load->group) load->group = std::make_unique<GroupWriter>(table);
 
   const size_t bytes_before = load->group->rows().memory();
   const Stub stub = load->group->add(RelationGetDescr(table), slot->tts_values, slot->tts_isnull);
   open_bytes += load->group->rows().memory() - bytes_before;
-  pg_call([&] { insert_stub(table, stub, slot, command, options, bulk); });
+  pg_call([&] {
+    insert_stub(table, stub, slot, command, options, bulk);
+    if (logged != nullptr) log_inserted_row(table, logged, &load->empty_block);
+  });
 
   if (load->group->rows().is_full()) write_group(*load);
   if (open_bytes > kMaxOpenBytes) write_largest_group();

@@ -14,6 +14,8 @@ server_sources += files(
   'index_build.cpp',
   'inspection.cpp',
   'load.cpp',
+  'logged_change.cpp',
+  'logged_insert.cpp',
   'modify.cpp',
   'packed_row.cpp',
   'packing.cpp',

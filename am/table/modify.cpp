@@ -4,14 +4,14 @@
 // whether to log the old key, and would read a stub as NULLs. So the rows are compared here, and
 // for the length of the call the relation's sets of indexed columns are replaced by sets that make
 // heap come to the same conclusions: {ctid} always counts as changed, and {tableoid} never does.
+// A change whose old key must be logged goes to logged_change.cpp instead.
 #include "am/table/callbacks.hpp"
-#include "am/table/group_writer.hpp"
+#include "am/table/logged_change.hpp"
 #include "am/table/packed_row.hpp"
 
 extern "C" {
 #include "access/sysattr.h"
 #include "catalog/catalog.h"
-#include "catalog/pg_publication.h"
 #include "storage/bufmgr.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
@@ -44,19 +44,24 @@ PinnedRow pin_row(Relation table, ItemPointer tid) {
   return row;
 }
 
-void unpin_row(const PinnedRow& row) {
-  if (BufferIsValid(row.buffer)) ReleaseBuffer(row.buffer);
-}
+// The columns that are not wanted are NULL.
+struct OldValues {
+  OldValues(Relation table, const PinnedRow& row, ColumnList wanted) {
+    TupleDesc columns = RelationGetDescr(table);
+    values = static_cast<Datum*>(palloc0(sizeof(Datum) * columns->natts));
+    is_null = static_cast<bool*>(memset(palloc(columns->natts), true, columns->natts));
+    read_packed_row(PackedRow::of(table, row.tuple.t_data), columns, wanted, values, is_null,
+                    CurrentMemoryContext);
+  }
+
+  Datum* values;
+  bool* is_null;
+};
 
 // As for heap, an index on the whole row always counts as changed.
 Bitmapset* changed_columns(Relation table, const PinnedRow& old_row, TupleTableSlot* new_row) {
   TupleDesc columns = RelationGetDescr(table);
-  MemoryContext scratch =
-      AllocSetContextCreateInternal(CurrentMemoryContext, "winnow old row", ALLOCSET_DEFAULT_SIZES);
-  auto* values = static_cast<Datum*>(MemoryContextAlloc(scratch, sizeof(Datum) * columns->natts));
-  auto* is_null = static_cast<bool*>(MemoryContextAlloc(scratch, columns->natts));
-  read_packed_row(PackedRow::of(table, old_row.tuple.t_data), columns,
-                  first_columns(columns->natts), values, is_null, scratch);
+  const auto [values, is_null] = OldValues(table, old_row, first_columns(columns->natts));
   slot_getallattrs(new_row);
 
   Bitmapset* changed = bms_make_singleton(member_of(InvalidAttrNumber));
@@ -68,29 +73,19 @@ Bitmapset* changed_columns(Relation table, const PinnedRow& old_row, TupleTableS
             : datum_image_eq(values[i], new_row->tts_values[i], column->attbyval, column->attlen);
     if (!same) changed = bms_add_member(changed, member_of(i + 1));
   }
-  MemoryContextDelete(scratch);
   return changed;
 }
 
-// `changed` is null for a DELETE.
-void refuse_if_old_values_are_published(Relation table, const Bitmapset* changed) {
-  if (!RelationIsLogicallyLogged(table)) return;
-  PublicationDesc published;
-  RelationBuildPublicationDesc(table, &published);
-  if (!(changed != nullptr ? published.pubactions.pubupdate : published.pubactions.pubdelete)) {
-    return;
-  }
-  if (changed != nullptr && table->rd_rel->relreplident != REPLICA_IDENTITY_FULL) {
-    Bitmapset* identity = RelationGetIndexAttrBitmap(table, INDEX_ATTR_BITMAP_IDENTITY_KEY);
-    const bool identity_changed = bms_overlap(identity, changed);
-    bms_free(identity);
-    if (!identity_changed) return;
-  }
-  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-          errmsg("cannot publish the old values of a packed row of table \"%s\"",
-                 RelationGetRelationName(table)),
-          errdetail("The row was packed before the table was published."),
-          errhint("Run VACUUM FULL on the table, which unpacks a published table."));
+// The old key that a heap would log, or null. `changed` is null for a DELETE.
+HeapTuple old_key_to_log(Relation table, const PinnedRow& row, const Bitmapset* changed) {
+  if (!RelationIsLogicallyLogged(table)) return nullptr;
+  const Bitmapset* key = table->rd_rel->relreplident == REPLICA_IDENTITY_FULL
+                             ? bms_make_singleton(member_of(InvalidAttrNumber))
+                             : RelationGetIndexAttrBitmap(table, INDEX_ATTR_BITMAP_IDENTITY_KEY);
+  if (changed != nullptr ? !bms_overlap(key, changed) : bms_is_empty(key)) return nullptr;
+  TupleDesc columns = RelationGetDescr(table);
+  const OldValues old(table, row, listed_columns(key, columns->natts));
+  return heap_form_tuple(columns, old.values, old.is_null);
 }
 
 struct OwnSets {
@@ -126,20 +121,36 @@ void restore_sets(Relation table, OwnSets sets) {
   bms_free(sets.identity);
 }
 
-template <class Modify>
-TM_Result modify_stub(Relation table, const Bitmapset* changed, Modify modify) {
-  refuse_if_old_values_are_published(table, changed);
+template <class Update>
+TM_Result update_with_lent_sets(Relation table, const Bitmapset* changed, Update update) {
   GetCurrentTransactionId();
   bms_free(RelationGetIndexAttrBitmap(table, INDEX_ATTR_BITMAP_KEY));  // computes all the sets
-  if (!WINNOW_HAS_INDEXED_COLUMN_SETS(table)) return modify();
+  if (!WINNOW_HAS_INDEXED_COLUMN_SETS(table)) return update();
 
   const OwnSets own = lend_sets(table, changed);
   volatile TM_Result result = TM_Ok;
   PG_TRY();
-  { result = modify(); }
+  { result = update(); }
   PG_FINALLY();
   { restore_sets(table, own); }
   PG_END_TRY();
+  return result;
+}
+
+// Calls `change(row)`, in a memory context of its own, if the row is a stub, and else `in_heap()`.
+template <class InHeap, class Change>
+TM_Result change_row(Relation table, ItemPointer tid, InHeap in_heap, Change change) {
+  const PinnedRow row = pin_row(table, tid);
+  TM_Result result = TM_Ok;
+  if (row.is_packed) {
+    MemoryContext outer = MemoryContextSwitchTo(AllocSetContextCreateInternal(
+        CurrentMemoryContext, "winnow old row", ALLOCSET_DEFAULT_SIZES));
+    result = change(row);
+    MemoryContextDelete(MemoryContextSwitchTo(outer));
+  } else {
+    result = in_heap();
+  }
+  if (BufferIsValid(row.buffer)) ReleaseBuffer(row.buffer);
   return result;
 }
 
@@ -152,12 +163,21 @@ TM_Result update_row(Relation table, ItemPointer tid, TupleTableSlot* slot, Comm
     return heap_routine().tuple_update(table, tid, slot, command, snapshot, crosscheck, wait,
                                        failure, lock_mode, update_indexes);
   };
-  const PinnedRow row = pin_row(table, tid);
-  Bitmapset* changed = row.is_packed ? changed_columns(table, row, slot) : nullptr;
-  const TM_Result result = row.is_packed ? modify_stub(table, changed, update) : update();
-  bms_free(changed);
-  unpin_row(row);
-  return result;
+  return change_row(table, tid, update, [&](const PinnedRow& row) {
+    const Bitmapset* changed = changed_columns(table, row, slot);
+    HeapTuple old_key = old_key_to_log(table, row, changed);
+    if (old_key == nullptr) return update_with_lent_sets(table, changed, update);
+
+    const Bitmapset* keys = RelationGetIndexAttrBitmap(table, INDEX_ATTR_BITMAP_KEY);
+    *lock_mode = bms_overlap(keys, changed) ? LockTupleExclusive : LockTupleNoKeyExclusive;
+    HeapTuple new_row = ExecFetchSlotHeapTuple(slot, true, nullptr);
+    const TM_Result result = update_with_old_key(
+        {table, tid, old_key, command, crosscheck, wait, failure}, new_row, *lock_mode);
+    slot->tts_tableOid = RelationGetRelid(table);
+    slot->tts_tid = new_row->t_self;
+    *update_indexes = result == TM_Ok ? WINNOW_UPDATE_ALL_INDEXES : WINNOW_UPDATE_INDEXES{};
+    return result;
+  });
 }
 
 // heap_delete() looks at the values only to log the old key.
@@ -169,10 +189,12 @@ TM_Result delete_row(Relation table, ItemPointer tid, CommandId command, Snapsho
                                        moves_partition);
   };
   if (!RelationIsLogicallyLogged(table)) return remove();
-  const PinnedRow row = pin_row(table, tid);
-  const TM_Result result = row.is_packed ? modify_stub(table, nullptr, remove) : remove();
-  unpin_row(row);
-  return result;
+  return change_row(table, tid, remove, [&](const PinnedRow& row) {
+    HeapTuple old_key = old_key_to_log(table, row, nullptr);
+    if (old_key == nullptr) return remove();
+    return delete_with_old_key({table, tid, old_key, command, crosscheck, wait, failure},
+                               moves_partition);
+  });
 }
 
 }  // namespace winnow

@@ -10,9 +10,11 @@
 
 extern "C" {
 #include "access/heapam_xlog.h"
+#include "access/xact.h"
 #include "access/xloginsert.h"
 #include "miscadmin.h"
 #include "storage/freespace.h"
+#include "utils/resowner.h"
 }
 
 namespace winnow {
@@ -42,6 +44,35 @@ void replace_page(Relation table, Buffer buffer, Page contents) {
   END_CRIT_SECTION();
 }
 
+// Runs `work`, which is C++, in a subtransaction. False if that was rolled back for want of disk
+// space. This is PostgreSQL C, and raises any other error.
+template <class Work>
+bool run_unless_disk_fills(Work work) {
+  MemoryContext memory = CurrentMemoryContext;
+  ResourceOwner owner = CurrentResourceOwner;
+  ErrorData* volatile error = nullptr;
+  BeginInternalSubTransaction(nullptr);
+  MemoryContextSwitchTo(memory);
+  PG_TRY();
+  {
+    pg_entry(work);
+    ReleaseCurrentSubTransaction();
+  }
+  PG_CATCH();
+  {
+    MemoryContextSwitchTo(memory);
+    error = CopyErrorData();
+    FlushErrorState();
+    RollbackAndReleaseCurrentSubTransaction();
+  }
+  PG_END_TRY();
+  MemoryContextSwitchTo(memory);
+  CurrentResourceOwner = owner;
+  if (error == nullptr) return true;
+  if (error->sqlerrcode != ERRCODE_DISK_FULL && error->saved_errno != EDQUOT) ReThrowError(error);
+  return false;
+}
+
 // Gathers rows into a group, writes it, and only then turns the rows into its stubs.
 class Packer {
  public:
@@ -65,13 +96,19 @@ class Packer {
     }
   }
 
-  size_t finish() {
+  void finish() {
     if (rows_.size() >= kMinPackedRows || (!rows_.empty() && (has_survivors_ || pack_every_row))) {
       write_group();
     }
     if (packed_ > 0) pg_call([&] { FreeSpaceMapVacuum(table_); });
-    return packed_;
   }
+
+  // A group is let go as soon as it is written, so no stub names one that is still here.
+  void give_up() {
+    if (group_) group_->delete_written_part();
+  }
+
+  size_t packed() const { return packed_; }
 
  private:
   struct Row {
@@ -95,14 +132,15 @@ class Packer {
     TupleDesc columns = RelationGetDescr(table_);
     const bool is_survivor = is_stub(&tuple);
     const bool fits = pg_call([&] {
-      if (is_survivor) {
-        read_packed_row(PackedRow::of(table_, tuple.t_data), columns, first_columns(columns->natts),
-                        values_.data(), is_null_.get(), CurrentMemoryContext);
-      } else {
+      if (!is_survivor) {
         heap_deform_tuple(&tuple, columns, values_.data(), is_null_.get());
+        return may_pack_row(columns, values_.data(), is_null_.get());
       }
-      return may_pack_row(columns, values_.data(), is_null_.get());
+      read_packed_row(PackedRow::of(table_, tuple.t_data), columns, first_columns(columns->natts),
+                      values_.data(), is_null_.get(), CurrentMemoryContext);
+      return fits_group(columns, values_.data(), is_null_.get());
     });
+    if (!fits && is_survivor) census_.note_immovable(stub_of(tuple.t_data).group_id);
     if (!fits) return;
     if (!group_) group_ = std::make_unique<GroupWriter>(table_);
     const auto contents = contents_of(tuple);
@@ -176,13 +214,19 @@ class Packer {
 
 }  // namespace
 
-size_t pack_pages(Relation table, BufferAccessStrategy strategy, const std::vector<bool>& pages,
+Packed pack_pages(Relation table, BufferAccessStrategy strategy, const std::vector<bool>& pages,
                   Census& census) {
   Packer packer(table, strategy, census);
-  for (BlockNumber block = 0; block < pages.size(); ++block) {
-    if (pages[block]) packer.add_page(block);
-  }
-  return packer.finish();
+  const bool had_room = pg_call([&] {
+    return run_unless_disk_fills([&] {
+      for (BlockNumber block = 0; block < pages.size(); ++block) {
+        if (pages[block]) packer.add_page(block);
+      }
+      packer.finish();
+    });
+  });
+  if (!had_room) packer.give_up();
+  return {packer.packed(), !had_room};
 }
 
 }  // namespace winnow

@@ -7,9 +7,13 @@
 
 namespace winnow {
 
-// Visits the marked pages, and returns how many rows it packed. The table must pass
-// may_pack_table().
-size_t pack_pages(Relation table, BufferAccessStrategy strategy, const std::vector<bool>& pages,
+struct Packed {
+  size_t rows = 0;
+  bool is_disk_full = false;
+};
+
+// Visits the marked pages, until the disk is full. The table must pass may_pack_table().
+Packed pack_pages(Relation table, BufferAccessStrategy strategy, const std::vector<bool>& pages,
                   Census& census);
 
 }  // namespace winnow

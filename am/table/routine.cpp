@@ -2,6 +2,7 @@
 
 #include "am/table/callbacks.hpp"
 #include "am/table/column_widths.hpp"
+#include "am/table/group_cache.hpp"
 #include "am/table/group_writer.hpp"
 #include "am/table/sample.hpp"
 #include "am/table/slot.hpp"
@@ -18,6 +19,12 @@ namespace {
 TableAmRoutine routine;
 
 TupleTableSlot* inner(TupleTableSlot* slot) { return &heap_slot_of(slot)->base.base; }
+
+TableScanDesc begin_scan(Relation table, Snapshot snapshot, int key_count, ScanKey keys,
+                         ParallelTableScanDesc parallel, uint32 flags) {
+  if ((flags & SO_TYPE_ANALYZE) != 0) count_unfreed_rows_as_dead(table);
+  return heap_routine().scan_begin(table, snapshot, key_count, keys, parallel, flags);
+}
 
 bool next_row(TableScanDesc scan, ScanDirection direction, TupleTableSlot* slot) {
   return take_heap_row(slot, scan->rs_rd, heap_getnextslot(scan, direction, inner(slot)));
@@ -91,6 +98,7 @@ TM_Result lock_row(Relation table, ItemPointer tid, Snapshot snapshot, TupleTabl
 void fill_routine() {
   routine = heap_routine();
   routine.slot_callbacks = [](Relation) { return &kColumnarSlot; };
+  routine.scan_begin = begin_scan;
   routine.scan_getnextslot = next_row;
   routine.scan_getnextslot_tidrange = next_row_in_range;
   routine.scan_sample_next_tuple = next_sampled_row;
@@ -123,6 +131,7 @@ bool is_columnar(const RelationData* relation) { return relation->rd_tableam == 
 void register_columnar_tables() {
   fill_routine();
   register_load_hooks();
+  register_group_cache();
   register_column_widths();
   DefineCustomBoolVariable("winnow.pack_every_row",
                            "Packs the rows of columnar tables even where that saves nothing.",

@@ -1,4 +1,4 @@
-// VACUUM: heap's own, and then a census of the groups, packing, and a sweep of the empty groups, as
+// VACUUM: heap's own, and then a census of the groups, a sweep of the empty ones, and packing, as
 // far as each is due.
 #include <algorithm>
 #include <optional>
@@ -14,6 +14,8 @@ extern "C" {
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
+#include "storage/lmgr.h"
+#include "storage/proc.h"
 #include "utils/fmgrprotos.h"
 }
 
@@ -43,9 +45,8 @@ std::vector<bool> recently_written_pages(Relation table) {
   return pages;
 }
 
-// Only deletions can empty a group, and only written pages can have new rows. But heap's pass
-// forgets both, so what a VACUUM then leaves undone, being cancelled or finding a page pinned, is
-// found by a later census alone.
+// Only deletions can empty a group, and only written pages can have new rows. The statistics may
+// miss some deletions, and packing may pass over a page, so every page is read now and then.
 bool is_census_due(Relation table, const std::vector<bool>& written_pages) {
   const auto written = std::count(written_pages.begin(), written_pages.end(), true);
   if (!is_autovacuum() || written * kCensusInterval >= std::ssize(written_pages)) return true;
@@ -72,59 +73,140 @@ bool are_transaction_ids_running_out() {
   return is_old;
 }
 
-void report(Relation table, const VacuumParams* parameters, size_t packed, size_t swept,
-            const char* refusal) {
-  pg_call([&] {
-    ereport((parameters->options & VACOPT_VERBOSE) != 0 ? INFO : DEBUG2,
-            errmsg("table \"%s\": packed %zu rows, deleted %zu column groups",
-                   RelationGetRelationName(table), packed, swept),
-            refusal != nullptr ? errdetail_internal("%s", refusal) : 0);
-  });
+// A run that prevents wraparound gives way to nobody. Once the table is frozen it has no such
+// claim, but whoever is waiting by then has had its one chance to cancel it.
+bool must_give_way(Relation table, const VacuumParams* parameters) {
+  if (!parameters->is_wraparound) return false;
+  LWLockAcquire(ProcArrayLock, LW_EXCLUSIVE);
+  MyProc->statusFlags &= ~PROC_VACUUM_FOR_WRAPAROUND;
+  ProcGlobal->statusFlags[MyProc->pgxactoff] = MyProc->statusFlags;
+  LWLockRelease(ProcArrayLock);
+  return LockHasWaitersRelation(table, ShareUpdateExclusiveLock);
 }
 
-void pack_and_sweep(Relation table, const VacuumParams* parameters, BufferAccessStrategy strategy,
-                    std::vector<bool>& pages, bool takes_census) {
-  // Packing takes a transaction id, and a VACUUM that is to win some back has no time for a census.
-  if (pg_call(are_transaction_ids_running_out)) {
-    return report(table, parameters, 0, 0, "A database is older than vacuum_failsafe_age.");
+// The rows that heap's pass removes, or once removed, and whose groups may still take space. Heap
+// forgets them, so they are noted in the store, which outlives a crash, and go on counting as dead,
+// so that autovacuum comes back if this run stops short.
+class UnfreedRows {
+ public:
+  explicit UnfreedRows(Relation table)
+      : table_(table), dead_(pg_call([&] { return dead_rows(table).value_or(0); })) {}
+
+  uint32_t count() const { return count_; }
+  bool were_noted() const { return store().noted_dead_rows() > 0; }
+
+  // Without statistics there may be any number, so it is at least one.
+  void note() {
+    const int64 rows = std::max<int64>(dead_, store().noted_dead_rows());
+    count_ = static_cast<uint32_t>(std::clamp<int64>(rows, 1, INT_MAX));
+    store().note_dead_rows(count_);
   }
+
+  // Follows heap's pass. The count is the backend's own until its transaction ends, in either way.
+  void count_as_dead() {
+    const int64 kept = pg_call([&] {
+      pgstat_clear_snapshot();
+      return dead_rows(table_).value_or(0);
+    });
+    set_counted(static_cast<int>(std::max<int64>(count_ - kept, 0)));
+  }
+
+  void set(uint32_t rows) {
+    store().note_dead_rows(count_ = rows);
+    set_counted(static_cast<int>(rows));
+  }
+
+ private:
+  GroupStore store() const {
+    return GroupStore(table_->rd_rel->reltoastrelid, GroupStore::Access::Write);
+  }
+  void set_counted(int rows) {
+    pg_call([&] { pgstat_update_heap_dead_tuples(table_, std::exchange(counted_, rows) - rows); });
+  }
+
+  Relation table_;
+  int64 dead_;
+  uint32_t count_ = 0;
+  int counted_ = 0;
+};
+
+struct Outcome {
+  size_t packed = 0;
+  size_t swept = 0;
+  const char* obstacle = nullptr;
+};
+
+// Empty groups go first, since that needs neither a transaction id nor disk space.
+Outcome sweep_and_pack(Relation table, BufferAccessStrategy strategy, std::vector<bool>& pages,
+                       UnfreedRows* unfreed) {
+  Outcome outcome;
   Census census;
-  if (takes_census) census.take(table, strategy, pages);
-  const bool packs = pg_call([&] { return may_pack_table(table); });
-  pages.resize(pg_call([&] { return RelationGetNumberOfBlocks(table); }), true);
-  const size_t packed = packs ? pack_pages(table, strategy, pages, census) : 0;
-  const size_t swept = census.sweep(table);
-  report(table, parameters, packed, swept,
-         packs ? nullptr : "The table is published, or its TOAST relation has a second index.");
+  if (unfreed != nullptr) {
+    census.take(table, strategy, pages);
+    if (census.dead_rows() > unfreed->count()) unfreed->set(census.dead_rows());
+    outcome.swept = census.sweep(table, unfreed->count());
+  }
+  if (pg_call([&] { return may_pack_table(table); })) {
+    pages.resize(pg_call([&] { return RelationGetNumberOfBlocks(table); }), true);
+    const Packed packed = pack_pages(table, strategy, pages, census);
+    outcome.packed = packed.rows;
+    if (packed.is_disk_full) outcome.obstacle = "The disk has no room for a new column group.";
+  } else {
+    outcome.obstacle = "The TOAST relation is being reindexed.";
+  }
+  if (unfreed != nullptr) {
+    outcome.swept += census.sweep(table, unfreed->count());
+    unfreed->set(census.dead_rows());
+  }
+  return outcome;
 }
 
-// Returns how many dead rows it took out of the table's statistics.
-int vacuum_heap(Relation table, VacuumParams* parameters, BufferAccessStrategy strategy) {
-  const int64 before = dead_rows(table).value_or(0);
-  heap_routine().relation_vacuum(table, parameters, strategy);
-  pgstat_clear_snapshot();
-  return static_cast<int>(std::clamp<int64>(before - dead_rows(table).value_or(0), 0, INT_MAX));
-}
+Outcome vacuum_and_pack(Relation table, VacuumParams* parameters, BufferAccessStrategy strategy) {
+  const auto vacuum_heap = [&] {
+    pg_call([&] { heap_routine().relation_vacuum(table, parameters, strategy); });
+  };
+  if (!OidIsValid(table->rd_rel->reltoastrelid)) {
+    vacuum_heap();
+    return {};
+  }
+  UnfreedRows unfreed(table);
+  // Packing takes a transaction id, and a VACUUM that is to win some back has no time for a census.
+  // Nor may a damaged TOAST relation keep it from freezing the table.
+  if (pg_call(are_transaction_ids_running_out)) {
+    vacuum_heap();
+    unfreed.note();
+    unfreed.count_as_dead();
+    return {.obstacle = "A database is older than vacuum_failsafe_age."};
+  }
 
-// The removed rows count as dead until their groups are swept, so that autovacuum comes back if
-// this run stops short. The count is the backend's own until its transaction ends, in either way.
-void vacuum_and_pack(Relation table, VacuumParams* parameters, BufferAccessStrategy strategy) {
   std::vector<bool> pages = recently_written_pages(table);
-  const bool takes_census = is_census_due(table, pages);
-  const int removed = pg_call([&] { return vacuum_heap(table, parameters, strategy); });
-  if (!OidIsValid(table->rd_rel->reltoastrelid)) return;
-
-  pg_call([&] { pgstat_update_heap_dead_tuples(table, -removed); });
-  // A run that prevents wraparound gives way to nobody, so it does no more than it must.
-  if (parameters->is_wraparound) return;
-  pack_and_sweep(table, parameters, strategy, pages, takes_census);
-  pg_call([&] { pgstat_update_heap_dead_tuples(table, removed); });
+  const bool takes_census =
+      parameters->is_wraparound || is_census_due(table, pages) || unfreed.were_noted();
+  if (takes_census) unfreed.note();
+  vacuum_heap();
+  unfreed.count_as_dead();
+  if (pg_call([&] { return must_give_way(table, parameters); })) {
+    return {.obstacle = "Another command is waiting for the table."};
+  }
+  return sweep_and_pack(table, strategy, pages, takes_census ? &unfreed : nullptr);
 }
 
 }  // namespace
 
 void vacuum_table(Relation table, VacuumParams* parameters, BufferAccessStrategy strategy) {
-  pg_entry([&] { vacuum_and_pack(table, parameters, strategy); });
+  const Outcome outcome = pg_entry([&] { return vacuum_and_pack(table, parameters, strategy); });
+  ereport((parameters->options & VACOPT_VERBOSE) != 0 ? INFO : DEBUG2,
+          errmsg("table \"%s\": packed %zu rows, deleted %zu column groups",
+                 RelationGetRelationName(table), outcome.packed, outcome.swept),
+          outcome.obstacle != nullptr ? errdetail_internal("%s", outcome.obstacle) : 0);
+}
+
+// ANALYZE takes what the backend has yet to report off its own count, so the greater one stands.
+void count_unfreed_rows_as_dead(Relation table) {
+  const Oid toast = table->rd_rel->reltoastrelid;
+  if (!OidIsValid(toast)) return;
+  const uint32_t rows = pg_entry([&] { return GroupStore(toast).noted_dead_rows(); });
+  pgstat_update_heap_dead_tuples(table, -static_cast<int>(Min(rows, INT_MAX)));
 }
 
 }  // namespace winnow

@@ -220,6 +220,31 @@ def test_loads_that_race_insert_each_key_once(db, connect, on_conflict):
     ]
 
 
+@pytest.mark.parametrize(
+    ("column", "constraint"),
+    [
+        ("int4range(i, i + 1)", "gist (key WITH &&)"),
+        ("circle(point(3 * i, 0), 1)", "gist (key WITH &&) DEFERRABLE"),
+        ("'key ' || i", "winnow (key winnow.keyword_ops WITH =)"),
+        ("('key ' || i)::varchar(9)", "winnow (key winnow.keyword_ops WITH =)"),
+        (
+            "('key ' || i)::information_schema.character_data",
+            "winnow (key winnow.keyword_ops WITH =)",
+        ),
+        ("ARRAY['key ' || i]", "winnow (key winnow.keyword_ops WITH &&)"),
+    ],
+)
+def test_an_exclusion_constraint_reports_a_packed_row(db, connect, column, constraint):
+    rows = f"SELECT {column} AS key, md5(i::text) FROM generate_series({{}}, {{}}) AS i"
+    db.execute(f"CREATE TABLE t USING winnow_columnar AS {rows.format(1, 600)}")
+    db.execute(f"ALTER TABLE t ADD EXCLUDE USING {constraint}")
+    for session in (db, connect()):
+        with pytest.raises(psycopg.errors.ExclusionViolation, match=r"existing key \(key\).*500"):
+            session.execute(f"INSERT INTO t {rows.format(500, 500)}")
+    db.execute(f"INSERT INTO t {rows.format(601, 601)}")
+    assert db.value("SELECT count(*) FROM t AS a JOIN t AS b ON a.key::text = b.key::text") == 601
+
+
 def test_an_index_that_is_built_concurrently_gets_the_rows_of_an_open_load(twins, connect):
     loader, builder = connect(), connect()
     for turn, index in enumerate(
@@ -310,27 +335,6 @@ def test_a_stub_that_a_later_version_has_made_longer_keeps_its_values_and_its_gr
         assert_same(db)
 
 
-def test_logical_decoding_never_meets_a_packed_row_unawares(make_cluster):
-    with make_cluster({"wal_level": "logical"}).connect() as db:
-        make_twins(db, 1000)
-        db.execute("ALTER TABLE ours ADD PRIMARY KEY (id)")
-        db.execute("DELETE FROM ours WHERE id = 999")
-        db.execute("SELECT pg_create_logical_replication_slot('changes', 'pgoutput')")
-        db.execute("INSERT INTO ours" + ROWS.format(2001, 3000))
-        assert packing(db)[0] == 1000 - 256 - 1
-
-        db.execute("CREATE PUBLICATION everything FOR TABLE ours")
-        db.execute("VACUUM ours")
-        assert packing(db)[0] == 1000 - 256 - 1
-        db.execute("UPDATE ours SET tag = 'same key' WHERE id = 500")
-        for change in ("DELETE FROM ours", "UPDATE ours SET id = 0"):
-            with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="VACUUM FULL"):
-                db.execute(f"{change} WHERE id = 600")
-        db.execute("VACUUM FULL ours")
-        assert packing(db)[0] == 0
-        db.execute("DELETE FROM ours WHERE id = 600")
-
-
 def test_only_owners_and_monitors_inspect_a_table(twins):
     with pytest.raises(psycopg.errors.WrongObjectType):
         packing(twins, "twin")
@@ -373,17 +377,19 @@ def test_the_scan_keeps_its_tableoid_when_its_rows_are_inserted_elsewhere(twins)
     assert twins.execute(f"INSERT INTO copied {rows}").rowcount == 5000
 
 
-def test_a_row_that_lost_its_header_has_no_system_columns(db):
-    db.execute("""CREATE TABLE t USING winnow_columnar AS
-                  SELECT i, circle(point(i % 40, i / 40), 1 + i % 3) AS c
-                  FROM generate_series(1, 900) AS i;
-                  CREATE INDEX ON t USING gist (c)""")
-    nearest = "SELECT {} FROM t ORDER BY c <-> point(-30, -30) LIMIT 30"
-    distances = db.column(nearest.format("c <-> point(-30, -30)"))
+@pytest.mark.parametrize("rows", [100, 900])
+def test_a_nearest_neighbour_scan_returns_system_columns(db, rows):
+    db.execute(f"""CREATE TABLE t USING winnow_columnar AS
+                   SELECT i, circle(point(i % 40, i / 40), 1 + i % 3) AS c
+                   FROM generate_series(1, {rows}) AS i;
+                   CREATE INDEX ON t USING gist (c)""")
+    nearest = "SELECT c <-> point(-30, -30), {} FROM t {} ORDER BY 1 LIMIT 30"
+    queries = [("0", ""), ("xmin, cmax", ""), ("0", "WHERE age(xmin) >= 0")]
+    with db.settings({"enable_indexscan": "off"}):
+        expected = [db.rows(nearest.format(*query)) for query in queries]
     db.execute("SET enable_sort = off")
-    assert db.column(nearest.format("c <-> point(-30, -30)")) == distances
-    with pytest.raises(psycopg.errors.FeatureNotSupported, match="system column"):
-        db.execute(nearest.format("xmin"))
+    assert "Order By" in db.plan(nearest.format("0", ""))
+    assert [db.rows(nearest.format(*query)) for query in queries] == expected
 
 
 @pytest.mark.parametrize(("between", "plain"), [("NOTIFY c", 256), ("ANALYZE twin", 599)])

@@ -164,7 +164,7 @@ def test_a_sweep_clears_a_standbys_visibility_map_when_the_primarys_is_clear(mak
 def test_autovacuum_makes_up_for_rows_that_were_left_plain(make_cluster):
     cluster = make_cluster({"autovacuum_naptime": "1s"})
     with cluster.connect() as db:
-        db.execute("""CREATE TABLE ours (id int, body text) USING winnow_columnar WITH (
+        db.execute("""CREATE TABLE ours (id int UNIQUE, body text) USING winnow_columnar WITH (
                         autovacuum_vacuum_insert_threshold = 0,
                         autovacuum_vacuum_insert_scale_factor = 0);
                       CREATE PUBLICATION keeps_it_plain FOR TABLE ours;

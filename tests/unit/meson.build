@@ -9,7 +9,7 @@ unit_tests += {'language': files(
   'language/query_test.cpp',
 )}
 unit_tests += {'segment': files('segment/segment_test.cpp')}
-unit_tests += {'table': files('table/group_test.cpp')}
+unit_tests += {'table': files('table/cache_test.cpp', 'table/group_test.cpp')}
 unit_tests += {'columnar': files(
   'columnar/column_test.cpp',
   'columnar/doc_set_test.cpp',
