@@ -84,48 +84,43 @@ bool must_give_way(Relation table, const VacuumParams* parameters) {
   return LockHasWaitersRelation(table, ShareUpdateExclusiveLock);
 }
 
-// The rows that heap's pass removes, or once removed, and whose groups may still take space. Heap
-// forgets them, so they are noted in the store, which outlives a crash, and go on counting as dead,
-// so that autovacuum comes back if this run stops short.
+// The dead rows whose groups may still take space. Heap's pass forgets them, so their number is
+// noted in the store, which outlives a crash, and they go on counting as dead, so that autovacuum
+// comes back if this run stops short.
 class UnfreedRows {
  public:
-  explicit UnfreedRows(Relation table)
-      : table_(table), dead_(pg_call([&] { return dead_rows(table).value_or(0); })) {}
+  explicit UnfreedRows(Relation table) : table_(table) {}
 
   uint32_t count() const { return count_; }
   bool were_noted() const { return store().noted_dead_rows() > 0; }
 
-  // Without statistics there may be any number, so it is at least one.
-  void note() {
-    const int64 rows = std::max<int64>(dead_, store().noted_dead_rows());
-    count_ = static_cast<uint32_t>(std::clamp<int64>(rows, 1, INT_MAX));
+  // The statistics may be late or lost, so until the census any row of a written page may be one.
+  void note_at_most(const std::vector<bool>& written_pages) {
+    uint64_t packed = 0;
+    for (const GroupEntry& group : store().groups_to_sweep()) packed += group.rows;
+    const uint64_t written = std::count(written_pages.begin(), written_pages.end(), true);
+    const uint64_t rows = store().noted_dead_rows() + written * MaxHeapTuplesPerPage;
+    count_ = static_cast<uint32_t>(std::min({rows, packed, uint64_t{INT_MAX}}));
     store().note_dead_rows(count_);
   }
 
   // Follows heap's pass. The count is the backend's own until its transaction ends, in either way.
   void count_as_dead() {
-    const int64 kept = pg_call([&] {
-      pgstat_clear_snapshot();
-      return dead_rows(table_).value_or(0);
-    });
-    set_counted(static_cast<int>(std::max<int64>(count_ - kept, 0)));
+    const int change = static_cast<int>(count_) - std::exchange(counted_, static_cast<int>(count_));
+    pg_call([&] { pgstat_update_heap_dead_tuples(table_, -change); });
   }
 
   void set(uint32_t rows) {
     store().note_dead_rows(count_ = rows);
-    set_counted(static_cast<int>(rows));
+    count_as_dead();
   }
 
  private:
   GroupStore store() const {
     return GroupStore(table_->rd_rel->reltoastrelid, GroupStore::Access::Write);
   }
-  void set_counted(int rows) {
-    pg_call([&] { pgstat_update_heap_dead_tuples(table_, std::exchange(counted_, rows) - rows); });
-  }
 
   Relation table_;
-  int64 dead_;
   uint32_t count_ = 0;
   int counted_ = 0;
 };
@@ -143,7 +138,7 @@ Outcome sweep_and_pack(Relation table, BufferAccessStrategy strategy, std::vecto
   Census census;
   if (unfreed != nullptr) {
     census.take(table, strategy, pages);
-    if (census.dead_rows() > unfreed->count()) unfreed->set(census.dead_rows());
+    unfreed->set(census.dead_rows());
     outcome.swept = census.sweep(table, unfreed->count());
   }
   if (pg_call([&] { return may_pack_table(table); })) {
@@ -169,20 +164,20 @@ Outcome vacuum_and_pack(Relation table, VacuumParams* parameters, BufferAccessSt
     vacuum_heap();
     return {};
   }
+  std::vector<bool> pages = recently_written_pages(table);
   UnfreedRows unfreed(table);
   // Packing takes a transaction id, and a VACUUM that is to win some back has no time for a census.
   // Nor may a damaged TOAST relation keep it from freezing the table.
   if (pg_call(are_transaction_ids_running_out)) {
     vacuum_heap();
-    unfreed.note();
+    unfreed.note_at_most(pages);
     unfreed.count_as_dead();
     return {.obstacle = "A database is older than vacuum_failsafe_age."};
   }
 
-  std::vector<bool> pages = recently_written_pages(table);
   const bool takes_census =
       parameters->is_wraparound || is_census_due(table, pages) || unfreed.were_noted();
-  if (takes_census) unfreed.note();
+  if (takes_census) unfreed.note_at_most(pages);
   vacuum_heap();
   unfreed.count_as_dead();
   if (pg_call([&] { return must_give_way(table, parameters); })) {

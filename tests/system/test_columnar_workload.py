@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psycopg
+import pytest
 
 SETTINGS = {
     "wal_consistency_checking": "heap2",
@@ -105,13 +106,15 @@ def check(cluster):
         return session.value("SELECT max(packed_rows) FROM winnow.compression('ours')")
 
 
-def test_twins_stay_alike_through_kills_cancelled_vacuums_and_replay(make_cluster):
-    primary = make_cluster(SETTINGS)
+@pytest.mark.parametrize("wal_level", ["replica", "logical"])
+def test_twins_stay_alike_through_kills_cancelled_vacuums_and_replay(make_cluster, wal_level):
+    primary = make_cluster(SETTINGS | {"wal_level": wal_level})
     with primary.connect() as session:
         for table, method in (("ours", "winnow_columnar"), ("twin", "heap")):
             session.execute(
                 f"CREATE TABLE {table} (id int PRIMARY KEY, n int, body text) USING {method}"
             )
+        session.execute("ALTER TABLE ours REPLICA IDENTITY FULL")
         session.execute("CREATE INDEX ON ours USING winnow (body, n)")
     standby = make_cluster(primary=primary)
 

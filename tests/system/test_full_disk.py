@@ -1,4 +1,4 @@
-"""DELETE and VACUUM need no disk space on account of an index."""
+"""DELETE and VACUUM need no disk space on account of an index, or of a columnar table."""
 
 import subprocess
 from contextlib import closing, contextmanager
@@ -8,6 +8,7 @@ import psycopg
 import pytest
 
 from tests.system import live_table as live
+from tests.system.twin_tables import assert_same, both, make_twins, packing, toast_of
 from tools.fixture import Fixture, answer, stored_fixtures
 
 VERSION = 36  # its place in the index's file
@@ -137,3 +138,37 @@ def test_an_index_of_each_release_is_vacuumed(server, path):
                 expected = answer(db, query)
             with db.settings(live.INDEXED):
                 assert answer(db, query) == expected, query
+
+
+def test_vacuum_frees_column_groups_although_it_cannot_pack(server):
+    with server.connect() as db:
+        make_twins(db, 10_000)
+        toast = toast_of(db)
+        size = table_size(db, toast)
+        with full_disk(server, db):
+            both(db, "DELETE FROM T WHERE id NOT BETWEEN 301 AND 4350 OR id % 3 > 0")
+            db.execute("VACUUM ours")
+            assert table_size(db, toast) < size * 0.7
+            assert db.value(f"SELECT count(*) FROM {toast} WHERE chunk_id = 1") == packing(db)[2]
+            db.wait_until("SELECT pg_stat_get_dead_tuples('ours'::regclass) > 2000")
+            assert_same(db)
+        db.execute("VACUUM ours")
+        assert packing(db) == (1350, 0, 1)
+        assert_same(db)
+
+
+def test_packing_leaves_no_chunk_behind_when_the_toast_index_cannot_grow(server):
+    rows = "INSERT INTO ours SELECT i, md5(i::text) FROM generate_series(1, 900) AS i"
+    with server.connect() as db:
+        db.execute("""CREATE TABLE ours (id int UNIQUE, body text) USING winnow_columnar
+                      WITH (vacuum_truncate = off, toast.vacuum_truncate = off)""")
+        toast = toast_of(db)
+        for statement in (rows, "DELETE FROM ours", "VACUUM ours", f"REINDEX TABLE {toast}"):
+            db.execute(statement)
+        with full_disk(server, db):
+            (server.data / "disk_full").unlink()
+            db.execute(rows + " ON CONFLICT DO NOTHING")  # which packs nothing
+            db.execute("ALTER TABLE ours DROP CONSTRAINT ours_id_key")
+            (server.data / "disk_full").touch()
+            db.execute("VACUUM ours")
+        assert packing(db)[0] == db.value(f"SELECT count(*) FROM {toast}") == 0
