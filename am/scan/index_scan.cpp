@@ -29,6 +29,7 @@ class IndexScan {
 
   // Keeps the snapshot of the index, which has all the rows that an MVCC snapshot can see.
   void restart() {
+    unread_ = {};
     last_ = Tid();
     if (is_mvcc()) {
       stream_.reset();
@@ -44,15 +45,18 @@ class IndexScan {
   }
 
   bool next_tuple() {
-    if (read({&scan_->xs_heaptid, 1}) == 0) return false;
+    if (unread_.empty()) unread_ = next_batch();
+    if (unread_.empty()) return false;
+    scan_->xs_heaptid = unread_.front();
+    unread_ = unread_.subspan(1);
     scan_->xs_recheck = needs_recheck();
     return true;
   }
 
   int64 fill(TIDBitmap* bitmap) {
-    std::array<ItemPointerData, 1024> batch;
     int64 total = 0;
-    while (const int count = read(batch)) {
+    for (auto batch = next_batch(); !batch.empty(); batch = next_batch()) {
+      const auto count = static_cast<int>(batch.size());
       pg_call([&] { tbm_add_tuples(bitmap, batch.data(), count, needs_recheck()); });
       total += count;
     }
@@ -68,27 +72,27 @@ class IndexScan {
   // an MVCC snapshot is sure not to see that row.
   bool needs_recheck() const { return !keys_.exact || !is_mvcc(); }
 
-  // Returns how many TIDs there were. After a retry, which is only ever on a standby and so in TID
-  // order, it passes over those that it has returned.
-  int read(std::span<ItemPointerData> tids) {
-    int count = 0;
+  // Empty at the end. After a retry, which is only ever on a standby and so in TID order, it passes
+  // over the TIDs that it has returned.
+  std::span<ItemPointerData> next_batch() {
+    std::span<const MatchStream::Match> matches;
     Tid returned;
     const auto read_on = [&] {
       if (!stream_) start();
-      while (count < std::ssize(tids)) {
-        const MatchStream::Match* match = stream_->next();
-        if (match == nullptr) return;
-        if (match->tid <= returned) continue;
-        last_ = match->tid;
-        ItemPointerSet(&tids[count], last_.block(), last_.offset());
-        ++count;
-      }
+      do {
+        matches = stream_->next_batch();
+      } while (!matches.empty() && matches.back().tid <= returned);
     };
     while (!retries_.attempt(read_on)) {
       close();
       returned = last_;
     }
-    return count;
+    for (ItemPointer pointer = batch_.data(); const MatchStream::Match& match : matches) {
+      ItemPointerSet(pointer, match.tid.block(), match.tid.offset());
+      ++pointer;
+    }
+    if (!matches.empty()) last_ = matches.back().tid;
+    return std::span(batch_).first(matches.size());
   }
 
   void start() {
@@ -127,8 +131,10 @@ class IndexScan {
   std::optional<IndexSnapshot> index_;
   std::optional<VisibleDocs> visible_;  // instead of `index_`, in an index-only scan
   std::optional<MatchStream> stream_;
+  std::array<ItemPointerData, MatchStream::kMostInBatch> batch_{};
+  std::span<const ItemPointerData> unread_;
+  Tid last_;  // of the last batch
   StandbyRetries retries_;
-  Tid last_;  // that it returned
 };
 
 // After the scan that finds a conflict, an exclusion constraint prints the keys as values of their

@@ -1,6 +1,7 @@
 #include "am/scan/match_stream.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "am/index/standby_retries.hpp"
@@ -27,6 +28,24 @@ bool MatchStream::Cursor::read_window() {
   return true;
 }
 
+inline bool MatchStream::Cursor::advance_in_window(Match& next) {
+  while (bits == 0) {
+    if (next_word == kWindowWords) return false;
+    bits = window.words[next_word++];
+  }
+  const DocId doc = window.start + (next_word - 1) * 64 + std::countr_zero(bits);
+  bits &= bits - 1;
+  next = {match.segment, doc, directory.tid(doc)};
+  return true;
+}
+
+bool MatchStream::Cursor::advance() {
+  while (!advance_in_window(match)) {
+    if (!read_window()) return false;
+  }
+  return true;
+}
+
 MatchStream::MatchStream(std::span<const Segment> segments, Opener open, VisibleDocs* visible)
     : segments_(segments),
       open_(std::move(open)),
@@ -45,15 +64,15 @@ bool MatchStream::must_open_another() const {
          (interleaves_ && first_block(unopened_.back()) <= cursors_.front()->match.tid.block());
 }
 
-const MatchStream::Match* MatchStream::next_of_several() {
+// Returns the cursor that is on the next match, or null.
+MatchStream::Cursor* MatchStream::advance() {
   const auto follows = [](const auto& a, const auto& b) { return a->match.tid > b->match.tid; };
   if (!cursors_.empty()) {
     std::pop_heap(cursors_.begin(), cursors_.end(), follows);
-    const bool has_ended = std::exchange(sole_, nullptr) != nullptr || !cursors_.back()->advance();
-    if (has_ended) {
-      cursors_.pop_back();
-    } else {
+    if (cursors_.back()->advance()) {
       std::push_heap(cursors_.begin(), cursors_.end(), follows);
+    } else {
+      cursors_.pop_back();
     }
   }
   while (must_open_another()) {
@@ -66,9 +85,18 @@ const MatchStream::Match* MatchStream::next_of_several() {
     cursors_.push_back(std::move(cursor));
     std::push_heap(cursors_.begin(), cursors_.end(), follows);
   }
-  if (cursors_.empty()) return nullptr;
-  if (!interleaves_) sole_ = cursors_.front().get();
-  return &cursors_.front()->match;
+  return cursors_.empty() ? nullptr : cursors_.front().get();
+}
+
+// A batch ends with its window, so that a scan with a LIMIT reads no other in vain.
+std::span<const MatchStream::Match> MatchStream::next_batch() {
+  Cursor* const cursor = advance();
+  if (cursor == nullptr) return {};
+  batch_[0] = cursor->match;
+  const size_t most = interleaves_ ? 1 : batch_.size();
+  size_t count = 1;
+  while (count < most && cursor->advance_in_window(batch_[count])) ++count;
+  return std::span(batch_).first(count);
 }
 
 }  // namespace winnow

@@ -1,6 +1,7 @@
 // The docs that pass a filter, with their TIDs, read a window at a time.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -28,26 +29,17 @@ class MatchStream {
   // With `visible`, which the segments must belong to, it leaves out the rows that are not.
   MatchStream(std::span<const Segment> segments, Opener open, VisibleDocs* visible = nullptr);
 
-  // Valid until the next call; null after the last.
-  const Match* next() {
-    if (sole_ != nullptr && sole_->advance()) return &sole_->match;
-    return next_of_several();
-  }
+  static constexpr size_t kMostInBatch = 128;
+
+  // Valid until the next call; empty after the last. On a standby it has one match.
+  std::span<const Match> next_batch();
 
  private:
   struct Cursor {
     Cursor(const Segment& segment, uint32_t position, DocSetPtr matches, VisibleDocs* visible_docs);
 
-    bool advance() {
-      while (bits == 0) {
-        if (next_word == kWindowWords && !read_window()) return false;
-        bits = window.words[next_word++];
-      }
-      match.doc = window.start + (next_word - 1) * 64 + static_cast<DocId>(__builtin_ctzll(bits));
-      match.tid = directory.tid(match.doc);
-      bits &= bits - 1;
-      return true;
-    }
+    bool advance();
+    bool advance_in_window(Match& next);
     bool read_window();
 
     Match match{};
@@ -61,7 +53,7 @@ class MatchStream {
     uint64_t bits = 0;
   };
 
-  const Match* next_of_several();
+  Cursor* advance();
   bool must_open_another() const;
   uint32_t first_block(uint32_t segment) const {
     return segments_[segment].top().directory.first_block;
@@ -72,8 +64,8 @@ class MatchStream {
   VisibleDocs* visible_;
   bool interleaves_;
   std::vector<uint32_t> unopened_;                // the next one last
-  std::vector<std::unique_ptr<Cursor>> cursors_;  // a heap, with the last match on top
-  Cursor* sole_ = nullptr;                        // the open one, unless it interleaves
+  std::vector<std::unique_ptr<Cursor>> cursors_;  // a heap, by their last matches
+  std::array<Match, kMostInBatch> batch_;
 };
 
 }  // namespace winnow

@@ -12,9 +12,13 @@ class UnorderedStream final : public HitStream {
         matches_(search.segments, [this](uint32_t segment) { return open(segment); }) {}
 
   const FoundDoc* next() override {
-    const MatchStream::Match* match = matches_.next();
-    if (match == nullptr) return nullptr;
-    hit_ = {.segment = match->segment, .doc = match->doc, .tid = match->tid};
+    if (unread_.empty()) unread_ = matches_.next_batch();
+    if (unread_.empty()) return nullptr;
+    const MatchStream::Match& match = unread_.front();
+    unread_ = unread_.subspan(1);
+    hit_.segment = match.segment;
+    hit_.doc = match.doc;
+    hit_.tid = match.tid;
     return &hit_;
   }
 
@@ -28,6 +32,7 @@ class UnorderedStream final : public HitStream {
 
   Search search_;
   MatchStream matches_;
+  std::span<const MatchStream::Match> unread_;
   FoundDoc hit_;
 };
 
