@@ -160,7 +160,7 @@ extern "C" {
 #define WINNOW_NEXT_SORTED_DATUM(sort, value, is_null) \
   tuplesort_getdatum(sort, true, false, value, is_null, nullptr)
 #define WINNOW_UPDATE_ALL_INDEXES TU_All
-#define WINNOW_COUNT_UPDATE_OF_ALL_INDEXES(rel, moved) pgstat_count_heap_update(rel, false, moved)
+#define WINNOW_COUNT_UPDATE(rel, hot, moved) pgstat_count_heap_update(rel, hot, moved)
 #define WINNOW_RELATION_LOCATOR(rel) ((rel)->rd_locator)
 #define WINNOW_BUFFER_FOR_TUPLE(rel, bytes, other, map, other_map) \
   RelationGetBufferForTuple(rel, bytes, other, 0, nullptr, map, other_map, 0)
@@ -172,7 +172,7 @@ extern "C" {
 #define WINNOW_NEXT_SORTED_DATUM(sort, value, is_null) \
   tuplesort_getdatum(sort, true, value, is_null, nullptr)
 #define WINNOW_UPDATE_ALL_INDEXES true
-#define WINNOW_COUNT_UPDATE_OF_ALL_INDEXES(rel, moved) pgstat_count_heap_update(rel, false)
+#define WINNOW_COUNT_UPDATE(rel, hot, moved) pgstat_count_heap_update(rel, hot)
 #define WINNOW_RELATION_LOCATOR(rel) ((rel)->rd_node)
 #define WINNOW_BUFFER_FOR_TUPLE(rel, bytes, other, map, other_map) \
   RelationGetBufferForTuple(rel, bytes, other, 0, nullptr, map, other_map)

@@ -44,7 +44,9 @@ class IndexRows {
         slot_(table_slot_create(scan->rs_rd, nullptr)),
         predicate_(ExecPrepareQual(info->ii_Predicate, state_)) {
     GetPerTupleExprContext(state_)->ecxt_scantuple = slot_;
-    read_only_columns(slot_, indexed_attributes(info));
+    Bitmapset* attributes = indexed_attributes(info);
+    read_only_columns(slot_, attributes);
+    bms_free(attributes);
     if (progress_) pgstat_progress_update_param(PROGRESS_SCAN_BLOCKS_TOTAL, scan_->rs_nblocks);
   }
 

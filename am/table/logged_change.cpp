@@ -206,6 +206,16 @@ struct NewVersion {
   Buffer map;
 };
 
+// Locks the old version's page and one that has room for the new, which is the same if it can be.
+void lock_pages(Relation table, Buffer old_buffer, Buffer* old_map, NewVersion* version) {
+  const Size bytes = MAXALIGN(version->tuple->t_len);
+  version->buffer = old_buffer;
+  lock_page_and_pin_map(table, old_buffer, old_map);
+  if (bytes <= PageGetHeapFreeSpace(BufferGetPage(old_buffer))) return;
+  LockBuffer(old_buffer, BUFFER_LOCK_UNLOCK);
+  version->buffer = WINNOW_BUFFER_FOR_TUPLE(table, bytes, old_buffer, &version->map, old_map);
+}
+
 void write_update(const LoggedChange& change, const LockedRow& row, Buffer map,
                   const NewVersion& version, LockTupleMode mode) {
   Relation table = change.table;
@@ -219,6 +229,7 @@ void write_update(const LoggedChange& change, const LockedRow& row, Buffer map,
       has_full_identity(table) ? XLH_UPDATE_CONTAINS_OLD_TUPLE : XLH_UPDATE_CONTAINS_OLD_KEY;
   // Such a page may not have reached the disk, so replay starts it anew.
   const bool is_new_page = PageGetMaxOffsetNumber(BufferGetPage(version.buffer)) == 0;
+  const bool is_hot = HeapTupleIsHeapOnly(version.tuple);
   LoggedTuple logged(version.tuple);
 
   START_CRIT_SECTION();
@@ -229,6 +240,7 @@ void write_update(const LoggedChange& change, const LockedRow& row, Buffer map,
   RelationPutHeapTuple(table, version.buffer, version.tuple, false);
   record.new_offnum = ItemPointerGetOffsetNumber(&version.tuple->t_self);
   ending.apply(BufferGetPage(row.buffer), version.tuple->t_self);
+  if (is_hot) HeapTupleHeaderSetHotUpdated(row.tuple.t_data);
   MarkBufferDirty(version.buffer);
   MarkBufferDirty(row.buffer);
   log_command_ids(table, *change.tid, ending.own_cmin(), change.command);
@@ -240,8 +252,9 @@ void write_update(const LoggedChange& change, const LockedRow& row, Buffer map,
                      REGBUF_STANDARD | REGBUF_KEEP_DATA | (is_new_page ? REGBUF_WILL_INIT : 0));
   if (row.buffer != version.buffer) XLogRegisterBuffer(1, row.buffer, REGBUF_STANDARD);
   logged.register_with_first_block();
+  const uint8 kind = is_hot ? XLOG_HEAP_HOT_UPDATE : XLOG_HEAP_UPDATE;
   const XLogRecPtr end =
-      log_with_old_key(XLOG_HEAP_UPDATE | (is_new_page ? XLOG_HEAP_INIT_PAGE : 0), change.old_key);
+      log_with_old_key(kind | (is_new_page ? XLOG_HEAP_INIT_PAGE : 0), change.old_key);
   PageSetLSN(BufferGetPage(version.buffer), end);
   PageSetLSN(BufferGetPage(row.buffer), end);
   END_CRIT_SECTION();
@@ -279,7 +292,8 @@ TM_Result delete_with_old_key(const LoggedChange& change, bool moves_partition) 
   return row.result;
 }
 
-TM_Result update_with_old_key(const LoggedChange& change, HeapTuple row, LockTupleMode mode) {
+TM_Result update_with_old_key(const LoggedChange& change, HeapTuple row, LockTupleMode mode,
+                              bool may_be_hot) {
   Relation table = change.table;
   GetCurrentTransactionId();  // cannot be assigned under a buffer lock
   const bool was_locked = is_locked_by_this_transaction(change);
@@ -290,17 +304,17 @@ TM_Result update_with_old_key(const LoggedChange& change, HeapTuple row, LockTup
       version.tuple = heap_toast_insert_or_update(table, row, nullptr, 0);
     }
     Buffer map = InvalidBuffer;
-    version.buffer = WINNOW_BUFFER_FOR_TUPLE(table, version.tuple->t_len, old_row.buffer,
-                                             &version.map, &map);  // locks both pages
+    lock_pages(table, old_row.buffer, &map, &version);
+    const bool has_moved = version.buffer != old_row.buffer;
     begin_version(version.tuple->t_data, change.command, old_row.tuple.t_data, was_locked);
+    if (may_be_hot && !has_moved) HeapTupleSetHeapOnly(version.tuple);
     write_update(change, old_row, map, version, mode);
 
-    const bool has_moved = version.buffer != old_row.buffer;
     if (has_moved) UnlockReleaseBuffer(version.buffer);
     LockBuffer(old_row.buffer, BUFFER_LOCK_UNLOCK);
     release_map(version.map);
     release_map(map);
-    WINNOW_COUNT_UPDATE_OF_ALL_INDEXES(table, has_moved);
+    WINNOW_COUNT_UPDATE(table, HeapTupleIsHeapOnly(version.tuple), has_moved);
     version.tuple->t_tableOid = RelationGetRelid(table);
     copy_row_version(version.tuple, row);
   }

@@ -24,7 +24,8 @@ struct LoggedChange {
 
 TM_Result delete_with_old_key(const LoggedChange& change, bool moves_partition);
 
-// The update is never HOT. `row` gets the header and the TID of the new version.
-TM_Result update_with_old_key(const LoggedChange& change, HeapTuple row, LockTupleMode mode);
+// `row` gets the header and the TID of the new version, and so tells whether the update was HOT.
+TM_Result update_with_old_key(const LoggedChange& change, HeapTuple row, LockTupleMode mode,
+                              bool may_be_hot);
 
 }  // namespace winnow

@@ -5,6 +5,8 @@
 // for the length of the call the relation's sets of indexed columns are replaced by sets that make
 // heap come to the same conclusions: {ctid} always counts as changed, and {tableoid} never does.
 // A change whose old key must be logged goes to logged_change.cpp instead.
+#include <algorithm>
+
 #include "am/table/callbacks.hpp"
 #include "am/table/logged_change.hpp"
 #include "am/table/packed_row.hpp"
@@ -169,13 +171,16 @@ TM_Result update_row(Relation table, ItemPointer tid, TupleTableSlot* slot, Comm
     if (old_key == nullptr) return update_with_lent_sets(table, changed, update);
 
     const Bitmapset* keys = RelationGetIndexAttrBitmap(table, INDEX_ATTR_BITMAP_KEY);
+    const bool may_be_hot = std::ranges::none_of(
+        kComparedSets, [&](ColumnSet set) { return bms_overlap(table->*set, changed); });
     *lock_mode = bms_overlap(keys, changed) ? LockTupleExclusive : LockTupleNoKeyExclusive;
     HeapTuple new_row = ExecFetchSlotHeapTuple(slot, true, nullptr);
     const TM_Result result = update_with_old_key(
-        {table, tid, old_key, command, crosscheck, wait, failure}, new_row, *lock_mode);
+        {table, tid, old_key, command, crosscheck, wait, failure}, new_row, *lock_mode, may_be_hot);
     slot->tts_tableOid = RelationGetRelid(table);
     slot->tts_tid = new_row->t_self;
-    *update_indexes = result == TM_Ok ? WINNOW_UPDATE_ALL_INDEXES : WINNOW_UPDATE_INDEXES{};
+    const bool needs_entries = result == TM_Ok && !HeapTupleIsHeapOnly(new_row);
+    *update_indexes = needs_entries ? WINNOW_UPDATE_ALL_INDEXES : WINNOW_UPDATE_INDEXES{};
     return result;
   });
 }

@@ -189,6 +189,17 @@ def test_an_updated_row_keeps_its_lockers_and_its_conflicts(logical_cluster, twi
     assert_same(twins, "UPDATE T SET id = 0 WHERE id = 700 RETURNING xmax, cmin")
 
 
+def test_an_update_that_logs_its_old_row_is_hot_unless_an_indexed_column_changes(twins):
+    both(twins, "ALTER TABLE T REPLICA IDENTITY FULL; CREATE INDEX ON T (small)")
+    twins.execute("VACUUM ours")  # packs the first rows, which leaves room on their pages
+    twins.execute("SET enable_seqscan = off; BEGIN")
+    both(twins, "UPDATE T SET tag = 'hot' WHERE id = 10; UPDATE T SET small = 999 WHERE id = 11")
+    assert twins.value("SELECT pg_stat_get_xact_tuples_hot_updated('ours'::regclass)") == 1
+    twins.execute("COMMIT")
+    twins.execute("VACUUM ours")
+    assert len(assert_same(twins, "SELECT tag FROM T WHERE id = 10 OR small = 999")) == 2
+
+
 def test_a_table_that_was_packed_before_it_was_published_reaches_every_replica(make_cluster):
     primary = make_cluster({"full_page_writes": "off"})
     with primary.connect() as db:
