@@ -93,7 +93,7 @@ class Ending {
 
   void apply(Page page, const ItemPointerData& successor) const {
     PageSetPrunable(page, GetCurrentTransactionId());
-    header_->t_infomask &= ~(HEAP_XMAX_BITS | HEAP_MOVED);
+    header_->t_infomask &= ~HEAP_XMAX_BITS;
     header_->t_infomask2 &= ~(HEAP_KEYS_UPDATED | HEAP_HOT_UPDATED);
     if (is_multi_) header_->t_infomask |= HEAP_XMAX_IS_MULTI | HEAP_XMAX_EXCL_LOCK;
     if (locks_key_) header_->t_infomask2 |= HEAP_KEYS_UPDATED;

@@ -111,6 +111,14 @@ def test_a_packed_load_keeps_its_order_and_its_size(twins):
     assert twins.value("SELECT pg_relation_size('ours') / 8192") < 2 * used
 
 
+def test_a_table_that_plugins_read_as_a_catalog_is_decoded_too(twins):
+    both(twins, "ALTER TABLE T SET (user_catalog_table = on)")
+    start_decoding(twins)
+    changes = "UPDATE T SET id = -id WHERE id IN (500, 2300); DELETE FROM T WHERE id IN (501, 2301)"
+    both(twins, f"INSERT INTO T {ROWS.format(2001, 2400)}; {changes}")
+    assert len(assert_same_changes(twins)) == 404
+
+
 def test_rows_move_between_partitions(twins):
     for table, method in (("ours", "winnow_columnar"), ("twin", "heap")):
         twins.execute(f"""
