@@ -50,7 +50,8 @@ void erase(Oid index) {
 }
 
 void evict() {
-  while (cached_bytes > kCacheBytes && cache.back().needed_until <= statements) {
+  while (cached_bytes + memory_of_field_tops() > kCacheBytes && !cache.empty() &&
+         cache.back().needed_until <= statements) {
     erase(cache.back().index);
   }
 }

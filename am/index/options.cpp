@@ -57,8 +57,7 @@ std::optional<FieldId> partition_field_named(Relation index, const char* name) {
   const auto columns = IndexColumns::of(index);
   for (const bool in_table : {true, false}) {
     for (const IndexColumn& column : columns->columns) {
-      const FieldKind kind = columns->schema[column.field].kind;
-      if ((kind == FieldKind::Integer || kind == FieldKind::Keyword) &&
+      if (column.codec.traits().has_column &&
           pg_call([&] { return column_is_named(index, column.field, name, in_table); })) {
         return column.field;
       }

@@ -56,7 +56,7 @@ void PageDigests::add(const Segment& segment, const std::function<bool(DocId)>& 
     add_fact(tids[doc], UINT64_MAX, 0);
   });
   for (size_t field = 0; field < segment.schema().size(); ++field) {
-    if (segment.schema()[field].kind == FieldKind::Integer) {
+    if (segment.traits(static_cast<FieldId>(field)).has_integers()) {
       add_column(segment, static_cast<FieldId>(field), tids);
     } else {
       add_terms(segment, static_cast<FieldId>(field), tids);
@@ -81,7 +81,7 @@ void PageDigests::add_column(const Segment& segment, FieldId field, const Tids& 
 void PageDigests::add_terms(const Segment& segment, FieldId field, const Tids& tids) {
   const TermField terms = segment.terms(field);
   std::optional<Column> ordinals;
-  if (segment.schema()[field].kind == FieldKind::Keyword) ordinals.emplace(segment.column(field));
+  if (segment.traits(field).has_ordinals()) ordinals.emplace(segment.column(field));
 
   for (TermCursor term = terms.cursor(); term.next();) {
     const uint64_t subject = mix(field, std::hash<std::string_view>()(term.term()));

@@ -18,7 +18,7 @@ struct Key {
 };
 
 bool is_keyword(const Segment& segment, std::optional<FieldId> field) {
-  return field && segment.schema()[*field].kind == FieldKind::Keyword;
+  return field && segment.traits(*field).has_ordinals();
 }
 
 Key key_of(const Segment& segment, std::optional<FieldId> field, DocId doc) {

@@ -31,4 +31,16 @@ struct DocMap {
   std::vector<Renumbering> renumberings;
 };
 
+// Opens a reader on each input, and calls visit(new doc, reader, old doc) in the new order.
+template <class Open, class Visit>
+void for_each_source(std::span<const Segment* const> inputs, const DocMap& map, Open open,
+                     Visit visit) {
+  std::vector<decltype(open(*inputs[0]))> readers;
+  for (const Segment* input : inputs) readers.push_back(open(*input));
+  for (DocId doc = 0; doc < map.sources.size(); ++doc) {
+    if (doc % kWindowDocs == 0) check_interrupts();
+    visit(doc, readers[map.sources[doc].input], map.sources[doc].doc);
+  }
+}
+
 }  // namespace winnow

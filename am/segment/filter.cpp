@@ -95,8 +95,7 @@ void for_each_term(TermField field, std::span<const IntegerRange> ids, Visit vis
 DocSetPtr term_docs(const Segment& segment, const Filter& filter) {
   const TermField field = segment.terms(filter.field);
   std::vector<IntegerRange> ids = select_terms(field, filter);
-  if (segment.schema()[filter.field].kind == FieldKind::Keyword &&
-      count_ids(ids) > kMaxKeywordLists) {
+  if (segment.traits(filter.field).has_ordinals() && count_ids(ids) > kMaxKeywordLists) {
     DocSetPtr docs = docs_in_ranges(segment.column(filter.field), ids);
     check_stored(docs != nullptr, "a keyword column lacks a term of its dictionary");
     return std::make_unique<DocsWith<std::vector<IntegerRange>>>(std::move(docs), std::move(ids));
@@ -128,9 +127,8 @@ DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Leaning lean
     case Not:
       return complement_of(filter_docs(segment, filter.children[0], opposite(leaning), memory));
     case IsNull:
-      return segment.schema()[filter.field].kind == FieldKind::Integer
-                 ? null_docs(segment.column(filter.field))
-                 : segment.terms(filter.field).null_docs();
+      return segment.traits(filter.field).has_integers() ? null_docs(segment.column(filter.field))
+                                                         : segment.terms(filter.field).null_docs();
     case InRanges:
       return docs_in_ranges(segment.column(filter.field), filter.ranges);
     case Matches:
@@ -186,7 +184,7 @@ double estimate_share(const Segment& segment, const Filter& filter) {
     case Not:
       return 1 - estimate_share(segment, filter.children[0]);
     case IsNull:
-      return (segment.schema()[filter.field].kind == FieldKind::Integer
+      return (segment.traits(filter.field).has_integers()
                   ? segment.column(filter.field).top().null_count
                   : segment.terms(filter.field).top().nulls.doc_count) /
              doc_count;

@@ -1,9 +1,16 @@
 portable_sources += files(
   'builder.cpp',
   'doc_map.cpp',
+  'field_top.cpp',
+  'fields/integer.cpp',
+  'fields/keyword.cpp',
+  'fields/keyword_set.cpp',
+  'fields/terms.cpp',
+  'fields/text.cpp',
   'filter.cpp',
   'merger.cpp',
   'ranking.cpp',
   'row.cpp',
   'segment.cpp',
+  'segment_writer.cpp',
 )

@@ -2,46 +2,33 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
-#include "am/segment/schema.hpp"
+#include "am/segment/field_top.hpp"
 #include "am/segment/summary.hpp"
-#include "columnar/column.hpp"
 #include "columnar/doc_bitmap.hpp"
 #include "columnar/page_directory.hpp"
-#include "text/index/term_field.hpp"
 
 namespace winnow {
-
-struct SegmentStreams;
-
-PostingDetail posting_detail(FieldSpec field);
 
 // The immutable top of a segment, in memory, which a backend may keep between statements. A field's
 // part grows with the segment, so it is read only once that field is used.
 struct SegmentTop {
-  struct Field {
-    std::optional<ColumnTop> column;    // Integer and Keyword
-    std::optional<TermFieldTop> terms;  // all but Integer
-  };
   struct StoredField {
     Run run;
-    mutable std::unique_ptr<const Field> field;
+    mutable std::unique_ptr<const FieldTop> field;
   };
 
   // Throws IndexCorrupted unless the segment has this schema.
   static std::shared_ptr<const SegmentTop> read(PageSource& pages, PageNo root,
                                                 const Schema& schema);
-  const Field& field(FieldId id, PageSource& pages) const {
+  ~SegmentTop();
+
+  const FieldTop& field(FieldId id, PageSource& pages) const {
     return fields[id].field ? *fields[id].field : read_field(id, pages);
   }
-  // Once every field has been read, about.
+  // Without its fields: see memory_of_field_tops().
   size_t memory_used() const;
-
-  // Add the schema's fields in order, and then write the rest.
-  void add_field(const Field& field, SegmentStreams& streams);
-  SegmentSummary write(SegmentStreams& streams, Tid first_tid, Tid last_tid) const;
 
   Schema schema;
   DocId doc_count = 0;
@@ -49,8 +36,12 @@ struct SegmentTop {
   std::vector<StoredField> fields;
 
  private:
-  const Field& read_field(FieldId id, PageSource& pages) const;
+  const FieldTop& read_field(FieldId id, PageSource& pages) const;
 };
+
+// What the fields that have been read take, in all of this process's segments. It is one sum
+// because a field is read long after its segment has entered a cache.
+size_t memory_of_field_tops();
 
 // Cheap to make. What it hands out holds pages, and must not outlive it.
 class Segment {
@@ -61,6 +52,7 @@ class Segment {
       : top_(std::move(top)), pages_(&pages), deleted_(std::move(deleted)) {}
 
   const Schema& schema() const { return top_->schema; }
+  const FieldTraits& traits(FieldId field) const { return traits_of(schema()[field].kind); }
   const SegmentTop& top() const { return *top_; }
   DocId doc_count() const { return top_->doc_count; }
   const DocBitmap* deleted() const { return deleted_.get(); }

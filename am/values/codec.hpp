@@ -50,6 +50,7 @@ class Codec {
   ValueType type() const { return type_; }
   Oid base_type() const { return base_type_; }
   FieldKind kind() const;
+  const FieldTraits& traits() const { return traits_of(kind()); }
 
   // For an Integer field.
   int64_t to_integer(Datum value) const;

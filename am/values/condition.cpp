@@ -18,9 +18,8 @@ namespace {
 using Form = Condition::Form;
 
 Filter compare(const IndexColumn& column, Strategy strategy, const Operand& operand) {
-  return column.codec.kind() == FieldKind::Integer
-             ? compare_integer_field(column, strategy, operand)
-             : compare_keyword_field(column, strategy, operand);
+  return column.codec.traits().has_integers() ? compare_integer_field(column, strategy, operand)
+                                              : compare_keyword_field(column, strategy, operand);
 }
 
 std::vector<Filter> equal_to_each(const IndexColumn& column, std::span<const Datum> values,

@@ -66,7 +66,7 @@ std::shared_ptr<const IndexColumns> describe_columns(Relation index) {
   for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); ++i) {
     IndexColumn column{static_cast<FieldId>(i), codec_of(index, i), index->rd_indcollation[i]};
     FieldSpec spec{column.codec.kind()};
-    if (spec.kind == FieldKind::Text) {
+    if (column.codec.traits().is_searched) {
       column.analyzer = analyzer_spec_of(index, i);
       spec.positions = column.analyzer.positions;
     }

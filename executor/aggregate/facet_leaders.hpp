@@ -43,9 +43,7 @@ class FacetLeaders {
   using Value = std::pair<int64_t, std::string>;
 
   int32_t field() const { return pass_->folded->field; }
-  bool has_terms() const {
-    return (*context_->columns)[field()].codec.kind() != FieldKind::Integer;
-  }
+  bool has_terms() const { return (*context_->columns)[field()].codec.traits().has_terms; }
 
   void keep_leaders(size_t wanted);
   std::optional<std::map<Value, uint64_t>> reaching(std::span<const uint64_t> least) const;

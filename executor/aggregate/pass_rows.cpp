@@ -52,7 +52,7 @@ void PassRows::order_groups() {
   if (order_.size() == 1) return;
   const size_t last_key = pass_->keys.size() - (pass_->folded ? 0 : 1);
   const int32_t field = pass_->folded ? pass_->folded->field : keys_[pass_->keys.back()].field;
-  if (last_key == 0 && values_->codec(field).kind() == FieldKind::Integer) {
+  if (last_key == 0 && values_->codec(field).traits().has_integers()) {
     std::iota(order_.begin(), order_.end(), 0);
     return;
   }
@@ -133,7 +133,7 @@ NullableDatum PassRows::extreme(const AggregateSpec& aggregate,
 NullableDatum PassRows::collated_extreme(const AggregateSpec& aggregate, Groups groups) {
   const int32_t field = aggregate.argument.field;
   const Codec& codec = values_->codec(field);
-  const bool has_terms = codec.kind() == FieldKind::Keyword;
+  const bool has_terms = codec.traits().has_ordinals();
   std::optional<GroupId> best;
   std::string best_term;
   for (const GroupId group : groups) {

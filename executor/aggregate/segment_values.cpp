@@ -58,8 +58,8 @@ std::optional<int64_t> SegmentValues::ordinal(int32_t field, std::string_view te
 
 Datum SegmentValues::restore(int32_t field, int64_t stored) {
   const Codec& codec = this->codec(field);
-  return codec.kind() == FieldKind::Integer ? codec.from_integer(stored)
-                                            : codec.from_bytes(term(field, stored));
+  return codec.traits().has_integers() ? codec.from_integer(stored)
+                                       : codec.from_bytes(term(field, stored));
 }
 
 NullableDatum SegmentValues::key_value(const KeySpec& key, std::optional<int64_t> stored) {

@@ -62,7 +62,7 @@ std::optional<StatisticsSource> source_in(Relation table, Relation index, const 
                                           const AnalyzerSpec* analyzer) {
   const auto columns = IndexColumns::of(index);
   for (const IndexColumn& column : columns->columns) {
-    if (column.codec.kind() != FieldKind::Text) continue;
+    if (!column.codec.traits().is_searched) continue;
     if (analyzer != nullptr && !column.analyzer.analyzes_like(*analyzer)) continue;
     if (strcmp(name, pg_call([&] { return name_of_field(table, index, column.field); })) == 0) {
       return StatisticsSource{RelationGetRelid(table), RelationGetRelid(index), column.field,

@@ -17,7 +17,7 @@ Codec codec_of(Expr* expression) {
 
 Datum restore(const Codec& codec, const KeyValue& value, MemoryContext memory) {
   if (value.is_null) return 0;
-  if (codec.kind() == FieldKind::Integer) return codec.from_integer(value.number);
+  if (codec.traits().has_integers()) return codec.from_integer(value.number);
   MemoryContext previous = MemoryContextSwitchTo(memory);
   const Datum datum = codec.from_bytes(value.bytes);
   MemoryContextSwitchTo(previous);

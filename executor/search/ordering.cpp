@@ -21,7 +21,7 @@ Ordering::Ordering(const SearchPlan& plan, const IndexColumns& columns) {
     if (codec) {
       key.minus_zero = codec->minus_zero();
       key.scale_bytes = codec->scale_bytes();
-      key.is_bytes = codec->kind() == FieldKind::Keyword;
+      key.is_bytes = codec->traits().has_ordinals();
       if (!codec->stored_order_is_sort_order(key.collation)) key.collator = codec;
     }
     keys_.push_back(key);

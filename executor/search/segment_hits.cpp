@@ -6,7 +6,7 @@ namespace winnow {
 
 SegmentHits::FieldReader::FieldReader(const Segment& segment, FieldId field)
     : field(field), column(segment.column(field)) {
-  if (segment.schema()[field].kind == FieldKind::Keyword) {
+  if (segment.traits(field).has_ordinals()) {
     terms.emplace(segment.terms(field).cursor());
   }
 }

@@ -157,7 +157,7 @@ bool find_bucket(Node* node, void* context) {
 
 const IndexColumn* scalar_column(const UsableIndex& index, Node* expression) {
   const IndexColumn* column = pg_entry([&] { return index.value_column(expression); });
-  if (column == nullptr || column->codec.kind() == FieldKind::KeywordSet) return nullptr;
+  if (column == nullptr || !column->codec.traits().has_column) return nullptr;
   // A cast that keeps the bytes, as from integer to oid, may still change the order.
   const Oid type = getBaseType(exprType(expression));
   return type == column->codec.base_type() || is_keyword_type(type) ? column : nullptr;

@@ -37,8 +37,7 @@ struct ConditionGroup {
 };
 
 bool index_knows_better(const UsableIndex& index, Oid table, FieldId field) {
-  const FieldKind kind = (*index.columns)[field].codec.kind();
-  if (kind == FieldKind::KeywordSet) return true;
+  if ((*index.columns)[field].codec.traits().is_set()) return true;
   const int column = index.info->indexkeys[field];
   return pg_call([&] {
     return !SearchSysCacheExists3(STATRELATTINH,

@@ -24,7 +24,7 @@ bool sorts_by_default(const PathKey* pathkey, Oid type) {
 }
 
 bool has_one_value(const IndexColumn* column) {
-  return column != nullptr && column->codec.kind() != FieldKind::KeywordSet;
+  return column != nullptr && column->codec.traits().has_column;
 }
 
 // Looks through widening and negation, which keep distinct floats distinct.
@@ -82,7 +82,7 @@ std::optional<SortKey> OrderMatcher::match(const PathKey* pathkey, Node* express
   }
 
   const std::optional<Codec> codec = Codec::for_type(type, -1);
-  if (!codec || codec->kind() != FieldKind::Integer || !can_compute(expression)) {
+  if (!codec || !codec->traits().has_integers() || !can_compute(expression)) {
     return std::nullopt;
   }
   key.kind = SortKey::Kind::Expression;

@@ -225,7 +225,7 @@ void PathBuilder::add_ordering_cost(Path* path, const PathOrder& order,
   double share = 1;
   if (first.kind == SortKey::Kind::Score && first.descending) share = kShareSeenByScore;
   if (first.kind == SortKey::Kind::Field &&
-      (*index_.columns)[first.field].codec.kind() == FieldKind::Integer) {
+      (*index_.columns)[first.field].codec.traits().has_integers()) {
     share = kShareSeenByZone;
   }
   path->startup_cost += share * (finding + per_match * matches);

@@ -289,6 +289,23 @@ TEST(Segment, HoldsOnlyTheFieldsThatWereUsed) {
   }
 }
 
+TEST(Segment, CountsAFieldsMemoryFromItsFirstUseUntilTheTopIsDropped) {
+  const std::vector<TestRow> rows = Generator(1).rows(10);
+  TestSegment stored;
+  build(stored, pointers_to(rows));
+  const size_t before = memory_of_field_tops();
+  {
+    const Segment segment = stored.open();
+    EXPECT_EQ(memory_of_field_tops(), before);
+    segment.column(kKeyword);
+    const size_t bytes = memory_of_field_tops() - before;
+    EXPECT_GT(bytes, sizeof(FieldTop) + sizeof(Zone) + sizeof(DictionaryTop::Leaf));
+    segment.terms(kKeyword);
+    EXPECT_EQ(memory_of_field_tops(), before + bytes);
+  }
+  EXPECT_EQ(memory_of_field_tops(), before);
+}
+
 Error error_with_version(uint8_t version, uint8_t complement) {
   const std::vector<TestRow> rows = Generator(1).rows(10);
   TestSegment stored;

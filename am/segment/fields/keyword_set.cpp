@@ -1,0 +1,15 @@
+// A KeywordSet field: terms whose postings have only docs.
+#include "am/segment/fields/terms.hpp"
+
+namespace winnow {
+namespace {
+
+void merge_sets(const FieldMerge& from, SegmentStreams& streams, ByteWriter& top) {
+  merge_terms(from, streams).write(top);
+}
+
+}  // namespace
+
+const FieldMethods kKeywordSetMethods{read_terms, build_terms, merge_sets};
+
+}  // namespace winnow
