@@ -4,6 +4,7 @@
 
 #include "am/index/deleted_docs.hpp"
 #include "am/pg/recoverable_error.hpp"
+#include "am/segment/section.hpp"
 #include "am/storage/pause_point.hpp"
 
 extern "C" {
@@ -12,6 +13,8 @@ extern "C" {
 
 namespace winnow {
 namespace {
+
+constexpr SectionTag kDeletedLog = required_section(1);
 
 void write_entry(ByteWriter& out, const SegmentEntry& entry) {
   entry.file.write(out);
@@ -35,8 +38,36 @@ SegmentEntry read_entry(ByteReader& in) {
   return entry;
 }
 
-bool has_deleted_logs(const SegmentList& list) {
-  return std::ranges::any_of(list.segments, [](auto& entry) { return entry.deleted_log.end != 0; });
+ByteWriter sections_of(const SegmentEntry& entry) {
+  ByteWriter sections;
+  if (entry.deleted_log.end != 0) {
+    ByteWriter log;
+    log.put_varint(entry.deleted_log.first);
+    log.put_varint(entry.deleted_log.end - entry.deleted_log.first);
+    Section{kDeletedLog, log.bytes()}.write(sections);
+  }
+  return sections;
+}
+
+// An unknown section is not kept for the next list, in which VACUUM or a move may have made it
+// false.
+void read_sections(ByteReader in, SegmentEntry& entry) {
+  while (!in.at_end()) {
+    const Section section = Section::read(in);
+    if (section.tag == kDeletedLog) {
+      ByteReader log(section.contents);
+      entry.deleted_log.first = log.get_varint32();
+      entry.deleted_log.end = entry.deleted_log.first + log.get_varint32();
+    } else {
+      section.skip("an entry of the segment list");
+    }
+  }
+}
+
+// A list that has none is stored in the first format version.
+bool has_sections(const SegmentList& list) {
+  return std::ranges::any_of(list.segments,
+                             [](auto& entry) { return sections_of(entry).size() != 0; });
 }
 
 // An empty list has no bytes.
@@ -50,10 +81,9 @@ std::vector<uint8_t> serialize(const SegmentList& list) {
     out.put_varint(blocks.xid);
     write_extents(out, blocks.extents);
   }
-  if (has_deleted_logs(list)) {
+  if (has_sections(list)) {
     for (const SegmentEntry& entry : list.segments) {
-      out.put_varint(entry.deleted_log.first);
-      out.put_varint(entry.deleted_log.end - entry.deleted_log.first);
+      out.put_string(text_of(sections_of(entry).bytes()));
     }
   }
   return {out.bytes().begin(), out.bytes().end()};
@@ -85,13 +115,11 @@ SegmentList deserialize(Bytes bytes, uint64_t published_xid) {
     const uint64_t xid = in.get_varint();
     list.retired.push_back({xid != 0 ? xid : published_xid, read_extents(in)});
   }
-  if (!in.at_end()) {
-    for (SegmentEntry& entry : list.segments) {
-      entry.deleted_log.first = in.get_varint32();
-      entry.deleted_log.end = entry.deleted_log.first + in.get_varint32();
-    }
+  if (in.at_end()) return list;
+  for (SegmentEntry& entry : list.segments) {
+    read_sections(ByteReader(bytes_of(in.get_string())), entry);
   }
-  check_stored(in.at_end(), "the segment list is too long");
+  skip_sections(in, "the segment list");
   return list;
 }
 
@@ -190,7 +218,7 @@ void publish(const SealLock& lock, const SegmentList& list,
     LockedMetapage meta(lock.index(), LockedBlock::Mode::Change);
     std::swap(meta->segment_list, address);
     meta.set_trailer(full ? Bytes(bytes) : Bytes());
-    if (full || has_deleted_logs(list)) meta->format_version = kFormatVersion;
+    if (full || has_sections(list)) meta->format_version = kFormatVersion;
     // Read under the lock, this is at least the xmin of everyone who has seen the old list.
     meta->published_xid = next_xid();
     pause_point("publish: id read");

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "am/segment/field.hpp"
-#include "am/segment/segment_writer.hpp"
 
 namespace winnow {
 
@@ -63,9 +62,9 @@ SegmentSummary SegmentBuilder::finish(PageSink& sink) {
   const PageDirectoryTop pages = directory.finish();
 
   for (size_t field = 0; field < state->schema.size(); ++field) {
-    ByteWriter top;
+    TopBytes top;
     std::exchange(state->fields[field], nullptr)->write(rows, writer.streams(), top);
-    writer.add_field(state->schema[field], top.bytes());
+    writer.add_field(state->schema[field], std::move(top));
   }
   return {writer.finish(pages), pages.doc_count, tids[rows.front()], tids[rows.back()]};
 }

@@ -7,7 +7,7 @@
 
 #include "am/segment/doc_map.hpp"
 #include "am/segment/row.hpp"
-#include "text/index/posting_writer.hpp"
+#include "am/segment/segment_writer.hpp"
 
 namespace winnow {
 
@@ -24,7 +24,7 @@ class FieldBuilder {
   virtual size_t memory_to_write() const { return 0; }
 
   // Doc i is the row `rows[i]`. Call it once.
-  virtual void write(std::span<const uint32_t> rows, SegmentStreams& streams, ByteWriter& top) = 0;
+  virtual void write(std::span<const uint32_t> rows, SegmentStreams& streams, TopBytes& top) = 0;
 };
 
 // One field of a merge's inputs.
@@ -38,10 +38,11 @@ struct FieldMerge {
 };
 
 // A builder and a merge put the field's data in the streams, and in `top` what read() takes.
+// The sections that read() leaves are skipped.
 struct FieldMethods {
   std::unique_ptr<FieldTop> (*read)(ByteReader& in, FieldSpec spec, DocId doc_count);
   std::unique_ptr<FieldBuilder> (*build)(FieldSpec spec);
-  void (*merge)(const FieldMerge& from, SegmentStreams& streams, ByteWriter& top);
+  void (*merge)(const FieldMerge& from, SegmentStreams& streams, TopBytes& top);
 };
 
 inline const FieldMethods& methods_of(FieldSpec field) { return *traits_of(field.kind).methods; }

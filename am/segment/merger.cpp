@@ -1,7 +1,6 @@
 #include "am/segment/merger.hpp"
 
 #include "am/segment/field.hpp"
-#include "am/segment/segment_writer.hpp"
 
 namespace winnow {
 
@@ -25,10 +24,10 @@ std::optional<SegmentSummary> merge_segments(std::span<const Segment* const> inp
   const PageDirectoryTop pages = directory.finish();
 
   for (size_t field = 0; field < schema.size(); ++field) {
-    ByteWriter top;
+    TopBytes top;
     methods_of(schema[field])
         .merge({inputs, map, static_cast<FieldId>(field)}, writer.streams(), top);
-    writer.add_field(schema[field], top.bytes());
+    writer.add_field(schema[field], std::move(top));
   }
   return SegmentSummary{writer.finish(pages), pages.doc_count, first_tid, last_tid};
 }

@@ -11,6 +11,7 @@ portable_sources += files(
   'merger.cpp',
   'ranking.cpp',
   'row.cpp',
+  'section.cpp',
   'segment.cpp',
   'segment_writer.cpp',
 )

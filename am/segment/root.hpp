@@ -9,10 +9,12 @@ namespace winnow {
 // index.
 struct RootHeader {
   static constexpr uint32_t kMagic = 0x67655357;  // "WSeg"
-  static constexpr uint16_t kVersion = 1;
+  // A segment has the first version unless it has a section, so that 0.1.0 reads all that it can.
+  static constexpr uint16_t kFirstVersion = 1;
+  static constexpr uint16_t kVersion = 2;
 
   uint32_t magic = kMagic;
-  uint16_t version = kVersion;
+  uint16_t version = kFirstVersion;
   uint16_t complement = UINT16_MAX - version;  // tells another version from damage
 };
 static_assert(sizeof(RootHeader) == 8);

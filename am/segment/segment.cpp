@@ -2,36 +2,49 @@
 
 #include "am/segment/field.hpp"
 #include "am/segment/root.hpp"
+#include "am/segment/section.hpp"
 
 namespace winnow {
 namespace {
 
 size_t field_bytes = 0;
 
-Run read_root(PageSource& pages, PageNo root) {
+struct Root {
+  uint16_t version;
+  Run top;
+};
+
+Root read_root(PageSource& pages, PageNo root) {
   UnitReader units(pages);
   ByteReader in(units.at(Address(root, 0)));
   const auto header = in.get<RootHeader>();
   check_stored(
       header.magic == RootHeader::kMagic && header.version + header.complement == UINT16_MAX,
       "a segment's root page is not one");
-  if (header.version != RootHeader::kVersion) {
+  if (header.version < RootHeader::kFirstVersion || header.version > RootHeader::kVersion) {
     throw Error(Error::Kind::Unsupported,
                 "a segment has format version " + std::to_string(header.version) +
-                    ", but this pg_winnow reads version " + std::to_string(RootHeader::kVersion),
+                    ", but this pg_winnow reads up to " + std::to_string(RootHeader::kVersion),
                 "Install the pg_winnow that wrote the index, or REINDEX it.");
   }
-  return Run::read(in);
+  return {header.version, Run::read(in)};
+}
+
+void finish_top(ByteReader& in, uint16_t version, const char* owner) {
+  check_stored(in.at_end() || version > RootHeader::kFirstVersion, "a segment's top is too long");
+  skip_sections(in, owner);
 }
 
 }  // namespace
 
 std::shared_ptr<const SegmentTop> SegmentTop::read(PageSource& pages, PageNo root,
                                                    const Schema& schema) {
+  const auto [version, run] = read_root(pages, root);
   RunReader reader(pages);
-  ByteReader in(reader.read(read_root(pages, root)));
+  ByteReader in(reader.read(run));
   auto top = std::make_shared<SegmentTop>();
   top->schema = schema;
+  top->version = version;
   top->doc_count = in.get_varint32();
   check_stored(top->doc_count > 0 && top->doc_count <= kMaxSegmentDocs,
                "a segment has no valid size");
@@ -41,7 +54,7 @@ std::shared_ptr<const SegmentTop> SegmentTop::read(PageSource& pages, PageNo roo
     check_stored(in.get_byte() == type_code(spec), "a segment's columns are not its index's");
     top->fields.push_back({Run::read(in)});
   }
-  check_stored(in.at_end(), "a segment's top is too long");
+  finish_top(in, version, "a segment");
   return top;
 }
 
@@ -55,7 +68,7 @@ const FieldTop& SegmentTop::read_field(FieldId id, PageSource& pages) const {
   RunReader reader(pages);
   ByteReader in(reader.read(fields[id].run));
   std::unique_ptr<FieldTop> field = methods_of(schema[id]).read(in, schema[id], doc_count);
-  check_stored(in.at_end(), "a field's top is too long");
+  finish_top(in, version, "a field of a segment");
   field_bytes += field->memory_used();
   fields[id].field = std::move(field);
   return *fields[id].field;

@@ -31,6 +31,7 @@ struct SegmentTop {
   size_t memory_used() const;
 
   Schema schema;
+  uint16_t version = 0;
   DocId doc_count = 0;
   PageDirectoryTop directory;
   std::vector<StoredField> fields;

@@ -6,21 +6,26 @@
 
 namespace winnow {
 
-void SegmentWriter::add_field(FieldSpec spec, Bytes top) {
+void SegmentWriter::add_field(FieldSpec spec, TopBytes top) {
+  has_sections_ |= top.sections.size() != 0;
+  top.parts.put_bytes(top.sections.bytes());
   ++field_count_;
   fields_.put_byte(type_code(spec));
-  append_run(streams_.general, top).write(fields_);
+  append_run(streams_.general, top.parts.bytes()).write(fields_);
 }
 
-PageNo SegmentWriter::finish(const PageDirectoryTop& directory) {
+PageNo SegmentWriter::finish(const PageDirectoryTop& directory, Bytes sections) {
   ByteWriter top;
   top.put_varint(directory.doc_count);
   top.put_varint(field_count_);
   directory.write(top);
   top.put_bytes(fields_.bytes());
+  top.put_bytes(sections);
+  has_sections_ |= !sections.empty();
 
   ByteWriter root;
-  const RootHeader header;
+  const RootHeader header{.version =
+                              has_sections_ ? RootHeader::kVersion : RootHeader::kFirstVersion};
   memcpy(root.extend(sizeof header), &header, sizeof header);  // g++ 12 wrongly warns of put()
   append_run(streams_.general, top.bytes()).write(root);
   streams_.flush();

@@ -7,6 +7,12 @@
 
 namespace winnow {
 
+// The top of a field. Its sections are stored after its parts.
+struct TopBytes {
+  ByteWriter parts;
+  ByteWriter sections;
+};
+
 class SegmentWriter {
  public:
   explicit SegmentWriter(PageSink& sink) : streams_(sink) {}
@@ -15,15 +21,16 @@ class SegmentWriter {
   SegmentStreams& streams() { return streams_; }
 
   // In the order of the schema.
-  void add_field(FieldSpec spec, Bytes top);
+  void add_field(FieldSpec spec, TopBytes top);
 
   // Returns the root page.
-  PageNo finish(const PageDirectoryTop& directory);
+  PageNo finish(const PageDirectoryTop& directory, Bytes sections = {});
 
  private:
   SegmentStreams streams_;
   size_t field_count_ = 0;
   ByteWriter fields_;  // the type and the run of each
+  bool has_sections_ = false;
 };
 
 }  // namespace winnow

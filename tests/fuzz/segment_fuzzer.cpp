@@ -1,5 +1,5 @@
 // Damages a segment's pages as the input says, then reads it in every way. The only acceptable
-// failure is an IndexCorrupted error.
+// failure is an IndexCorrupted error, or Unsupported where the damage spells a later version.
 #include <cstdlib>
 
 #include "am/segment/merger.hpp"
@@ -84,7 +84,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data,
   try {
     winnow::testing::fuzz(winnow::ByteReader({data, size}));
   } catch (const winnow::Error& error) {
-    if (error.kind() != winnow::Error::Kind::IndexCorrupted) std::abort();
+    using enum winnow::Error::Kind;
+    if (error.kind() != IndexCorrupted && error.kind() != Unsupported) std::abort();
   }
   return 0;
 }

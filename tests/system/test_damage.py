@@ -7,6 +7,7 @@ import psycopg
 import pytest
 
 from tests.system import live_table as live
+from tests.system.test_stored_formats import crc32c
 
 PAGE = 8192
 OWNER = 24  # where a page's own bytes start, after PostgreSQL's header
@@ -115,3 +116,39 @@ def test_a_newer_format_is_refused_by_name(db, victim):
     victim.overwrite(PAYLOAD + 4, struct.pack("<I", 99))
     with pytest.raises(psycopg.errors.FeatureNotSupported, match="has format version 99"):
         live.count(db)
+
+
+def add_sections_to_the_list(victim, of_each_entry, of_the_list):
+    """As a later version might. The new list is put in the metapage, where it needs no block."""
+    page = bytearray(victim.intact[:PAGE])
+    start = struct.unpack_from("<I", page, PAYLOAD + 64)[0] * PAGE + PAYLOAD
+    size = victim.intact[start]
+    assert size < 128, "a varint of one byte"
+    segments = victim.intact[start + 1 : start + 1 + size]
+    segments += (bytes([len(of_each_entry)]) + of_each_entry) * segments[0] + of_the_list
+
+    struct.pack_into("<I", page, PAYLOAD + 4, 2)
+    struct.pack_into("<II", page, PAYLOAD + 56, crc32c(segments), 0)
+    struct.pack_into("<I", page, PAYLOAD + 468, crc32c(page[PAYLOAD : PAYLOAD + 468]))
+    page[PAYLOAD + 472 : PAYLOAD + 472 + len(segments)] = segments
+    struct.pack_into("<H", page, 12, PAYLOAD + 472 + len(segments))
+    victim.overwrite(0, page)
+
+
+def test_optional_sections_of_the_segment_list_are_skipped(db, victim):
+    add_sections_to_the_list(victim, b"\x10\x03abc\x12\x00", b"\x10\x01a")
+    live.check(db)
+    db.execute("DELETE FROM docs WHERE id % 7 = 0")
+    for statement in ("VACUUM docs", "SELECT winnow.merge('docs_idx')"):
+        db.execute(statement)
+        live.check(db)
+
+
+@pytest.mark.parametrize("sections", [(b"\x10\x00\x13\x01a", b""), (b"", b"\x13\x01a")])
+def test_a_required_section_of_the_segment_list_is_refused_by_number(db, victim, sections):
+    add_sections_to_the_list(victim, *sections)
+    for statement in (live.QUERIES[0].format("docs"), "VACUUM docs", VERIFY):
+        with pytest.raises(psycopg.errors.FeatureNotSupported, match="list requires section 9,"):
+            db.execute(statement)
+    db.execute("REINDEX INDEX docs_idx")
+    live.check(db)

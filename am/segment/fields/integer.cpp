@@ -22,12 +22,12 @@ class IntegerBuilder final : public FieldBuilder {
 
   size_t memory_used() const override { return values_.size() * (sizeof(int64_t) + 1); }
 
-  void write(std::span<const uint32_t> rows, SegmentStreams& streams, ByteWriter& top) override {
+  void write(std::span<const uint32_t> rows, SegmentStreams& streams, TopBytes& top) override {
     ColumnWriter column(streams.general);
     for (const uint32_t row : rows) {
       column.add(has_value_[row] ? std::optional(values_[row]) : std::nullopt);
     }
-    column.finish().write(top);
+    column.finish().write(top.parts);
   }
 
  private:
@@ -39,12 +39,12 @@ std::unique_ptr<FieldBuilder> build_integers(FieldSpec /*spec*/) {
   return std::make_unique<IntegerBuilder>();
 }
 
-void merge_integers(const FieldMerge& from, SegmentStreams& streams, ByteWriter& top) {
+void merge_integers(const FieldMerge& from, SegmentStreams& streams, TopBytes& top) {
   ColumnWriter merged(streams.general);
   for_each_source(
       from.inputs, from.map, [&](const Segment& input) { return input.column(from.field); },
       [&](DocId /*doc*/, Column& column, DocId source) { merged.add(column.get(source)); });
-  merged.finish().write(top);
+  merged.finish().write(top.parts);
 }
 
 }  // namespace

@@ -12,9 +12,9 @@ std::unique_ptr<FieldTop> read_keywords(ByteReader& in, FieldSpec spec, DocId do
   return top;
 }
 
-void write_top(ColumnWriter& ordinals, const TermFieldTop& terms, ByteWriter& top) {
-  ordinals.finish().write(top);
-  terms.write(top);
+void write_top(ColumnWriter& ordinals, const TermFieldTop& terms, TopBytes& top) {
+  ordinals.finish().write(top.parts);
+  terms.write(top.parts);
 }
 
 class KeywordBuilder final : public FieldBuilder {
@@ -28,7 +28,7 @@ class KeywordBuilder final : public FieldBuilder {
   size_t memory_used() const override { return terms_.memory_used(); }
   size_t memory_to_write() const override { return terms_.memory_to_write(); }
 
-  void write(std::span<const uint32_t> rows, SegmentStreams& streams, ByteWriter& top) override {
+  void write(std::span<const uint32_t> rows, SegmentStreams& streams, TopBytes& top) override {
     const TermFieldTop terms = terms_.write(rows, streams);
     ColumnWriter ordinals(streams.general);
     for (const uint32_t row : rows) {
@@ -46,7 +46,7 @@ std::unique_ptr<FieldBuilder> build_keywords(FieldSpec /*spec*/) {
   return std::make_unique<KeywordBuilder>();
 }
 
-void merge_keywords(const FieldMerge& from, SegmentStreams& streams, ByteWriter& top) {
+void merge_keywords(const FieldMerge& from, SegmentStreams& streams, TopBytes& top) {
   constexpr uint32_t kNoTerm = UINT32_MAX;
   std::vector<uint32_t> term_ids(from.doc_count(), kNoTerm);
   const TermFieldTop terms = merge_terms(from, streams, {}, term_ids);

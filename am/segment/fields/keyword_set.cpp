@@ -4,8 +4,8 @@
 namespace winnow {
 namespace {
 
-void merge_sets(const FieldMerge& from, SegmentStreams& streams, ByteWriter& top) {
-  merge_terms(from, streams).write(top);
+void merge_sets(const FieldMerge& from, SegmentStreams& streams, TopBytes& top) {
+  merge_terms(from, streams).write(top.parts);
 }
 
 }  // namespace

@@ -28,8 +28,8 @@ class TermsBuilder final : public FieldBuilder {
   size_t memory_used() const override { return terms_.memory_used(); }
   size_t memory_to_write() const override { return terms_.memory_to_write(); }
 
-  void write(std::span<const uint32_t> rows, SegmentStreams& streams, ByteWriter& top) override {
-    terms_.write(rows, streams).write(top);
+  void write(std::span<const uint32_t> rows, SegmentStreams& streams, TopBytes& top) override {
+    terms_.write(rows, streams).write(top.parts);
   }
 
  private:

@@ -4,12 +4,12 @@
 namespace winnow {
 namespace {
 
-void merge_text(const FieldMerge& from, SegmentStreams& streams, ByteWriter& top) {
+void merge_text(const FieldMerge& from, SegmentStreams& streams, TopBytes& top) {
   std::vector<uint8_t> merged(from.doc_count());
   for_each_source(
       from.inputs, from.map, [&](const Segment& input) { return input.terms(from.field).norms(); },
       [&](DocId doc, PagedArrayReader& norms, DocId source) { merged[doc] = *norms.at(source); });
-  merge_terms(from, streams, merged).write(top);
+  merge_terms(from, streams, merged).write(top.parts);
 }
 
 }  // namespace

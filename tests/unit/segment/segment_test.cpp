@@ -3,8 +3,11 @@
 
 #include <deque>
 #include <map>
+#include <numeric>
 
+#include "am/segment/field.hpp"
 #include "am/segment/merger.hpp"
+#include "am/segment/section.hpp"
 #include "columnar/simd/instruction_set.hpp"
 #include "tests/unit/segment/random_segment.hpp"
 #include "text/index/counters.hpp"
@@ -306,31 +309,129 @@ TEST(Segment, CountsAFieldsMemoryFromItsFirstUseUntilTheTopIsDropped) {
   EXPECT_EQ(memory_of_field_tops(), before);
 }
 
-Error error_with_version(uint8_t version, uint8_t complement) {
-  const std::vector<TestRow> rows = Generator(1).rows(10);
-  TestSegment stored;
-  build(stored, pointers_to(rows));
+template <class Action>
+Error error_of(Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error;
+  }
+  throw std::logic_error("nothing was refused");
+}
+
+void set_version(TestSegment& stored, uint8_t version, uint8_t complement) {
   std::vector<uint8_t> root(kPageBytes);
   std::copy_n(stored.file.read(stored.summary.root).data(), kPageBytes, root.begin());
   root[4] = version;
   root[6] = complement;
   stored.file.write(stored.summary.root, root);
-  try {
-    stored.open();
-  } catch (const Error& error) {
-    return error;
-  }
-  throw std::logic_error("the segment was opened");
+}
+
+Error error_with_version(uint8_t version, uint8_t complement) {
+  const std::vector<TestRow> rows = Generator(1).rows(10);
+  TestSegment stored;
+  build(stored, pointers_to(rows));
+  set_version(stored, version, complement);
+  return error_of([&] { stored.open(); });
 }
 
 TEST(Segment, OfALaterVersionIsRefusedByName) {
-  const Error error = error_with_version(2, 0xFD);
+  const Error error = error_with_version(3, 0xFC);
   EXPECT_EQ(error.kind(), Error::Kind::Unsupported);
-  EXPECT_STREQ(error.what(), "a segment has format version 2, but this pg_winnow reads version 1");
+  EXPECT_STREQ(error.what(), "a segment has format version 3, but this pg_winnow reads up to 2");
 }
 
 TEST(Segment, WithADamagedVersionIsReportedAsDamaged) {
   EXPECT_EQ(error_with_version(2, 0xFE).kind(), Error::Kind::IndexCorrupted);
+}
+
+using Tags = std::vector<SectionTag>;
+
+// Each is longer than a page.
+ByteWriter sections_with(const Tags& tags) {
+  ByteWriter out;
+  for (const SectionTag tag : tags) Section{tag, bytes_of(std::string(10000, '\xFF'))}.write(out);
+  return out;
+}
+
+// Builds as a later version might. The rows are in TID order.
+void build_with_sections(TestSegment& stored, const Rows& rows, const Tags& of_segment,
+                         const Tags& of_fields) {
+  SegmentWriter writer(stored.file);
+  PageDirectoryWriter directory(writer.streams().general);
+  std::vector<RowReader> readers;
+  for (const TestRow* row : rows) directory.add(readers.emplace_back(row->bytes).tid());
+  const PageDirectoryTop pages = directory.finish();
+
+  std::vector<uint32_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (const FieldSpec spec : test_schema()) {
+    const std::unique_ptr<FieldBuilder> field = methods_of(spec).build(spec);
+    for (RowReader& reader : readers) field->add(reader);
+    TopBytes top{.sections = sections_with(of_fields)};
+    field->write(order, writer.streams(), top);
+    writer.add_field(spec, std::move(top));
+  }
+  stored.summary.root = writer.finish(pages, sections_with(of_segment).bytes());
+}
+
+void merge_into(TestSegment& merged, std::span<const Segment* const> inputs) {
+  const auto all = [](size_t, DocId, Tid) { return true; };
+  merged.summary = merge_segments(inputs, all, merged.file).value();
+}
+
+TEST(Section, ThatIsOptionalIsSkippedAndLeftOutOfAMerge) {
+  Generator random(seed());
+  const std::vector<TestRow> rows = random.rows(300);
+  const Rows all = pointers_to(rows);
+  const Rows first(all.begin(), all.begin() + 200);
+  TestSegment plain;
+  build(plain, Rows(all.begin() + 200, all.end()));
+  const Segment without = plain.open();
+  EXPECT_EQ(without.top().version, 1);
+
+  const Tags tags{optional_section(1), optional_section(1000)};
+  for (const auto& [of_segment, of_fields] : {std::pair{tags, Tags{}}, {Tags{}, tags}}) {
+    TestSegment stored;
+    build_with_sections(stored, first, of_segment, of_fields);
+    const Segment with = stored.open();
+    EXPECT_EQ(with.top().version, 2);
+    expect_answers_agree(with, first, random, 5);
+
+    TestSegment merged;
+    merge_into(merged, std::array{&with, &without});
+    EXPECT_EQ(merged.open().top().version, 1);
+    expect_answers_agree(merged.open(), all, random, 5);
+  }
+}
+
+TEST(Section, ThatIsRequiredIsRefusedByNumber) {
+  const std::vector<TestRow> rows = Generator(1).rows(10);
+  TestSegment stored;
+  build_with_sections(stored, pointers_to(rows), {optional_section(1), required_section(7)}, {});
+  const Error error = error_of([&] { stored.open(); });
+  EXPECT_EQ(error.kind(), Error::Kind::Unsupported);
+  EXPECT_STREQ(error.what(), "a segment requires section 7, which this pg_winnow does not read");
+}
+
+TEST(Section, ThatAFieldRequiresStopsItsUseAndAMerge) {
+  const std::vector<TestRow> rows = Generator(1).rows(10);
+  TestSegment stored;
+  build_with_sections(stored, pointers_to(rows), {}, {required_section(7)});
+  const Segment segment = stored.open();
+  EXPECT_EQ(segment.directory().tid(9), rows[9].tid);  // which is all that VACUUM needs
+  EXPECT_EQ(error_of([&] { segment.column(kNumber); }).kind(), Error::Kind::Unsupported);
+  TestSegment merged;
+  EXPECT_EQ(error_of([&] { merge_into(merged, std::array{&segment}); }).kind(),
+            Error::Kind::Unsupported);
+}
+
+TEST(Section, InASegmentOfTheFirstVersionIsDamage) {
+  const std::vector<TestRow> rows = Generator(1).rows(10);
+  TestSegment stored;
+  build_with_sections(stored, pointers_to(rows), {required_section(7)}, {});
+  set_version(stored, 1, 0xFE);
+  EXPECT_EQ(error_of([&] { stored.open(); }).kind(), Error::Kind::IndexCorrupted);
 }
 
 TEST(Merge, KeepsTheSelectedLiveRowsOfInterleavedInputs) {
