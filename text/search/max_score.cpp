@@ -45,7 +45,11 @@ class MaxScore {
       check_interrupts();
       DocId end = range_end(begin, length);
       length = std::min(2 * length, search_.doc_count);
-      if (partition(begin, end)) {
+      bound_parts(begin, end);
+      if (const double min_score = search_.min_score(); total_bound_ >= min_score) {
+        split_off_weak_parts(min_score);
+        pick_lead(min_score);
+        order_probes();
         const bool use_sieve = sieve_is_cheaper();
         length = std::min(length, use_sieve ? BoundSieve::kMaxDocs : ideal_length());
         end = std::min(end, range_end(begin, length));
@@ -86,35 +90,33 @@ class MaxScore {
     return static_cast<DocId>(std::min(share, 1.0) * search_.doc_count) + 1;
   }
 
-  // Puts the essential parts first, then the rest in the order of probing. False if no doc in the
-  // range can be a hit.
-  bool partition(DocId begin, DocId end) {
+  void bound_parts(DocId begin, DocId end) {
     total_bound_ = 0;
     for (Part& part : parts_) {
       part.bound = part.scorer->max_score(begin, end);
       total_bound_ += part.bound;
     }
-    const double min_score = search_.min_score();
-    if (total_bound_ < min_score) return false;
+  }
 
-    // Leave out first the parts that cost most for the score that they can add.
+  // Puts the essential parts first. Those that cost most for the score that they can add are the
+  // first to be left out.
+  void split_off_weak_parts(double min_score) {
     std::sort(parts_.begin(), parts_.end(),
               [](const Part& a, const Part& b) { return a.bound * b.cost > b.bound * a.cost; });
     essential_ = parts_.size();
     double weak_bound = 0;
-    double lead_cost = 0;
     for (size_t i = parts_.size(); i-- > 0;) {
       if (weak_bound + parts_[i].bound < min_score) {
         weak_bound += parts_[i].bound;
         std::swap(parts_[i], parts_[--essential_]);
-      } else {
-        lead_cost += parts_[i].cost;
       }
     }
+  }
 
-    // A part that every hit has can propose the candidates alone. Where some are required one must,
-    // because only probing enforces the others.
-    if (has_required_) lead_cost = HUGE_VAL;
+  // A part that every hit has can propose the candidates alone. Where some are required one must,
+  // because only probing enforces the others.
+  void pick_lead(double min_score) {
+    double lead_cost = has_required_ ? HUGE_VAL : essential_cost();
     for (Part& part : parts_) {
       if ((part.required || total_bound_ - part.bound < min_score) && part.cost <= lead_cost) {
         lead_cost = part.cost;
@@ -122,14 +124,16 @@ class MaxScore {
         std::swap(part, parts_[0]);
       }
     }
+  }
 
+  // The weak parts that can rule out most candidates go first.
+  void order_probes() {
     std::sort(parts_.begin() + static_cast<ptrdiff_t>(essential_), parts_.end(),
               [](const Part& a, const Part& b) {
                 return std::tie(a.required, a.bound) > std::tie(b.required, b.bound);
               });
     weak_bound_ = total_bound_;
     for (size_t i = 0; i < essential_; ++i) weak_bound_ -= parts_[i].bound;
-    return true;
   }
 
   bool sieve_is_cheaper() const {
