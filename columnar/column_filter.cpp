@@ -31,7 +31,7 @@ class DocsInRanges final : public DocSet {
 
   bool contains(DocId doc) override {
     if (window_start(doc) != zone_start_) enter_zone(doc);
-    if (verdict_ != Verdict::Some) return verdict_ == Verdict::All;
+    if (zone_match_ != ZoneMatch::Some) return zone_match_ == ZoneMatch::All;
     const std::optional<int64_t> value = column_.get(doc);
     return value && ranges_contain(zone_ranges_, *value);
   }
@@ -45,17 +45,17 @@ class DocsInRanges final : public DocSet {
   uint64_t cost() const override { return cost_; }
 
  private:
-  enum class Verdict : uint8_t { None, Some, All };
+  enum class ZoneMatch : uint8_t { None, Some, All };
 
   void enter_zone(DocId doc) {
     const Zone& zone = column_.zone_of(doc);
     zone_start_ = window_start(doc);
     zone_ranges_ = ranges_overlapping(ranges_, zone.min, zone.max);
     if (zone_ranges_.empty()) {
-      verdict_ = Verdict::None;
+      zone_match_ = ZoneMatch::None;
     } else {
-      verdict_ =
-          zone.is_within(zone_ranges_[0].low, zone_ranges_[0].high) ? Verdict::All : Verdict::Some;
+      zone_match_ = zone.is_within(zone_ranges_[0].low, zone_ranges_[0].high) ? ZoneMatch::All
+                                                                              : ZoneMatch::Some;
     }
   }
 
@@ -66,7 +66,7 @@ class DocsInRanges final : public DocSet {
   // What the zone map says about the zone that contains() saw last.
   DocId zone_start_ = kNoDoc;
   std::span<const IntegerRange> zone_ranges_;
-  Verdict verdict_ = Verdict::None;
+  ZoneMatch zone_match_ = ZoneMatch::None;
 };
 
 class NullDocs final : public DocSet {

@@ -105,7 +105,7 @@ DocSetPtr term_docs(const Segment& segment, const Filter& filter) {
   return docs.finish();
 }
 
-DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Leaning leaning,
+DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Approximation approximation,
                       SpareMemory& memory) {
   check_recursion();
   check_interrupts();
@@ -117,15 +117,16 @@ DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Leaning lean
       return nullptr;
     case And:
       for (const Filter& child : filter.children) {
-        if (!sets.emplace_back(filter_docs(segment, child, leaning, memory))) return nullptr;
+        if (!sets.emplace_back(filter_docs(segment, child, approximation, memory))) return nullptr;
       }
       return intersection_of(std::move(sets));
     case Or:
       for (const Filter& child : filter.children)
-        sets.push_back(filter_docs(segment, child, leaning, memory));
+        sets.push_back(filter_docs(segment, child, approximation, memory));
       return union_of(std::move(sets));
     case Not:
-      return complement_of(filter_docs(segment, filter.children[0], opposite(leaning), memory));
+      return complement_of(
+          filter_docs(segment, filter.children[0], opposite(approximation), memory));
     case IsNull:
       return segment.traits(filter.field).has_integers() ? null_docs(segment.column(filter.field))
                                                          : segment.terms(filter.field).null_docs();
@@ -133,7 +134,7 @@ DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Leaning lean
       return docs_in_ranges(segment.column(filter.field), filter.ranges);
     case Matches:
       return query_docs({segment.text_fields(), segment.doc_count(), memory}, *filter.query,
-                        leaning);
+                        approximation);
     default:
       return term_docs(segment, filter);
   }
@@ -218,7 +219,8 @@ DocSetPtr matching_docs(const Segment& segment, std::span<const Filter* const> f
   SpareMemory memory;
   std::vector<DocSetPtr> sets;
   for (const Filter* filter : filters) {
-    if (!sets.emplace_back(filter_docs(segment, *filter, Leaning::TooMany, memory))) return nullptr;
+    if (!sets.emplace_back(filter_docs(segment, *filter, Approximation::Superset, memory)))
+      return nullptr;
   }
   if (segment.deleted() != nullptr) sets.push_back(docs_not_in(*segment.deleted()));
   DocSetPtr docs = intersection_of(std::move(sets));

@@ -15,13 +15,13 @@ namespace {
 using enum Query::Kind;
 
 // Opens a cursor for each term. It gives up, with any result, once the memory is spent.
-DocSetPtr open_docs(const SearchContext& context, const Query& query, Leaning leaning);
+DocSetPtr open_docs(const SearchContext& context, const Query& query, Approximation approximation);
 
 // All the terms in a disjunction, however deep, go into one union.
 class Disjunction {
  public:
-  Disjunction(const SearchContext& context, Leaning leaning)
-      : context_(context), leaning_(leaning) {}
+  Disjunction(const SearchContext& context, Approximation approximation)
+      : context_(context), approximation_(approximation) {}
 
   void add(const Query& query) {
     check_recursion();
@@ -39,7 +39,7 @@ class Disjunction {
       });
     } else if (query.kind == BestOf || is_plain_disjunction(query)) {
       for (const Query& child : query.should) add(child);
-    } else if (DocSetPtr docs = open_docs(context_, query, leaning_)) {
+    } else if (DocSetPtr docs = open_docs(context_, query, approximation_)) {
       others_.push_back(std::move(docs));
     }
   }
@@ -52,33 +52,34 @@ class Disjunction {
 
  private:
   const SearchContext& context_;
-  Leaning leaning_;
+  Approximation approximation_;
   TermUnionBuilder terms_;
   std::vector<DocSetPtr> others_;
 };
 
-DocSetPtr enough_of(const SearchContext& context, const Query& query, Leaning leaning) {
-  if (query.min_should == 1) return open_any(context, query.should, leaning);
+DocSetPtr enough_of(const SearchContext& context, const Query& query, Approximation approximation) {
+  if (query.min_should == 1) return open_any(context, query.should, approximation);
   std::vector<DocSetPtr> sets;
-  for (const Query& child : query.should) sets.push_back(open_docs(context, child, leaning));
+  for (const Query& child : query.should) sets.push_back(open_docs(context, child, approximation));
   return at_least(query.min_should, std::move(sets));
 }
 
-DocSetPtr boolean_docs(const SearchContext& context, const Query& query, Leaning leaning) {
+DocSetPtr boolean_docs(const SearchContext& context, const Query& query,
+                       Approximation approximation) {
   std::vector<DocSetPtr> required;
   for (const Query& child : query.must) {
-    if (!required.emplace_back(open_docs(context, child, leaning))) return nullptr;
+    if (!required.emplace_back(open_docs(context, child, approximation))) return nullptr;
   }
-  if (query.min_should > 0 && !required.emplace_back(enough_of(context, query, leaning))) {
+  if (query.min_should > 0 && !required.emplace_back(enough_of(context, query, approximation))) {
     return nullptr;
   }
-  if (DocSetPtr excluded = open_any(context, query.must_not, opposite(leaning))) {
+  if (DocSetPtr excluded = open_any(context, query.must_not, opposite(approximation))) {
     required.push_back(complement_of(std::move(excluded)));
   }
   return intersection_of(std::move(required));
 }
 
-DocSetPtr open_docs(const SearchContext& context, const Query& query, Leaning leaning) {
+DocSetPtr open_docs(const SearchContext& context, const Query& query, Approximation approximation) {
   check_recursion();
   check_interrupts();
   if (context.memory.is_spent()) return nullptr;
@@ -89,15 +90,15 @@ DocSetPtr open_docs(const SearchContext& context, const Query& query, Leaning le
       return all_docs();
     case Term:
     case Phrase: {
-      DocSetPtr docs = leaf_docs(context.fields, query, leaning);
+      DocSetPtr docs = leaf_docs(context.fields, query, approximation);
       const size_t cursors = std::max<size_t>(query.phrase.size(), 1);
       if (docs) context.memory.take(cursors * BlockCursor::memory_for(docs->cost()));
       return docs;
     }
     case Boolean:
-      return boolean_docs(context, query, leaning);
+      return boolean_docs(context, query, approximation);
     default:
-      return open_any(context, {&query, 1}, leaning);
+      return open_any(context, {&query, 1}, approximation);
   }
 }
 
@@ -113,27 +114,30 @@ double share_with_none(std::span<const Query> queries, const FieldLookup& fields
 
 }  // namespace
 
-DocSetPtr open_any(const SearchContext& context, std::span<const Query> queries, Leaning leaning) {
-  Disjunction disjunction(context, leaning);
+DocSetPtr open_any(const SearchContext& context, std::span<const Query> queries,
+                   Approximation approximation) {
+  Disjunction disjunction(context, approximation);
   for (const Query& query : queries) disjunction.add(query);
   return disjunction.finish();
 }
 
-DocSetPtr leaf_docs(const FieldLookup& fields, const Query& leaf, Leaning leaning) {
+DocSetPtr leaf_docs(const FieldLookup& fields, const Query& leaf, Approximation approximation) {
   const TermField field = fields(leaf.field);
   if (leaf.kind == Term) {
     const std::optional<TermEntry> entry = field.find(leaf.text);
     return entry ? field.docs(*entry) : nullptr;
   }
   const bool is_exact = field.top().detail == PostingDetail::Positions;
-  return is_exact || leaning == Leaning::TooMany ? phrase_docs(field, leaf) : nullptr;
+  return is_exact || approximation == Approximation::Superset ? phrase_docs(field, leaf) : nullptr;
 }
 
-DocSetPtr query_docs(const SearchContext& context, const Query& query, Leaning leaning) {
+DocSetPtr query_docs(const SearchContext& context, const Query& query,
+                     Approximation approximation) {
   const size_t before = context.memory.taken();
-  if (DocSetPtr docs = open_docs(context, query, leaning); !context.memory.is_spent()) return docs;
+  if (DocSetPtr docs = open_docs(context, query, approximation); !context.memory.is_spent())
+    return docs;
   context.memory.shrink_to(before);
-  return term_at_a_time_docs(context, query, leaning);
+  return term_at_a_time_docs(context, query, approximation);
 }
 
 double estimate_query_share(const Query& query, const FieldLookup& fields) {

@@ -10,10 +10,10 @@
 namespace winnow {
 
 // Which way a set errs where it cannot be exact, for want of positions.
-enum class Leaning : uint8_t { TooMany, TooFew };
+enum class Approximation : uint8_t { Superset, Subset };
 
-constexpr Leaning opposite(Leaning leaning) {
-  return leaning == Leaning::TooMany ? Leaning::TooFew : Leaning::TooMany;
+constexpr Approximation opposite(Approximation approximation) {
+  return approximation == Approximation::Superset ? Approximation::Subset : Approximation::Superset;
 }
 
 // What a segment's doc sets are made from. `memory` accounts for them, and must outlive them.
@@ -24,13 +24,14 @@ struct SearchContext {
 };
 
 // Null if there are none. The query must outlive the set.
-DocSetPtr query_docs(const SearchContext& context, const Query& query, Leaning leaning);
+DocSetPtr query_docs(const SearchContext& context, const Query& query, Approximation approximation);
 
 // The same for a Term or a Phrase, without a look at the memory.
-DocSetPtr leaf_docs(const FieldLookup& fields, const Query& leaf, Leaning leaning);
+DocSetPtr leaf_docs(const FieldLookup& fields, const Query& leaf, Approximation approximation);
 
 // The same for any of several queries. If it leaves the memory spent, the result is incomplete.
-DocSetPtr open_any(const SearchContext& context, std::span<const Query> queries, Leaning leaning);
+DocSetPtr open_any(const SearchContext& context, std::span<const Query> queries,
+                   Approximation approximation);
 
 // A guess at the share of the docs that match, taking terms to be independent.
 double estimate_query_share(const Query& query, const FieldLookup& fields);

@@ -24,7 +24,7 @@ class BooleanScorer final : public Scorer {
       : context_(context),
         query_(query),
         members_(std::move(members)),
-        excluded_(open_any(context, query.must_not, Leaning::TooFew)) {}
+        excluded_(open_any(context, query.must_not, Approximation::Subset)) {}
 
   uint64_t cost() const override {
     uint64_t cost = query_.min_should == 0 ? context_.doc_count : 0;
@@ -43,7 +43,7 @@ class BooleanScorer final : public Scorer {
   DocId next_hits(DocId begin, DocId end, double min_score, Hits& hits) override {
     hits.resize(0);
     if (!std::exchange(docs_opened_, true)) {
-      docs_ = query_docs(context_, query_, Leaning::TooMany);
+      docs_ = query_docs(context_, query_, Approximation::Superset);
     }
     if (!docs_ || begin >= context_.doc_count) return kNoDoc;
 

@@ -25,7 +25,7 @@ using HitSink = std::function<void(std::span<const DocId>, const double*)>;
 struct Part {
   const Query* query;
   const Node* node;
-  Leaning leaning;
+  Approximation approximation;
 };
 
 struct Tally {
@@ -103,7 +103,7 @@ class RangeSearch {
       Tallies& tallies = tallies_at(depth);
       for (size_t i = 0; i < query.should.size(); ++i) {
         const Node* node = part.node != nullptr ? &part.node->should[i] : nullptr;
-        find({&query.should[i], node, part.leaning}, depth + 1, keep_best(tallies));
+        find({&query.should[i], node, part.approximation}, depth + 1, keep_best(tallies));
       }
       tallies.drain([](const Tally&) { return true; }, sink);
     } else if (query.kind == Query::Kind::Boolean || query.kind == Query::Kind::Everything) {
@@ -112,7 +112,7 @@ class RangeSearch {
       return;
     } else if (part.node != nullptr) {
       if (const ScorerPtr scorer = leaf_scorer(fields_, *weights_, *part.node)) read(*scorer, sink);
-    } else if (const DocSetPtr docs = leaf_docs(fields_, query, part.leaning)) {
+    } else if (const DocSetPtr docs = leaf_docs(fields_, query, part.approximation)) {
       read(*docs, sink);
     }
   }
@@ -217,7 +217,7 @@ class RangeSearch {
       const uint32_t first = *at;
       uint32_t times = 1;
       for (++at; at != order.end() && members[*at] == members[first]; ++at) ++times;
-      Part member{&members[first], nullptr, parent.leaning};
+      Part member{&members[first], nullptr, parent.approximation};
       if (parent.node != nullptr) {
         member.node = &(are_required ? parent.node->must : parent.node->should)[first];
       }
@@ -240,7 +240,7 @@ class RangeSearch {
     add_members(part, true, depth);
     if (query.min_should > 0 || part.node != nullptr) add_members(part, false, depth);
     for (const Query& excluded : query.must_not) {
-      find({&excluded, nullptr, opposite(part.leaning)}, depth + 1,
+      find({&excluded, nullptr, opposite(part.approximation)}, depth + 1,
            [&](std::span<const DocId> docs, const double* /*scores*/) {
              for (const DocId doc : docs) tallies[doc].required = kExcluded;
            });
@@ -301,8 +301,8 @@ class KeptRange {
 
 class TalliedDocs final : public DocSet {
  public:
-  TalliedDocs(const SearchContext& context, const Query& query, Leaning leaning)
-      : range_(context, nullptr, {&query, nullptr, leaning}, 1) {}
+  TalliedDocs(const SearchContext& context, const Query& query, Approximation approximation)
+      : range_(context, nullptr, {&query, nullptr, approximation}, 1) {}
 
   void restrict(Window& window) override { window.intersect(window_of(window.start)); }
   bool contains(DocId doc) override { return window_of(doc).test(doc); }
@@ -327,7 +327,7 @@ class TalliedScorer final : public Scorer {
  public:
   explicit TalliedScorer(const ScoringContext& context)
       : range_(context, &context.query,
-               {&context.query.query(), &context.query.root(), Leaning::TooMany},
+               {&context.query.query(), &context.query.root(), Approximation::Superset},
                8 * sizeof(float)) {}
 
   uint64_t cost() const override { return range_.doc_count(); }
@@ -363,8 +363,9 @@ class TalliedScorer final : public Scorer {
 
 }  // namespace
 
-DocSetPtr term_at_a_time_docs(const SearchContext& context, const Query& query, Leaning leaning) {
-  return std::make_unique<TalliedDocs>(context, query, leaning);
+DocSetPtr term_at_a_time_docs(const SearchContext& context, const Query& query,
+                              Approximation approximation) {
+  return std::make_unique<TalliedDocs>(context, query, approximation);
 }
 
 ScorerPtr term_at_a_time_scorer(const ScoringContext& context) {

@@ -9,7 +9,8 @@
 namespace winnow {
 
 // Both keep their results for as long a range of docs as the context's memory allows.
-DocSetPtr term_at_a_time_docs(const SearchContext& context, const Query& query, Leaning leaning);
+DocSetPtr term_at_a_time_docs(const SearchContext& context, const Query& query,
+                              Approximation approximation);
 
 // Of the whole query. Its scores are already rounded to floats, so nothing may be added to them.
 ScorerPtr term_at_a_time_scorer(const ScoringContext& context);

@@ -243,7 +243,7 @@ TEST(Segment, ReadsAnyQueryATermAtATime) {
                               statistics);
     SpareMemory memory;
     const ScoringContext context{{segment.text_fields(), segment.doc_count(), memory}, query};
-    const DocSetPtr docs = term_at_a_time_docs(context, query.query(), Leaning::TooMany);
+    const DocSetPtr docs = term_at_a_time_docs(context, query.query(), Approximation::Superset);
     const ScorerPtr scorer = term_at_a_time_scorer(context);
     for (DocId doc = round % 7; doc < rows.size(); doc += 7) {
       double score = 0;
