@@ -30,17 +30,6 @@ enum class HiddenBy : uint8_t {
 
 bool has_policies(Oid table) { return check_enable_rls(table, InvalidOid, true) == RLS_ENABLED; }
 
-// A view that the statement changes is not a subquery.
-bool is_barrier(const RangeTblEntry* entry) {
-  if (entry->rtekind != RTE_RELATION || entry->relkind != RELKIND_VIEW) {
-    return entry->security_barrier;
-  }
-  Relation view = relation_open(entry->relid, AccessShareLock);
-  const bool is_marked = RelationIsSecurityView(view);
-  relation_close(view, NoLock);
-  return is_marked;
-}
-
 // A finished plan does not say which tables lie behind which view, so this takes it as a whole.
 HiddenBy what_hides_rows(const EState* executor) {
   bool has_barrier = false;
@@ -182,6 +171,17 @@ void finish(QueryDesc* query) {
 }
 
 }  // namespace
+
+// A view that the statement changes is not a subquery.
+bool is_barrier(const RangeTblEntry* entry) {
+  if (entry->rtekind != RTE_RELATION || entry->relkind != RELKIND_VIEW) {
+    return entry->security_barrier;
+  }
+  Relation view = relation_open(entry->relid, AccessShareLock);
+  const bool is_marked = RelationIsSecurityView(view);
+  relation_close(view, NoLock);
+  return is_marked;
+}
 
 bool may_read_all_rows(Oid table) {
   return pg_class_aclcheck(table, GetUserId(), ACL_SELECT) == ACLCHECK_OK && !has_policies(table);

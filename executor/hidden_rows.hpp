@@ -14,6 +14,9 @@ struct ExplainState;
 
 namespace winnow {
 
+// Whether the entry is a security_barrier view.
+bool is_barrier(const RangeTblEntry* entry);
+
 // Whether the current role has SELECT on the table, and is subject to none of its policies.
 bool may_read_all_rows(Oid table);
 

@@ -1,9 +1,13 @@
 #include "planner/hooks.hpp"
 
+#include "executor/score/row_set_scan.hpp"
 #include "executor/search/scan_node.hpp"
 #include "planner/aggregate/paths.hpp"
+#include "planner/aggregate/row_set_path.hpp"
+#include "planner/binding/late_arrays.hpp"
 #include "planner/cost/filter_selectivity.hpp"
-#include "planner/late_binding.hpp"
+#include "planner/cost/replan.hpp"
+#include "planner/filter/known_analyzers.hpp"
 #include "planner/search/partition_order.hpp"
 #include "planner/search/paths.hpp"
 #include "planner/shard/paths.hpp"
@@ -24,8 +28,11 @@ set_rel_pathlist_hook_type previous_rel_hook = nullptr;
 create_upper_paths_hook_type previous_upper_hook = nullptr;
 
 void add_rel_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntry* entry) {
-  if (enable_pushdown && !entry->inh && rel->indexlist != NIL) {
-    pg_entry([&] { correct_row_estimate(root, rel, entry); });
+  if (!entry->inh && rel->indexlist != NIL && can_plan_again(rel, entry)) {
+    bool knows_more = settle_analyzers(root, rel);
+    if (enable_pushdown)
+      knows_more |= pg_entry([&] { return correct_row_estimate(root, rel, entry); });
+    if (knows_more) plan_again(root, rel);
   }
   if (previous_rel_hook != nullptr) previous_rel_hook(root, rel, varno, entry);
   if (!enable_pushdown) return;
@@ -41,10 +48,11 @@ void add_rel_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntr
 void add_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
                      RelOptInfo* output, void* extra) {
   if (previous_upper_hook != nullptr) previous_upper_hook(root, stage, input, output, extra);
-  if (stage == UPPERREL_FINAL) bind_uncosted_calls(root);
+  if (stage == UPPERREL_FINAL) bind_uncosted_searches(root);
   if (!enable_pushdown) return;
   add_aggregate_paths(root, stage, input, output, extra);
   if (stage == UPPERREL_GROUP_AGG) {
+    use_row_set_scan(root, input, output);
     use_shard_aggregates(root, input, output, *static_cast<GroupPathExtraData*>(extra));
   }
   if (stage == UPPERREL_ORDERED) add_final_partition_order_path(root, input, output);
@@ -65,6 +73,7 @@ void register_planner_hooks() {
                            PGC_USERSET, GUC_EXPLAIN, nullptr, replan_on_change, nullptr);
   register_search_scan();
   register_aggregate_scans();
+  RegisterCustomScanMethods(&kRowSetScanMethods);
 
   previous_rel_hook = set_rel_pathlist_hook;
   set_rel_pathlist_hook = add_rel_paths;

@@ -3,9 +3,10 @@
 #include "am/pg/boundary.hpp"
 #include "am/table/routine.hpp"
 #include "executor/hidden_rows.hpp"
+#include "planner/binding/late_arrays.hpp"
+#include "planner/binding/statement.hpp"
 #include "planner/cost/scan_cost.hpp"
 #include "planner/hooks.hpp"
-#include "planner/late_binding.hpp"
 #include "planner/table/paths.hpp"
 #include "sql/simd_setting.hpp"
 #include "text/query/search_memory.hpp"
@@ -25,6 +26,7 @@ void _PG_init(void) {
   winnow::register_access_method();
   winnow::register_columnar_tables();
   winnow::register_hidden_row_guard();
+  winnow::register_binding();
   winnow::register_late_binding();
   winnow::register_index_costs();
   winnow::register_columnar_paths();

@@ -5,9 +5,7 @@
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/row_search.hpp"
 #include "am/pg/node_search.hpp"
-#include "planner/binding/binding.hpp"
-#include "planner/binding/table_analyzers.hpp"
-#include "planner/support.hpp"
+#include "planner/binding/late.hpp"
 #include "sql/call_memo.hpp"
 #include "text/query/expression_text.hpp"
 #include "text/query/search_memory.hpp"
@@ -50,14 +48,9 @@ bool searches_no_column(Node* call) {
                           : IsA(call, FuncExpr)          ? castNode(FuncExpr, call)->args
                                                          : NIL;
   return arguments != NIL && !any_node(linitial(arguments), [](Node* node) {
-           return IsA(node, Var) || IsA(node, PlaceHolderVar) ||
-                  (IsA(node, Param) && castNode(Param, node)->paramkind != PARAM_EXTERN);
+           return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, Param) ||
+                  IsA(node, SubPlan);
          });
-}
-
-[[noreturn]] void report_unbound(bool is_array) {
-  pg_call([&] { report_unknown_analyzer(is_array); });
-  pg_unreachable();
 }
 
 // Runs where the planner could not bind the operator, or evaluates it before trying to.
@@ -69,7 +62,7 @@ bool search_unbound(FunctionCallInfo fcinfo) {
     const Expression expression = expression_of(static_cast<SearchOperator>(i), PG_GETARG_DATUM(1));
     if (named_analyzer(expression) == nullptr &&
         !pg_call([&] { return searches_no_column(fcinfo->flinfo->fn_expr); })) {
-      report_unbound(is_array);
+      throw_unknown_analyzer();
     }
     // An empty array is as one whose only column is NULL.
     const size_t count =
@@ -78,7 +71,7 @@ bool search_unbound(FunctionCallInfo fcinfo) {
     return is_array ? search.matches_array(PG_GETARG_DATUM(0))
                     : search.matches_text(PG_GETARG_DATUM(0));
   }
-  report_unbound(false);
+  throw_unknown_analyzer();
 }
 
 struct BindArguments {
@@ -136,9 +129,7 @@ Datum bind_once(FunctionCallInfo fcinfo, Datum (*bind)(FunctionCallInfo)) {
 
 using winnow::pg_entry;
 
-Datum winnow_search_support(PG_FUNCTION_ARGS) {
-  return winnow::answer_planner(fcinfo, winnow::simplify_search);
-}
+Datum winnow_search_support(PG_FUNCTION_ARGS) { return winnow::answer_planner(fcinfo); }
 
 Datum winnow_search_unbound(PG_FUNCTION_ARGS) {
   PG_RETURN_BOOL(pg_entry([&] { return winnow::search_unbound(fcinfo); }));

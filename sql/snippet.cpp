@@ -5,10 +5,9 @@
 
 #include "am/analysis/bound_query.hpp"
 #include "am/analysis/query_datum.hpp"
+#include "am/analysis/query_source.hpp"
 #include "columnar/error.hpp"
-#include "planner/binding/table_analyzers.hpp"
-#include "planner/snippet/rewrite.hpp"
-#include "planner/support.hpp"
+#include "planner/binding/late.hpp"
 #include "sql/call_memo.hpp"
 #include "text/snippet/passage.hpp"
 
@@ -85,13 +84,11 @@ Datum highlight(FunctionCallInfo fcinfo) {
 // Runs only where the planner could not replace it.
 Datum winnow_snippet(PG_FUNCTION_ARGS) {
   constexpr int kArgumentsWithQuery = 6;
-  if (PG_NARGS() == kArgumentsWithQuery) winnow::report_unknown_analyzer(false);
-  winnow::report_nothing_to_highlight();
+  if (PG_NARGS() == kArgumentsWithQuery) winnow::pg_entry(winnow::throw_unknown_analyzer);
+  winnow::report_nothing_searched("snippet");
 }
 
-Datum winnow_snippet_support(PG_FUNCTION_ARGS) {
-  return winnow::answer_planner(fcinfo, winnow::rewrite_snippet);
-}
+Datum winnow_snippet_support(PG_FUNCTION_ARGS) { return winnow::answer_planner(fcinfo); }
 
 Datum winnow_highlight(PG_FUNCTION_ARGS) {
   return winnow::pg_entry([&] { return winnow::highlight(fcinfo); });

@@ -62,6 +62,18 @@ Query analyse(const Expression& expression, const std::vector<ColumnBinding>& co
 
 }  // namespace
 
+void throw_unknown_analyzer() {
+  WINNOW_RAISE(
+      errcode(ERRCODE_INDETERMINATE_DATATYPE),
+      errmsg("could not determine which analyzer to use for a search"),
+      errdetail("The analyzer comes from the searched column's index. None can be found for a "
+                "function's argument or result, an array that is not ARRAY[a, b], a constraint, a "
+                "foreign table or rows that Citus has gathered, nor for a mix of columns whose "
+                "analyzers differ."),
+      errhint("Name the analyzer: column @@@ winnow.analyzed(winnow.match('words'), "
+              "'language=english')."));
+}
+
 std::string print_columns(const std::vector<ColumnBinding>& columns) {
   std::string text;
   for (const ColumnBinding& column : columns) {
@@ -97,6 +109,7 @@ Datum make_bound_query(const Expression& expression, std::vector<ColumnBinding> 
   out.put_varint(columns.size());
   for (ColumnBinding& column : columns) {
     if (named != nullptr) column.options = *named;
+    if (column.options == kUnknownOptions) throw_unknown_analyzer();
     out.put_string(column.name);
     out.put_string(column.options);
   }

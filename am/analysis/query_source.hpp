@@ -22,6 +22,11 @@ struct ColumnBinding {
   bool operator==(const ColumnBinding&) const = default;
 };
 
+// The options of a column whose analyzer cannot be told. Only a query that names one can search it.
+inline constexpr const char* kUnknownOptions = "?";
+
+[[noreturn]] void throw_unknown_analyzer();
+
 std::string print_columns(const std::vector<ColumnBinding>& columns);
 std::vector<ColumnBinding> read_columns(std::string_view text);
 

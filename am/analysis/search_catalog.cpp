@@ -1,9 +1,11 @@
 #include "am/analysis/search_catalog.hpp"
 
 #include "am/pg/find_function.hpp"
+#include "am/pg/library.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
@@ -68,6 +70,13 @@ bool look_up(SearchCatalog* found) {
   found->highlight_function = find_function(
       schema, "highlight",
       {TEXTOID, found->bound_query_array_type, INT4ARRAYOID, TEXTOID, TEXTOID, INT4OID, BOOLOID});
+  found->score_function = find_function(schema, "score", {ANYELEMENTOID});
+  found->bound_score_function = find_function(schema, "bound_score", {ANYOID});
+  found->bm25_function = find_function(schema, "bm25", {INTERNALOID});
+  found->row_set_aggregate = find_function(schema, "row_set", {OIDOID, TIDOID});
+  found->search_support = find_function(schema, "search_support", {INTERNALOID});
+  found->score_support = find_function(schema, "score_support", {INTERNALOID});
+  found->snippet_support = find_function(schema, "snippet_support", {INTERNALOID});
   found->column = find_operators(*found, TEXTOID);
   found->columns = find_operators(*found, TEXTARRAYOID);
   return true;
@@ -96,6 +105,17 @@ const SearchCatalog* search_catalog() {
     changes_seen = before;
   }
   return is_installed ? &catalog : nullptr;
+}
+
+bool is_in_our_library(Oid function) {
+  if (function < FirstNormalObjectId) return false;
+  HeapTuple definition = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+  if (definition == nullptr) return false;
+  bool is_null = false;
+  const Datum library = SysCacheGetAttr(PROCOID, definition, Anum_pg_proc_probin, &is_null);
+  const bool is_ours = !is_null && strcmp(TextDatumGetCString(library), kLibraryName) == 0;
+  ReleaseSysCache(definition);
+  return is_ours;
 }
 
 }  // namespace winnow

@@ -32,6 +32,13 @@ struct SearchCatalog {
   Oid bind_each_function;
   Oid snippet_function;  // the one that takes a query
   Oid highlight_function;
+  Oid score_function;  // the one that takes no query
+  Oid bound_score_function;
+  Oid bm25_function;
+  Oid row_set_aggregate;  // invalid until the SQL of 0.1.0 is updated
+  Oid search_support;
+  Oid score_support;
+  Oid snippet_support;
   Oid query_type;
   Oid query_array_type;
   Oid bound_query_type;
@@ -47,5 +54,8 @@ struct SearchCatalog {
 
 // Null where the extension is not installed. Plain C: it may raise, so C++ uses pg_call().
 const SearchCatalog* search_catalog();
+
+// Whether the function is of this library, as those of the compatibility extensions are. Plain C.
+bool is_in_our_library(Oid function);
 
 }  // namespace winnow

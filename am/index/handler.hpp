@@ -2,15 +2,13 @@
 #pragma once
 
 #include "am/pg/boundary.hpp"
+#include "am/pg/library.hpp"
 
 extern "C" {
 #include "access/amapi.h"
 }
 
 namespace winnow {
-
-// By which workers load this library.
-inline constexpr const char* kLibraryName = "$libdir/pg_winnow";
 
 // These are plain PostgreSQL C. The first is true of an index with storage only, not of a
 // partitioned one.

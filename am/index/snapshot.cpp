@@ -90,6 +90,10 @@ bool IndexSnapshot::saw_deletions() const {
 
 std::shared_ptr<const IndexContents> IndexSnapshot::keep() {
   release_idle_pages();
+  return contents();
+}
+
+std::shared_ptr<const IndexContents> IndexSnapshot::contents() const {
   return state_->current.contents;
 }
 

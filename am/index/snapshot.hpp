@@ -57,6 +57,7 @@ class IndexSnapshot {
 
   // Keeps its segments readable until the transaction ends. The result holds no server resource.
   std::shared_ptr<const IndexContents> keep();
+  std::shared_ptr<const IndexContents> contents() const;  // the same, but not kept readable
   bool has(const IndexContents& contents) const;
 
  private:

@@ -1,4 +1,5 @@
 server_sources += files(
   'boundary.cpp',
   'citus_catalog.cpp',
+  'expressions.cpp',
 )

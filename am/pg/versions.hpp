@@ -28,6 +28,10 @@ extern "C" {
 #define WINNOW_NULLING_JOINS(node)                      \
   (IsA(node, Var) ? castNode(Var, node)->varnullingrels \
                   : castNode(PlaceHolderVar, node)->phnullingrels)
+#define WINNOW_SET_NULLING_JOINS(column, joins) ((column)->varnullingrels = bms_copy(joins))
+// The expression, marked with the joins that may have made `alias` NULL. It needs rewriteManip.h.
+#define WINNOW_NULLED_LIKE(expression, alias) \
+  add_nulling_relids(expression, nullptr, WINNOW_NULLING_JOINS(alias))
 #else
 #define WINNOW_TREE_WALKER(function) \
   reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(function))
@@ -38,19 +42,27 @@ extern "C" {
 #define WINNOW_ADD_NULLING_JOINS(node, tables, joins) ((void)(tables), (void)(joins), (node))
 #define WINNOW_REMOVE_NULLING_JOINS(node, joins, except) ((void)(joins), (void)(except), (node))
 #define WINNOW_NULLING_JOINS(node) ((void)(node), static_cast<Bitmapset*>(nullptr))
+#define WINNOW_SET_NULLING_JOINS(column, joins) ((void)(column), (void)(joins))
+#define WINNOW_NULLED_LIKE(expression, alias) (expression)
+#endif
+
+// Before 17 the ON of a MERGE is in its join tree.
+#if PG_VERSION_NUM >= 170000
+#define WINNOW_MERGE_CONDITION(query) (&(query)->mergeJoinCondition)
+#else
+#define WINNOW_MERGE_CONDITION(query) static_cast<Node**>(nullptr)
 #endif
 
 #if PG_VERSION_NUM >= 180000
-#define WINNOW_FLATTEN_GROUPING(root, node) \
-  ((root)->parse->hasGroupRTE ? flatten_group_exprs(nullptr, (root)->parse, node) : (node))
-#define WINNOW_GROUPING_EXPRESSIONS(entry) ((entry)->groupexprs)
+#define WINNOW_IS_VIRTUAL(column) ((column)->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
+#define WINNOW_GROUPING_EXPRESSIONS(entry) (&(entry)->groupexprs)
 #define WINNOW_DERIVED_CLAUSES(equivalence) ((equivalence)->ec_derives_list)
 // Whether a Var in RETURNING is of the old row or of the new one.
 #define WINNOW_COPY_ROW_VERSION(to, from) ((to)->varreturningtype = (from)->varreturningtype)
 #define WINNOW_PATHKEY_DESCENDS(key) ((key)->pk_cmptype == COMPARE_GT)
 #else
-#define WINNOW_FLATTEN_GROUPING(root, node) (node)
-#define WINNOW_GROUPING_EXPRESSIONS(entry) NIL
+#define WINNOW_IS_VIRTUAL(column) false
+#define WINNOW_GROUPING_EXPRESSIONS(entry) static_cast<List**>(nullptr)
 #define WINNOW_DERIVED_CLAUSES(equivalence) ((equivalence)->ec_derives)
 #define WINNOW_COPY_ROW_VERSION(to, from) ((void)(to), (void)(from))
 #define WINNOW_PATHKEY_DESCENDS(key) ((key)->pk_strategy == BTGreaterStrategyNumber)
@@ -77,8 +89,21 @@ extern "C" {
        ? InvalidOid                                                                     \
        : getRTEPermissionInfo((query)->rteperminfos, const_cast<RangeTblEntry*>(entry)) \
              ->checkAsUser)
+// For a query of one table, which `parser` has added to its range table.
+#define WINNOW_TAKE_PRIVILEGES(query, parser, role)  \
+  ((query)->rteperminfos = (parser)->p_rteperminfos, \
+   linitial_node(RTEPermissionInfo, (query)->rteperminfos)->checkAsUser = (role))
 #else
+#define WINNOW_TAKE_PRIVILEGES(query, parser, role) \
+  (linitial_node(RangeTblEntry, (query)->rtable)->checkAsUser = (role))
 #define WINNOW_CHECK_AS_USER(query, entry) ((void)(query), (entry)->checkAsUser)
+#endif
+
+// From 16 a view's subquery is also what its privileges are checked by.
+#if PG_VERSION_NUM >= 160000
+#define WINNOW_TAKE_PRIVILEGE_CHECK(entry) (std::exchange((entry)->perminfoindex, 0) != 0)
+#else
+#define WINNOW_TAKE_PRIVILEGE_CHECK(entry) false
 #endif
 
 #if PG_VERSION_NUM >= 180000

@@ -14,4 +14,5 @@ portable_sources += files(
   'section.cpp',
   'segment.cpp',
   'segment_writer.cpp',
+  'word_counts.cpp',
 )

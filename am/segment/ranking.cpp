@@ -134,14 +134,4 @@ float DocScorer::score(DocId doc) {
   return static_cast<float>(std::max(score, 0.0));
 }
 
-void add_field_statistics(const Segment& segment, FieldId field, FieldStatistics& sum) {
-  const TermFieldTop& top = segment.terms(field).top();
-  sum.docs += top.docs_with_tokens;
-  sum.tokens += top.tokens;
-}
-
-uint64_t doc_frequency(const Segment& segment, FieldId field, std::string_view term) {
-  return segment.terms(field).doc_count_of(term);
-}
-
 }  // namespace winnow

@@ -31,8 +31,4 @@ class DocScorer {
   std::unique_ptr<State> state_;
 };
 
-// Adds the segment's share to the statistics of a Text field, or of a term in one.
-void add_field_statistics(const Segment& segment, FieldId field, FieldStatistics& sum);
-uint64_t doc_frequency(const Segment& segment, FieldId field, std::string_view term);
-
 }  // namespace winnow

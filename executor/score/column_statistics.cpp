@@ -5,30 +5,39 @@
 
 #include "am/index/standby_retries.hpp"
 #include "am/pg/context_local.hpp"
-#include "am/segment/ranking.hpp"
+#include "am/segment/word_counts.hpp"
+#include "executor/score/row_set.hpp"
 
 namespace winnow {
 namespace {
 
 constexpr size_t kRememberedTerms = 16384;
 
+WordCounts with_index(WordCounts counts, const IndexSnapshot& index, FieldId field) {
+  for (const Segment& segment : index.segments()) add_word_counts(segment, field, counts);
+  return counts;
+}
+
 }  // namespace
 
 ColumnStatistics& ColumnStatistics::of(MemoryContext statement, Oid table, const char* column,
-                                       const AnalyzerSpec& analyzer) {
+                                       const AnalyzerSpec& analyzer, RowSet* rows) {
   auto& columns = context_local<std::list<ColumnStatistics>>(statement);
   for (ColumnStatistics& known : columns) {
-    if (known.table_ == table && known.column_ == column && known.analyzer_ == analyzer) {
+    if (known.table_ == table && known.column_ == column && known.analyzer_ == analyzer &&
+        known.rows_ == rows) {
       return known;
     }
   }
-  return columns.emplace_back(table, column, analyzer);
+  return columns.emplace_back(table, column, analyzer, rows);
 }
 
-ColumnStatistics::ColumnStatistics(Oid table, const char* column, AnalyzerSpec analyzer)
+ColumnStatistics::ColumnStatistics(Oid table, const char* column, AnalyzerSpec analyzer,
+                                   RowSet* rows)
     : table_(table),
       column_(column),
       analyzer_(std::move(analyzer)),
+      rows_(rows),
       sources_(find_statistics_sources(table, column, analyzer_)) {}
 
 const uint64_t* ColumnStatistics::find(std::string_view term) const {
@@ -49,28 +58,25 @@ void ColumnStatistics::make_room() {
 
 void ColumnStatistics::load(std::span<const std::string_view> terms, ScannedIndex scanned) {
   make_room();
-  Frequencies missing;
+  std::vector<std::string_view> missing;
   for (const std::string_view term : terms) {
-    if (find(term) == nullptr) missing.emplace(term, 0);
+    if (find(term) == nullptr) missing.push_back(term);
   }
   if (has_totals_ && missing.empty()) return;
+  std::ranges::sort(missing);
+  missing.erase(std::unique(missing.begin(), missing.end()), missing.end());
 
-  FieldStatistics totals;
-  std::vector<uint64_t> found;
+  WordCounts counts{.terms = missing, .docs = std::vector<uint64_t>(missing.size())};
+  if (!has_totals_) counts.totals.emplace();
   for (StatisticsSource& source : sources_) {
+    if (rows_ != nullptr) {
+      rows_->count(source, counts);
+      continue;
+    }
     // On a standby it may be cut short, so it changes nothing until it has read all.
     const auto add = [&](const IndexSnapshot& index) {
-      FieldStatistics sum = totals;
-      found.assign(missing.size(), 0);
-      for (const Segment& segment : index.segments()) {
-        check_interrupts();
-        add_field_statistics(segment, source.field, sum);
-        for (auto docs = found.begin(); const auto& entry : missing) {
-          *docs++ += winnow::doc_frequency(segment, source.field, entry.first);
-        }
-      }
-      totals = sum;
-      for (auto docs = found.begin(); auto& entry : missing) entry.second += *docs++;
+      counts = with_index(counts, index, source.field);
+      if (!has_totals_) source.first_read = index.contents();
     };
     const bool is_scanned =
         source.index == scanned.oid && (!source.frozen || scanned.snapshot->has(*source.frozen));
@@ -78,17 +84,26 @@ void ColumnStatistics::load(std::span<const std::string_view> terms, ScannedInde
       read_source(source, add);
     }
   }
-  frequencies_.merge(missing);
+  for (size_t i = 0; i < missing.size(); ++i) frequencies_.emplace(missing[i], counts.docs[i]);
 
   if (has_totals_) return;
   has_totals_ = true;
   // A row that is scored need not be in the index, if that is partial or the row is new.
-  totals_.docs = std::max<uint64_t>(totals.docs, 1);
-  totals_.tokens = std::max<uint64_t>(totals.tokens, 1);
+  totals_.docs = std::max<uint64_t>(counts.totals->docs, 1);
+  totals_.tokens = std::max<uint64_t>(counts.totals->tokens, 1);
   if (has_index()) {
     totals_.k1 = sources_.front().k1;
     totals_.b = sources_.front().b;
   }
+}
+
+// A scan that starts later may have docs that the remembered counts lack.
+FieldStatistics ColumnStatistics::totals(ScannedIndex scanned) const {
+  const auto source = std::ranges::find(sources_, scanned.oid, &StatisticsSource::index);
+  FieldStatistics totals = totals_;
+  totals.counts_every_doc = source != sources_.end() && source->first_read != nullptr &&
+                            scanned.snapshot->has(*source->first_read);
+  return totals;
 }
 
 uint64_t ColumnStatistics::doc_frequency(std::string_view term, ScannedIndex scanned) {

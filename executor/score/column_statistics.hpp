@@ -22,13 +22,16 @@ struct ScannedIndex {
   const IndexSnapshot* snapshot = nullptr;
 };
 
+class RowSet;
+
 class ColumnStatistics {
  public:
   // `statement` is the executor's per-query context, with which the result is destroyed.
+  // Only `rows` count, unless that is null.
   static ColumnStatistics& of(MemoryContext statement, Oid table, const char* column,
-                              const AnalyzerSpec& analyzer);
+                              const AnalyzerSpec& analyzer, RowSet* rows);
 
-  ColumnStatistics(Oid table, const char* column, AnalyzerSpec analyzer);
+  ColumnStatistics(Oid table, const char* column, AnalyzerSpec analyzer, RowSet* rows);
 
   bool has_index() const { return !sources_.empty(); }
 
@@ -36,7 +39,7 @@ class ColumnStatistics {
   void load(std::span<const std::string_view> terms, ScannedIndex scanned);
 
   // After load().
-  const FieldStatistics& totals() const { return totals_; }
+  FieldStatistics totals(ScannedIndex scanned) const;
   uint64_t doc_frequency(std::string_view term, ScannedIndex scanned);
 
  private:
@@ -48,6 +51,7 @@ class ColumnStatistics {
   Oid table_;
   std::string column_;
   AnalyzerSpec analyzer_;
+  RowSet* rows_;
   std::vector<StatisticsSource> sources_;
 
   bool has_totals_ = false;

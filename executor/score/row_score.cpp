@@ -5,6 +5,7 @@
 
 #include "am/analysis/text_datum.hpp"
 #include "am/pg/versions.hpp"
+#include "executor/score/row_set.hpp"
 #include "executor/score/score_call.hpp"
 #include "executor/score/score_query.hpp"
 #include "text/search/row_scorer.hpp"
@@ -31,9 +32,8 @@ class RowScore {
     bool is_array;
     std::string query;  // the bytes of its bound query; empty for a NULL
   };
-  // A column that several searches share is analysed once.
+  // A value that several searches share is analysed once.
   struct Field {
-    const char* name;
     std::shared_ptr<Analyzer> analyzer;
     int search;
     int element;  // of that search's array
@@ -84,15 +84,16 @@ bool RowScore::remember_queries(const NullableDatum* arguments) {
 }
 
 void RowScore::weigh_queries(const NullableDatum* arguments) {
-  query_.emplace(statement_, call_.table());
+  const NullableDatum* rows = call_.rows() == nullptr ? nullptr : &arguments[call_.rows_argument()];
+  query_.emplace(statement_, call_.table(),
+                 rows == nullptr ? nullptr : &RowSet::with_id(DatumGetInt64(rows->value)));
   fields_.clear();
   for (int i = 0; i < call_.search_count(); ++i) {
     if (searches_[i].query.empty()) continue;
     BoundQuery search = BoundQuery::from_datum(arguments[ScoreCall::query_argument(i)].value);
     std::vector<uint16_t> numbers;
     for (int column = 0; column < list_length(searches_[i].names); ++column) {
-      const auto* name = static_cast<const char*>(list_nth(searches_[i].names, column));
-      numbers.push_back(number_of({name, search.analyzers.at(column), i, column}));
+      numbers.push_back(number_of({search.analyzers.at(column), i, column}));
     }
     query_->add(std::move(search), searches_[i].names, numbers);
   }
@@ -101,7 +102,8 @@ void RowScore::weigh_queries(const NullableDatum* arguments) {
 
 uint16_t RowScore::number_of(Field field) {
   const auto known = std::find_if(fields_.begin(), fields_.end(), [&](const Field& other) {
-    return strcmp(other.name, field.name) == 0 &&
+    return other.element == field.element &&
+           pg_call([&] { return equal(call_.value(other.search), call_.value(field.search)); }) &&
            other.analyzer->spec().analyzes_like(field.analyzer->spec());
   });
   const auto number = static_cast<uint16_t>(known - fields_.begin());

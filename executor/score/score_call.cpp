@@ -1,13 +1,12 @@
 #include "executor/score/score_call.hpp"
 
 #include "am/analysis/search_catalog.hpp"
-#include "am/pg/find_function.hpp"
+#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
 #include "access/transam.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "utils/array.h"
@@ -18,10 +17,6 @@ extern "C" {
 
 namespace winnow {
 namespace {
-
-Oid bm25_function() {
-  return find_function(get_namespace_oid("winnow", true), "bm25", {INTERNALOID});
-}
 
 Const* names_of(Oid table, List* columns) {
   auto* names = static_cast<Datum*>(palloc(sizeof(Datum) * list_length(columns)));
@@ -35,21 +30,9 @@ Const* names_of(Oid table, List* columns) {
                    false);
 }
 
-Node* without_wrappers(Node* node) {
-  for (;;) {
-    if (IsA(node, RelabelType)) {
-      node = reinterpret_cast<Node*>(castNode(RelabelType, node)->arg);
-    } else if (IsA(node, PlaceHolderVar)) {
-      node = reinterpret_cast<Node*>(castNode(PlaceHolderVar, node)->phexpr);
-    } else {
-      return node;
-    }
-  }
-}
-
 }  // namespace
 
-FuncExpr* ScoreCall::make(Oid table, List* searches) {
+FuncExpr* ScoreCall::make(Oid table, List* searches, Expr* rows) {
   List* arguments = list_make1(
       makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(table), false, true));
   ListCell* cell;
@@ -58,8 +41,20 @@ FuncExpr* ScoreCall::make(Oid table, List* searches) {
     arguments = lappend(arguments, names_of(table, linitial_node(List, search)));
     arguments = lappend(lappend(arguments, lsecond(search)), lthird(search));
   }
-  return makeFuncExpr(bm25_function(), FLOAT4OID, arguments, InvalidOid, InvalidOid,
+  if (rows != nullptr) arguments = lappend(arguments, rows);
+  return makeFuncExpr(search_catalog()->bm25_function, FLOAT4OID, arguments, InvalidOid, InvalidOid,
                       COERCE_EXPLICIT_CALL);
+}
+
+Node* ScoreCall::simplify(FuncExpr* call) {
+  for (int search = ScoreCall(call).search_count() - 1; search >= 0; --search) {
+    const Expr* query = ScoreCall(call).query(search);
+    if (!IsA(query, Const) || !reinterpret_cast<const Const*>(query)->constisnull) continue;
+    for (int i = 0; i < 3; ++i)
+      call->args = list_delete_nth_cell(call->args, query_argument(search) - i);
+  }
+  return ScoreCall(call).search_count() > 0 ? as_node(call)
+                                            : make_constant(FLOAT4OID, Float4GetDatum(0));
 }
 
 FuncExpr* ScoreCall::in_placeholder(Node* node) {
@@ -69,7 +64,7 @@ FuncExpr* ScoreCall::in_placeholder(Node* node) {
   FuncExpr* call = castNode(FuncExpr, contents);
   const bool is_score = call->funcresulttype == FLOAT4OID && call->funcid >= FirstNormalObjectId &&
                         list_length(call->args) > query_argument(0) &&
-                        call->funcid == bm25_function();
+                        call->funcid == search_catalog()->bm25_function;
   return is_score ? call : nullptr;
 }
 
@@ -86,36 +81,14 @@ List* ScoreCall::column_names(int search) const {
   return names;
 }
 
-bool is_call_of(Node* node, const char* name) {
-  if (!IsA(node, FuncExpr)) return false;
-  const Oid function = castNode(FuncExpr, node)->funcid;
-  return function >= FirstNormalObjectId && search_catalog() != nullptr &&
-         get_func_namespace(function) == search_catalog()->schema &&
-         strcmp(get_func_name(function), name) == 0;
-}
-
 char* column_name(Oid table, Node* expression) {
-  expression = without_wrappers(expression);
-  if (IsA(expression, Var)) return get_attname(table, castNode(Var, expression)->varattno, false);
-
-  // No index has an expression with these, and they cannot be printed without a plan.
-  if (any_node(expression, [](Node* node) {
-        return IsA(node, PlaceHolderVar) || IsA(node, Param) || IsA(node, SubLink) ||
-               IsA(node, SubPlan) || (IsA(node, Var) && castNode(Var, node)->varlevelsup > 0);
-      })) {
-    return pstrdup("?column?");
+  expression = strip_relabeling(expression);
+  if (IsA(expression, Var) && castNode(Var, expression)->varattno != InvalidAttrNumber) {
+    return get_attname(table, castNode(Var, expression)->varattno, false);
   }
-  auto* copy = static_cast<Node*>(copyObjectImpl(expression));
-  any_node(copy, [](Node* node) {
-    if (IsA(node, Var)) {
-      Var* column = castNode(Var, node);
-      column->varno = 1;
-      column->varnosyn = 1;
-      column->varattnosyn = column->varattno;
-    }
-    return false;
-  });
-  return deparse_expression(copy, deparse_context_for("t", table), false, false);
+  // No index has an expression with a parameter, which cannot be printed without a plan.
+  if (any_node(expression, [](Node* node) { return IsA(node, Param); })) return pstrdup("?column?");
+  return deparse_expression(expression, deparse_context_for("t", table), false, false);
 }
 
 }  // namespace winnow

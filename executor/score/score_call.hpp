@@ -1,9 +1,11 @@
 // The call that both forms of winnow.score become, and the way to read it back:
 //
-//     winnow.bm25(table, column names, searched value, bound query [, names, value, query]...)
+//     winnow.bm25(table, column names, searched value, bound query [, names, value, query]... [,
+//     rows])
 //
 // Columns go by name, since a name means the same in every partition and survives all that the
-// planner does to a Var. All of this is plain C.
+// planner does to a Var. `rows` is the id of a RowSet, where only some rows count. All of this is
+// plain C.
 #pragma once
 
 #include "am/pg/boundary.hpp"
@@ -16,16 +18,19 @@ namespace winnow {
 
 class ScoreCall {
  public:
-  static constexpr int kMaxSearches = (FUNC_MAX_ARGS - 1) / 3;
+  static constexpr int kMaxSearches = (FUNC_MAX_ARGS - 2) / 3;
 
   ScoreCall() = default;
   explicit ScoreCall(FuncExpr* call) : arguments_(call->args) {}
 
   // Each search is a list of the table's columns, the value that stands for them, and its query.
-  static FuncExpr* make(Oid table, List* searches);
+  static FuncExpr* make(Oid table, List* searches, Expr* rows);
 
   // The call in a placeholder for a score; null for any other node.
   static FuncExpr* in_placeholder(Node* node);
+
+  // The same score without the searches for a constant NULL, or the constant 0.
+  static Node* simplify(FuncExpr* call);
 
   static constexpr int value_argument(int search) { return 2 + 3 * search; }
   static constexpr int query_argument(int search) { return 3 + 3 * search; }
@@ -38,16 +43,20 @@ class ScoreCall {
   Expr* value(int search) const { return argument(value_argument(search)); }
   Expr* query(int search) const { return argument(query_argument(search)); }
 
+  int rows_argument() const { return list_length(arguments_) - 1; }
+
+  // Null where all rows count.
+  Expr* rows() const {
+    return list_length(arguments_) % 3 == 2 ? static_cast<Expr*>(llast(arguments_)) : nullptr;
+  }
+
  private:
   Expr* argument(int position) const { return static_cast<Expr*>(list_nth(arguments_, position)); }
 
   List* arguments_ = NIL;
 };
 
-// Whether the node calls a function of this name in the extension's own schema.
-bool is_call_of(Node* node, const char* name);
-
-// A column's name, or the text of an expression of the table's columns.
+// A column's name, or the text of an expression, which is as the table's catalogs would store it.
 char* column_name(Oid table, Node* expression);
 
 }  // namespace winnow

@@ -31,7 +31,7 @@ const Query& ScoreQuery::add(BoundQuery search, List* names, std::span<const uin
     if (columns_.size() <= fields[i]) columns_.resize(fields[i] + 1);
     const auto* name = static_cast<const char*>(list_nth(names, static_cast<int>(i)));
     columns_[fields[i]] =
-        &ColumnStatistics::of(statement_, table_, name, search.analyzers.at(i)->spec());
+        &ColumnStatistics::of(statement_, table_, name, search.analyzers.at(i)->spec(), rows_);
   }
   map_fields(search.query, fields);
   return searches_.emplace_back(std::move(search.query));

@@ -12,9 +12,9 @@ namespace winnow {
 
 class ScoreQuery final : private Statistics {
  public:
-  // `statement` is the executor's per-query context.
-  ScoreQuery(MemoryContext statement, Oid table, ScannedIndex scanned = {})
-      : statement_(statement), table_(table), scanned_(scanned) {}
+  // `statement` is the executor's per-query context. Only `rows` count, unless that is null.
+  ScoreQuery(MemoryContext statement, Oid table, RowSet* rows, ScannedIndex scanned = {})
+      : statement_(statement), table_(table), rows_(rows), scanned_(scanned) {}
 
   // For each of the search's columns, `names` has its name and `fields` the number that the caller
   // knows it by. Columns with one number have one name and like analyzers. Returns the search in
@@ -29,7 +29,7 @@ class ScoreQuery final : private Statistics {
   void read_expansions() { read_expansions(weighted().root()); }
 
  private:
-  FieldStatistics field(uint16_t field) override { return columns_[field]->totals(); }
+  FieldStatistics field(uint16_t field) override { return columns_[field]->totals(scanned_); }
   uint64_t doc_frequency(uint16_t field, std::string_view term) override {
     return columns_[field]->doc_frequency(term, scanned_);
   }
@@ -39,6 +39,7 @@ class ScoreQuery final : private Statistics {
 
   MemoryContext statement_;
   Oid table_;
+  RowSet* rows_;
   ScannedIndex scanned_;
   std::vector<Query> searches_;
   std::vector<ColumnStatistics*> columns_;  // by field; null for one that is not searched

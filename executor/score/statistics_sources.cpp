@@ -7,11 +7,12 @@
 #include "am/index/dictionary_check.hpp"
 #include "am/index/precedence.hpp"
 #include "am/index/standby_retries.hpp"
+#include "am/pg/brief_relation.hpp"
+#include "am/pg/expressions.hpp"
 #include "am/values/index_columns.hpp"
 #include "executor/score/score_call.hpp"
 
 extern "C" {
-#include "access/relation.h"
 #include "access/xlog.h"
 #include "catalog/pg_inherits.h"
 #include "storage/lmgr.h"
@@ -22,39 +23,13 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// Open and locked while this lives; null if there is no such relation.
-class BriefRelation {
- public:
-  explicit BriefRelation(Oid oid)
-      : relation_(pg_call([&] { return try_relation_open(oid, AccessShareLock); })) {}
-  BriefRelation(const BriefRelation&) = delete;
-  BriefRelation& operator=(const BriefRelation&) = delete;
-  ~BriefRelation() {
-    if (relation_ != nullptr && may_release_resources()) relation_close(relation_, AccessShareLock);
-  }
-
-  Relation get() const { return relation_; }
-  Relation operator->() const { return relation_; }
-  explicit operator bool() const { return relation_ != nullptr; }
-
- private:
-  Relation relation_;
-};
-
 bool is_readable(Relation table) {
   return RELKIND_HAS_STORAGE(table->rd_rel->relkind) && !RELATION_IS_OTHER_TEMP(table) &&
          (RelationIsPermanent(table) || !RecoveryInProgress());
 }
 
 const char* name_of_field(Relation table, Relation index, int field) {
-  const int16* attributes = index->rd_index->indkey.values;
-  if (attributes[field] > 0) {
-    return NameStr(TupleDescAttr(RelationGetDescr(table), attributes[field] - 1)->attname);
-  }
-  int expression = 0;
-  for (int i = 0; i < field; ++i) expression += attributes[i] == 0 ? 1 : 0;
-  return column_name(RelationGetRelid(table),
-                     static_cast<Node*>(list_nth(RelationGetIndexExpressions(index), expression)));
+  return column_name(RelationGetRelid(table), index_key(table, index, field));
 }
 
 // A null `analyzer` stands for any.

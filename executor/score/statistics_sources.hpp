@@ -16,6 +16,7 @@ struct StatisticsSource {
   float k1;
   float b;
   std::shared_ptr<const IndexContents> frozen;  // if set, what is read in place of the current docs
+  std::shared_ptr<const IndexContents> first_read;  // only to compare
 };
 
 // One for each partition that has the column in an index with a like analyzer: the first by

@@ -1,5 +1,7 @@
 #include "executor/search/scan_score.hpp"
 
+#include "executor/score/row_set.hpp"
+
 extern "C" {
 #include "executor/executor.h"
 }
@@ -19,6 +21,7 @@ bool analyzes_alike(const IndexColumns& columns, const BoundQuery& search,
 
 ScanScore::ScanScore(PlanState* scan, FuncExpr* call, List* fields) : scan_(scan), call_(call) {
   const ScoreCall arguments(call);
+  rows_ = pg_call([&] { return ExecInitExpr(arguments.rows(), scan); });
   int next_field = 0;
   for (int i = 0; i < arguments.search_count(); ++i) {
     Search& search = searches_.emplace_back();
@@ -32,11 +35,19 @@ ScanScore::ScanScore(PlanState* scan, FuncExpr* call, List* fields) : scan_(scan
   }
 }
 
+RowSet* ScanScore::counted_rows() {
+  if (rows_ == nullptr) return nullptr;
+  bool is_null = false;
+  const Datum id =
+      pg_call([&] { return ExecEvalExprSwitchContext(rows_, scan_->ps_ExprContext, &is_null); });
+  return &RowSet::with_id(DatumGetInt64(id));
+}
+
 void ScanScore::start(ScannedIndex index, const IndexColumns& columns) {
   scorers_.clear();
   segments_ = index.snapshot->segments();
-  query_ =
-      std::make_unique<ScoreQuery>(scan_->state->es_query_cxt, ScoreCall(call_).table(), index);
+  query_ = std::make_unique<ScoreQuery>(scan_->state->es_query_cxt, ScoreCall(call_).table(),
+                                        counted_rows(), index);
   for (const Search& search : searches_) {
     bool is_null = false;
     const Datum value = pg_call(

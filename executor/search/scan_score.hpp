@@ -44,9 +44,12 @@ class ScanScore {
     std::vector<uint16_t> fields;
   };
 
+  RowSet* counted_rows();
+
   PlanState* scan_;
   FuncExpr* call_;
   std::vector<Search> searches_;
+  ExprState* rows_ = nullptr;  // null where all rows count
   ExprState* from_row_ = nullptr;
 
   std::span<const Segment> segments_;

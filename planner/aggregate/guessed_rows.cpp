@@ -4,7 +4,7 @@
 
 #include "am/pg/node_search.hpp"
 #include "planner/aggregate/partitions.hpp"
-#include "planner/binding/binding.hpp"
+#include "planner/binding/bound_search.hpp"
 #include "planner/cost/search_selectivity.hpp"
 
 extern "C" {

@@ -3,6 +3,7 @@ server_sources += files(
   'key_translation.cpp',
   'paths.cpp',
   'request.cpp',
+  'row_set_path.cpp',
   'translation.cpp',
   'window_paths.cpp',
 )

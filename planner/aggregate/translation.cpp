@@ -4,6 +4,7 @@
 #include <bit>
 #include <optional>
 
+#include "am/pg/expressions.hpp"
 #include "planner/aggregate/key_translation.hpp"
 #include "planner/cost/scan_cost.hpp"
 
@@ -117,11 +118,7 @@ Node* presence_of(const Translation& translation, Node* value) {
   if (scalar_column(*translation.index, value) == nullptr) {
     if (Node* condition = counted_case(translation, value)) return condition;
   }
-  NullTest* test = makeNode(NullTest);
-  test->arg = reinterpret_cast<Expr*>(value);
-  test->nulltesttype = IS_NOT_NULL;
-  test->location = -1;
-  return reinterpret_cast<Node*>(test);
+  return make_null_test(value, IS_NOT_NULL);
 }
 
 Expr* condition_of(const Translation& translation, const Aggref* aggregate) {

@@ -1,169 +1,145 @@
 #include "planner/binding/table_analyzers.hpp"
 
-#include "am/analysis/text_options.hpp"
-#include "am/index/precedence.hpp"
+#include "am/analysis/text_datum.hpp"
+#include "am/pg/expressions.hpp"
+#include "am/pg/versions.hpp"
+#include "planner/binding/indexed_texts.hpp"
+#include "text/analysis/analyzer_spec.hpp"
 
 extern "C" {
-#include "access/genam.h"
-#include "access/table.h"
-#include "nodes/makefuncs.h"
-#include "utils/inval.h"
-#include "utils/memutils.h"
+#include "access/relation.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/array.h"
+#include "utils/fmgroids.h"
 #include "utils/rel.h"
 }
 
 namespace winnow {
 namespace {
 
-struct IndexedText {
-  Oid index;
-  AttrNumber column;  // 0 for an expression
-  Node* expression;
-  char* options;
+// Builds CASE WHEN ... THEN options ... END, unless all of its results are alike.
+class Alternatives {
+ public:
+  void add(Node* condition, AnalyzerChoice choice) {
+    if (conditions_ == NIL) first_ = choice;
+    are_alike_ &= choice.is_like(first_);
+    conditions_ = lappend(conditions_, condition);
+    results_ = lappend(results_, choice.expression());
+  }
+
+  // The first also serves the rows that meet no condition, unless `otherwise` is given.
+  AnalyzerChoice finish(const AnalyzerChoice* otherwise) const {
+    if (conditions_ == NIL) return otherwise != nullptr ? *otherwise : AnalyzerChoice{};
+    if (are_alike_ && (otherwise == nullptr || otherwise->is_like(first_))) return first_;
+    return {.by_row = make_case(conditions_, results_,
+                                (otherwise != nullptr ? *otherwise : first_).expression())};
+  }
+
+ private:
+  List* conditions_ = NIL;
+  List* results_ = NIL;
+  AnalyzerChoice first_;
+  bool are_alike_ = true;
 };
 
-// The text entries of the tables that were searched since any relation last changed. Renaming an
-// index can change a table's analyzer and tells only the index, hence "any".
-struct CachedTable {
-  Oid table;
-  List* entries;  // of IndexedText, in order of precedence
-};
-
-constexpr int kMaxCachedTables = 256;
-
-MemoryContext cache_memory = nullptr;
-List* cached_tables = NIL;
-bool is_cache_stale = false;
-
-char* options_of(Relation index, int column) {
-  return pg_entry([&] {
-    const std::string options = analyzer_spec_of(index, column).to_string();
-    return pg_call([&] { return pstrdup(options.c_str()); });
-  });
-}
-
-List* add_text_entries(List* entries, Relation index) {
-  int expression_number = 0;
-  for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); ++i) {
-    const AttrNumber column = index->rd_index->indkey.values[i];
-    if (column == 0) ++expression_number;
-    if (!pg_entry([&] { return is_text_column(index, i); })) continue;
-    auto* entry = static_cast<IndexedText*>(palloc0(sizeof(IndexedText)));
-    entry->index = RelationGetRelid(index);
-    entry->column = column;
-    entry->options = options_of(index, i);
-    if (column == 0) {
-      Node* expression = strip_relabeling(
-          static_cast<Node*>(list_nth(RelationGetIndexExpressions(index), expression_number - 1)));
-      if (IsA(expression, Var)) {
-        entry->column = castNode(Var, expression)->varattno;
-      } else {
-        entry->expression = expression;
-      }
+AnalyzerChoice choose_among(const List* texts, Node* expression, PlannerGlobal* statement) {
+  Alternatives partial;
+  Oid first = InvalidOid;
+  AnalyzerChoice whole;
+  ListCell* cell;
+  foreach (cell, texts) {
+    const auto* text = static_cast<const IndexedText*>(lfirst(cell));
+    if (!equal(text->expression, expression)) continue;
+    // Changing an index's precedence tells only that index.
+    if (!OidIsValid(first)) first = text->index;
+    if (text->index != first) {
+      statement->relationOids =
+          lappend_oid(lappend_oid(statement->relationOids, first), text->index);
     }
-    entries = lappend(entries, entry);
+    if (!whole.is_none()) continue;
+    const AnalyzerChoice choice = {.options = pstrdup(text->options)};
+    if (text->predicate == nullptr) {
+      whole = choice;
+    } else {
+      partial.add(shifted(text->predicate, 0), choice);
+    }
   }
-  return entries;
+  return partial.finish(whole.is_none() ? nullptr : &whole);
 }
 
-// The planner is about to take the same locks, and they are kept as its own are.
-List* read_text_entries(Oid table) {
-  Relation relation = table_open(table, AccessShareLock);
-  List* entries = NIL;
+// tableoid = ANY (tables)
+Node* is_in_any(const List* tables) {
+  ArrayBuildState* oids = initArrayResult(OIDOID, CurrentMemoryContext, false);
   ListCell* cell;
-  foreach (cell, indexes_by_precedence(relation)) {
-    Relation index = index_open(lfirst_oid(cell), AccessShareLock);
-    if (index->rd_index->indisvalid) entries = add_text_entries(entries, index);
-    index_close(index, NoLock);
+  foreach (cell, tables) {
+    accumArrayResult(oids, ObjectIdGetDatum(lfirst_oid(cell)), false, OIDOID, CurrentMemoryContext);
   }
-  table_close(relation, NoLock);
-  return entries;
-}
-
-void prepare_cache() {
-  if (cache_memory == nullptr) {
-    CacheRegisterRelcacheCallback([](Datum, Oid) { is_cache_stale = true; }, 0);
-    cache_memory =
-        AllocSetContextCreate(CacheMemoryContext, "winnow table analyzers", ALLOCSET_SMALL_SIZES);
-  }
-  if (is_cache_stale || list_length(cached_tables) == kMaxCachedTables) {
-    cached_tables = NIL;
-    is_cache_stale = false;
-    MemoryContextReset(cache_memory);
-  }
-}
-
-void remember(Oid table, const List* entries) {
-  MemoryContext caller = MemoryContextSwitchTo(cache_memory);
-  auto* cached = static_cast<CachedTable*>(palloc0(sizeof(CachedTable)));
-  cached->table = table;
-  ListCell* cell;
-  foreach (cell, entries) {
-    auto* copy = static_cast<IndexedText*>(palloc(sizeof(IndexedText)));
-    *copy = *static_cast<const IndexedText*>(lfirst(cell));
-    copy->expression = static_cast<Node*>(copyObjectImpl(copy->expression));
-    copy->options = pstrdup(copy->options);
-    cached->entries = lappend(cached->entries, copy);
-  }
-  cached_tables = lappend(cached_tables, cached);
-  MemoryContextSwitchTo(caller);
-}
-
-// Valid until the next call.
-const List* text_entries(Oid table) {
-  prepare_cache();
-  ListCell* cell;
-  foreach (cell, cached_tables) {
-    const auto* cached = static_cast<const CachedTable*>(lfirst(cell));
-    if (cached->table == table) return cached->entries;
-  }
-  const List* entries = read_text_entries(table);
-  remember(table, entries);
-  return entries;
+  ScalarArrayOpExpr* test = makeNode(ScalarArrayOpExpr);
+  test->opno = kOidEqualOperator;
+  test->opfuncid = F_OIDEQ;
+  test->useOr = true;
+  test->args = list_make2(makeVar(1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0),
+                          make_constant(OIDARRAYOID, makeArrayResult(oids, CurrentMemoryContext)));
+  test->location = -1;
+  return reinterpret_cast<Node*>(test);
 }
 
 }  // namespace
 
-Node* strip_relabeling(Node* expression) {
-  for (;;) {
-    if (IsA(expression, RelabelType)) {
-      expression = reinterpret_cast<Node*>(castNode(RelabelType, expression)->arg);
-    } else if (IsA(expression, CollateExpr)) {
-      expression = reinterpret_cast<Node*>(castNode(CollateExpr, expression)->arg);
-    } else {
-      return expression;
-    }
-  }
+Node* AnalyzerChoice::expression() const {
+  if (by_row != nullptr) return by_row;
+  return make_constant(TEXTOID,
+                       pg_entry([&] { return utf8_to_datum(options != nullptr ? options : ""); }));
 }
 
-char* table_analyzer(Oid table, Node* expression, List** dependencies) {
-  const IndexedText* first = nullptr;
+bool AnalyzerChoice::is_like(const AnalyzerChoice& other) const {
+  if (by_row != nullptr || other.by_row != nullptr) return equal(by_row, other.by_row);
+  const char* ours = options != nullptr ? options : "";
+  const char* theirs = other.options != nullptr ? other.options : "";
+  if (strcmp(ours, theirs) == 0) return true;
+  return strcmp(ours, kUnknownOptions) != 0 && strcmp(theirs, kUnknownOptions) != 0 &&
+         pg_entry(
+             [&] { return AnalyzerSpec::parse(ours).analyzes_like(AnalyzerSpec::parse(theirs)); });
+}
+
+AnalyzerChoice table_analyzer(Oid table, bool with_children, Node* expression,
+                              PlannerGlobal* statement) {
+  // An index's expressions are simplified. This may run a function, and so comes first.
+  if (!IsA(expression, Var)) {
+    if (!indexed_texts(table, with_children).has_expressions) return {};
+    expression = strip_relabeling(eval_const_expressions(nullptr, expression));
+  }
+  const TableTexts& texts = indexed_texts(table, with_children);
+  const AnalyzerChoice own = choose_among(texts.own, expression, statement);
+  Alternatives partitions;
   ListCell* cell;
-  foreach (cell, text_entries(table)) {
-    const auto* entry = static_cast<const IndexedText*>(lfirst(cell));
-    const bool is_same = IsA(expression, Var) && entry->expression == nullptr
-                             ? castNode(Var, expression)->varattno == entry->column
-                             : equal(expression, entry->expression);
-    if (!is_same) continue;
-    if (first == nullptr) first = entry;
-    if (entry->index != first->index) {
-      *dependencies = lappend_oid(lappend_oid(*dependencies, first->index), entry->index);
-    }
+  foreach (cell, texts.children) {
+    const auto* alike = static_cast<const ChildTexts*>(lfirst(cell));
+    const AnalyzerChoice choice = choose_among(alike->texts, expression, statement);
+    const bool is_alone = list_length(texts.children) == 1 && !texts.has_rows;
+    if (is_alone) return choice.is_none() ? own : choice;
+    partitions.add(is_in_any(alike->tables), choice.is_none() ? own : choice);
   }
-  return pstrdup(first == nullptr ? "" : first->options);
+  return partitions.finish(texts.has_rows || texts.children == NIL ? &own : nullptr);
 }
 
-void report_unknown_analyzer(bool is_array) {
-  ereport(
-      ERROR, errcode(ERRCODE_INDETERMINATE_DATATYPE),
-      errmsg("could not determine which analyzer to use for a search"),
-      errdetail("The analyzer comes from the searched column's index. A constraint, an index "
-                "predicate, a foreign table or a result that Citus has gathered has none, and the "
-                "branches of a UNION may differ."),
-      errhint("%same the analyzer: column @@@ winnow.analyzed(winnow.match('words'), "
-              "'language=english').",
-              is_array ? "Write the columns as ARRAY[a, b], or n" : "N"));
-  pg_unreachable();
+List* inputs_of_column(const Var* column, Oid table) {
+  Relation relation = relation_open(table, AccessShareLock);
+  List* parts = NIL;
+  for (int i = 0; i < RelationGetNumberOfAttributes(relation); ++i) {
+    const Form_pg_attribute each = TupleDescAttr(RelationGetDescr(relation), i);
+    if (column->varattno == InvalidAttrNumber && !each->attisdropped) {
+      parts = lappend(parts, column_beside(column, each->attnum, each->atttypid, each->atttypmod,
+                                           each->attcollation));
+    } else if (column->varattno == each->attnum && WINNOW_IS_VIRTUAL(each)) {
+      parts = list_make1(in_row_of(column, build_column_default(relation, each->attnum)));
+    }
+  }
+  relation_close(relation, NoLock);
+  return parts;
 }
 
 }  // namespace winnow

@@ -1,24 +1,30 @@
-// Which analyzer a table's indexes give to a column or an expression. Plain C: it may raise.
+// Which analyzer a table's indexes give to a column or an expression, row by row.
 #pragma once
 
-#include "am/pg/boundary.hpp"
-
-extern "C" {
-#include "nodes/primnodes.h"
-}
+#include "am/analysis/query_source.hpp"
+#include "planner/binding/level.hpp"
 
 namespace winnow {
 
-// The options, palloc'd, of its first entry in the first valid winnow index; "" if it has
-// none. The expression's Vars are as an index has them, with varno 1, and it is simplified. Adds to
-// `dependencies` the indexes whose renaming could change the answer.
-char* table_analyzer(Oid table, Node* expression, List** dependencies);
+// The analyzer of a text. With neither member, no index has any of the text.
+struct AnalyzerChoice {
+  bool is_none() const { return options == nullptr && by_row == nullptr; }
 
-// Without casts between types that are stored alike, and without COLLATE.
-Node* strip_relabeling(Node* expression);
+  // An expression of type text that gives the options. For none it gives the default ones.
+  Node* expression() const;
 
-// For a search whose column leads to no table's index. `is_array` says that it has text[] on the
-// left.
-[[noreturn]] void report_unknown_analyzer(bool is_array);
+  bool is_like(const AnalyzerChoice& other) const;
+
+  const char* options = nullptr;  // if all rows have the same
+  Node* by_row = nullptr;
+};
+
+// A row has the analyzer of the first index that holds it, among those of its own partition. Both
+// expressions are as the catalogs would store them. The plan comes to depend on the indexes.
+AnalyzerChoice table_analyzer(Oid table, bool with_children, Node* expression,
+                              PlannerGlobal* statement);
+
+// What a virtual column is computed from, or the columns of a whole row. NIL for any other column.
+List* inputs_of_column(const Var* column, Oid table);
 
 }  // namespace winnow

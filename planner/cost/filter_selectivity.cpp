@@ -10,11 +10,7 @@
 #include "planner/filter/pushdown.hpp"
 
 extern "C" {
-#include "catalog/pg_class.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
-#include "optimizer/paths.h"
 #include "utils/syscache.h"
 }
 
@@ -102,27 +98,6 @@ bool correct_group(PlannerInfo* root, const UsableIndex& index, ConditionGroup& 
   return true;
 }
 
-// Plain C. This is set_plain_rel_pathlist(), which PostgreSQL does not export.
-void plan_again(PlannerInfo* root, RelOptInfo* rel) {
-  const double old_rows = rel->rows;
-  set_baserel_size_estimates(root, rel);
-  for (Index child = rel->relid; root->append_rel_array && root->append_rel_array[child];) {
-    child = root->append_rel_array[child]->parent_relid;
-    RelOptInfo* parent = root->simple_rel_array[child];
-    parent->rows = clamp_row_est(parent->rows + rel->rows - old_rows);
-  }
-
-  rel->pathlist = rel->partial_pathlist = rel->ppilist = NIL;
-  add_path(rel, create_seqscan_path(root, rel, rel->lateral_relids, 0));
-  if (rel->consider_parallel && rel->lateral_relids == nullptr) {
-    const int workers =
-        compute_parallel_worker(rel, rel->pages, -1, max_parallel_workers_per_gather);
-    if (workers > 0) add_partial_path(rel, create_seqscan_path(root, rel, nullptr, workers));
-  }
-  create_index_paths(root, rel);
-  create_tidscan_paths(root, rel);
-}
-
 // A search has an estimator of its own, which asks the index.
 bool may_be_filter(const RestrictInfo* clause) {
   return !clause->pseudoconstant &&
@@ -130,24 +105,18 @@ bool may_be_filter(const RestrictInfo* clause) {
            castNode(OpExpr, clause->clause)->opno >= FirstNormalObjectId);
 }
 
-bool can_correct(RelOptInfo* rel, const RangeTblEntry* entry) {
-  if (!RELKIND_HAS_STORAGE(entry->relkind) || entry->tablesample != nullptr || IS_DUMMY_REL(rel)) {
-    return false;
-  }
-  bool has_filter = false;
+bool has_filter(const RelOptInfo* rel) {
   ListCell* cell;
   foreach (cell, rel->baserestrictinfo) {
-    const RestrictInfo* clause = lfirst_node(RestrictInfo, cell);
-    if (IsA(clause->clause, CurrentOfExpr)) return false;  // no other path is allowed
-    has_filter = has_filter || may_be_filter(clause);
+    if (may_be_filter(lfirst_node(RestrictInfo, cell))) return true;
   }
-  return has_filter;
+  return false;
 }
 
 }  // namespace
 
-void correct_row_estimate(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry) {
-  if (!can_correct(rel, entry)) return;
+bool correct_row_estimate(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry) {
+  if (!has_filter(rel)) return false;
   bool is_corrected = false;
   for (const UsableIndex& index : usable_indexes(rel)) {
     std::vector<ConditionGroup> groups;
@@ -158,7 +127,7 @@ void correct_row_estimate(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntr
     }
     for (ConditionGroup& group : groups) is_corrected |= correct_group(root, index, group);
   }
-  if (is_corrected) pg_call([&] { plan_again(root, rel); });
+  return is_corrected;
 }
 
 }  // namespace winnow

@@ -10,8 +10,7 @@ extern "C" {
 
 namespace winnow {
 
-// Call it first in set_rel_pathlist_hook. No earlier hook sees the table's conditions, so where an
-// estimate was far off, it makes PostgreSQL's own paths again.
-void correct_row_estimate(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry);
+// True if an estimate was far off, and the table's paths are to be made again.
+bool correct_row_estimate(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry);
 
 }  // namespace winnow

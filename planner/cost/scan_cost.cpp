@@ -5,7 +5,7 @@
 
 #include "am/index/handler.hpp"
 #include "executor/filter/filter_template.hpp"
-#include "planner/binding/binding.hpp"
+#include "planner/binding/bound_search.hpp"
 
 extern "C" {
 #include "optimizer/cost.h"

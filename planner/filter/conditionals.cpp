@@ -1,6 +1,6 @@
 #include "planner/filter/conditionals.hpp"
 
-#include "planner/binding/table_analyzers.hpp"
+#include "am/pg/expressions.hpp"
 
 extern "C" {
 #include "access/transam.h"
@@ -16,14 +16,6 @@ constexpr int kMostArms = 16;
 
 Expr* junction(BoolExprType type, void* first, void* second) {
   return makeBoolExpr(type, lappend(lappend(NIL, first), second), -1);
-}
-
-Expr* null_test(void* value, NullTestType type) {
-  NullTest* test = makeNode(NullTest);
-  test->arg = static_cast<Expr*>(value);
-  test->nulltesttype = type;
-  test->location = -1;
-  return &test->xpr;
 }
 
 Expr* boolean_test(void* value, BoolTestType type) {
@@ -87,7 +79,7 @@ Expr* rewrite_operand(const LeafMatcher& matcher, const OpExpr* comparison, int 
                               static_cast<Node*>(lsecond(with_first->args)))) {
     return nullptr;
   }
-  return choice(null_test(first, IS_NOT_NULL), &with_first->xpr,
+  return choice(as_expr(make_null_test(first, IS_NOT_NULL)), &with_first->xpr,
                 &with_operand(comparison, side, lsecond(members))->xpr);
 }
 
@@ -110,8 +102,8 @@ Expr* rewrite_comparison(const LeafMatcher& matcher, const OpExpr* comparison) {
   if (const std::optional<bool> holds = matcher.match_self_comparison(comparison)) {
     void* column = linitial(comparison->args);
     Node* unknown = makeBoolConst(false, true);
-    return *holds ? junction(OR_EXPR, null_test(column, IS_NOT_NULL), unknown)
-                  : junction(AND_EXPR, null_test(column, IS_NULL), unknown);
+    return *holds ? junction(OR_EXPR, as_expr(make_null_test(column, IS_NOT_NULL)), unknown)
+                  : junction(AND_EXPR, as_expr(make_null_test(column, IS_NULL)), unknown);
   }
   for (const int side : {0, 1}) {
     if (Expr* rewritten = rewrite_operand(matcher, comparison, side)) return rewritten;

@@ -6,7 +6,7 @@
 #include "am/values/comparison.hpp"
 #include "am/values/datum.hpp"
 #include "executor/filter/subquery_array.hpp"
-#include "planner/binding/binding.hpp"
+#include "planner/binding/bound_search.hpp"
 #include "planner/filter/subquery_list.hpp"
 
 extern "C" {

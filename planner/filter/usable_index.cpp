@@ -2,6 +2,7 @@
 
 #include "am/index/handler.hpp"
 #include "am/index/old_snapshots.hpp"
+#include "am/pg/expressions.hpp"
 
 extern "C" {
 #include "access/genam.h"
@@ -13,36 +14,20 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// Looks through casts that leave the bytes alone, such as varchar to text and their arrays.
-Node* without_relabelling(Node* expression) {
-  while (true) {
-    if (IsA(expression, RelabelType)) {
-      expression = reinterpret_cast<Node*>(castNode(RelabelType, expression)->arg);
-      continue;
-    }
-    if (!IsA(expression, ArrayCoerceExpr)) return expression;
-    const ArrayCoerceExpr* cast = castNode(ArrayCoerceExpr, expression);
-    const Expr* element = cast->elemexpr;
-    while (IsA(element, RelabelType)) element = reinterpret_cast<const RelabelType*>(element)->arg;
-    if (!IsA(element, CaseTestExpr)) return expression;
-    expression = reinterpret_cast<Node*>(cast->arg);
-  }
-}
-
 bool stores(IndexOptInfo* index, FieldId field, Node* bare_expression) {
   if (index->indexkeys[field] != 0) {
     return IsA(bare_expression, Var) && match_index_to_operand(bare_expression, field, index);
   }
   Expr* stored = list_nth_node(TargetEntry, index->indextlist, field)->expr;
   return pg_call(
-      [&] { return equal(without_relabelling(reinterpret_cast<Node*>(stored)), bare_expression); });
+      [&] { return equal(strip_relabeling(reinterpret_cast<Node*>(stored)), bare_expression); });
 }
 
 bool is_text(const IndexColumn& column) { return column.codec.type() == ValueType::Text; }
 
 template <class Suits>
 const IndexColumn* find_column(const UsableIndex& index, Node* expression, Suits suits) {
-  Node* const bare = without_relabelling(expression);
+  Node* const bare = strip_relabeling(expression);
   for (const IndexColumn& column : index.columns->columns) {
     if (stores(index.info, column.field, bare) && suits(column)) return &column;
   }

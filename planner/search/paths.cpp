@@ -97,8 +97,8 @@ class PathBuilder {
 PathBuilder::PathBuilder(PlannerInfo* root, const UsableIndex& index)
     : root_(root), rel_(index.info->rel), index_(index) {
   if (root->placeholder_list == NIL) return;
-  scores_.add_from(index, rel_->reltarget->exprs);
-  scores_.add_from(index,
+  scores_.add_from(root, index, rel_->reltarget->exprs);
+  scores_.add_from(root, index,
                    pg_call([&] { return extract_actual_clauses(rel_->baserestrictinfo, false); }));
   saved_per_row_ = pg_call([&] { return target_cost_of(root, rel_, scores_); });
 }

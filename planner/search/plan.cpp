@@ -6,6 +6,7 @@
 #include "columnar/error.hpp"
 #include "executor/search/scan_node.hpp"
 #include "executor/search/search_plan.hpp"
+#include "planner/filter/known_analyzers.hpp"
 #include "planner/search/floor_sharing.hpp"
 #include "planner/search/row_goal.hpp"
 
@@ -129,7 +130,8 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
     ListCell* cell;
     foreach (cell, choice.scores.placeholders) {
       tuple.add(lfirst(cell));
-      plan.score_calls = lappend(plan.score_calls, lfirst_node(PlaceHolderVar, cell)->phexpr);
+      auto* call = castNode(FuncExpr, lfirst_node(PlaceHolderVar, cell)->phexpr);
+      plan.score_calls = lappend(plan.score_calls, with_settled_analyzers(root, rel, call));
     }
     tuple.add_columns(plan.recheck);
     tuple.add_columns(plan.score_calls);

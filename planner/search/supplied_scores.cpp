@@ -3,7 +3,8 @@
 #include "am/analysis/analyzer_cache.hpp"
 #include "am/pg/node_search.hpp"
 #include "executor/score/score_call.hpp"
-#include "planner/binding/binding.hpp"
+#include "planner/binding/bound_search.hpp"
+#include "planner/filter/known_analyzers.hpp"
 
 extern "C" {
 #include "optimizer/optimizer.h"
@@ -42,7 +43,7 @@ List* with_first(List* list, int position) {
 
 }  // namespace
 
-void SuppliedScores::add_from(const UsableIndex& index, void* expressions) {
+void SuppliedScores::add_from(PlannerInfo* root, const UsableIndex& index, void* expressions) {
   List* candidates = NIL;
   pg_call([&] {
     any_node(expressions, [&](Node* node) {
@@ -55,7 +56,10 @@ void SuppliedScores::add_from(const UsableIndex& index, void* expressions) {
   foreach (cell, candidates) {
     auto* placeholder = lfirst_node(PlaceHolderVar, cell);
     if (find(reinterpret_cast<Node*>(placeholder)) >= 0) continue;
-    List* its_fields = fields_of(index, ScoreCall(castNode(FuncExpr, placeholder->phexpr)));
+    FuncExpr* call = pg_call([&] {
+      return with_settled_analyzers(root, index.info->rel, castNode(FuncExpr, placeholder->phexpr));
+    });
+    List* its_fields = fields_of(index, ScoreCall(call));
     if (its_fields == NIL) continue;
     pg_call([&] {
       placeholders = lappend(placeholders, placeholder);

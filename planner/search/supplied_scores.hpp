@@ -8,7 +8,7 @@ namespace winnow {
 // Nodes only, in the current memory context.
 struct SuppliedScores {
   // Adds those in an expression or a list of them.
-  void add_from(const UsableIndex& index, void* expressions);
+  void add_from(PlannerInfo* root, const UsableIndex& index, void* expressions);
 
   // Its position in the lists, or -1 if the node is not one of the placeholders.
   int find(Node* node) const;

@@ -5,7 +5,7 @@
 #include "am/pg/node_search.hpp"
 #include "planner/aggregate/partitions.hpp"
 #include "planner/aggregate/request.hpp"
-#include "planner/binding/binding.hpp"
+#include "planner/binding/bound_search.hpp"
 #include "planner/search/row_goal.hpp"
 
 extern "C" {

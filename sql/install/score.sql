@@ -28,3 +28,12 @@ CREATE FUNCTION winnow.bound_score(VARIADIC "any") RETURNS real
   AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
   SUPPORT winnow.score_support;
 
+-- The rows that a score counts words in, where others are hidden. It returns the set's id.
+CREATE FUNCTION winnow.row_set_add(internal, oid, tid) RETURNS internal
+  AS 'MODULE_PATHNAME', 'winnow_row_set_add' LANGUAGE c PARALLEL RESTRICTED;
+CREATE FUNCTION winnow.row_set_finish(internal) RETURNS bigint
+  AS 'MODULE_PATHNAME', 'winnow_row_set_finish' LANGUAGE c PARALLEL RESTRICTED;
+CREATE AGGREGATE winnow.row_set(oid, tid) (
+  STYPE = internal, SFUNC = winnow.row_set_add, FINALFUNC = winnow.row_set_finish,
+  PARALLEL = RESTRICTED);
+

@@ -15,3 +15,12 @@ CREATE FUNCTION winnow.adopt_indexes() RETURNS void
   AS 'MODULE_PATHNAME', 'winnow_adopt_indexes' LANGUAGE c;
 SELECT winnow.adopt_indexes();
 DROP FUNCTION winnow.adopt_indexes();
+
+-- The rows that a score counts words in, where others are hidden. It returns the set's id.
+CREATE FUNCTION winnow.row_set_add(internal, oid, tid) RETURNS internal
+  AS 'MODULE_PATHNAME', 'winnow_row_set_add' LANGUAGE c PARALLEL RESTRICTED;
+CREATE FUNCTION winnow.row_set_finish(internal) RETURNS bigint
+  AS 'MODULE_PATHNAME', 'winnow_row_set_finish' LANGUAGE c PARALLEL RESTRICTED;
+CREATE AGGREGATE winnow.row_set(oid, tid) (
+  STYPE = internal, SFUNC = winnow.row_set_add, FINALFUNC = winnow.row_set_finish,
+  PARALLEL = RESTRICTED);

@@ -24,8 +24,8 @@ INSERT INTO plain VALUES (1, 'running'), (4, 'runs');
 CREATE TABLE parted (id int, body text) PARTITION BY LIST (id);
 CREATE TABLE part (body text, id int);
 ALTER TABLE parted ATTACH PARTITION part DEFAULT;
-CREATE INDEX a_first ON part USING winnow (body);
 CREATE INDEX ON parted USING winnow (body winnow.text_ops(language=english));
+CREATE INDEX a_first ON part USING winnow (body);
 INSERT INTO parted SELECT id, body FROM items;
 CREATE FUNCTION same(text) RETURNS text IMMUTABLE RETURN $1;
 CREATE FUNCTION items_from(first int DEFAULT 1) RETURNS SETOF items STABLE LANGUAGE sql
@@ -239,9 +239,9 @@ def test_a_subquery_reads_what_a_merged_view_computes(tables, join, value):
             assert tables.column(in_a_query_of("plain", query)) == [expected], query
 
 
-def test_a_full_join_of_columns_that_disagree_gets_the_default(tables):
+def test_a_full_join_with_a_column_that_has_no_index_gets_the_others_analyzer(tables):
     query = "SELECT id FROM items FULL JOIN plain USING (id, body) WHERE body ||| 'runs'"
-    assert in_every_plan(tables, query) == [4]
+    assert in_every_plan(tables, query) == [1, 4]
 
 
 def test_any_is_bound_in_all_parts_of_an_insert(db):
@@ -373,7 +373,6 @@ def test_a_search_that_cannot_be_bound_says_to_name_the_analyzer(db):
     )
     for statement in (
         "INSERT INTO checked VALUES ('runs')",
-        "SELECT body ||| 'a' FROM (TABLE named UNION ALL TABLE checked) s",
         "SELECT string_to_array(body, ' ') ||| 'a' FROM named",
     ):
         with pytest.raises(psycopg.errors.IndeterminateDatatype, match="winnow.analyzed"):

@@ -105,7 +105,7 @@ def estimates(db, query):
         assert plans
     db.remove_notice_handler(record)
     db.execute("RESET debug_print_plan; RESET client_min_messages")
-    return re.findall(r":plan_rows\s+(\d+)", plans[-1])
+    return re.findall(r"plan_rows\s+(\d+)", plans[-1])
 
 
 @pytest.mark.parametrize("condition", ["body ||| 'qz#k'", "tags @> '{qz#k}'"])

@@ -1,7 +1,9 @@
 """However a query is nested, a search keeps its analyzer, and a score or a snippet its search.
 
 Random layers go around a relation, and around a reference that needs no binding. Every relation has
-the columns id, s and txt. WINNOW_NESTING_CASES=5000 runs more, and WINNOW_NESTING_SEED others.
+the columns id, s and txt. Some also run as a connection's first statement, which may be refused
+but must not be answered differently. WINNOW_NESTING_CASES=5000 runs more, and
+WINNOW_NESTING_SEED others.
 """
 
 import itertools
@@ -16,6 +18,7 @@ from tests.system.ranked_tables import NAMED, NO_SELF_JOIN_REMOVAL, RANKED, RANK
 
 CASES = int(os.environ.get("WINNOW_NESTING_CASES", "300"))
 SEED = int(os.environ.get("WINNOW_NESTING_SEED", "0"))
+FIRST_STATEMENTS = float(os.environ.get("WINNOW_NESTING_FIRST", "0.3"))
 
 # A search, and the same with its analyzer named.
 SEARCHES = [
@@ -149,8 +152,8 @@ BORROWERS = [
     RANKED + "parted WHERE body ||| w.body OR body ||| 'long'",
 ]
 
-# The value of a scalar subquery has the default analyzer, so no search goes above these.
-OPAQUE_LAYERS = [
+# A search follows a text out of a scalar subquery, but a score does not.
+SCALAR_LAYERS = [
     "SELECT x.id, {s} AS s, (SELECT x.txt) AS txt FROM {r} x",
     "SELECT o.id, 1::real AS s, (SELECT x.txt FROM {r} x WHERE x.id = o.id AND {s} > 0.6"
     " ORDER BY 1 LIMIT 1) AS txt FROM other o",
@@ -218,18 +221,32 @@ def scored_case(rng, depth):
     return in_one_layer(rng, depth, "t", SCORES)
 
 
+def fault(db, query, expected):
+    try:
+        found = Counter(db.rows(query))
+    except psycopg.Error as error:
+        return f"raises {error}"
+    return (
+        None if found == expected else f"has {list(found - expected)}, not {list(expected - found)}"
+    )
+
+
+def is_about_a_first_statement(error):
+    return "Run the statement again" in error or "if it is run again" in error
+
+
 @pytest.mark.parametrize(
     ("make_case", "choices", "outermost"),
     [
-        (ranked_case, LAYERS + OPAQUE_LAYERS, None),
-        (searched_case, LAYERS, None),
+        (ranked_case, LAYERS + SCALAR_LAYERS, None),
+        (searched_case, LAYERS + SCALAR_LAYERS, None),
         (scored_case, [layer for layer in LAYERS if "{barrier}" not in layer], None),
         (borrowing_case, [layer for layer in LAYERS if "{r}" in layer], LENDERS),
     ],
     ids=["ranked", "searched", "scored", "borrowing"],
 )
-def test_layers_around_a_search_change_nothing(tables, make_case, choices, outermost):
-    wrong = []
+def test_layers_around_a_search_change_nothing(cluster, tables, make_case, choices, outermost):
+    wrong, was_refused = [], []
     for seed in range(SEED, SEED + CASES):
         rng = random.Random(seed)
         layers = rng.choices(choices, k=rng.randint(1, 3))
@@ -242,9 +259,14 @@ def test_layers_around_a_search_change_nothing(tables, make_case, choices, outer
         tables.execute(f"RESET ALL; {NO_SELF_JOIN_REMOVAL}; {plan}")
         expected = Counter(tables.rows(reference[-1]))
         sql = "; ".join([plan, *script])
-        try:
-            if (found := Counter(tables.rows(script[-1]))) != expected:
-                wrong.append(f"{sql}\n  has {list(found - expected)}, not {list(expected - found)}")
-        except psycopg.Error as error:
-            wrong.append(f"{sql}\n  raises {error.diag.message_primary}")
+        faults = [fault(tables, script[-1], expected)]
+        if rng.random() < FIRST_STATEMENTS:
+            with cluster.connect(tables.info.dbname) as fresh:
+                fresh.execute(f"{NO_SELF_JOIN_REMOVAL}; {plan}")
+                first = fault(fresh, script[-1], expected)
+            was_refused.append(first is not None and is_about_a_first_statement(first))
+            if first is not None and not was_refused[-1]:
+                faults.append(f"as a first statement, {first}")
+        wrong += [f"{sql}\n  {each}" for each in faults if each is not None]
     assert not wrong, "\n".join([f"{len(wrong)} differ, such as", *sorted(wrong, key=len)[:5]])
+    assert sum(was_refused) < len(was_refused) / 2

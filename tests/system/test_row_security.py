@@ -99,7 +99,8 @@ def test_operators_that_are_not_leakproof_are_still_pushed_down(notes, name):
             count = notes.plan(f"SELECT count(*) FROM notes WHERE {condition}")
             assert "Winnow Aggregate" in count
             top = f"SELECT id FROM notes WHERE {condition} ORDER BY winnow.score(id) DESC LIMIT 5"
-            scan = notes.plan_nodes(top)[1]
+            _, counts, scan, *_ = notes.plan_nodes(top)
+            assert counts["Custom Plan Provider"] == "Winnow Row Set"
             assert scan["Custom Plan Provider"] == "Winnow Search"
             assert "Filter" not in scan
 

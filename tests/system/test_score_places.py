@@ -128,7 +128,7 @@ def test_a_score_in_an_early_join_takes_no_search_from_the_others(tables, below)
         "SELECT x.s, (SELECT x.s), l.s FROM (SELECT *, winnow.score(id) AS s FROM t"
         " WHERE body ||| 'runs') x JOIN sink ON sink.id = x.id AND {} > 0"
         " JOIN other o ON x.body ||| o.body, LATERAL (SELECT x.s OFFSET 0) l"
-        " WHERE x.s > 1 AND (SELECT x.s) > 1"
+        " WHERE x.s > 0.3 AND (SELECT x.s) > 0.3"
     )
     assert Counter(tables.rows(query.format(below))) == Counter(tables.rows(query.format(1))) != {}
 
@@ -141,7 +141,7 @@ def test_a_first_statement_that_reads_a_score_after_its_words_are_planned_is_ref
         " GROUP BY id HAVING winnow.score(id) > 0 ORDER BY id"
     )
     with closing(cluster.connect(tables.info.dbname)) as session:
-        with pytest.raises(psycopg.errors.FeatureNotSupported, match="come from a subquery"):
+        with pytest.raises(psycopg.errors.FeatureNotSupported, match="first use"):
             session.rows(query)
         assert session.column(query) == [1, 2, 3, 4]
 
@@ -209,17 +209,17 @@ def test_a_search_that_is_compared_with_a_parameter_counts(tables, plan):
 @pytest.mark.parametrize(
     "query",
     [
-        "SELECT l.* FROM t, LATERAL (SELECT winnow.score(t.id) OFFSET 0) l, other o"
-        " WHERE t.body ||| o.body",
-        "SELECT winnow.score(body, 'runs') FROM (TABLE t UNION ALL TABLE parted OFFSET 0) x",
-        "SELECT winnow.score(body, 'runs') FROM guarded",
+        "SELECT FROM t JOIN sink ON winnow.score(t.id) > 0, other o WHERE t.body ||| o.body",
+        "SELECT winnow.score(body, 'runs') FROM (TABLE t UNION TABLE parted) x",
+        "SELECT winnow.score(body, 'runs') FROM (SELECT DISTINCT body FROM guarded) x",
         "WITH RECURSIVE c AS (SELECT body FROM t UNION SELECT left(body, 4) || ' far' FROM c)"
         " SELECT winnow.score(body, 'far') FROM c",
-        "SELECT s FROM other o LEFT JOIN (SELECT *, winnow.score(id) AS s FROM t) x"
+        "SELECT s FROM other o RIGHT JOIN (SELECT *, winnow.score(id) AS s FROM t) x"
         " ON x.body ||| o.body",
         "INSERT INTO t VALUES (9, NULL) RETURNING (SELECT winnow.score(t.id))",
+        "SELECT winnow.score(id) FROM t WHERE body ||| (SELECT body FROM other ORDER BY random())",
     ],
-    ids=["words-after-lateral", "two-tables", "barrier", "recursion", "words-outside", "insert"],
+    ids=["early-join", "two-tables", "barrier", "recursion", "words-outside", "insert", "volatile"],
 )
 def test_a_score_that_has_no_meaning_is_refused(tables, query):
     with pytest.raises(psycopg.errors.FeatureNotSupported):

@@ -196,7 +196,7 @@ def test_dump_and_restore_keep_indexes_and_views(make_db, cluster):
         ("SELECT body <@> to_bm25query('ant', 'no') FROM docs", "42704", '"no"'),
         ("SELECT body <@> to_bm25query('ant', 'docs') FROM docs", "42704", '"docs"'),
         ("SELECT text 'ant' <@> to_bm25query('ant', 'english')", "0A000", "left side"),
-        ("SELECT body <@> 'ant' FROM (SELECT * FROM docs LIMIT 5) AS d", "0A000", "left side"),
+        ("SELECT body <@> 'ant' FROM (SELECT max(body) body FROM docs) AS d", "0A000", "left side"),
     ],
 )
 def test_what_is_not_covered_is_refused_by_name(db, statement, state, named):

@@ -11,6 +11,8 @@ struct FieldStatistics {
   uint64_t tokens = 0;  // in all of them
   float k1 = 1.2F;
   float b = 0.75F;
+  // Whether a term is in at least as many docs as any segment that is searched has it in.
+  bool counts_every_doc = true;
 };
 
 // Its answers must not change while it lives. `field` is a query leaf's.

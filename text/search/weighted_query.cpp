@@ -88,12 +88,17 @@ Bm25 WeightedQuery::bm25(const Node& leaf) const {
 }
 
 Bm25 WeightedQuery::bm25(const Node& expansion, std::string_view term, uint32_t edits) const {
-  return bm25_bound(expansion, statistics_->doc_frequency(expansion.query->field, term), edits);
+  return bm25_of(expansion, statistics_->doc_frequency(expansion.query->field, term), edits);
 }
 
 Bm25 WeightedQuery::bm25_bound(const Node& expansion, uint64_t min_docs, uint32_t edits) const {
+  const bool all_count = fields_.at(expansion.query->field).statistics.counts_every_doc;
+  return bm25_of(expansion, all_count ? min_docs : 0, edits);
+}
+
+Bm25 WeightedQuery::bm25_of(const Node& expansion, uint64_t docs, uint32_t edits) const {
   const Field& field = fields_.at(expansion.query->field);
-  const float own = weight_of(expansion, inverse_doc_frequency(field.statistics.docs, min_docs));
+  const float own = weight_of(expansion, inverse_doc_frequency(field.statistics.docs, docs));
   return {&field.penalty, capped(std::min(own, expansion.weight) * edit_discount(edits)), grid_};
 }
 

@@ -54,6 +54,7 @@ class WeightedQuery {
 
   Node weigh(const Query& query, float outer_boost, double& total_weight);
   float leaf_weight(const Node& leaf);
+  Bm25 bm25_of(const Node& expansion, uint64_t docs, uint32_t edits) const;
   double idf(uint16_t field, std::string_view term) const;
   float weight_of(const Node& leaf, double idf) const;
 

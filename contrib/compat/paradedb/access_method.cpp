@@ -8,7 +8,7 @@
 #include "am/index/handler.hpp"
 #include "am/index/options.hpp"
 #include "am/pg/node_search.hpp"
-#include "planner/binding/query_operand.hpp"
+#include "planner/binding/bound_search.hpp"
 #include "planner/filter/usable_index.hpp"
 
 extern "C" {
@@ -60,7 +60,7 @@ List* columns_searched_in(void* expression) {
     if (!search_catalog()->is_bound_operator(oid)) return false;
     const List* sides =
         is_each ? castNode(ScalarArrayOpExpr, node)->args : castNode(OpExpr, node)->args;
-    columns = list_concat(columns, searched_columns(static_cast<Expr*>(linitial(sides))));
+    columns = list_concat(columns, searched_columns(static_cast<Node*>(linitial(sides))));
     return false;
   });
   return columns;

@@ -6,13 +6,17 @@
 #include "sql/entry_point.hpp"
 
 #include "am/analysis/search_catalog.hpp"
+#include "am/pg/citus_catalog.hpp"
+#include "am/pg/expressions.hpp"
 #include "am/pg/find_function.hpp"
 #include "contrib/compat/textsearch/access_method.hpp"
 #include "contrib/compat/textsearch/query.hpp"
 #include "executor/score/score_call.hpp"
 #include "executor/score/statistics_sources.hpp"
-#include "planner/score/conditions.hpp"
-#include "planner/score/join_tree.hpp"
+#include "planner/binding/joins.hpp"
+#include "planner/binding/late.hpp"
+#include "planner/binding/statement.hpp"
+#include "planner/binding/table_origin.hpp"
 
 extern "C" {
 #include "catalog/namespace.h"
@@ -35,14 +39,10 @@ WINNOW_SQL_FUNCTION(winnow_textsearch_distance_support);
 namespace winnow {
 namespace {
 
-Node* text_constant(Datum value) {
-  return reinterpret_cast<Node*>(
-      makeConst(TEXTOID, -1, get_typcollation(TEXTOID), -1, value, false, false));
-}
+Node* text_constant(Datum value) { return make_constant(TEXTOID, value); }
 
 Node* call_of(Oid function, List* arguments) {
-  return reinterpret_cast<Node*>(makeFuncExpr(function, get_func_rettype(function), arguments,
-                                              InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
+  return make_call(function, get_func_rettype(function), arguments);
 }
 
 // The function of schema winnow that is not overloaded. Simplifying fills in its defaults.
@@ -86,17 +86,22 @@ Node* query_of(PlannerInfo* root, Node* operand, Oid schema) {
                  list_make1(operand));
 }
 
-bool may_be_null_extended(PlannerInfo* root, Relids tables) {
+// The two sides as they are for either caller: binding passes them as written.
+List* sides_of(PlannerInfo* root, List* arguments, Level* level) {
+  return castNode(List, eval_const_expressions(root, without_aliases(arguments, level)));
+}
+
+bool reads_a_null_extended_item(List* sides, const ::Query* query) {
   ListCell* cell;
-  foreach (cell, outer_joins_in(root->parse->jointree)) {
-    if (bms_overlap(tables, nullable_side(lfirst_node(JoinExpr, cell)))) return true;
+  foreach (cell, pull_vars_of_level(as_node(sides), 0)) {
+    if (may_be_null_extended(query, lfirst_node(Var, cell)->varno)) return true;
   }
   return false;
 }
 
-// The select list is simplified before WHERE, and is replaced only when that is over. So this is
-// true only while a condition can still be added.
-bool ranks_the_rows(PlannerInfo* root, const FuncExpr* call) {
+// The select list comes before WHERE, and is replaced only when it is done with. So this is true
+// only while a condition can still be added.
+bool ranks_the_rows(PlannerInfo* root, const FuncExpr* call, Level* level) {
   const ::Query* query = root->parse;
   if (query->sortClause == NIL || query->hasAggs || query->groupClause != NIL ||
       query->groupingSets != NIL || query->havingQual != nullptr) {
@@ -109,9 +114,9 @@ bool ranks_the_rows(PlannerInfo* root, const FuncExpr* call) {
       contain_windowfuncs(key) || expression_returns_set(key)) {
     return false;
   }
-  Node* sides = in_table_columns(root, reinterpret_cast<Node*>(castNode(OpExpr, key)->args));
-  return equal(eval_const_expressions(root, sides), call->args) &&
-         !may_be_null_extended(root, tables_in(sides));
+  List* sides = sides_of(root, castNode(OpExpr, key)->args, level);
+  return equal(sides, sides_of(root, call->args, level)) &&
+         !reads_a_null_extended_item(sides, query);
 }
 
 // The idle cast hides it from winnow.score and winnow.snippet, which would otherwise count it or
@@ -128,62 +133,70 @@ void add_condition(PlannerInfo* root, Node* search) {
 Node* apply_operator(const char* name, Node* left, Node* right) {
   List* qualified = list_make2(makeString(pstrdup("pg_catalog")), makeString(pstrdup(name)));
   const Oid oid = OpernameGetOprid(qualified, left == nullptr ? InvalidOid : FLOAT8OID, FLOAT8OID);
-  return reinterpret_cast<Node*>(make_opclause(
-      oid, FLOAT8OID, false, reinterpret_cast<Expr*>(left == nullptr ? right : left),
-      reinterpret_cast<Expr*>(left == nullptr ? nullptr : right), InvalidOid, InvalidOid));
+  Expr* call = make_opclause(oid, FLOAT8OID, false, as_expr(left == nullptr ? right : left),
+                             as_expr(left == nullptr ? nullptr : right), InvalidOid, InvalidOid);
+  set_opfuncid(castNode(OpExpr, call));
+  return as_node(call);
 }
 
 // CASE WHEN neither side is NULL THEN 0 - score END, which is never -0.
 Node* distance_of_any_row(const List* sides, Node* score) {
   List* tests = NIL;
   ListCell* cell;
-  foreach (cell, sides) {
-    NullTest* test = makeNode(NullTest);
-    test->arg = static_cast<Expr*>(lfirst(cell));
-    test->nulltesttype = IS_NOT_NULL;
-    test->location = -1;
-    tests = lappend(tests, test);
-  }
-  auto* zero = reinterpret_cast<Node*>(makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
-                                                 Float8GetDatum(0), false, FLOAT8PASSBYVAL));
-  CaseWhen* branch = makeNode(CaseWhen);
-  branch->expr = make_andclause(tests);
-  branch->result = reinterpret_cast<Expr*>(apply_operator("-", zero, score));
-  branch->location = -1;
-  CaseExpr* choice = makeNode(CaseExpr);
-  choice->casetype = FLOAT8OID;
-  choice->args = list_make1(branch);
-  choice->defresult = reinterpret_cast<Expr*>(makeNullConst(FLOAT8OID, -1, InvalidOid));
-  choice->location = -1;
-  return reinterpret_cast<Node*>(choice);
+  foreach (cell, sides) tests = lappend(tests, make_null_test(lfirst(cell), IS_NOT_NULL));
+  Node* zero = make_constant(FLOAT8OID, Float8GetDatum(0));
+  return make_case(list_make1(make_andclause(tests)), list_make1(apply_operator("-", zero, score)),
+                   nullptr);
 }
 
-void require_index(PlannerInfo* root, const CallSite& site) {
-  const char* column = column_name(
-      site.table, in_table_columns(root, static_cast<Node*>(linitial(site.call->args))));
-  if (pg_entry([&] { return may_have_statistics(site.table, column); })) return;
+void require_index(const TableOrigin& origin) {
+  const char* column =
+      column_name(origin.table, eval_const_expressions(nullptr, as_node(linitial(origin.stored))));
+  if (pg_entry([&] { return may_have_statistics(origin.table, column); })) return;
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
           errmsg("operator <@> needs a bm25 index on %s in table \"%s\"", column,
-                 get_rel_name(site.table)));
+                 get_rel_name(origin.table)));
 }
 
+// Citus has copied the query before the planner began, and sends shards that copy of all but the
+// simplest.
+void refuse_if_citus_would_miss_it(const PlannerInfo* root, Oid table) {
+  const bool is_simple = root->parent_root == nullptr && !root->parse->hasSubLinks &&
+                         root->parse->cteList == NIL && list_length(root->parse->rtable) == 1;
+  if (is_simple || !is_citus_table(table)) return;
+  if (!was_bound_by_the_hook()) refuse_late_binding();
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("cannot order a distributed table by a subquery's <@>"),
+          errhint("Write the operator in the query that has the ORDER BY."));
+}
+
+// Binding asks first, with a root of its own, and gets only the sort key. Whether a view's distance
+// becomes one shows when the planner has merged the view.
 Node* rewrite_distance(PlannerInfo* root, FuncExpr* call) {
   refuse_if_pg_textsearch_is_loaded();
-  CallSite site;
-  if (!locate_call(root, call, &site)) return nullptr;
-  require_index(root, site);
+  if (root == nullptr || root->parse == nullptr || root->parse->jointree == nullptr) return nullptr;
+  const bool is_binding = root->planner_cxt == nullptr;
+  Level written = {.query = root->parse, .statement = root->glob};
+  Level* level = is_binding ? &written : level_being_planned(root);
+  if (level == nullptr) return nullptr;
+  const TableOrigin origin = table_origin(list_make1(linitial(call->args)), level);
+  if (!OidIsValid(origin.table)) return nullptr;
+  const bool ranks = !origin.may_be_null_extended && ranks_the_rows(root, call, level);
+  if (is_binding && !ranks) return nullptr;
+
+  require_index(origin);
   const SearchCatalog catalog = *search_catalog();
-  Node* query =
-      query_of(root, static_cast<Node*>(lsecond(call->args)), get_func_namespace(call->funcid));
-  List* sides = list_make2(linitial(call->args), query);
+  Node* words = eval_const_expressions(root, as_node(lsecond(call->args)));
+  List* sides =
+      list_make2(linitial(call->args), query_of(root, words, get_func_namespace(call->funcid)));
   const Oid score_function = find_function(catalog.schema, "score", {TEXTOID, catalog.query_type});
   Node* score = call_of(F_FLOAT8_FLOAT4, list_make1(call_of(score_function, sides)));
-  if (!ranks_the_rows(root, call)) {
-    return eval_const_expressions(root, distance_of_any_row(call->args, score));
-  }
+  if (!ranks) return eval_const_expressions(root, distance_of_any_row(call->args, score));
+  if (!is_binding) refuse_if_citus_would_miss_it(root, origin.table);
   const Oid matches = catalog.column.written[static_cast<size_t>(SearchOperator::Built)].function;
   add_condition(root, call_of(matches, castNode(List, copyObjectImpl(sides))));
-  return eval_const_expressions(root, apply_operator("-", nullptr, score));
+  Node* distance = apply_operator("-", nullptr, score);
+  return is_binding ? distance : eval_const_expressions(root, distance);
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ WHERE id IN (4, 5) AND (body ||| 'leak' OR votes = 5) ORDER BY id;
 
 -- Where a score has no meaning.
 SELECT winnow.score(id) FROM items WHERE votes = 1;
-SELECT winnow.score(id) FROM (SELECT id FROM items WHERE body ||| 'leak' LIMIT 5) hits;
+SELECT winnow.score(id) FROM (SELECT DISTINCT id FROM items WHERE body ||| 'leak') hits;
 SELECT winnow.score(id) FROM items WHERE source ||| 'source1';
 SELECT winnow.score(1);
 SET winnow.top_k_algorithm = fastest;

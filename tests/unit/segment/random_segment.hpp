@@ -11,6 +11,7 @@
 #include "am/segment/builder.hpp"
 #include "am/segment/ranking.hpp"
 #include "am/segment/row.hpp"
+#include "am/segment/word_counts.hpp"
 #include "text/query/analyzed_text.hpp"
 
 namespace winnow::testing {
@@ -183,12 +184,12 @@ class SegmentStatistics final : public Statistics {
   explicit SegmentStatistics(const Segment& segment) : segment_(segment) {}
 
   FieldStatistics field(uint16_t field) override {
-    FieldStatistics sum;
-    add_field_statistics(segment_, field, sum);
-    return adjust(sum);
+    WordCounts counts{.totals = FieldStatistics{}};
+    add_word_counts(segment_, field, counts);
+    return adjust(*counts.totals);
   }
   uint64_t doc_frequency(uint16_t field, std::string_view term) override {
-    return winnow::doc_frequency(segment_, field, term) + term.back() % 4 * other_docs / 8;
+    return segment_.terms(field).doc_count_of(term) + term.back() % 4 * other_docs / 8;
   }
 
   // As if there were other segments, with longer rows.

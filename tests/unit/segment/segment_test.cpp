@@ -102,13 +102,12 @@ void expect_stored_values(const Segment& segment, const Rows& rows) {
     for (uint32_t i = 0; i < body.term_count(); ++i) ++doc_counts[body.term_at(i)];
   }
 
-  FieldStatistics stored;
-  add_field_statistics(segment, kBody, stored);
+  const FieldStatistics stored = SegmentStatistics(segment).field(kBody);
   EXPECT_EQ(stored.docs, expected.docs);
   EXPECT_EQ(stored.tokens, expected.tokens);
   EXPECT_EQ(segment.terms(kBody).term_count(), doc_counts.size());
   for (const auto& term : doc_counts) {
-    ASSERT_EQ(doc_frequency(segment, kBody, term.first), term.second) << term.first;
+    ASSERT_EQ(segment.terms(kBody).doc_count_of(term.first), term.second) << term.first;
   }
 }
 

@@ -1,0 +1,191 @@
+#include "planner/binding/bound_search.hpp"
+
+#include "am/analysis/query_datum.hpp"
+#include "am/analysis/query_source.hpp"
+#include "am/analysis/text_datum.hpp"
+#include "am/pg/expressions.hpp"
+#include "text/analysis/analyzer_spec.hpp"
+
+extern "C" {
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+}
+
+namespace winnow {
+namespace {
+
+// Looks for the OID among those of the written operators, or of their functions.
+bool match_written(Oid oid, Oid OperatorOids::*kind, const List* arguments,
+                   WrittenSearch* written) {
+  const SearchCatalog* catalog = oid < FirstNormalObjectId ? nullptr : search_catalog();
+  for (int i = 0; catalog != nullptr && i < kSearchOperatorCount; ++i) {
+    if (oid != catalog->column.written[i].*kind && oid != catalog->columns.written[i].*kind)
+      continue;
+    *written = {.search = static_cast<SearchOperator>(i),
+                .left = as_node(linitial(arguments)),
+                .words = as_node(lsecond(arguments))};
+    return true;
+  }
+  return false;
+}
+
+char* copy_string(const std::string& text) {
+  return pg_call([&] { return pstrdup(text.c_str()); });
+}
+
+// The elements of a constant array of text or of queries.
+List* elements_of(const Const* array) {
+  const Oid type = get_element_type(array->consttype);
+  List* elements = NIL;
+  pg_entry([&] {
+    for (const std::optional<Datum>& value : array_elements(array->constvalue)) {
+      pg_call(
+          [&] { elements = lappend(elements, make_constant(type, value.value_or(0), !value)); });
+    }
+  });
+  return elements;
+}
+
+// NIL unless the expression shows them.
+List* elements_of(Node* array) {
+  if (IsA(array, ArrayExpr) && !castNode(ArrayExpr, array)->multidims) {
+    return castNode(ArrayExpr, array)->elements;
+  }
+  const bool is_known = IsA(array, Const) && !castNode(Const, array)->constisnull;
+  return is_known ? elements_of(castNode(Const, array)) : NIL;
+}
+
+Naming naming_of_query(Node* query) {
+  if (IsA(query, Const)) {
+    if (castNode(Const, query)->constisnull) return {};
+    return pg_entry([&] {
+      const Expression expression =
+          expression_of(SearchOperator::Built, castNode(Const, query)->constvalue);
+      const std::string* options = named_analyzer(expression);
+      return Naming{.options = options == nullptr ? nullptr : copy_string(*options)};
+    });
+  }
+  if (!IsA(query, FuncExpr)) return {.is_known = false};
+  const FuncExpr* call = castNode(FuncExpr, query);
+  if (get_func_namespace(call->funcid) != search_catalog()->schema) return {.is_known = false};
+
+  // A builder takes words, or wraps a query. Only winnow.analyzed wraps one with a text.
+  Node* first = as_node(linitial(call->args));
+  if (IsA(first, NamedArgExpr)) return {.is_known = false};
+  if (exprType(first) != search_catalog()->query_type) return {};
+  Node* last = as_node(llast(call->args));
+  if (exprType(last) != TEXTOID) return naming_of_query(first);
+  if (!IsA(last, Const) || castNode(Const, last)->constisnull) return {.is_known = false};
+  return {.options = pg_entry([&] {
+            const Utf8Datum options(castNode(Const, last)->constvalue);
+            return copy_string(AnalyzerSpec::parse(options.view()).to_string());
+          })};
+}
+
+// The call of winnow.bind that the operand is, if its analyzers are the same for all rows.
+const FuncExpr* as_bind_call(Expr* operand) {
+  if (!IsA(operand, FuncExpr)) return nullptr;
+  const FuncExpr* call = castNode(FuncExpr, operand);
+  if (call->funcid != search_catalog()->bind_function) return nullptr;
+  for (void* argument : {lsecond(call->args), lthird(call->args)}) {
+    if (!IsA(argument, Const) || castNode(Const, argument)->constisnull) return nullptr;
+  }
+  return call;
+}
+
+// The analyzers' options, as C strings. NIL if the operand does not show them.
+List* operand_analyzers(Expr* operand, bool* are_final) {
+  const FuncExpr* call = as_bind_call(operand);
+  *are_final = call == nullptr && IsA(operand, Const) && !castNode(Const, operand)->constisnull;
+  if (call != nullptr) {
+    Node* words = as_node(linitial(call->args));
+    const Datum name = lsecond_node(Const, call->args)->constvalue;
+    const Oid type = exprType(words);
+    *are_final =
+        naming_of(pg_entry([&] { return search_operator_of(name, type); }), words).is_known;
+  } else if (!*are_final) {
+    return NIL;
+  }
+  return pg_entry([&] {
+    std::vector<ColumnBinding> columns;
+    if (call != nullptr) {
+      columns = read_columns(Utf8Datum(lthird_node(Const, call->args)->constvalue).view());
+    } else {
+      const DatumBytes bytes(castNode(Const, operand)->constvalue);
+      ByteReader in(bytes_of(bytes.view()));
+      columns = QuerySource::read(in).columns;
+    }
+    List* options = NIL;
+    for (const ColumnBinding& column : columns) {
+      if (column.options == kUnknownOptions) return NIL;
+      options = pg_call([&] { return lappend(options, pstrdup(column.options.c_str())); });
+    }
+    return options;
+  });
+}
+
+}  // namespace
+
+bool match_written_search(Node* node, WrittenSearch* written) {
+  switch (nodeTag(node)) {
+    case T_OpExpr: {
+      const OpExpr* call = castNode(OpExpr, node);
+      return match_written(call->opno, &OperatorOids::oid, call->args, written);
+    }
+    case T_ScalarArrayOpExpr: {
+      const ScalarArrayOpExpr* call = castNode(ScalarArrayOpExpr, node);
+      return match_written(call->opno, &OperatorOids::oid, call->args, written);
+    }
+    case T_FuncExpr: {
+      const FuncExpr* call = castNode(FuncExpr, node);
+      return match_written(call->funcid, &OperatorOids::function, call->args, written);
+    }
+    default:
+      return false;
+  }
+}
+
+// An array is known only where it is certain that no element names one.
+Naming naming_of(SearchOperator search, Node* words) {
+  if (search != SearchOperator::Built) return {};
+  if (exprType(words) == search_catalog()->query_type) return naming_of_query(words);
+  const List* queries = elements_of(words);
+  bool names_none = queries != NIL || IsA(words, Const);
+  for (int i = 0; i < list_length(queries) && names_none; ++i) {
+    const Naming naming = naming_of_query(as_node(list_nth(queries, i)));
+    names_none = naming.is_known && naming.options == nullptr;
+  }
+  return {.is_known = names_none};
+}
+
+bool match_bound_search(Node* clause, BoundSearch* search) {
+  if (!IsA(clause, OpExpr) || castNode(OpExpr, clause)->opno < FirstNormalObjectId) return false;
+  const OpExpr* call = castNode(OpExpr, clause);
+  const SearchCatalog* catalog = search_catalog();
+  return catalog != nullptr && catalog->is_bound_operator(call->opno) &&
+         describe_bound_search(as_expr(linitial(call->args)), as_expr(lsecond(call->args)), search);
+}
+
+bool describe_bound_search(Expr* left, Expr* query, BoundSearch* search) {
+  *search = {.left = left,
+             .columns = searched_columns(as_node(left)),
+             .is_array = exprType(as_node(left)) == TEXTARRAYOID,
+             .query = query};
+  search->analyzers = operand_analyzers(query, &search->analyzers_are_final);
+  return search->columns != NIL && list_length(search->columns) == list_length(search->analyzers);
+}
+
+List* searched_columns(Node* left) {
+  if (!type_is_array(exprType(left))) return list_make1(strip_relabeling(left));
+  List* columns = NIL;
+  ListCell* cell;
+  foreach (cell, elements_of(strip_relabeling(left))) {
+    columns = lappend(columns, strip_relabeling(as_node(lfirst(cell))));
+  }
+  return columns;
+}
+
+}  // namespace winnow

@@ -1,0 +1,68 @@
+// Looks into a FROM item that is a subquery, a view or a WITH query, and makes one return more.
+#pragma once
+
+#include "planner/binding/level.hpp"
+
+namespace winnow {
+
+// A SELECT that gives some of the item's rows. Only a set operation has several.
+struct Branch {
+  Level* level;
+  List* outputs;  // an expression for each of the item's columns
+  int depth;      // how many levels it lies inside the level that reads the item
+};
+
+// The item that a column belongs to, where that is read.
+class FromItem {
+ public:
+  FromItem(const Var* column, Level* level);
+
+  // Only to look at the branches of any query.
+  explicit FromItem(Level* query) { add_branches(query, 0); }
+
+  // Of Branch. NIL for any other kind of item, and for a recursive query's reference to itself.
+  List* branches() const { return branches_; }
+  const Branch& branch(int n) const { return *static_cast<Branch*>(list_nth(branches_, n)); }
+
+  // Null if the column's level is not known.
+  RangeTblEntry* entry() const { return entry_; }
+
+  // The expression as the branch would write it. Null if it reads the item's whole row, or reads
+  // anything else that is out of the branch's reach.
+  Node* move_into(const Branch& branch, void* expression) const;
+
+  // Whether one of its rows may stand for several of a branch's, as after DISTINCT or GROUP BY.
+  bool mixes_rows() const;
+
+  // Adds a column, given its expression in each branch. Null if the item cannot take one.
+  Var* add_output(List* expressions) const;
+
+  // The same with make(branch) for each, and null if any of those is.
+  template <class Make>
+  Node* add_output_with(Make make) const {
+    List* expressions = NIL;
+    for (int i = 0; i < list_length(branches_); ++i) {
+      expressions = lappend(expressions, make(branch(i)));
+      if (llast(expressions) == nullptr) return nullptr;
+    }
+    return expressions == NIL ? nullptr : reinterpret_cast<Node*>(add_output(expressions));
+  }
+
+ private:
+  void add_branches(Level* inner, int depth);
+  void add_leaves(Level* operation, Node* tree, int depth);
+  bool can_add_output() const;
+
+  const Var* column_ = nullptr;
+  Level* owner_ = nullptr;
+  RangeTblEntry* entry_ = nullptr;
+  CommonTableExpr* cte_ = nullptr;
+  List* branches_ = NIL;
+  List* operations_ = NIL;  // the queries that join the branches
+  List* merged_ = NIL;      // or the AppendRelInfos that the planner has put in their place
+};
+
+// The expression of an outer level as a FROM item's own level would write it, or null.
+Node* move_inward(Level* inner, Node* expression);
+
+}  // namespace winnow

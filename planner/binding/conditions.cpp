@@ -1,0 +1,209 @@
+#include "planner/binding/conditions.hpp"
+
+#include "am/analysis/search_catalog.hpp"
+#include "am/pg/expressions.hpp"
+#include "am/pg/node_search.hpp"
+#include "planner/binding/branches.hpp"
+#include "planner/binding/joins.hpp"
+#include "planner/binding/late.hpp"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/prep.h"
+#include "parser/parsetree.h"
+#include "utils/fmgroids.h"
+}
+
+namespace winnow {
+namespace {
+
+struct ListedSearch {
+  List* sides;  // the searched value and its bound query
+  bool is_negated;
+  const Node* clause;
+  Relids only_for;  // in an EXISTS that has become a join, the items that were its own
+};
+
+// Whether the node turns the truth of a search among its arguments around, or ignores it.
+bool negates(Node* node) {
+  if (IsA(node, BooleanTest)) {
+    const BoolTestType test = castNode(BooleanTest, node)->booltesttype;
+    return test != IS_TRUE && test != IS_NOT_FALSE;
+  }
+  if (IsA(node, OpExpr) || IsA(node, DistinctExpr)) {
+    const auto* test = reinterpret_cast<const OpExpr*>(node);
+    const bool differs = test->opfuncid == F_BOOLNE || IsA(node, DistinctExpr);
+    return list_member(test->args, makeBoolConst(differs, false));
+  }
+  return IsA(node, NullTest) || is_notclause(node);
+}
+
+// Null unless the node is a bound search. One of an array scores as all of its elements.
+List* sides_of(Node* node) {
+  const SearchCatalog* catalog = search_catalog();
+  if (IsA(node, OpExpr) && catalog->is_bound_operator(castNode(OpExpr, node)->opno)) {
+    return castNode(List, shifted(castNode(OpExpr, node)->args, 0));
+  }
+  if (!IsA(node, ScalarArrayOpExpr) ||
+      !catalog->is_bound_operator(castNode(ScalarArrayOpExpr, node)->opno)) {
+    return NIL;
+  }
+  List* sides = castNode(List, shifted(castNode(ScalarArrayOpExpr, node)->args, 0));
+  auto* each = static_cast<FuncExpr*>(lsecond(sides));
+  if (!IsA(each, FuncExpr) || each->funcid != catalog->bind_each_function) return NIL;
+  each->funcid = catalog->bind_function;
+  each->funcresulttype = catalog->bound_query_type;
+  return sides;
+}
+
+// A cast of a condition to boolean, which no user can write, hides its searches.
+void list_in_condition(Level* level, Node* node, ListedSearch found) {
+  check_stack_depth();
+  if (node == nullptr || IsA(node, SubLink) || IsA(node, SubPlan) || IsA(node, PlaceHolderVar) ||
+      (IsA(node, RelabelType) && exprType(node) == BOOLOID)) {
+    return;
+  }
+  if ((found.sides = sides_of(node)) != NIL) {
+    level->searches = lappend(level->searches, new (palloc(sizeof found)) ListedSearch(found));
+    return;
+  }
+  found.is_negated ^= negates(node);
+  for_each_child(node, [&](Node* part) { list_in_condition(level, part, found); });
+}
+
+void list_in_join_tree(Level* level, Node* tree, Relids only_for) {
+  check_stack_depth();
+  if (IsA(tree, FromExpr)) {
+    const FromExpr* from = castNode(FromExpr, tree);
+    ListCell* cell;
+    foreach (cell, from->fromlist) list_in_join_tree(level, as_node(lfirst(cell)), only_for);
+    list_in_condition(level, from->quals, {.clause = tree, .only_for = only_for});
+  } else if (IsA(tree, JoinExpr)) {
+    const JoinExpr* join = castNode(JoinExpr, tree);
+    list_in_join_tree(level, join->larg, only_for);
+    if (join->rtindex == 0 && level->root != nullptr && join->jointype != JOIN_INNER &&
+        level->query->commandType != CMD_MERGE) {
+      only_for = WINNOW_JOINTREE_RELIDS(join->rarg);
+    }
+    list_in_join_tree(level, join->rarg, only_for);
+    list_in_condition(level, join->quals, {.clause = tree, .only_for = only_for});
+  }
+}
+
+// The searches that the level `distance` out from this one makes on what comes from here, moved in.
+// One that cannot be moved keeps its value and loses its query.
+List* searches_from(Level* level, int distance, int item, FoundSearches* found) {
+  List* searches = NIL;
+  if (distance == 0) {
+    list_searches(level);
+    if (level->has_lost_conditions) refuse_late_binding();
+    const Node* clause = nullptr;
+    ListCell* cell;
+    foreach (cell, level->searches) {
+      const auto* search = static_cast<const ListedSearch*>(lfirst(cell));
+      const Var* source = only_source(without_aliases(linitial(search->sides), level));
+      if (source == nullptr || source->varlevelsup != 0 || source->varno != item ||
+          (search->only_for != nullptr && !bms_is_member(item, search->only_for))) {
+        continue;
+      }
+      found->has_negated |= search->is_negated;
+      if (search->is_negated) continue;
+      // Two clauses may have been of two SELECTs.
+      if (level->has_merged_subqueries && clause != nullptr && clause != search->clause) {
+        refuse_late_binding();
+      }
+      clause = search->clause;
+      searches = lappend(searches, shifted(search->sides, 0));
+    }
+    return searches;
+  }
+  Level* whole = item_level(level);
+  ListCell* cell;
+  foreach (cell, searches_from(whole->reader, distance - 1, whole->item, found)) {
+    List* sides = lfirst_node(List, cell);
+    Node* value = move_inward(level, without_aliases(linitial(sides), whole->reader));
+    Node* query = lsecond(sides) == nullptr ? nullptr : move_inward(level, as_node(lsecond(sides)));
+    if (value != nullptr) searches = lappend(searches, list_make2(value, query));
+  }
+  return searches;
+}
+
+// The searched table's columns become those of the call's own row, as for `old.id` in RETURNING.
+bool fit_to_call(List* sides, const Var* column, const Level* owner, Place place) {
+  if (lsecond(sides) == nullptr || !fit_to_place(as_node(sides), 0, owner, place, column->varno)) {
+    return false;
+  }
+  ListCell* cell;
+  foreach (cell, pull_vars_of_level(as_node(sides), 0)) {
+    Var* each = lfirst_node(Var, cell);
+    if (each->varno != column->varno) continue;
+    WINNOW_SET_NULLING_JOINS(each, WINNOW_NULLING_JOINS(const_cast<Var*>(column)));
+    WINNOW_COPY_ROW_VERSION(each, column);
+  }
+  return true;
+}
+
+}  // namespace
+
+void list_searches(Level* level) {
+  if (std::exchange(level->has_listed_searches, true)) return;
+  list_in_join_tree(level, as_node(level->query->jointree), nullptr);
+  if (Node** merge = WINNOW_MERGE_CONDITION(level->query)) list_in_condition(level, *merge, {});
+}
+
+bool are_of_one_table(Node* first, Node* second, Level* level) {
+  check_stack_depth();
+  first = without_aliases(first, level);
+  second = without_aliases(second, level);
+  const Var* source = only_source(as_node(list_make2(first, second)));
+  if (source == nullptr || only_source(first) == nullptr || only_source(second) == nullptr) {
+    return false;
+  }
+  const FromItem item(source, level);
+  for (int i = 0; i < list_length(item.branches()); ++i) {
+    const Branch& branch = item.branch(i);
+    Node* first_inside = item.move_into(branch, first);
+    Node* second_inside = item.move_into(branch, second);
+    if (first_inside != nullptr && second_inside != nullptr &&
+        (equal(first_inside, second_inside) ||
+         are_of_one_table(first_inside, second_inside, branch.level))) {
+      return true;
+    }
+  }
+  return item.branches() == NIL;
+}
+
+FoundSearches find_searches(Node* column, Site site) {
+  FoundSearches found = {};
+  column = without_aliases(column, site.level);
+  const Var* source = only_source(column);
+  Level* owner = source == nullptr ? nullptr : site.level->up(source->varlevelsup);
+  if (owner == nullptr) return found;
+  const auto depth = static_cast<int>(source->varlevelsup);
+  const Place place = depth == 0 ? site.place : site.level->up(depth - 1)->place;
+  column = shifted(column, -depth);
+
+  Level* searcher = owner;
+  for (int distance = 0;; ++distance) {
+    ListCell* cell;
+    foreach (cell, searches_from(owner, distance, source->varno, &found)) {
+      List* sides = lfirst_node(List, cell);
+      linitial(sides) = without_aliases(linitial(sides), owner);
+      if (!are_of_one_table(column, as_node(linitial(sides)), owner)) continue;
+      if (!fit_to_call(sides, source, owner, place)) {
+        if (owner->root != nullptr) refuse_late_binding();
+        return {};
+      }
+      found.searches = lappend(found.searches, shifted(sides, depth));
+    }
+    const Level* whole = item_level(searcher);
+    if (found.searches != NIL || whole->reader == nullptr) return found;
+    if (rt_fetch(whole->item, whole->reader->query->rtable)->security_barrier)
+      found.barrier = whole;
+    searcher = whole->reader;
+  }
+}
+
+}  // namespace winnow

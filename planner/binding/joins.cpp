@@ -1,0 +1,108 @@
+#include "planner/binding/joins.hpp"
+
+#include "am/pg/node_search.hpp"
+
+extern "C" {
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+}
+
+namespace winnow {
+namespace {
+
+// The FROM items and the joins in a part of a join tree.
+bool holds(Node* tree, int member) {
+  if (IsA(tree, RangeTblRef)) return castNode(RangeTblRef, tree)->rtindex == member;
+  if (IsA(tree, JoinExpr)) {
+    const JoinExpr* join = castNode(JoinExpr, tree);
+    return join->rtindex == member || holds(join->larg, member) || holds(join->rarg, member);
+  }
+  ListCell* cell;
+  foreach (cell, castNode(FromExpr, tree)->fromlist) {
+    if (holds(static_cast<Node*>(lfirst(cell)), member)) return true;
+  }
+  return false;
+}
+
+// Whether test(join) holds for any of the level's joins.
+template <class Test>
+bool any_join(const ::Query* query, Test test) {
+  return any_node(query->jointree, [&](Node* node) {
+    return IsA(node, JoinExpr) && test(castNode(JoinExpr, node));
+  });
+}
+
+// A join that the planner has made of an EXISTS has no number.
+bool null_extends(const JoinExpr* join, int member) {
+  if (join->jointype == JOIN_INNER || join->rtindex == 0) return false;
+  return (join->jointype != JOIN_RIGHT && holds(join->rarg, member)) ||
+         ((join->jointype == JOIN_RIGHT || join->jointype == JOIN_FULL) &&
+          holds(join->larg, member));
+}
+
+Relids nulling_joins(const ::Query* query, int member, Place place) {
+  Relids joins = nullptr;
+  any_join(query, [&](JoinExpr* join) {
+    if (null_extends(join, member) &&
+        (place == kAboveJoins || !holds(reinterpret_cast<Node*>(join), place))) {
+      joins = bms_add_member(joins, join->rtindex);
+    }
+    return false;
+  });
+  return joins;
+}
+
+bool is_in_reach(const ::Query* query, int member, Place place) {
+  if (member == place) return false;
+  if (rt_fetch(place, query->rtable)->rtekind == RTE_JOIN) {
+    return any_join(query, [&](JoinExpr* join) {
+      return join->rtindex == place && holds(reinterpret_cast<Node*>(join), member);
+    });
+  }
+  // As for LATERAL, but that the order of FROM matters only if two items might read each other.
+  const RangeTblEntry* entry = rt_fetch(member, query->rtable);
+  if (member == query->resultRelation || entry->rtekind == RTE_JOIN ||
+      (entry->lateral && member > place)) {
+    return false;
+  }
+  return !any_join(query, [&](JoinExpr* join) {
+    const bool are_apart = (holds(join->larg, member) && holds(join->rarg, place)) ||
+                           (holds(join->rarg, member) && holds(join->larg, place));
+    return are_apart && null_extends(join, member);
+  });
+}
+
+}  // namespace
+
+bool may_be_null_extended(const ::Query* query, int item) {
+  if (query->commandType == CMD_MERGE && item != query->resultRelation) return true;
+  return any_join(query, [item](JoinExpr* join) { return null_extends(join, item); });
+}
+
+bool fit_to_place(Node* expression, int depth, const Level* level, Place place, int own_item) {
+  const ::Query* query = level->query;
+  List* others = NIL;
+  ListCell* cell;
+  foreach (cell, pull_vars_of_level(expression, depth)) {
+    if (!IsA(lfirst(cell), Var)) return false;  // a placeholder, which only the planner may move
+    Var* column = lfirst_node(Var, cell);
+    if (column->varno == own_item) continue;
+    // It is too late to make an item LATERAL once the planner has begun.
+    if (place != kAboveJoins &&
+        (level->root != nullptr || !is_in_reach(query, column->varno, place))) {
+      return false;
+    }
+    others = lappend(others, column);
+  }
+  foreach (cell, others) {
+    Var* column = lfirst_node(Var, cell);
+    WINNOW_SET_NULLING_JOINS(column, nulling_joins(query, column->varno, place));
+  }
+  if (others != NIL && place != kAboveJoins) {
+    RangeTblEntry* entry = rt_fetch(place, query->rtable);
+    if (entry->rtekind != RTE_JOIN) entry->lateral = true;
+  }
+  return true;
+}
+
+}  // namespace winnow

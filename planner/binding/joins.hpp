@@ -1,0 +1,17 @@
+// What an expression can read at a place among a level's joins, and which of those may have made
+// it NULL by then.
+#pragma once
+
+#include "planner/binding/level.hpp"
+
+namespace winnow {
+
+// Whether an outer join may fill the FROM item with NULLs.
+bool may_be_null_extended(const ::Query* query, int item);
+
+// Makes an expression of one of the level's conditions fit for another place, where it is `depth`
+// levels further in. A FROM item becomes LATERAL if it has to. False, with nothing changed, if the
+// expression reads an item other than `own_item` that is out of reach there.
+bool fit_to_place(Node* expression, int depth, const Level* level, Place place, int own_item = 0);
+
+}  // namespace winnow

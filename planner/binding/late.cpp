@@ -1,0 +1,288 @@
+#include "planner/binding/late.hpp"
+
+#include "am/analysis/query_source.hpp"
+#include "am/pg/context_local.hpp"
+#include "am/pg/expressions.hpp"
+#include "am/pg/node_search.hpp"
+#include "planner/binding/bound_search.hpp"
+#include "planner/binding/late_arrays.hpp"
+#include "planner/binding/placeholder.hpp"
+#include "planner/binding/search.hpp"
+#include "planner/binding/statement.hpp"
+#include "planner/binding/table_origin.hpp"
+#include "planner/shard/citus.hpp"
+
+extern "C" {
+#include "access/transam.h"
+#include "nodes/supportnodes.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
+}
+
+// PostgreSQL's own functions need nothing of a root but its parameters, so the planner does not
+// always pass that of the call's own level. In 15 to 18 it passes:
+//
+//   in                          for                       the root of
+//   convert_EXISTS_to_ANY       an EXISTS's WHERE         the query around it
+//   simplify_EXISTS_query       an EXISTS's LIMIT         the query around it
+//   convert_VALUES_to_ANY (18)  the items of IN (VALUES)  the query around it
+//   pull_up_simple_subquery     functions in its FROM     the subquery, with the wrong parent
+//   get_relation_constraints    a CHECK constraint        the query, while its Vars have varno 1
+namespace winnow {
+namespace {
+
+// The planner tries to hash an EXISTS right after it has made the plain subplan for it, and puts
+// that into the query only afterwards.
+bool is_hashing_an_exists(PlannerInfo* root) {
+  if (root->glob->subroots == NIL) return false;
+  const auto* newest = static_cast<const PlannerInfo*>(llast(root->glob->subroots));
+  if (newest->parent_root != root || newest->parse->targetList != NIL) return false;
+  const auto is_its_subplan = [id = list_length(root->glob->subroots)](Node* node) {
+    return IsA(node, SubPlan) && castNode(SubPlan, node)->plan_id == id;
+  };
+  return !any_node(root->init_plans, is_its_subplan) &&
+         !any_node(root->append_rel_list, is_its_subplan) &&
+         !any_node_in_query(root->parse, is_its_subplan);
+}
+
+// The functions in FROM are simplified before subqueries are merged, and again afterwards. One that
+// reads a column of its level is LATERAL, and the root's flag is set between the two.
+bool is_yet_to_merge_subqueries(const PlannerInfo* root) {
+  ListCell* cell;
+  foreach (cell, root->parse->rtable) {
+    if (lfirst_node(RangeTblEntry, cell)->lateral && !root->hasLateralRTEs) return true;
+  }
+  return false;
+}
+
+// The second to fourth rows of the table concern only columns of outer levels.
+bool has_certain_parents(const PlannerInfo* root) {
+  ListCell* cell;
+  foreach (cell, root->parse->rtable) {
+    if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_FUNCTION) return false;
+  }
+  return root->parent_root != nullptr && !root->parse->hasSubLinks;
+}
+
+bool is_written_call(Node* node) {
+  const auto is_ours = [](Oid function, void*) {
+    return function >= FirstNormalObjectId && is_in_our_library(get_func_support(function));
+  };
+  return !IsA(node, ScalarArrayOpExpr) && check_functions_in_node(node, is_ours, nullptr);
+}
+
+// The select list and RETURNING are simplified first, and then the conditions, innermost first. A
+// simplified condition is a List, or nothing if it came out true.
+bool has_written_conditions(const ::Query* query) {
+  if (any_node(list_make2(query->targetList, query->returningList), is_written_call)) return true;
+  bool is_written = false;
+  const auto reaches_first_condition = [&](Node* tree, const auto& recurse) -> bool {
+    if (IsA(tree, RangeTblRef)) return false;
+    const auto* join = IsA(tree, JoinExpr) ? castNode(JoinExpr, tree) : nullptr;
+    ListCell* cell;
+    foreach (cell, join != nullptr ? list_make2(join->larg, join->rarg)
+                                   : castNode(FromExpr, tree)->fromlist) {
+      if (recurse(as_node(lfirst(cell)), recurse)) return true;
+    }
+    if (join != nullptr && join->usingClause != NIL) return false;
+    const Node* condition = join != nullptr ? join->quals : castNode(FromExpr, tree)->quals;
+    is_written = condition != nullptr && !IsA(condition, List);
+    return true;
+  };
+  reaches_first_condition(as_node(query->jointree), reaches_first_condition);
+  return is_written;
+}
+
+// A level that the planner has finished with may have pushed a search down.
+bool may_have_received_searches(const PlannerInfo* root) {
+  const PlannerInfo* outer = root->parent_root;
+  return outer != nullptr && outer->simple_rel_array != nullptr &&
+         any_node(outer->parse->jointree, [](Node* node) {
+           return check_functions_in_node(
+               node, [](Oid function, void*) { return is_in_our_library(function); }, nullptr);
+         });
+}
+
+bool has_merged_subqueries(const ::Query* query) {
+  ListCell* cell;
+  foreach (cell, query->rtable) {
+    const RangeTblEntry* entry = lfirst_node(RangeTblEntry, cell);
+    if (entry->rtekind == RTE_SUBQUERY && entry->subquery == nullptr) return true;
+  }
+  return false;
+}
+
+// Simplifying a CASE may leave fewer of a searched expression's columns.
+void refuse_searched_cases(::Query* query) {
+  WrittenSearch written;
+  const bool is_doubtful = any_node_in_query(query, [&](Node* node) {
+    return match_written_search(node, &written) && contain_var_clause(written.left) &&
+           any_node(written.left, [](Node* part) { return IsA(part, CaseExpr); });
+  });
+  if (is_doubtful) refuse_late_binding();
+}
+
+// The pass does not reach the expression that is being simplified, whose calls each ask in turn. So
+// the level is kept, with its searches as they were.
+Level* bound_level(PlannerInfo* root) {
+  struct Levels : std::map<const PlannerInfo*, Level*> {};
+  Level*& known = *pg_entry([root] { return &context_local<Levels>(root->planner_cxt)[root]; });
+  if (known != nullptr) return known;
+  Level* level = known = level_being_planned(root);
+  level->has_lost_conditions =
+      !has_written_conditions(root->parse) || may_have_received_searches(root);
+  refuse_searched_cases(root->parse);
+  bind_statement(level);
+  list_searches(level);
+  return level;
+}
+
+Level* level_with_parents(PlannerInfo* root, bool with_parents) {
+  auto* level = palloc0_object(Level);
+  *level = {.query = root->parse,
+            .statement = root->glob,
+            .outer = with_parents && root->parent_root != nullptr
+                         ? level_with_parents(root->parent_root, true)
+                         : nullptr,
+            .place = kAmongMergedJoins,
+            .may_have_placeholders = true,
+            .root = root,
+            .has_merged_subqueries = has_merged_subqueries(root->parse),
+            .has_lost_conditions = true};
+  return level;
+}
+
+// In a constraint or an index's predicate, only what names its analyzer or has no column is bound.
+Node* bind_without_a_query(FuncExpr* call) {
+  WrittenSearch written;
+  const bool is_search = match_written_search(as_node(call), &written);
+  if (!is_search && call->funcid != search_catalog()->snippet_function) return nullptr;
+  const bool is_named =
+      naming_of(is_search ? written.search : SearchOperator::Built, as_node(lsecond(call->args)))
+          .options != nullptr;
+  if (!is_named && !IsA(linitial(call->args), Const)) return nullptr;
+  PlannerGlobal statement = {.type = T_PlannerGlobal};
+  Level nowhere = {.statement = &statement};
+  Node* bound = is_search ? bind_search(as_node(call), &nowhere, false)
+                          : bind_result(as_node(call), {&nowhere, kAboveJoins});
+  return bound == nullptr ? nullptr : eval_const_expressions(nullptr, bound);
+}
+
+// The planner has by now replaced a function's arguments by their values.
+bool may_have_been_an_argument(PlannerInfo* root) {
+  WrittenSearch written;
+  const auto searches_a_parameter = [&](Node* node) {
+    return match_written_search(node, &written) &&
+           naming_of(written.search, written.words).options == nullptr &&
+           any_node(written.left, [](Node* part) { return IsA(part, Param); });
+  };
+  return is_inside_a_function() && any_node_in_query(root->parse, searches_a_parameter);
+}
+
+// Citus prints it for the shards.
+bool is_for_shards(const FuncExpr* call, Level* level) {
+  return call->funcid == search_catalog()->bound_score_function &&
+         is_citus_table(table_origin(list_make1(linitial(call->args)), level).table);
+}
+
+Node* bind_call(PlannerInfo* root, FuncExpr* call) {
+  WrittenSearch written;
+  const bool is_search = match_written_search(as_node(call), &written);
+  if (!is_search && is_marked_score(call)) return place_score(root, call);
+  if (root == nullptr || root->planner_cxt == nullptr) return bind_without_a_query(call);
+  Level* level = level_being_planned(root);
+  if (level == nullptr || is_for_shards(call, level)) return nullptr;
+  Node* first = as_node(linitial(call->args));
+  if (contain_vars_of_level(first, 0)) {
+    level = bound_level(root);
+  } else if (is_search && IsA(first, Const) && may_have_been_an_argument(root)) {
+    pg_entry(throw_unknown_analyzer);
+  }
+
+  Node* bound = is_search ? bind_search(as_node(call), level, false)
+                          : bind_result(as_node(call), {level, kAboveJoins});
+  if (bound == nullptr) {
+    if (!is_search) report_nothing_searched(get_func_name(call->funcid));
+    return nullptr;
+  }
+  if (checkExprHasSubLink(bound)) root->parse->hasSubLinks = true;
+  if (root->hasJoinRTEs) bound = WINNOW_FLATTEN_JOIN_ALIASES(root, bound);
+  return eval_const_expressions(root, bound);
+}
+
+void add_context(void* /*argument*/) {
+  if (was_bound_by_the_hook()) return;
+  errcontext("the statement that loaded pg_winnow, which may succeed if it is run again");
+}
+
+}  // namespace
+
+Level* level_being_planned(PlannerInfo* root) {
+  if (root->simple_rel_array != nullptr || is_hashing_an_exists(root) ||
+      is_yet_to_merge_subqueries(root)) {
+    return nullptr;
+  }
+  return level_with_parents(root, has_certain_parents(root));
+}
+
+// The genetic optimizer asks from a context that lasts for one join order, and what we change in
+// the query must outlive that.
+Datum answer_planner(FunctionCallInfo fcinfo) {
+  Node* request = as_node(PG_GETARG_POINTER(0));
+  const bool is_simplifying = IsA(request, SupportRequestSimplify);
+  if (!is_simplifying && !IsA(request, SupportRequestCost)) PG_RETURN_POINTER(nullptr);
+  PlannerInfo* root = is_simplifying ? castNode(SupportRequestSimplify, request)->root
+                                     : castNode(SupportRequestCost, request)->root;
+  const bool is_planning = root != nullptr && root->planner_cxt != nullptr;
+  MemoryContext caller =
+      MemoryContextSwitchTo(is_planning ? root->planner_cxt : CurrentMemoryContext);
+  ErrorContextCallback context = late_error_context();
+  if (is_planning) error_context_stack = &context;
+
+  Node* answer = nullptr;
+  if (is_simplifying) {
+    answer = bind_call(root, castNode(SupportRequestSimplify, request)->fcall);
+  } else if (is_planning && root->simple_rel_array != nullptr) {
+    bind_costed_search(root, castNode(SupportRequestCost, request)->node);
+  }
+  error_context_stack = context.previous;
+  MemoryContextSwitchTo(caller);
+  PG_RETURN_POINTER(answer);
+}
+
+// Every language gives errors a context, and so does SPI. A client's statement has only the one
+// that prints its parameters.
+bool is_inside_a_function() {
+  for (const ErrorContextCallback* each = error_context_stack; each; each = each->previous) {
+    if (each->callback != ParamsErrorCallback && each->callback != add_context) return true;
+  }
+  return false;
+}
+
+ErrorContextCallback late_error_context() { return {error_context_stack, add_context, nullptr}; }
+
+void refuse_late_binding() {
+  const bool is_first = !was_bound_by_the_hook();
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          is_first ? errmsg("this statement cannot be a session's first use of pg_winnow")
+                   : errmsg("a function cannot score or highlight its caller's searches here"),
+          is_first ? errdetail("The library was loaded after planning had begun.") : 0,
+          is_first ? errhint("Run the statement again, or add pg_winnow to "
+                             "session_preload_libraries.")
+                   : errhint("Write the call in the query itself."));
+  pg_unreachable();
+}
+
+void report_nothing_searched(const char* function) {
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("winnow.%s needs a column of a table that this query level searches", function),
+          errdetail("The words of such a search must be within the call's reach, too."),
+          errhint("Add a condition such as column ||| 'words', or use winnow.%s(column, query) "
+                  "with a winnow.query.",
+                  function));
+  pg_unreachable();
+}
+
+}  // namespace winnow

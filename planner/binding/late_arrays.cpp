@@ -1,0 +1,136 @@
+#include "planner/binding/late_arrays.hpp"
+
+#include "am/pg/expressions.hpp"
+#include "am/pg/node_search.hpp"
+#include "planner/binding/bound_search.hpp"
+#include "planner/binding/late.hpp"
+#include "planner/binding/search.hpp"
+#include "planner/binding/statement.hpp"
+
+extern "C" {
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
+}
+
+namespace winnow {
+namespace {
+
+get_relation_info_hook_type next_relation_info_hook = nullptr;
+
+bool is_unbound(Node* node) {
+  WrittenSearch written;
+  return match_written_search(node, &written);
+}
+
+// After the hook, only an inlined function can have brought one, and the plan depends on that.
+bool has_unbound_search(PlannerInfo* root) {
+  if (was_bound_by_the_hook() && root->glob->invalItems == NIL) return false;
+  return any_node_in_query(root->parse, is_unbound) || any_node(root->append_rel_list, is_unbound);
+}
+
+Node* bind(PlannerInfo* root, Node* node, bool null_is_false) {
+  Level level = {.query = root->parse, .statement = root->glob, .root = root};
+  ErrorContextCallback context = late_error_context();
+  error_context_stack = &context;
+  Node* bound = bind_search(node, &level, null_is_false);
+  error_context_stack = context.previous;
+  if (bound == nullptr) return nullptr;
+  List* sides =
+      IsA(bound, OpExpr) ? castNode(OpExpr, bound)->args : castNode(ScalarArrayOpExpr, bound)->args;
+  lsecond(sides) = eval_const_expressions(root, as_node(lsecond(sides)));
+  return bound;
+}
+
+bool bind_in_place(PlannerInfo* root, Node* node) {
+  if (!is_unbound(node)) return false;
+  Node* bound = bind(root, node, false);
+  if (bound == nullptr) return false;
+  if (IsA(node, ScalarArrayOpExpr)) {
+    *castNode(ScalarArrayOpExpr, node) = *castNode(ScalarArrayOpExpr, bound);
+  } else if (IsA(node, OpExpr)) {
+    *castNode(OpExpr, node) = *castNode(OpExpr, bound);
+  } else {
+    castNode(FuncExpr, node)->funcid = castNode(OpExpr, bound)->opfuncid;
+    castNode(FuncExpr, node)->args = castNode(OpExpr, bound)->args;
+  }
+  return true;
+}
+
+// The planner matches its copies of an expression by equal(), so all of them must be bound alike.
+void bind_all_copies(PlannerInfo* root) {
+  List* places = list_make3(root->processed_tlist, root->append_rel_list, root->placeholder_list);
+  List* clauses = NIL;
+  ListCell* cell;
+  foreach (cell, root->eq_classes) {
+    const EquivalenceClass* equivalence = lfirst_node(EquivalenceClass, cell);
+    ListCell* member;
+    foreach (member, equivalence->ec_members) {
+      places = lappend(places, lfirst_node(EquivalenceMember, member)->em_expr);
+    }
+    clauses = list_concat(list_concat(clauses, equivalence->ec_sources),
+                          WINNOW_DERIVED_CLAUSES(equivalence));
+  }
+  foreach (cell, root->join_info_list) {
+    places = lappend(places, lfirst_node(SpecialJoinInfo, cell)->semi_rhs_exprs);
+  }
+  List* relations = list_copy(root->join_rel_list);
+  for (int i = 1; i < root->simple_rel_array_size; ++i) {
+    if (root->simple_rel_array[i] != nullptr)
+      relations = lappend(relations, root->simple_rel_array[i]);
+  }
+  foreach (cell, relations) {
+    const RelOptInfo* relation = lfirst_node(RelOptInfo, cell);
+    places = lappend(places, relation->reltarget->exprs);
+    clauses = list_concat(list_concat(clauses, relation->baserestrictinfo), relation->joininfo);
+  }
+  foreach (cell, clauses) places = lappend(places, lfirst_node(RestrictInfo, cell)->clause);
+
+  const auto bind_each = [root](Node* node) { return bind_in_place(root, node) && false; };
+  any_node_in_query(root->parse, bind_each);
+  any_node(places, bind_each);
+}
+
+// Under nothing but AND and OR, it can become one search, which the index answers exactly.
+void bind_in_condition(PlannerInfo* root, Node** condition) {
+  Node* node = *condition;
+  if (node == nullptr) return;
+  check_stack_depth();
+  if (IsA(node, List) || is_andclause(node) || is_orclause(node)) {
+    ListCell* cell;
+    foreach (cell, IsA(node, List) ? castNode(List, node) : castNode(BoolExpr, node)->args) {
+      bind_in_condition(root, reinterpret_cast<Node**>(&lfirst(cell)));
+    }
+  } else if (Node* bound = bind(root, node, true)) {
+    *condition = bound;
+  }
+}
+
+// This runs when the conditions are simplified but not yet handed out to the tables.
+void on_relation_info(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* relation) {
+  if (next_relation_info_hook != nullptr) next_relation_info_hook(root, table, is_parent, relation);
+  if (relation->reloptkind != RELOPT_BASEREL || !has_unbound_search(root)) return;
+  any_node(root->parse->jointree, [root](Node* node) {
+    if (IsA(node, FromExpr)) bind_in_condition(root, &castNode(FromExpr, node)->quals);
+    if (IsA(node, JoinExpr)) bind_in_condition(root, &castNode(JoinExpr, node)->quals);
+    return false;
+  });
+  bind_all_copies(root);
+}
+
+}  // namespace
+
+void bind_costed_search(PlannerInfo* root, Node* search) {
+  if (search == nullptr || bind_in_place(root, search)) bind_all_copies(root);
+}
+
+// LIMIT and VALUES are not costed, nor are an INSERT's RETURNING, ON CONFLICT and policies.
+void bind_uncosted_searches(PlannerInfo* root) {
+  if (has_unbound_search(root)) bind_all_copies(root);
+}
+
+void register_late_binding() {
+  next_relation_info_hook = std::exchange(get_relation_info_hook, on_relation_info);
+}
+
+}  // namespace winnow

@@ -1,0 +1,73 @@
+// One SELECT of a statement, as binding sees it. Everything in this folder is plain C: it may
+// raise, so C++ calls it through pg_call().
+#pragma once
+
+#include "am/pg/boundary.hpp"
+
+extern "C" {
+#include "nodes/pathnodes.h"
+}
+
+namespace winnow {
+
+// Where an expression stands among its level's joins: the range table index of the FROM item or of
+// the join whose ON it is in, or one of these.
+using Place = int;
+inline constexpr Place kAboveJoins = 0;
+inline constexpr Place kAmongMergedJoins = -1;  // in a level that the planner has begun on
+
+struct Level {
+  // The level of a query that this one holds.
+  Level* enter(::Query* inner, Place where, int read_as = 0);
+
+  // Null if it is not known.
+  Level* up(Index count);
+
+  // A root without a query, which takes note of what the statement's plan depends on.
+  PlannerInfo* scratch_root() const;
+
+  ::Query* query;  // null for an expression on its own, such as a constraint
+  PlannerGlobal* statement;
+  Level* outer;
+  Place place;  // in the outer level
+
+  // The level and the FROM item that read this one's rows, where exactly one does.
+  Level* reader;
+  int item;
+
+  bool may_have_placeholders;
+
+  // These are only for a level that the planner has begun on. See late.hpp.
+  PlannerInfo* root;
+  bool has_merged_subqueries;
+  bool has_lost_conditions;
+
+  // The searches that are written in its conditions, once they have been listed.
+  List* searches;
+  bool has_listed_searches;
+};
+
+// The level itself or, for a branch of a set operation, that operation's.
+Level* item_level(Level* level);
+
+// The expression with the columns of joins and groups replaced by what they stand for.
+Node* without_aliases(void* expression, Level* level);
+
+// If the expression reads one FROM item and computes nothing over several rows, its first column.
+Var* only_source(Node* expression);
+
+// Null if the column's level is not known.
+RangeTblEntry* entry_of(const Var* column, Level* level);
+
+// Another column of the same row as `column`.
+Var* column_beside(const Var* column, AttrNumber number, Oid type, int32 modifier = -1,
+                   Oid collation = InvalidOid);
+
+// An expression of a table's columns as the catalogs store it, for the row of `column`; and back.
+Node* in_row_of(const Var* column, Node* stored);
+Node* as_stored(Node* expression);
+
+// A copy that means the same so many levels further in, or further out if negative.
+Node* shifted(void* expression, int levels);
+
+}  // namespace winnow

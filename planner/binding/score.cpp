@@ -1,0 +1,262 @@
+#include "planner/binding/score.hpp"
+
+#include "am/pg/expressions.hpp"
+#include "am/pg/node_search.hpp"
+#include "executor/score/score_call.hpp"
+#include "planner/binding/bound_search.hpp"
+#include "planner/binding/branches.hpp"
+#include "planner/binding/placeholder.hpp"
+#include "planner/binding/search.hpp"
+#include "planner/binding/table_analyzers.hpp"
+#include "planner/binding/visible_rows.hpp"
+#include "planner/shard/citus.hpp"
+
+extern "C" {
+#include "catalog/pg_class.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "parser/parsetree.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+}
+
+namespace winnow {
+namespace {
+
+[[noreturn]] void refuse(const char* detail, const char* hint) {
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("winnow.score cannot score these rows"), errdetail_internal("%s", detail),
+          errhint("%s", hint));
+  pg_unreachable();
+}
+
+[[noreturn]] void refuse_origin() {
+  refuse(
+      "They are not one table's, and cannot be told apart: a DISTINCT, a group or a recursion "
+      "has mixed them, or a statement changes them through a security barrier.",
+      "Call it in the query that has the table in its FROM, and pass the score on.");
+}
+
+// Naming its analyzer would not help, unless local tables inherit from it.
+void refuse_foreign_table(Oid table) {
+  if (get_rel_relkind(table) != RELKIND_FOREIGN_TABLE || has_subclass(table)) return;
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("winnow.score cannot score foreign table \"%s\"", get_rel_name(table)),
+          errdetail("A score depends on word counts, which only the server with the index has."),
+          errhint("Compute the score in a view on that server, and read it as a column of the "
+                  "foreign table."));
+}
+
+Node* zero_score() { return make_constant(FLOAT4OID, Float4GetDatum(0)); }
+
+// The indexed columns and expressions that a text is made of.
+List* indexed_parts(Node* text, Oid table, Level* level) {
+  if (text == nullptr || IsA(text, Const)) return NIL;
+  if (!IsA(text, List) && !IsA(text, CaseWhen)) {
+    text = strip_relabeling(text);
+    if (exprType(text) == BOOLOID) return NIL;
+    if (!table_analyzer(table, has_subclass(table), text, level->statement).is_none()) {
+      return list_make1(IsA(text, Var) ? text : eval_const_expressions(nullptr, text));
+    }
+    if (IsA(text, Var)) text = as_node(inputs_of_column(castNode(Var, text), table));
+  }
+  List* parts = NIL;
+  for_each_child(text, [&](Node* part) {
+    parts = list_concat_unique(parts, indexed_parts(part, table, level));
+  });
+  return parts;
+}
+
+// For each column of a searched value, the one whose word counts it is scored by.
+List* counted_columns(Node* stored, Oid table, Level* level, bool* has_index) {
+  List* counted = NIL;
+  ListCell* cell;
+  foreach (cell, searched_columns(stored)) {
+    const List* parts = indexed_parts(as_node(lfirst(cell)), table, level);
+    if (list_length(parts) > 1) {
+      refuse("The searched text joins several columns, whose words are counted apart.",
+             "Search ARRAY[a, b], or index the expression.");
+    }
+    *has_index |= parts != NIL;
+    counted = lappend(counted, parts != NIL ? linitial(parts) : lfirst(cell));
+  }
+  if (counted == NIL)
+    refuse("The searched array does not show its columns.", "Search ARRAY[a, b].");
+  return counted;
+}
+
+// One call, or the sum of several if it would have too many arguments.
+template <class Make>
+Node* sum_of(List* searches, const Make& make) {
+  if (list_length(searches) <= ScoreCall::kMaxSearches) return make(searches);
+  const int half = list_length(searches) / 2;
+  return make_call(F_FLOAT4PL, FLOAT4OID,
+                   list_make2(sum_of(list_copy_head(searches, half), make),
+                              sum_of(list_copy_tail(searches, half), make)));
+}
+
+// Citus sends a shard SQL, and the shard has a table of its own.
+Node* score_for_shards(List* searches) {
+  return sum_of(searches, [](List* some) {
+    List* arguments = NIL;
+    ListCell* cell;
+    foreach (cell, some) arguments = list_concat(arguments, lfirst_node(List, cell));
+    return make_call(search_catalog()->bound_score_function, FLOAT4OID, arguments);
+  });
+}
+
+// False for a row that an outer join has filled with NULLs.
+Node* is_a_row(Node* column, List* searches, Level* level) {
+  if (Node* table = system_column_beside(column, level, TableOidAttributeNumber, OIDOID)) {
+    return make_null_test(table, IS_NOT_NULL);
+  }
+  List* tests = list_make1(make_null_test(column, IS_NOT_NULL));
+  ListCell* cell;
+  foreach (cell, searches) {
+    tests = lappend(tests, make_null_test(linitial(lfirst_node(List, cell)), IS_NOT_NULL));
+  }
+  return shifted(make_orclause(tests), 0);
+}
+
+// A search in a column without an index has no word counts, and is only a filter. If all are such
+// they stay, and scoring a row says what is missing.
+Node* score_here(Node* column, List* searches, const TableOrigin& origin, Node* rows,
+                 Level* level) {
+  refuse_foreign_table(origin.table);
+  if (is_citus_table(origin.table)) return score_for_shards(searches);
+  List* all = NIL;
+  List* indexed = NIL;
+  for (int i = 0; i < list_length(searches); ++i) {
+    bool has_index = false;
+    List* counted =
+        counted_columns(as_node(list_nth(origin.stored, i + 1)), origin.table, level, &has_index);
+    all = lappend(all, lcons(counted, list_copy(list_nth_node(List, searches, i))));
+    if (has_index) indexed = lappend(indexed, llast(all));
+  }
+  if (rows == nullptr && origin.has_policies) rows = rows_under_policies(origin, level);
+  Node* score = sum_of(indexed != NIL ? indexed : all, [&](List* some) {
+    return as_node(ScoreCall::make(origin.table, some, as_expr(shifted(rows, 0))));
+  });
+  if (origin.may_be_null_extended) {
+    score = make_case(list_make1(is_a_row(column, searches, level)), list_make1(score), nullptr);
+  }
+  return level->may_have_placeholders ? mark_for_the_scan(score) : score;
+}
+
+Node* score_of(Node* column, List* searches, Node* rows, Level* level);
+
+// Has each branch return the score of its own table, from that table's index. Null if one cannot.
+Node* score_inside(Node* column, List* searches, Node* rows, Level* level) {
+  column = without_aliases(column, level);
+  const Var* source = only_source(column);
+  if (source == nullptr) return nullptr;
+  const FromItem item(source, level);
+  if (item.entry() != nullptr && item.entry()->security_barrier && rows == nullptr) {
+    rows = rows_of_view(item.entry(), column, false, level);
+    if (rows == nullptr) return nullptr;
+  }
+  return item.add_output_with([&](const Branch& branch) -> Node* {
+    Node* moved = item.move_into(branch, without_aliases(list_make2(column, searches), level));
+    if (moved == nullptr) return nullptr;
+    Node* its_column = as_node(linitial(castNode(List, moved)));
+    List* its_searches = NIL;
+    ListCell* cell;
+    foreach (cell, lsecond_node(List, castNode(List, moved))) {
+      if (are_of_one_table(its_column, as_node(linitial(lfirst_node(List, cell))), branch.level)) {
+        its_searches = lappend(its_searches, lfirst(cell));
+      }
+    }
+    // A branch with no WHERE would be merged, and could then have no placeholder.
+    Node*& where = branch.level->query->jointree->quals;
+    if (list_length(item.branches()) > 1 && where == nullptr && branch.level->root == nullptr) {
+      where = makeBoolConst(true, false);
+    }
+    // A branch that returns a constant in place of the searched column matches nothing by it.
+    if (its_searches == NIL && !contain_var_clause(as_node(lsecond(castNode(List, moved))))) {
+      return zero_score();
+    }
+    return its_searches == NIL ? nullptr : score_of(its_column, its_searches, rows, branch.level);
+  });
+}
+
+// `rows` lists the rows that count, once a barrier has been passed.
+Node* score_of(Node* column, List* searches, Node* rows, Level* level) {
+  check_stack_depth();
+  List* expressions = list_make1(column);
+  ListCell* cell;
+  foreach (cell, searches) expressions = lappend(expressions, linitial(lfirst_node(List, cell)));
+  const TableOrigin origin = table_origin(expressions, level);
+  if (!OidIsValid(origin.table) || origin.passes_a_union) {
+    if (Node* score = score_inside(column, searches, rows, level)) return score;
+  }
+  return OidIsValid(origin.table) ? score_here(column, searches, origin, rows, level) : nullptr;
+}
+
+// Grouping sets may make the text NULL, so nothing below them can score it.
+Node* score_after_grouping(List* searches, Level* level) {
+  Node* text = as_node(linitial(linitial_node(List, searches)));
+  const TableOrigin origin = table_origin(list_make2(text, text), level);
+  if (!OidIsValid(origin.table)) refuse_origin();
+  Level above = *level;
+  above.may_have_placeholders = false;
+  return score_here(text, searches, origin, nullptr, &above);
+}
+
+// winnow.bound_score(value, bound query [, value, query]...). A cast from varchar may have been
+// lost in printing.
+List* listed_searches(const List* arguments, Level* level) {
+  List* searches = NIL;
+  for (int i = 0; i < list_length(arguments); i += 2) {
+    Node* value = as_node(list_nth(arguments, i));
+    Node* query = i + 1 < list_length(arguments) ? as_node(list_nth(arguments, i + 1)) : nullptr;
+    if (query == nullptr || exprType(query) != search_catalog()->bound_query_type ||
+        (!IsBinaryCoercible(exprType(value), TEXTOID) && exprType(value) != TEXTARRAYOID) ||
+        !are_of_one_table(as_node(linitial(arguments)), value, level)) {
+      ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+              errmsg("winnow.bound_score takes pairs of one table's text and a winnow.bound_query"),
+              errhint("Use winnow.score."));
+    }
+    searches = lappend(searches, list_make2(value, query));
+  }
+  return searches;
+}
+
+// The searches come from outside a barrier view that computes the score.
+Node* rows_behind(const Level* barrier, Node* column, Site site) {
+  if (barrier == nullptr) return nullptr;
+  const RangeTblEntry* view = rt_fetch(barrier->item, barrier->reader->query->rtable);
+  Node* rows = barrier == site.level ? rows_of_view(view, column, true, site.level) : nullptr;
+  if (rows == nullptr) refuse_origin();
+  return rows;
+}
+
+}  // namespace
+
+Node* bind_score(const FuncExpr* call, Site site) {
+  Node* column = as_node(linitial(call->args));
+  FoundSearches found = {};
+  if (call->funcid == search_catalog()->bound_score_function) {
+    found.searches = listed_searches(call->args, site.level);
+  } else if (list_length(call->args) == 2) {
+    Node* query = bind_query(column, as_node(lsecond(call->args)), site.level);
+    found.searches = list_make1(list_make2(column, query));
+    if (site.level->query->groupingSets != NIL)
+      return score_after_grouping(found.searches, site.level);
+  } else {
+    found = find_searches(column, site);
+    if (contain_volatile_functions(as_node(found.searches))) {
+      refuse("The words of a search are volatile, so the score might get other ones.",
+             "Compute them in a MATERIALIZED WITH query, or mark their function STABLE.");
+    }
+  }
+  if (found.searches == NIL) return nullptr;
+  Node* score =
+      score_of(column, found.searches, rows_behind(found.barrier, column, site), site.level);
+  if (score == nullptr) refuse_origin();
+  return score;
+}
+
+}  // namespace winnow

@@ -1,0 +1,180 @@
+#include "planner/binding/search.hpp"
+
+#include "am/analysis/analyzer_cache.hpp"
+#include "am/analysis/query_source.hpp"
+#include "am/analysis/text_datum.hpp"
+#include "am/pg/expressions.hpp"
+#include "am/pg/node_search.hpp"
+#include "planner/binding/bound_search.hpp"
+#include "planner/binding/statement.hpp"
+#include "planner/binding/text_analyzer.hpp"
+#include "text/analysis/literals.hpp"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+}
+
+namespace winnow {
+namespace {
+
+struct Operand {
+  Node* expression;  // null if the left side does not show its columns
+  bool is_leakproof;
+};
+
+Node* text_constant(const char* text) { return make_constant(TEXTOID, CStringGetTextDatum(text)); }
+
+// For `name:word`. Null unless it is a table's column.
+const char* name_of(Node* column, Level* level) {
+  const Definition origin = definition_of(column, level);
+  if (!IsA(origin.expression, Var)) return nullptr;
+  const Var* stored = castNode(Var, origin.expression);
+  const RangeTblEntry* table = entry_of(stored, origin.level);
+  if (table == nullptr || table->rtekind != RTE_RELATION) return nullptr;
+  return get_attname(table->relid, stored->varattno, true);
+}
+
+// The last argument of winnow.bind, in the form of print_columns().
+class ColumnsText {
+ public:
+  ColumnsText() { initStringInfo(&pending_); }
+
+  void add(const char* name, AnalyzerChoice choice) {
+    if (pending_.len > 0) appendStringInfoString(&pending_, ", ");
+    if (name != nullptr) {
+      append(name, '"', false);
+      appendStringInfoChar(&pending_, ' ');
+    }
+    if (choice.by_row == nullptr) return append(choice.is_none() ? "" : choice.options, '\'', true);
+    appendStringInfoChar(&pending_, '\'');
+    Node* escaped = make_call(F_REPLACE, TEXTOID,
+                              list_make3(choice.by_row, text_constant("'"), text_constant("''")));
+    before_ = make_call(F_TEXTCAT, TEXTOID, list_make2(finish(), escaped));
+    resetStringInfo(&pending_);
+    appendStringInfoChar(&pending_, '\'');
+  }
+
+  Node* finish() const {
+    Node* rest = text_constant(pending_.data);
+    return before_ == nullptr ? rest : make_call(F_TEXTCAT, TEXTOID, list_make2(before_, rest));
+  }
+
+ private:
+  void append(const char* text, char quote, bool is_utf8) {
+    pg_entry([&] {
+      std::string quoted;
+      append_quoted(quoted, text, quote);
+      const char* encoded = is_utf8 ? utf8_to_cstring(quoted) : quoted.c_str();
+      pg_call([&] { appendStringInfoString(&pending_, encoded); });
+    });
+  }
+
+  Node* before_ = nullptr;
+  StringInfoData pending_;
+};
+
+// Only making a bound query can fail, never matching a row. Dictionaries cannot promise that.
+bool is_leakproof(AnalyzerChoice choice) {
+  if (choice.by_row != nullptr || choice.is_like({.options = kUnknownOptions})) return false;
+  return choice.is_none() ||
+         pg_entry([&] { return analyzer_for(choice.options)->spec().dictionaries.empty(); });
+}
+
+// No builder reads a collation, and postgres_fdw keeps a call that has one from the remote server.
+Node* without_builder_collations(Node* words) {
+  Node* copy = shifted(words, 0);
+  any_node(copy, [](Node* node) {
+    if (IsA(node, FuncExpr) &&
+        get_func_namespace(castNode(FuncExpr, node)->funcid) == search_catalog()->schema) {
+      castNode(FuncExpr, node)->inputcollid = InvalidOid;
+    }
+    return false;
+  });
+  return copy;
+}
+
+// A custom plan knows its parameters, and so whether one names an analyzer.
+Naming look_for_naming(WrittenSearch* written, Level* level) {
+  const Naming naming = naming_of(written->search, written->words);
+  if (naming.is_known) return naming;
+  written->words = eval_const_expressions(level->scratch_root(), written->words);
+  return naming_of(written->search, written->words);
+}
+
+Operand make_operand(const WrittenSearch& written, Naming naming, Level* level, bool is_array) {
+  const bool has_names = exprType(written.left) == TEXTARRAYOID;
+  const Definition left = has_names ? definition_of(written.left, level) : Definition{written.left};
+  const List* columns = searched_columns(left.expression);
+  if (columns == NIL && (naming.options != nullptr || !naming.is_known ||
+                         IsA(left.expression, Const) || IsA(left.expression, ArrayExpr))) {
+    return {};
+  }
+  ColumnsText text;
+  bool can_leak = !naming.is_known;
+  for (int i = 0; i < std::max(list_length(columns), 1); ++i) {
+    AnalyzerChoice choice = {.options = columns == NIL ? kUnknownOptions : naming.options};
+    if (choice.is_none()) {
+      choice = text_analyzer(written.left, level, has_names ? std::optional(i) : std::nullopt);
+    }
+    // Otherwise winnow.bind raises this, if the planner comes to the search and it names none.
+    if (naming.is_known && choice.is_like({.options = kUnknownOptions}) &&
+        !was_bound_by_the_hook()) {
+      pg_entry(throw_unknown_analyzer);
+    }
+    const bool is_named = has_names && columns != NIL;
+    text.add(is_named ? name_of(as_node(list_nth(columns, i)), left.level) : nullptr, choice);
+    can_leak |= !is_leakproof(choice);
+  }
+  const SearchCatalog* catalog = search_catalog();
+  List* arguments = list_make3(
+      without_builder_collations(written.words),
+      text_constant(kSearchOperatorNames[static_cast<size_t>(written.search)]), text.finish());
+  return {is_array
+              ? make_call(catalog->bind_each_function, catalog->bound_query_array_type, arguments)
+              : make_call(catalog->bind_function, catalog->bound_query_type, arguments),
+          !can_leak};
+}
+
+}  // namespace
+
+Node* bind_search(Node* node, Level* level, bool null_is_false) {
+  WrittenSearch written;
+  if (!match_written_search(node, &written)) return nullptr;
+  const Naming naming = look_for_naming(&written, level);
+  const auto* each = IsA(node, ScalarArrayOpExpr) ? castNode(ScalarArrayOpExpr, node) : nullptr;
+  const bool keeps_array = each != nullptr && !(each->useOr && null_is_false && naming.is_known);
+  const Operand operand = make_operand(written, naming, level, keeps_array);
+  if (operand.expression == nullptr) return nullptr;
+
+  const SearchCatalog* catalog = search_catalog();
+  const SearchOperators& operators =
+      exprType(written.left) == TEXTARRAYOID ? catalog->columns : catalog->column;
+  const OperatorOids callee = operand.is_leakproof ? operators.bound : operators.bound_stable;
+  if (keeps_array) {
+    ScalarArrayOpExpr* bound = makeNode(ScalarArrayOpExpr);
+    *bound = *each;
+    bound->opno = callee.oid;
+    bound->opfuncid = callee.function;
+    bound->args = list_make2(written.left, operand.expression);
+    return as_node(bound);
+  }
+  // An index is matched only by a clause of its own collation, although a search reads none.
+  Expr* bound = make_opclause(callee.oid, BOOLOID, false, as_expr(written.left),
+                              as_expr(operand.expression), InvalidOid, exprCollation(written.left));
+  castNode(OpExpr, bound)->opfuncid = callee.function;
+  return as_node(bound);
+}
+
+Node* bind_query(Node* left, Node* query, Level* level) {
+  WrittenSearch written = {SearchOperator::Built, left, query};
+  const Naming naming = look_for_naming(&written, level);
+  Node* bound = make_operand(written, naming, level, false).expression;
+  if (bound == nullptr) pg_entry(throw_unknown_analyzer);
+  return bound;
+}
+
+}  // namespace winnow

@@ -1,0 +1,227 @@
+#include "planner/binding/statement.hpp"
+
+#include "am/pg/expressions.hpp"
+#include "am/pg/node_rewrite.hpp"
+#include "am/pg/node_search.hpp"
+#include "planner/binding/bound_search.hpp"
+#include "planner/binding/branches.hpp"
+#include "planner/binding/placeholder.hpp"
+#include "planner/binding/score.hpp"
+#include "planner/binding/search.hpp"
+#include "planner/binding/snippet.hpp"
+#include "planner/binding/traversal.hpp"
+
+extern "C" {
+#include "access/transam.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/supportnodes.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/planner.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+}
+
+namespace winnow {
+namespace {
+
+planner_hook_type next_planner = nullptr;
+int statements_in_the_hook = 0;
+
+enum class CallKind : uint8_t {
+  Other,
+  Search,
+  Score,
+  Snippet,
+  Shorthand,  // a compatibility extension's, whose support function writes it in our terms
+};
+
+// The function that the node calls, if it is not built in.
+Oid added_function(Node* node) {
+  const Oid function = IsA(node, FuncExpr)            ? castNode(FuncExpr, node)->funcid
+                       : IsA(node, OpExpr)            ? castNode(OpExpr, node)->opfuncid
+                       : IsA(node, ScalarArrayOpExpr) ? castNode(ScalarArrayOpExpr, node)->opfuncid
+                                                      : InvalidOid;
+  return function >= FirstNormalObjectId ? function : InvalidOid;
+}
+
+bool is_sql_function(Oid function) {
+  return OidIsValid(function) && GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang,
+                                                 ObjectIdGetDatum(function)) == SQLlanguageId;
+}
+
+// Calls go by their support functions, so that pdb.score is a score.
+CallKind kind_of(Node* node) {
+  const Oid function = added_function(node);
+  const Oid support = OidIsValid(function) ? get_func_support(function) : InvalidOid;
+  const SearchCatalog* catalog = OidIsValid(support) ? search_catalog() : nullptr;
+  if (catalog == nullptr) return CallKind::Other;
+  if (support == catalog->search_support) return CallKind::Search;
+  if (support == catalog->score_support) return CallKind::Score;
+  if (support == catalog->snippet_support) return CallKind::Snippet;
+  const bool is_shorthand = IsA(node, OpExpr) && is_in_our_library(support);
+  return is_shorthand ? CallKind::Shorthand : CallKind::Other;
+}
+
+// With its arguments in their places, and its defaults.
+FuncExpr* as_full_call(Node* node) {
+  if (IsA(node, OpExpr)) {
+    const OpExpr* call = castNode(OpExpr, node);
+    return castNode(FuncExpr, make_call(call->opfuncid, call->opresulttype, call->args));
+  }
+  auto* call = makeNode(FuncExpr);
+  *call = *castNode(FuncExpr, node);
+  HeapTuple definition = SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid));
+  call->args = expand_function_arguments(call->args, false, call->funcresulttype, definition);
+  ReleaseSysCache(definition);
+  return call;
+}
+
+// As preprocess_function_rtes() would, so that the function's columns and calls can be seen.
+void inline_function(RangeTblEntry* entry, Level* level) {
+  Node* call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
+  if (!IsA(call, FuncExpr) || !is_sql_function(added_function(call))) return;
+  PlannerInfo* scratch = level->scratch_root();
+  entry->functions = castNode(List, eval_const_expressions(scratch, as_node(entry->functions)));
+  if (::Query* body = inline_set_returning_function(scratch, entry)) {
+    entry->rtekind = RTE_SUBQUERY;
+    entry->subquery = body;
+    entry->security_barrier = false;
+    entry->funcordinality = false;
+  }
+}
+
+Node* expand_shorthand(Node* node, Site site) {
+  SupportRequestSimplify request = {T_SupportRequestSimplify, site.level->scratch_root(),
+                                    as_full_call(node)};
+  request.root->parse = site.level->query;
+  const Datum expansion =
+      OidFunctionCall1(get_func_support(request.fcall->funcid), PointerGetDatum(&request));
+  return reinterpret_cast<Node*>(DatumGetPointer(expansion));
+}
+
+Node* bind_searches(Node* node, Site site, bool null_is_false) {
+  switch (kind_of(node)) {
+    case CallKind::Search:
+      return bind_search(IsA(node, FuncExpr) ? as_node(as_full_call(node)) : node, site.level,
+                         null_is_false);
+    case CallKind::Shorthand:
+      return expand_shorthand(node, site);
+    default:
+      return nullptr;
+  }
+}
+
+// A call whose own SELECT and those around it have no search is left to the subquery that its
+// column comes from.
+Node* bind_with_searches(const FuncExpr* call, CallKind kind, Site site) {
+  Node* bound = kind == CallKind::Score ? bind_score(call, site) : bind_snippet(call, site, false);
+  if (bound != nullptr) return bound;
+  const Var* source = only_source(without_aliases(linitial(call->args), site.level));
+  if (source == nullptr) return nullptr;
+  const FromItem item(source, site.level);
+  if (item.entry() != nullptr && !item.entry()->security_barrier) {
+    bound = item.add_output_with([&](const Branch& branch) -> Node* {
+      Node* inside =
+          item.move_into(branch, without_aliases(const_cast<FuncExpr*>(call), site.level));
+      if (inside == nullptr) return nullptr;
+      return bind_with_searches(castNode(FuncExpr, inside), kind, {branch.level, kAboveJoins});
+    });
+  }
+  if (bound != nullptr || !find_searches(as_node(linitial(call->args)), site).has_negated) {
+    return bound;
+  }
+  return kind == CallKind::Score ? make_constant(FLOAT4OID, Float4GetDatum(0))
+                                 : bind_snippet(call, site, true);
+}
+
+// Last come the searches that its conditions make through SQL functions. A copy of the level has
+// those inlined.
+Node* bind_with_inlined_searches(const FuncExpr* call, CallKind kind, Site site) {
+  if (site.level->query == nullptr || site.level->has_lost_conditions) return nullptr;
+  ::Query query = *site.level->query;
+  Level level = *site.level;
+  level.query = &query;
+  level.searches = NIL;
+  level.has_listed_searches = false;
+  query.jointree = castNode(FromExpr, rewrite_nodes(query.jointree, [&](Node* node) -> Node* {
+                              if (!is_sql_function(added_function(node))) return nullptr;
+                              return rewrite_nodes(
+                                  eval_const_expressions(nullptr, node),
+                                  [&](Node* part) { return bind_search(part, site.level, false); });
+                            }));
+  return bind_with_searches(call, kind, {&level, site.place});
+}
+
+// A view may have a score that the statement does not read. So one without a search only loses its
+// column, and is an error if the planner comes to it.
+Node* bind_results(Node* node, Site site, bool /*null_is_false*/) {
+  const CallKind kind = kind_of(node);
+  if (kind != CallKind::Score && kind != CallKind::Snippet) return nullptr;
+  if (Node* bound = bind_result(node, site)) return bound;
+  FuncExpr* call = as_full_call(node);
+  if (kind == CallKind::Score && is_marked_score(call)) return nullptr;
+  call->args =
+      lcons(make_constant(TEXTOID, CStringGetTextDatum("")), list_copy_tail(call->args, 1));
+  return as_node(call);
+}
+
+// A function in FROM may be inlined to any of them.
+bool may_have_calls(::Query* query, bool only_results) {
+  return any_node_below(query, [only_results](Node* node, Index) {
+    if (IsA(node, RangeTblFunction) && !only_results) {
+      Node* call = castNode(RangeTblFunction, node)->funcexpr;
+      return is_sql_function(added_function(call));
+    }
+    const CallKind kind = kind_of(node);
+    return only_results ? kind == CallKind::Score || kind == CallKind::Snippet
+                        : kind != CallKind::Other;
+  });
+}
+
+PlannedStmt* plan_statement(::Query* query, const char* text, int options, ParamListInfo values) {
+  PlannerGlobal notes = {.type = T_PlannerGlobal, .boundParams = values};
+  PlannedStmt* volatile plan = nullptr;
+  ++statements_in_the_hook;
+  PG_TRY();
+  {
+    Level top = {.query = query, .statement = &notes, .may_have_placeholders = true};
+    bind_statement(&top);
+    plan =
+        (next_planner != nullptr ? next_planner : standard_planner)(query, text, options, values);
+  }
+  PG_FINALLY();
+  { --statements_in_the_hook; }
+  PG_END_TRY();
+  plan->relationOids = list_concat(plan->relationOids, notes.relationOids);
+  plan->invalItems = list_concat(plan->invalItems, notes.invalItems);
+  plan->dependsOnRole |= notes.dependsOnRole;
+  return plan;
+}
+
+}  // namespace
+
+Node* bind_result(Node* node, Site site) {
+  const CallKind kind = kind_of(node);
+  if (kind != CallKind::Score && kind != CallKind::Snippet) return nullptr;
+  const FuncExpr* call = as_full_call(node);
+  if (kind == CallKind::Score && is_marked_score(call)) return nullptr;
+  Node* bound = bind_with_searches(call, kind, site);
+  return bound != nullptr ? bound : bind_with_inlined_searches(call, kind, site);
+}
+
+// Scores come second, since they are made of bound searches, from any level.
+void bind_statement(Level* level) {
+  if (!may_have_calls(level->query, false) || search_catalog() == nullptr) return;
+  rewrite_calls(level, bind_searches, inline_function);
+  if (may_have_calls(level->query, true)) rewrite_calls(level, bind_results, nullptr);
+}
+
+bool was_bound_by_the_hook() { return statements_in_the_hook > 0; }
+
+void register_binding() { next_planner = std::exchange(planner_hook, plan_statement); }
+
+}  // namespace winnow

@@ -1,0 +1,205 @@
+#include "planner/binding/text_analyzer.hpp"
+
+#include "am/pg/expressions.hpp"
+#include "am/pg/node_search.hpp"
+#include "planner/binding/bound_search.hpp"
+#include "planner/binding/branches.hpp"
+#include "planner/binding/late.hpp"
+#include "planner/shard/citus.hpp"
+
+extern "C" {
+#include "access/transam.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "parser/parse_coerce.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+}
+
+namespace winnow {
+namespace {
+
+constexpr AnalyzerChoice kUnknown = {.options = kUnknownOptions};
+
+AnalyzerChoice trace(Node* text, Level* level, std::optional<int> element = {});
+
+// For the parts of one text, whose analyzers must agree.
+AnalyzerChoice both(AnalyzerChoice first, AnalyzerChoice second) {
+  if (first.is_none()) return second;
+  return second.is_none() || first.is_like(second) ? first : kUnknown;
+}
+
+// For a text that is made of other rows than the one that is searched.
+AnalyzerChoice for_all_rows(AnalyzerChoice choice) {
+  return choice.by_row != nullptr ? kUnknown : choice;
+}
+
+AnalyzerChoice trace_parts(Node* node, Level* level) {
+  AnalyzerChoice choice;
+  for_each_child(node, [&](Node* part) { choice = both(choice, trace(part, level)); });
+  return choice;
+}
+
+bool can_hold_text(Node* expression) {
+  if (IsA(expression, List) || IsA(expression, CaseWhen) || IsA(expression, TargetEntry))
+    return true;
+  if (IsA(expression, SortGroupClause)) return false;
+  const TYPCATEGORY category = TypeCategory(exprType(expression));
+  return category != TYPCATEGORY_BOOLEAN && category != TYPCATEGORY_NUMERIC;
+}
+
+bool may_read_tables(Oid function, void* /*context*/) {
+  if (function < FirstNormalObjectId || func_volatile(function) == PROVOLATILE_IMMUTABLE)
+    return false;
+  const Oid language = GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang, ObjectIdGetDatum(function));
+  return language != ClanguageId && language != INTERNALlanguageId;
+}
+
+AnalyzerChoice trace_subquery(const SubLink* link, Level* level) {
+  const FromItem item(level->enter(reinterpret_cast<::Query*>(link->subselect), kAboveJoins));
+  AnalyzerChoice choice;
+  for (int i = 0; i < list_length(item.branches()); ++i) {
+    const Branch& branch = item.branch(i);
+    choice = both(choice, trace(static_cast<Node*>(linitial(branch.outputs)), branch.level));
+  }
+  return for_all_rows(choice);
+}
+
+// For an expression that no index has whole.
+AnalyzerChoice trace_inputs(Node* text, Level* level) {
+  switch (nodeTag(text)) {
+    case T_Param:
+      return castNode(Param, text)->paramkind == PARAM_EXTERN && !is_inside_a_function()
+                 ? AnalyzerChoice{}
+                 : kUnknown;
+    case T_SubLink:
+      return level->query == nullptr ? kUnknown : trace_subquery(castNode(SubLink, text), level);
+    case T_SubPlan:
+    case T_AlternativeSubPlan:
+      return kUnknown;
+    case T_Aggref:
+    case T_WindowFunc:
+      return for_all_rows(trace_parts(text, level));
+    default: {
+      const AnalyzerChoice choice = trace_parts(text, level);
+      const bool is_opaque =
+          choice.is_none() && check_functions_in_node(text, may_read_tables, nullptr);
+      return is_opaque ? kUnknown : choice;
+    }
+  }
+}
+
+AnalyzerChoice trace_in_table(Node* text, const Var* source, const RangeTblEntry* entry,
+                              Level* level) {
+  const char kind = get_rel_relkind(entry->relid);
+  if (kind == RELKIND_FOREIGN_TABLE || kind == RELKIND_VIEW) return kUnknown;
+  // Rows that an INSERT routes, or a trigger is shown, may be of any partition.
+  const bool has_children = entry->inh || kind == RELKIND_PARTITIONED_TABLE;
+  AnalyzerChoice choice = table_analyzer(entry->relid, has_children && has_subclass(entry->relid),
+                                         as_stored(text), level->statement);
+  if (choice.is_none()) {
+    return IsA(text, Var) ? trace(as_node(inputs_of_column(source, entry->relid)), level)
+                          : trace_inputs(text, level);
+  }
+  if (choice.by_row == nullptr) return choice;
+  const PlannerInfo* root = level->up(source->varlevelsup)->root;
+  const bool can_read_more = entry->rtekind == RTE_RELATION &&
+                             entry->relkind != RELKIND_COMPOSITE_TYPE &&
+                             (root == nullptr || root->simple_rel_array == nullptr);
+  return can_read_more ? AnalyzerChoice{.by_row = in_row_of(source, choice.by_row)} : kUnknown;
+}
+
+// Each branch's rows keep their own analyzer. Where the branches' rows are mixed, as by UNION,
+// those that have an index must agree.
+AnalyzerChoice trace_in_branches(Node* text, const FromItem& item, std::optional<int> element) {
+  List* by_branch = NIL;
+  AnalyzerChoice first;
+  AnalyzerChoice agreed;
+  bool are_alike = true;
+  for (int i = 0; i < list_length(item.branches()); ++i) {
+    Node* inside = item.move_into(item.branch(i), text);
+    const AnalyzerChoice choice =
+        inside == nullptr ? kUnknown : trace(inside, item.branch(i).level, element);
+    if (choice.is_like(kUnknown)) return kUnknown;
+    if (i == 0) first = choice;
+    are_alike &= choice.by_row == nullptr && choice.is_like(first);
+    agreed = both(agreed, for_all_rows(choice));
+    by_branch = lappend(by_branch, choice.expression());
+  }
+  if (are_alike) return agreed;
+  Var* output = item.add_output(by_branch);
+  if (output != nullptr) return {.by_row = as_node(output)};
+  return item.mixes_rows() ? agreed : kUnknown;
+}
+
+// For a column of a VALUES or of a function.
+AnalyzerChoice trace_in_expressions(const Var* column, const RangeTblEntry* entry, Level* level) {
+  List* inputs = entry->tablefunc != nullptr ? list_make1(entry->tablefunc->docexpr) : NIL;
+  ListCell* cell;
+  foreach (cell, entry->values_lists) {
+    List* row = lfirst_node(List, cell);
+    inputs = lappend(inputs, column->varattno > 0 ? list_nth(row, column->varattno - 1) : row);
+  }
+  foreach (cell, entry->functions) {
+    Node* call = lfirst_node(RangeTblFunction, cell)->funcexpr;
+    if (is_citus_result(entry) || check_functions_in_node(call, may_read_tables, nullptr)) {
+      return kUnknown;
+    }
+    inputs = lappend(inputs, call);
+  }
+  return for_all_rows(trace(as_node(inputs), level->up(column->varlevelsup)));
+}
+
+AnalyzerChoice trace(Node* text, Level* level, std::optional<int> element) {
+  check_stack_depth();
+  CHECK_FOR_INTERRUPTS();
+  if (text == nullptr || IsA(text, Const) || !can_hold_text(text)) return {};
+  if (IsA(text, List)) return trace_parts(text, level);
+  text = strip_relabeling(without_aliases(text, level));
+  if (List* columns = element ? searched_columns(text) : NIL) {
+    if (*element >= list_length(columns)) return {};
+    return trace(static_cast<Node*>(list_nth(columns, *element)), level);
+  }
+  const Var* source = only_source(text);
+  if (source == nullptr) return element ? kUnknown : trace_inputs(text, level);
+
+  const FromItem item(source, level);
+  const RangeTblEntry* entry = item.entry();
+  if (entry == nullptr) return kUnknown;
+  if (item.branches() != NIL) return trace_in_branches(text, item, element);
+  if (element) return kUnknown;
+  if (entry->rtekind == RTE_RELATION || entry->rtekind == RTE_NAMEDTUPLESTORE) {
+    return trace_in_table(text, source, entry, level);
+  }
+  if (!IsA(text, Var)) return trace_inputs(text, level);
+  // A recursive query can make its text only of what its branches read elsewhere.
+  if (entry->self_reference) return {};
+  const bool has_expressions = entry->rtekind == RTE_VALUES || entry->rtekind == RTE_FUNCTION ||
+                               entry->rtekind == RTE_TABLEFUNC;
+  return has_expressions ? trace_in_expressions(source, entry, level) : kUnknown;
+}
+
+}  // namespace
+
+AnalyzerChoice text_analyzer(Node* text, Level* level, std::optional<int> element) {
+  return trace(text, level, element);
+}
+
+Definition definition_of(Node* expression, Level* level) {
+  for (;;) {
+    expression = strip_relabeling(without_aliases(expression, level));
+    const Var* source = only_source(expression);
+    if (source == nullptr) return {expression, level};
+    const FromItem item(source, level);
+    Node* inside = item.branches() == NIL ? nullptr : item.move_into(item.branch(0), expression);
+    if (inside == nullptr) return {expression, level};
+    expression = inside;
+    level = item.branch(0).level;
+  }
+}
+
+}  // namespace winnow

@@ -1,0 +1,161 @@
+#include "planner/binding/traversal.hpp"
+
+#include "am/pg/expressions.hpp"
+#include "am/pg/node_search.hpp"
+
+extern "C" {
+#include "access/transam.h"
+#include "miscadmin.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+}
+
+namespace winnow {
+namespace {
+
+class Traversal {
+ public:
+  Traversal(CallRewriter rewriter, FunctionInliner inliner)
+      : rewriter_(rewriter), inliner_(inliner) {}
+
+  void visit(Level* level) const;
+
+ private:
+  struct Context {
+    const Traversal* traversal;
+    Site site;
+    bool null_is_false;
+  };
+
+  static Node* rewrite(Node* node, void* context);
+
+  template <class T>
+  void visit_field(T** field, Site site, bool is_condition = false) const {
+    if (field == nullptr) return;  // this version of PostgreSQL has none
+    const auto is_added = [](Oid function, void*) { return function >= FirstNormalObjectId; };
+    const bool has_work = any_node(*field, [&](Node* node) {
+      return IsA(node, SubLink) || check_functions_in_node(node, is_added, nullptr);
+    });
+    Context context = {this, site, is_condition};
+    if (has_work) *field = reinterpret_cast<T*>(rewrite(as_node(*field), &context));
+  }
+
+  void visit_with_queries(Level* level) const;
+  void visit_item(Level* level, int item) const;
+  void visit_conditions(Level* level, Node* tree) const;
+
+  CallRewriter rewriter_;
+  FunctionInliner inliner_;
+};
+
+Node* Traversal::rewrite(Node* node, void* context) {
+  if (node == nullptr || IsA(node, Query)) return node;
+  const Context outer = *static_cast<Context*>(context);
+  Level* level = outer.site.level;
+  if (IsA(node, SubLink)) {
+    const SubLink* link = castNode(SubLink, node);
+    Level* inner = level->enter(castNode(Query, link->subselect), outer.site.place);
+    // The planner simplifies an EXISTS's WHERE with the root of the query around it.
+    inner->may_have_placeholders = link->subLinkType != EXISTS_SUBLINK;
+    outer.traversal->visit(inner);
+  }
+  Context inner = outer;
+  inner.null_is_false &= IsA(node, List) || is_andclause(node) || is_orclause(node);
+  if (IsA(node, PlaceHolderVar)) inner.site.place = kAmongMergedJoins;
+  node = expression_tree_mutator(node, WINNOW_TREE_MUTATOR(&rewrite), &inner);
+
+  Node* replacement = outer.traversal->rewriter_(node, outer.site, outer.null_is_false);
+  if (replacement == nullptr) return node;
+  if (checkExprHasSubLink(replacement)) level->query->hasSubLinks = true;
+  return replacement;
+}
+
+void Traversal::visit_with_queries(Level* level) const {
+  ListCell* cell;
+  foreach (cell, level->query->cteList) {
+    const CommonTableExpr* cte = lfirst_node(CommonTableExpr, cell);
+    if (level->root != nullptr) continue;  // planned, or copied to where they are read
+    Level* inner = level->enter(castNode(Query, cte->ctequery), kAboveJoins);
+    for (int item = 1; cte->cterefcount == 1 && item <= list_length(level->query->rtable); ++item) {
+      const RangeTblEntry* entry = rt_fetch(item, level->query->rtable);
+      if (entry->rtekind != RTE_CTE || entry->ctelevelsup != 0 || cte->cterecursive ||
+          strcmp(entry->ctename, cte->ctename) != 0) {
+        continue;
+      }
+      inner->reader = level;
+      inner->item = item;
+    }
+    visit(inner);
+  }
+}
+
+void Traversal::visit_item(Level* level, int item) const {
+  RangeTblEntry* entry = rt_fetch(item, level->query->rtable);
+  const Site site = {level, item};
+  if (entry->rtekind == RTE_FUNCTION) {
+    // The planner simplifies these before it has merged the level's subqueries.
+    const bool allowed = std::exchange(level->may_have_placeholders, false);
+    visit_field(&entry->functions, site);
+    level->may_have_placeholders = allowed;
+    if (inliner_ != nullptr && level->root == nullptr) inliner_(entry, level);
+  }
+  if (entry->rtekind == RTE_SUBQUERY && entry->subquery != nullptr) {
+    visit(level->enter(entry->subquery, item, item));
+  }
+  visit_field(&entry->tablesample, site);
+  visit_field(&entry->tablefunc, site);
+  visit_field(&entry->values_lists, site);
+  visit_field(&entry->securityQuals, {level, kAboveJoins}, true);
+}
+
+void Traversal::visit_conditions(Level* level, Node* tree) const {
+  check_stack_depth();
+  if (IsA(tree, FromExpr)) {
+    FromExpr* from = castNode(FromExpr, tree);
+    ListCell* cell;
+    foreach (cell, from->fromlist) visit_conditions(level, as_node(lfirst(cell)));
+    const Place place = from == level->query->jointree ? kAboveJoins : kAmongMergedJoins;
+    visit_field(&from->quals, {level, place}, true);
+  } else if (IsA(tree, JoinExpr)) {
+    JoinExpr* join = castNode(JoinExpr, tree);
+    visit_conditions(level, join->larg);
+    visit_conditions(level, join->rarg);
+    visit_field(&join->quals, {level, join->rtindex != 0 ? join->rtindex : kAmongMergedJoins},
+                true);
+  }
+}
+
+// The select list goes before the conditions, to which a call in it may add one.
+void Traversal::visit(Level* level) const {
+  check_stack_depth();
+  ::Query* query = level->query;
+  const Site top = {level, kAboveJoins};
+  visit_with_queries(level);
+  for (int item = 1; item <= list_length(query->rtable); ++item) {
+    visit_item(level, item);
+    visit_field(WINNOW_GROUPING_EXPRESSIONS(rt_fetch(item, query->rtable)), top);
+  }
+  for (List** list : {&query->targetList, &query->returningList, &query->withCheckOptions,
+                      &query->mergeActionList}) {
+    visit_field(list, top);
+  }
+  visit_field(&query->onConflict, top);
+  visit_conditions(level, as_node(query->jointree));
+  visit_field(WINNOW_MERGE_CONDITION(query), top, true);
+  visit_field(&query->havingQual, top, true);
+  visit_field(&query->limitOffset, top);
+  visit_field(&query->limitCount, top);
+  ListCell* cell;
+  foreach (cell, query->windowClause) {
+    visit_field(&lfirst_node(WindowClause, cell)->startOffset, top);
+    visit_field(&lfirst_node(WindowClause, cell)->endOffset, top);
+  }
+}
+
+}  // namespace
+
+void rewrite_calls(Level* level, CallRewriter rewriter, FunctionInliner inliner) {
+  Traversal(rewriter, inliner).visit(level);
+}
+
+}  // namespace winnow

@@ -1,3 +1,0 @@
-server_sources += files(
-  'rewrite.cpp',
-)

@@ -1,0 +1,300 @@
+"""The manual's rules for which analyzer a search uses, and which searches a score sums.
+
+Each statement is run in every kind of plan, and as a connection's first.
+"""
+
+import psycopg
+import pytest
+
+from tests.system.plans import PLANS
+
+ENGLISH, GERMAN = (f"winnow.text_ops(language={name})" for name in ("english", "german"))
+ROWS = "(1, 'en', 'running'), (2, 'de', 'Häuser'), (3, 'en', 'Häuser'), (4, 'de', 'running')"
+SCHEMA = f"""
+CREATE TABLE partial (id int, lang text, body text);
+INSERT INTO partial VALUES {ROWS};
+CREATE INDEX partial_de ON partial USING winnow (body {GERMAN}) WHERE lang = 'de';
+CREATE INDEX partial_en ON partial USING winnow (body {ENGLISH}) WHERE lang = 'en';
+CREATE TABLE parted (id int, lang text, body text) PARTITION BY LIST (lang);
+CREATE TABLE parted_de PARTITION OF parted FOR VALUES IN ('de');
+CREATE TABLE parted_en (body text, id int, lang text);
+ALTER TABLE parted ATTACH PARTITION parted_en FOR VALUES IN ('en');
+INSERT INTO parted VALUES {ROWS};
+CREATE INDEX ON parted_de USING winnow (body {GERMAN});
+CREATE INDEX ON parted_en USING winnow (body {ENGLISH});
+CREATE VIEW united AS
+SELECT id, lang, body FROM parted_de UNION ALL SELECT id, lang, body FROM parted_en;
+
+CREATE TABLE mail (id int, subject text, body text, code text, note text);
+INSERT INTO mail VALUES (1, 'pipes', 'it leaks', 'x', 'x'), (2, 'red fox', 'red hen', 'x', 'x'),
+  (3, 'owl', 'red owl fox', 'x', 'x'), (4, 'elk', NULL, 'x', 'x');
+CREATE INDEX ON mail USING winnow (subject {ENGLISH}, body {ENGLISH}, code);
+CREATE TABLE words AS SELECT * FROM (VALUES (2, 'red'), (3, 'fox'), (9, 'elk')) v (id, word);
+CREATE VIEW ranked AS SELECT *, winnow.score(id) AS s FROM mail;
+CREATE VIEW red AS SELECT * FROM mail WHERE body ||| 'red';
+CREATE VIEW both_texts AS SELECT id, ARRAY[subject, body] AS texts FROM mail;
+CREATE FUNCTION inlined(text) RETURNS bool STABLE RETURN $1 ||| 'leaking fox';
+CREATE FUNCTION called(text) RETURNS bool STABLE SET jit = off RETURN $1 ||| 'leaking';
+CREATE FUNCTION procedural(t text) RETURNS bool STABLE LANGUAGE plpgsql
+  AS 'BEGIN RETURN t ||| ''leaking''; END';
+CREATE FUNCTION named(t text, q winnow.query) RETURNS bool STABLE LANGUAGE plpgsql
+  AS 'BEGIN RETURN t @@@ q; END';
+CREATE FUNCTION opaque() RETURNS SETOF mail LANGUAGE sql AS 'TABLE mail';
+CREATE FUNCTION body_of(int) RETURNS text STABLE RETURN (SELECT body FROM mail WHERE id = $1);
+ANALYZE
+"""
+LANGUAGES = ["partial", "parted", "united"]
+
+
+@pytest.fixture(scope="module")
+def db(module_db):
+    module_db.execute(SCHEMA)
+    return module_db
+
+
+@pytest.fixture
+def ask(cluster, db):
+    """The rows of a statement, which only an exotic one may be refused as a connection's first."""
+
+    def run(query, exotic=False):
+        rows = sorted(db.rows(query), key=repr)
+        for plan in PLANS.values():
+            with db.settings(plan):
+                assert sorted(db.rows(query), key=repr) == rows, plan
+        with cluster.connect(db.info.dbname) as fresh:
+            try:
+                assert sorted(fresh.rows(query), key=repr) == rows
+            except psycopg.Error as error:
+                if not exotic or " again" not in str(error):
+                    raise
+        return rows
+
+    return run
+
+
+@pytest.mark.parametrize("table", LANGUAGES)
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{}",
+        "(SELECT id, body FROM {}) x",
+        "(SELECT id, body FROM {} ORDER BY lang LIMIT 9) x",
+        "words w RIGHT JOIN (SELECT id, body FROM {}) x USING (id)",
+        "(WITH c AS MATERIALIZED (SELECT id, body FROM {}) TABLE c) x",
+        "(WITH c AS (SELECT id, body FROM {}) SELECT c.* FROM c JOIN c d USING (id)) x",
+    ],
+)
+def test_each_row_is_searched_in_its_own_language(ask, table, source):
+    for search in ("body ||| 'run Haus'", "ARRAY[body] @@@ 'body:run OR body:Haus'"):
+        assert ask(f"SELECT id FROM {source.format(table)} WHERE {search}") == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("table", LANGUAGES)
+def test_each_language_is_scored_and_marked_as_its_own_table_would_be(ask, table):
+    query = "SELECT id, winnow.score(id), winnow.snippet(body) FROM {} WHERE body ||| 'run Haus'"
+    expected = ask(query.format("parted_en")) + ask(query.format("parted_de"))
+    assert ask(query.format(table)) == expected
+    assert [marked for *_, marked in expected] == ["<b>running</b>", "<b>Häuser</b>"]
+
+
+@pytest.mark.parametrize(
+    ("source", "scans"),
+    [("partial WHERE lang = 'de' AND", 1), ("parted WHERE", 2), ("united WHERE", 2)],
+)
+def test_the_index_of_each_language_answers_and_scores(db, source, scans):
+    for plan, sign in (("custom", "Scores: from the index"), ("bitmap", "Bitmap Index Scan")):
+        with db.settings(PLANS[plan]):
+            explained = db.plan(f"SELECT winnow.score(id) FROM {source} body ||| 'run Haus'")
+        assert explained.count(sign) == scans, explained
+        assert "Filter" not in explained
+
+
+def test_a_prepared_search_follows_a_partitions_new_index(make_db):
+    db = make_db()
+    db.execute("""
+        CREATE TABLE t (id int, body text) PARTITION BY LIST (id);
+        CREATE TABLE t1 PARTITION OF t DEFAULT;
+        INSERT INTO t VALUES (1, 'running');
+        PREPARE p AS SELECT id FROM t WHERE body ||| 'runs'""")
+    assert db.column("EXECUTE p") == []
+    db.execute(f"CREATE INDEX ON t1 USING winnow (body {ENGLISH})")
+    assert db.column("EXECUTE p") == [1]
+
+
+def test_a_later_partial_index_changes_no_row(make_db):
+    db = make_db()
+    db.execute(f"""
+        CREATE TABLE t AS SELECT 1 AS id, 'running' AS body;
+        CREATE INDEX z ON t USING winnow (body {ENGLISH});
+        CREATE INDEX a ON t USING winnow (body) WHERE id = 1""")
+    assert db.column("SELECT id FROM t WHERE id = 1 AND body ||| 'runs'") == [1]
+
+
+@pytest.mark.parametrize(
+    ("text", "exotic"),
+    [
+        ("coalesce(body, '')", False),
+        ("subject || ' ' || body", False),
+        ("concat_ws(' ', id, note, lower(body))", False),
+        ("left(body, length(code) + 20)", False),
+        ("CASE WHEN code ||| 'x' THEN body END", True),
+        ("(SELECT body FROM mail WHERE id = m.id)", False),
+        ("(SELECT string_agg(body, ' ') FROM mail WHERE id = m.id)", False),
+        ("(SELECT part FROM regexp_split_to_table(body, ',') part LIMIT 1)", True),
+    ],
+)
+def test_an_expression_takes_the_analyzer_of_its_columns(ask, text, exotic):
+    assert ask(f"SELECT id FROM mail m WHERE {text} @@@ 'leaking'", exotic) == [(1,)]
+
+
+def test_an_array_may_come_through_a_view(ask):
+    query = "SELECT id, winnow.score(id) FROM {} @@@ 'subject:pipe OR foxes'"
+    expected = ask(query.format("mail WHERE ARRAY[subject, body]"))
+    assert ask(query.format("both_texts WHERE texts")) == expected
+    assert len(expected) == 3
+
+
+def test_a_virtual_column_takes_the_analyzer_of_its_columns(make_db):
+    db = make_db()
+    if db.info.server_version < 180000:
+        pytest.skip("no virtual columns")
+    db.execute(f"""
+        CREATE TABLE t (a text, b text, v text GENERATED ALWAYS AS (a || ' ' || b) VIRTUAL,
+                        w text GENERATED ALWAYS AS (upper(a)) VIRTUAL);
+        INSERT INTO t VALUES ('dogs', 'running');
+        CREATE INDEX ON t USING winnow ((a || ' ' || b) {ENGLISH}, a {ENGLISH})""")
+    for source in ("t", "(TABLE t LIMIT 9) x"):
+        for search in ("v ||| 'run'", "w ||| 'dog'"):
+            assert db.value(f"SELECT winnow.score(a) FROM {source} WHERE {search}") > 0
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT body || code ||| 'leaking' FROM mail",
+        "SELECT m::text ||| 'leaking' FROM mail m",
+        "SELECT called(body) FROM mail",
+        "SELECT procedural(body) FROM mail",
+        "SELECT named(body, 'leaking') FROM mail",
+        "SELECT body ||| 'leaking' FROM opaque()",
+        "SELECT body_of(1) ||| 'leaking'",
+        "SELECT body ||| 'run' FROM (SELECT DISTINCT body FROM parted) x",
+        "SELECT string_agg(body, ' ') ||| 'run' FROM partial",
+    ],
+)
+def test_an_analyzer_that_cannot_be_told_is_an_error(cluster, db, query):
+    with cluster.connect(db.info.dbname) as fresh:
+        for _ in range(2):
+            with pytest.raises(psycopg.errors.IndeterminateDatatype) as raised:
+                fresh.execute(query)
+            assert "winnow.analyzed" in raised.value.diag.message_hint
+
+
+def test_a_function_may_name_the_analyzer_of_its_argument(ask):
+    query = "winnow.analyzed('leaking', 'language=english')"
+    assert ask(f"SELECT id FROM mail WHERE named(body, {query})") == [(1,)]
+
+
+def test_a_clients_parameter_is_searched_as_a_literal_is(cluster, db):
+    with cluster.connect(db.info.dbname) as fresh:
+        for _ in range(2):
+            assert fresh.rows("SELECT %s ||| 'FOX', %s ||| 'run'", ["fox", "runs"]) == [
+                (True, False)
+            ]
+
+
+def scores(ask, *searches, where="body IS NOT NULL"):
+    """By id, from winnow.score(column, query), which refers to no search."""
+    total = " + ".join(f"winnow.score({column}, '{words}')" for column, words in searches)
+    return [(id, pytest.approx(s)) for id, s in ask(f"SELECT id, {total} FROM mail WHERE {where}")]
+
+
+SCORED = "SELECT id, winnow.score(id) AS s FROM"
+RED = "body ||| 'red'"
+
+
+@pytest.mark.parametrize(
+    "barrier", ["", "ORDER BY id", "OFFSET 0", "LIMIT 9", "UNION ALL SELECT 0, '', 0 WHERE false"]
+)
+def test_a_search_around_a_select_that_has_its_own_adds_nothing(ask, barrier):
+    inner = f"SELECT id, body, winnow.score(id) AS s FROM mail WHERE body ||| 'red' {barrier}"
+    found = ask(f"SELECT id, s FROM ({inner}) x WHERE body ||| 'fox'", exotic=not barrier)
+    assert found == scores(ask, ("body", "red"), where="id = 3")
+
+
+def test_a_views_search_adds_nothing_to_a_select_that_has_its_own(ask):
+    found = ask(f"{SCORED} red WHERE body ||| 'fox'", exotic=True)
+    assert found == scores(ask, ("body", "fox"), where="id = 3")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        f"{SCORED} red",
+        f"{SCORED} (TABLE red OFFSET 0) x",
+        f"{SCORED} (TABLE mail LIMIT 9) x WHERE {RED}",
+        f"WITH c AS MATERIALIZED (TABLE mail) {SCORED} c WHERE {RED}",
+        f"SELECT id, s FROM ranked WHERE {RED}",
+        f"SELECT id, s FROM (TABLE ranked OFFSET 0) x WHERE {RED}",
+        f"SELECT id, s FROM ranked WHERE {RED} AND s > 0",
+        f"WITH c AS (SELECT *, winnow.score(id) s FROM mail) SELECT id, s FROM c WHERE {RED}",
+        f"{SCORED} mail WHERE {RED} AND NOT subject ||| 'elk'",
+        f"{SCORED} mail WHERE body ||| ALL ('{{red}}')",
+        f"{SCORED} mail WHERE {RED} AND (inlined(body) OR id > 0)",
+        f"{SCORED} mail WHERE coalesce(body, '') ||| 'red'",
+        f"{SCORED} mail m WHERE {RED} AND EXISTS (SELECT FROM words WHERE m.body ||| word)",
+        f"SELECT id, s FROM ({SCORED} mail WHERE true OR {RED}) x WHERE s > 0",
+        f"SELECT id, max(s) FROM ({SCORED} mail WHERE true OR {RED}) x"
+        " GROUP BY 1 HAVING max(s) > 0",
+    ],
+)
+def test_these_all_score_one_search(ask, query):
+    assert ask(query) == scores(ask, ("body", "red"), where="id IN (2, 3)")
+
+
+def test_a_functions_search_counts_where_there_is_no_other(ask):
+    expected = ask(f"{SCORED} mail WHERE body ||| 'leaking fox'")
+    assert ask(f"{SCORED} mail WHERE inlined(body)") == expected != []
+
+
+def test_a_search_anywhere_in_a_condition_counts(ask):
+    condition = "body ||| 'red' AND CASE WHEN subject ||| 'fox' THEN true ELSE id > 0 END"
+    expected = scores(ask, ("body", "red"), ("subject", "fox"), where="id IN (2, 3)")
+    assert ask(f"{SCORED} mail WHERE {condition}") == expected
+
+
+@pytest.mark.parametrize("view", ["ranked", "(TABLE ranked OFFSET 0)"])
+@pytest.mark.parametrize("join", ["JOIN", "LEFT JOIN"])
+def test_a_views_score_takes_words_from_a_joined_table(ask, view, join):
+    on = f"FROM words w {join} {{}} r ON r.id = w.id AND r.body ||| w.word"
+    expected = ask(f"SELECT w.id, winnow.score(r.id) {on.format('mail')}")
+    assert ask(f"SELECT w.id, s {on.format(view)}", exotic=True) == expected
+    assert [s is None for _, s in expected] == [False, False, True][: len(expected)]
+
+
+def test_a_score_that_is_not_read_needs_no_search(ask):
+    assert len(ask("SELECT id FROM ranked")) == 4
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT s FROM ranked",
+        f"{SCORED} mail WHERE subject || body ||| 'red'",
+        f"{SCORED} (SELECT DISTINCT id, body FROM united) x"
+        " WHERE body @@@ winnow.analyzed('a', '')",
+    ],
+)
+def test_what_cannot_be_scored_is_an_error(db, query):
+    with pytest.raises(psycopg.errors.FeatureNotSupported):
+        db.execute(query)
+
+
+def test_a_view_that_gains_a_column_keeps_its_privileges_and_its_row_type(make_db):
+    db = make_db()
+    db.execute(f"{SCHEMA}; CREATE TABLE sink AS SELECT 1 AS id, 0::real AS s")
+    update = "UPDATE sink SET s = winnow.score(u.id) FROM united u WHERE u.id = sink.id"
+    assert db.value(f"{update} AND body ||| 'run' RETURNING s") > 0
+    db.execute("SET ROLE pg_monitor")
+    with pytest.raises(psycopg.errors.InsufficientPrivilege, match="united"):
+        db.execute(f"{SCORED} united WHERE body ||| 'run'")
