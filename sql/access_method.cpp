@@ -8,6 +8,7 @@
 #include "am/index/merge.hpp"
 #include "am/index/merge_worker.hpp"
 #include "am/index/verify.hpp"
+#include "am/pg/citus_catalog.hpp"
 #include "am/pg/versions.hpp"
 #include "am/table/inspection.hpp"
 #include "executor/hidden_rows.hpp"
@@ -94,6 +95,7 @@ void for_each_index(Oid index_id, LOCKMODE lock, const Visit& visit) {
   if (index->rd_index->indrelid != table_id || !is_winnow_method(index->rd_rel->relam)) {
     raise_not_winnow(index_id);
   }
+  refuse_citus_table(table_id);
   if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX) {
     const List* children = find_inheritance_children(index_id, NoLock);
     for (int i = 0; i < list_length(children); ++i) {

@@ -46,6 +46,13 @@ bool is_listed(const Catalog& catalog, Datum value) {
 
 bool is_citus_table(Oid table) { return is_listed(kTables, ObjectIdGetDatum(table)); }
 
+void refuse_citus_table(Oid table) {
+  if (!is_citus_table(table)) return;
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("the rows of \"%s\" are in Citus's shards", get_rel_name(table)),
+          errhint("Call this function through run_command_on_shards()."));
+}
+
 NameData name_before_sharding(NameData name) {
   char* suffix = strrchr(NameStr(name), '_');
   if (suffix == nullptr) return name;

@@ -3,6 +3,7 @@
 #include <bitset>
 #include <unordered_map>
 
+#include "am/pg/citus_catalog.hpp"
 #include "am/table/callbacks.hpp"
 #include "am/table/group_store.hpp"
 #include "am/table/group_writer.hpp"
@@ -32,6 +33,7 @@ Relation open_for_inspection(Oid id) {
       !has_privs_of_role(GetUserId(), ROLE_PG_STAT_SCAN_TABLES)) {
     aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, RelationGetRelationName(table));
   }
+  refuse_citus_table(id);
   if (RELATION_IS_OTHER_TEMP(table)) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("cannot access temporary tables of other sessions"));

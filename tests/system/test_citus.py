@@ -116,3 +116,24 @@ def test_a_shards_number_does_not_change_which_index_comes_first(db, number, is_
         UPDATE pg_class SET reloptions = NULL WHERE relname LIKE 'idx%{number}' -- as in 0.1.0
     """)
     assert db.value(f"SELECT body ||| 'runs' FROM two_{number}") == is_shard
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "segments('packed_shell_search')",
+        "merge('packed_shell_search')",
+        "verify('packed_shell_search')",
+        "verify('packed_shell')",
+        "compression('packed_shell')",
+    ],
+)
+def test_a_function_of_a_tables_storage_does_not_answer_for_the_empty_shell(db, call):
+    with db.transaction(force_rollback=True):
+        db.execute("""
+            CREATE TABLE packed_shell (body text) USING winnow_columnar;
+            CREATE INDEX packed_shell_search ON packed_shell USING winnow (body);
+            INSERT INTO pg_dist_partition VALUES ('packed_shell')
+        """)
+        with pytest.raises(errors.FeatureNotSupported, match="run_command_on_shards"):
+            db.execute(f"SELECT winnow.{call}")
