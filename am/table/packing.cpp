@@ -73,6 +73,14 @@ bool run_unless_disk_fills(Work work) {
   return false;
 }
 
+// Line pointers that wait for an index's VACUUM keep a page from being all-visible, perhaps for
+// good, and that must not keep a sparse group alive. Heap's pass has just set the hint bits.
+bool is_live_stub(const HeapTupleData& tuple) {
+  const uint16 bits = tuple.t_data->t_infomask;
+  return is_stub(&tuple) && HeapTupleHeaderXminCommitted(tuple.t_data) &&
+         ((bits & HEAP_XMAX_INVALID) != 0 || HEAP_XMAX_IS_LOCKED_ONLY(bits));
+}
+
 // Gathers rows into a group, writes it, and only then turns the rows into its stubs.
 class Packer {
  public:
@@ -83,14 +91,14 @@ class Packer {
         values_(RelationGetDescr(table)->natts),
         is_null_(new bool[values_.size()]) {}
 
-  // Rows that everyone sees are the ones likely to stay.
+  // Plain rows that everyone sees are the ones likely to stay.
   void add_page(BlockNumber block) {
     PageCopy page;
     page.read(table_, block, strategy_);
-    if (!PageIsAllVisible(page.page())) return;
     for (OffsetNumber offset = FirstOffsetNumber; offset <= page.last_offset(); ++offset) {
       HeapTupleData tuple = page.tuple(offset);
       if (tuple.t_data == nullptr || !census_.is_worth_packing(tuple)) continue;
+      if (!PageIsAllVisible(page.page()) && !is_live_stub(tuple)) continue;
       add_row(block, offset, tuple);
       if (group_ && group_->rows().is_full()) write_group();
     }

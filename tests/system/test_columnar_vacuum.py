@@ -57,6 +57,17 @@ def test_vacuum_repacks_sparse_groups_and_deletes_empty_ones(db):
     assert db.value(f"SELECT pg_relation_size('{toast_of(db)}')") == 0
 
 
+def test_survivors_are_repacked_although_their_indexes_are_not_vacuumed(db):
+    """VACUUM skips the indexes of its own accord when few pages have dead rows."""
+    make_twins(db, 5000)
+    db.execute("CREATE INDEX ON ours (id)")
+    both(db, "DELETE FROM T WHERE id % 10 > 0")
+    db.execute("VACUUM (INDEX_CLEANUP off) ours")
+    assert packing(db)[2] == 1
+    assert_no_group_is_left_over(db)
+    assert_same(db)
+
+
 def test_vacuum_merges_small_groups_and_leaves_the_last_alone(db):
     make_twins(db, 0)
     with db.settings({"winnow.pack_every_row": "on"}):
