@@ -1,9 +1,12 @@
 #include "am/table/group_cache.hpp"
 
+#include <algorithm>
+
 #include "am/table/tiered_cache.hpp"
 
 extern "C" {
 #include "access/xact.h"
+#include "miscadmin.h"
 }
 
 namespace winnow {
@@ -14,8 +17,14 @@ constexpr size_t kMegabyte = size_t{1} << 20;
 // Loading a dictionary takes about as long as decompressing this many frames.
 constexpr size_t kFramesPerDictionary = 64;
 
+// A dictionary that is ready for reading takes about half a megabyte.
+size_t max_dictionary_growth() {
+  return std::max(96 * kMegabyte, static_cast<size_t>(work_mem) * 1024);
+}
+
 TieredCache<GroupReader> groups(4 * kMegabyte, 20 * kMegabyte);
-TieredCache<FrameDictionary> dictionaries(16 * kMegabyte, 16 * kMegabyte, kFramesPerDictionary);
+TieredCache<FrameDictionary> dictionaries(16 * kMegabyte, 16 * kMegabyte,
+                                          {kFramesPerDictionary, max_dictionary_growth});
 
 }  // namespace
 

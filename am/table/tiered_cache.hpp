@@ -15,12 +15,18 @@ namespace winnow {
 // for.
 //
 // A reader that goes round more items than fit would load one for every use. So if an item went
-// before `uses_to_repay` uses had repaid its loading, and is wanted again, the cache grows by it.
+// before its uses had repaid its loading, and is wanted again, the cache grows by it, up to a
+// limit.
 template <class Item>
 class TieredCache {
  public:
-  TieredCache(size_t whole_bytes, size_t trimmed_bytes, size_t uses_to_repay = 0)
-      : whole_{whole_bytes}, trimmed_{trimmed_bytes}, uses_to_repay_(uses_to_repay) {}
+  struct GrowthRule {
+    size_t uses_to_repay;
+    size_t (*max_bytes)();
+  };
+
+  TieredCache(size_t whole_bytes, size_t trimmed_bytes, GrowthRule rule = {})
+      : whole_{whole_bytes}, trimmed_{trimmed_bytes}, rule_(rule) {}
 
   template <class Load>
   Item& get(uint32_t toast, StoredId id, Load load) {
@@ -82,7 +88,8 @@ class TieredCache {
     if (place == places_.end()) {
       loaded.entries.push_back({key, load(), &loaded});
       place = places_.emplace(key, loaded.entries.begin()).first;
-      if (const auto dropped = dropped_early_.extract(key)) {
+      const auto dropped = dropped_early_.extract(key);
+      if (dropped && growth_ + dropped.mapped() <= rule_.max_bytes()) {
         growth_ += dropped.mapped();
         trimmed_.capacity += dropped.mapped();
       }
@@ -96,7 +103,7 @@ class TieredCache {
     }
     while (trimmed_.overflows()) {
       const Entry& oldest = trimmed_.entries.back();
-      if (oldest.uses < uses_to_repay_) dropped_early_.emplace(oldest.key, oldest.weight);
+      if (oldest.uses < rule_.uses_to_repay) dropped_early_.emplace(oldest.key, oldest.weight);
       drop_oldest();
     }
   }
@@ -111,7 +118,7 @@ class TieredCache {
   Tier trimmed_;
   Entry* newest_ = nullptr;
   std::unordered_map<Key, Place, Hash> places_;
-  size_t uses_to_repay_;
+  GrowthRule rule_;
   size_t growth_ = 0;
   std::unordered_map<Key, size_t, Hash> dropped_early_;  // and their weights
 };

@@ -17,6 +17,8 @@ struct Counted {
   void trim() {}
 };
 
+constexpr TieredCache<Counted>::GrowthRule kRule{8, [] { return size_t{150}; }};
+
 // Returns how many items had to be loaded.
 int go_round(TieredCache<Counted>& cache, uint32_t items, int rounds, int uses) {
   int loads = 0;
@@ -30,15 +32,21 @@ int go_round(TieredCache<Counted>& cache, uint32_t items, int rounds, int uses) 
 }
 
 TEST(TieredCache, GrowsForAReaderThatGoesRoundAndShrinksAfterIt) {
-  TieredCache<Counted> cache(5, 5, 8);
+  TieredCache<Counted> cache(5, 5, kRule);
   EXPECT_LE(go_round(cache, 100, 50, 1), 200);
   EXPECT_EQ(Counted::alive, 100);
   cache.shrink();
   EXPECT_EQ(Counted::alive, 10);
 }
 
+TEST(TieredCache, StopsGrowingAtItsLimit) {
+  TieredCache<Counted> cache(5, 5, kRule);
+  go_round(cache, 1000, 5, 1);
+  EXPECT_EQ(Counted::alive, 160);
+}
+
 TEST(TieredCache, KeepsItsSizeForItemsThatRepayTheirLoading) {
-  TieredCache<Counted> cache(5, 5, 8);
+  TieredCache<Counted> cache(5, 5, kRule);
   EXPECT_EQ(go_round(cache, 100, 3, 8), 300);
   EXPECT_EQ(Counted::alive, 10);
 }
