@@ -9,10 +9,13 @@
 #include "am/table/logged_insert.hpp"
 
 extern "C" {
+#include "access/genam.h"
 #include "catalog/catalog.h"
 #include "catalog/toasting.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "optimizer/clauses.h"
+#include "storage/lmgr.h"
 #include "tcop/utility.h"
 }
 
@@ -90,6 +93,34 @@ void ensure_toast_relation(Relation table) {
   NewHeapCreateToastTable(RelationGetRelid(table), 0, AccessExclusiveLock, InvalidOid);
 }
 
+// Whoever wants the values of another's open group waits for that transaction, and gets NULLs if it
+// aborts. That will do where a conflict is certain and NULLs cannot raise an error. But an
+// exclusion check may be lossy or deferred, and ON CONFLICT evaluates a unique index's expressions.
+bool is_checked_by_value(Relation index) {
+  return index->rd_index->indisexclusion ||
+         (index->rd_index->indisunique &&
+          contain_nonstrict_functions(reinterpret_cast<Node*>(RelationGetIndexExpressions(index))));
+}
+
+bool other_writers_need_values(Relation table) {
+  if (RelationUsesLocalBuffers(table) || CheckRelationLockedByMe(table, ShareLock, true)) {
+    return false;
+  }
+  List* indexes = RelationGetIndexList(table);
+  bool found = false;
+  for (int i = 0; i < list_length(indexes) && !found; ++i) {
+    Relation index = index_open(list_nth_oid(indexes, i), RowExclusiveLock);
+    found = is_checked_by_value(index);
+    index_close(index, RowExclusiveLock);
+  }
+  return found;
+}
+
+bool may_open_group(Relation table) {
+  const ScratchMemory scratch;
+  return pg_call([&] { return may_pack_table(table) && !other_writers_need_values(table); });
+}
+
 // The load whose group should take the row, or null if the row is to be plain.
 Load* load_to_pack(Relation table, TupleTableSlot* slot) {
   if (is_committing) return nullptr;
@@ -102,7 +133,7 @@ Load* load_to_pack(Relation table, TupleTableSlot* slot) {
   if (load.group && load.group->rows().columns() != static_cast<uint32_t>(columns->natts)) {
     write_group(load);
   }
-  if (!load.group && !pg_call([&] { return may_pack_table(table); })) {
+  if (!load.group && !may_open_group(table)) {
     load.plain_rows_left = kMaxGroupRows;
     return nullptr;
   }
