@@ -2,5 +2,6 @@ subdir('aggregate')
 subdir('filter')
 subdir('score')
 subdir('search')
+subdir('table')
 
 server_sources += files('hidden_rows.cpp')

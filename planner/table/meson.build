@@ -1,5 +1,1 @@
-server_sources += files(
-  'columnar_scan.cpp',
-  'paths.cpp',
-  'zone_filter.cpp',
-)
+server_sources += files('paths.cpp')

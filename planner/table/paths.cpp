@@ -2,14 +2,15 @@
 
 #include "am/table/group_store.hpp"
 #include "am/table/routine.hpp"
+#include "executor/table/columnar_scan.hpp"
+#include "executor/table/zone_filter.hpp"
 #include "planner/hooks.hpp"
-#include "planner/table/columnar_scan.hpp"
-#include "planner/table/zone_filter.hpp"
 
 extern "C" {
 #include "access/table.h"
 #include "catalog/pg_am_d.h"
 #include "catalog/pg_class_d.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -47,6 +48,23 @@ List* integer_list(ColumnList columns) {
   List* list = NIL;
   for (const int16 column : columns) list = lappend_int(list, column);
   return list;
+}
+
+bool is_of(const Var* column, Index table) {
+  return column != nullptr && static_cast<Index>(column->varno) == table;
+}
+
+// What a column is compared with must stay the same during a scan.
+bool is_zone_condition(Expr* clause, Index table) {
+  if (IsA(clause, NullTest)) {
+    const auto* test = castNode(NullTest, clause);
+    return !test->argisrow && is_of(column_of(test->arg), table);
+  }
+  ZoneComparison match;
+  if (!match_zone_comparison(clause, &match) || !is_of(match.column, table)) return false;
+  auto* other = reinterpret_cast<Node*>(match.other);
+  return !contain_var_clause(other) && !contain_volatile_functions(other) &&
+         !contain_subplans(other);
 }
 
 // A restriction of a LATERAL subquery's table may name only columns of the outer query.

@@ -1,10 +1,10 @@
-#include "planner/table/columnar_scan.hpp"
+#include "executor/table/columnar_scan.hpp"
 
 #include <unordered_map>
 
 #include "am/pg/explain.hpp"
 #include "executor/hidden_rows.hpp"
-#include "planner/table/zone_filter.hpp"
+#include "executor/table/zone_filter.hpp"
 
 extern "C" {
 #include "access/heapam.h"
@@ -30,7 +30,7 @@ struct SharedCounts {
 };
 
 // Whether each group that the scan has met is read. One page can name many.
-using Verdicts = std::unordered_map<uint32_t, bool>;
+using GroupMatches = std::unordered_map<uint32_t, bool>;
 
 struct ColumnarScan {
   CustomScanState node;
@@ -41,7 +41,7 @@ struct ColumnarScan {
   MemoryContext values;  // outlives the per-tuple memory, which a parent may reset
 
   ZoneFilter* zones;  // null without zone conditions
-  Verdicts* verdicts;
+  GroupMatches* group_matches;
   uint32_t last_group;  // 0 before the first
   bool reads_last_group;
 
@@ -73,20 +73,20 @@ void begin(CustomScanState* node, EState* state, int) {
   ExecStoreAllNullTuple(node->ss.ss_ScanTupleSlot);
   if (plan->custom_exprs == NIL) return;
   scan->zones = new (palloc(sizeof(ZoneFilter))) ZoneFilter(plan->custom_exprs, &node->ss.ps);
-  scan->verdicts = pg_entry([] { return make_in_context<Verdicts>(CurrentMemoryContext); });
+  scan->group_matches = pg_entry([] { return make_in_context<GroupMatches>(CurrentMemoryContext); });
 }
 
-[[gnu::noinline]] void judge_group(ColumnarScan* scan, const HeapTupleHeaderData* stub) {
+[[gnu::noinline]] void match_group(ColumnarScan* scan, const HeapTupleHeaderData* stub) {
   if (scan->last_group == 0) scan->zones->evaluate(scan->node.ss.ps.ps_ExprContext);
   scan->last_group = stub_of(stub).group_id;
-  if (const auto known = scan->verdicts->find(scan->last_group); known != scan->verdicts->end()) {
+  if (const auto known = scan->group_matches->find(scan->last_group); known != scan->group_matches->end()) {
     scan->reads_last_group = known->second;
     return;
   }
   const bool reads =
       scan->zones->admits_group_of(PackedRow::of(scan->node.ss.ss_currentRelation, stub));
   scan->reads_last_group = reads;
-  pg_entry([&] { scan->verdicts->emplace(scan->last_group, reads); });
+  pg_entry([&] { scan->group_matches->emplace(scan->last_group, reads); });
   if (scan->shared != nullptr) {
     pg_atomic_fetch_add_u64(reads ? &scan->shared->groups_read : &scan->shared->groups_skipped, 1);
   } else {
@@ -96,7 +96,7 @@ void begin(CustomScanState* node, EState* state, int) {
 
 bool is_skipped(ColumnarScan* scan, const HeapTupleHeaderData* header, uint32_t length) {
   if (scan->zones == nullptr || !is_stub(header, length)) return false;
-  if (stub_of(header).group_id != scan->last_group) judge_group(scan, header);
+  if (stub_of(header).group_id != scan->last_group) match_group(scan, header);
   return !scan->reads_last_group;
 }
 
@@ -194,7 +194,7 @@ void restart(CustomScanState* node) {
   ColumnarScan* scan = scan_of(node);
   ExecClearTuple(scan->heap_slot);
   if (node->ss.ss_currentScanDesc != nullptr) table_rescan(node->ss.ss_currentScanDesc, nullptr);
-  if (scan->verdicts != nullptr) scan->verdicts->clear();
+  if (scan->group_matches != nullptr) scan->group_matches->clear();
   scan->last_group = 0;
   ExecScanReScan(&node->ss);
 }

@@ -10,10 +10,20 @@ extern "C" {
 
 namespace winnow {
 
-// Whether the clause is IS [NOT] NULL of a column, or compares a column that is stored as ordered
-// integers with something that stays the same during a scan.
-bool is_zone_condition(Expr* clause, Index table);
+// A column that is stored as ordered integers, on the left, and an operator of its B-tree family.
+struct ZoneComparison {
+  const Var* column;
+  Expr* other;
+  int strategy;
+  Oid compare;
+};
 
+bool match_zone_comparison(Expr* clause, ZoneComparison* match);
+
+// Null unless the node is a user column of its own query level.
+const Var* column_of(const void* node);
+
+// Each condition is such a comparison, or IS [NOT] NULL of a column.
 class ZoneFilter {
  public:
   ZoneFilter(List* conditions, PlanState* scan);

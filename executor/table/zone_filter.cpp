@@ -1,34 +1,15 @@
-#include "planner/table/zone_filter.hpp"
+#include "executor/table/zone_filter.hpp"
 
 extern "C" {
 #include "access/nbtree.h"
 #include "catalog/pg_type_d.h"
 #include "executor/executor.h"
-#include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 }
 
 namespace winnow {
 namespace {
-
-// A column, on the left, and an operator of its type's B-tree family.
-struct Comparison {
-  const Var* column;
-  Expr* other;
-  int strategy;
-  Oid compare;
-};
-
-const Var* column_of(const void* node) {
-  const auto* column = static_cast<const Var*>(node);
-  return IsA(node, Var) && column->varattno > 0 && column->varlevelsup == 0 ? column : nullptr;
-}
-
-bool is_of(const Var* column, Index table) {
-  return column != nullptr && static_cast<Index>(column->varno) == table;
-}
 
 // A timestamp's order changes when it is given a time zone, around a change of the clocks.
 bool is_ordered_as_stored(Oid column, Oid other) {
@@ -48,7 +29,14 @@ bool is_ordered_as_stored(Oid column, Oid other) {
   }
 }
 
-bool match_comparison(Expr* clause, Comparison* match) {
+}  // namespace
+
+const Var* column_of(const void* node) {
+  const auto* column = static_cast<const Var*>(node);
+  return IsA(node, Var) && column->varattno > 0 && column->varlevelsup == 0 ? column : nullptr;
+}
+
+bool match_zone_comparison(Expr* clause, ZoneComparison* match) {
   if (!IsA(clause, OpExpr) || list_length(castNode(OpExpr, clause)->args) != 2) return false;
   const auto* call = castNode(OpExpr, clause);
   const int side = column_of(linitial(call->args)) != nullptr ? 0 : 1;
@@ -66,8 +54,6 @@ bool match_comparison(Expr* clause, Comparison* match) {
   match->compare = get_opfamily_proc(family, left, right, BTORDER_PROC);
   return match->strategy != InvalidStrategy && OidIsValid(match->compare) && get_typbyval(right);
 }
-
-}  // namespace
 
 struct ZoneFilter::Test {
   int column;
@@ -102,18 +88,6 @@ struct ZoneFilter::Test {
   }
 };
 
-bool is_zone_condition(Expr* clause, Index table) {
-  if (IsA(clause, NullTest)) {
-    const auto* test = castNode(NullTest, clause);
-    return !test->argisrow && is_of(column_of(test->arg), table);
-  }
-  Comparison match;
-  if (!match_comparison(clause, &match) || !is_of(match.column, table)) return false;
-  auto* other = reinterpret_cast<Node*>(match.other);
-  return !contain_var_clause(other) && !contain_volatile_functions(other) &&
-         !contain_subplans(other);
-}
-
 ZoneFilter::ZoneFilter(List* conditions, PlanState* scan)
     : tests_(static_cast<Test*>(palloc0(sizeof(Test) * list_length(conditions)))),
       count_(list_length(conditions)) {
@@ -125,8 +99,8 @@ ZoneFilter::ZoneFilter(List* conditions, PlanState* scan)
       test.column = column_of(test.null_test->arg)->varattno - 1;
       continue;
     }
-    Comparison match;
-    if (!match_comparison(clause, &match)) elog(ERROR, "a zone condition no longer matches");
+    ZoneComparison match;
+    if (!match_zone_comparison(clause, &match)) elog(ERROR, "a zone condition no longer matches");
     test.column = match.column->varattno - 1;
     test.strategy = match.strategy;
     test.other = ExecInitExpr(match.other, scan);

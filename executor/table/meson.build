@@ -1,0 +1,4 @@
+server_sources += files(
+  'columnar_scan.cpp',
+  'zone_filter.cpp',
+)
