@@ -26,29 +26,23 @@ List* list_at(const List* lists, int position) {
 }  // namespace
 
 // The node gives up its table, or WHERE CURRENT OF would take it to stand on one of the rows.
-AggregateScan::AggregateScan(ScanState* node, const CustomScan* plan, Relation index)
+AggregateScan::AggregateScan(ScanState* node, const AggregatePlan& plan, Relation index)
     : context_{.node = node,
                .table = std::exchange(node->ss_currentRelation, nullptr),
                .index = index,
                .columns = IndexColumns::of(index)},
-      work_{.keys = unpack_specs<KeySpec>(plan->custom_private, kPrivateKeys),
-            .aggregates = unpack_specs<AggregateSpec>(plan->custom_private, kPrivateAggregates)},
-      sets_(list_at(plan->custom_private, kPrivateSets)),
-      role_(static_cast<ScanRole>(intVal(list_nth(plan->custom_private, kPrivateRole)))) {
-  work_.passes = plan_tally_passes(sets_, work_.aggregates);
+      work_{.keys = plan.keys, .aggregates = plan.aggregates},
+      plan_(plan) {
+  work_.passes = plan_tally_passes(plan.sets, plan.aggregates);
   for (const TallyPass& pass : work_.passes) {
     std::optional<FacetLeaders>& leaders = work_.leaders.emplace_back();
-    if (role_ == ScanRole::Sole && FacetLeaders::suits(pass, work_.aggregates, *context_.columns)) {
+    if (plan_.role == ScanRole::Sole && FacetLeaders::suits(pass, work_.aggregates, *context_.columns)) {
       leaders.emplace(context_, pass, work_.aggregates);
     }
   }
-  context_.expressions = pg_call([&] {
-    return ExecInitExprList(list_at(plan->custom_exprs, kExpressionsOfFields), &node->ps);
-  });
-  const List* templates = list_at(plan->custom_private, kPrivateFilters);
-  const List* values = list_at(plan->custom_exprs, kExpressionsOfFilters);
-  for (int i = 0; i < list_length(templates); ++i) {
-    filters_.emplace_back(index, list_at(templates, i), list_at(values, i), &node->ps);
+  context_.expressions = pg_call([&] { return ExecInitExprList(plan.expressions, &node->ps); });
+  for (int i = 0; i < list_length(plan.filters); ++i) {
+    filters_.emplace_back(index, list_at(plan.filters, i), list_at(plan.filter_values, i), &node->ps);
   }
 }
 
@@ -189,9 +183,9 @@ bool AggregateScan::next_partial_row(TupleTableSlot* row) {
 
 // A grouping set without keys has its row even when nothing matches.
 bool AggregateScan::next_empty_group(TupleTableSlot* row) {
-  while (!work_.keys.empty() && next_empty_set_ < list_length(sets_)) {
-    const List* set = list_at(sets_, next_empty_set_++);
-    if (linitial_int(set) != 0) continue;
+  while (!work_.keys.empty() && next_empty_set_ < plan_.sets.size()) {
+    const GroupingSetSpec& set = plan_.sets[next_empty_set_++];
+    if (set.keys != 0) continue;
     start_aggregate_row(set, work_.keys.size(), row);
     return true;
   }
@@ -215,7 +209,7 @@ bool AggregateScan::next_row() {
   TupleTableSlot* row = context_.node->ss_ScanTupleSlot;
   const bool is_first = !started_;
   if (is_first) start();
-  if (role_ != ScanRole::Final) return next_partial_row(row) || next_empty_group(row);
+  if (plan_.role != ScanRole::Final) return next_partial_row(row) || next_empty_group(row);
   if (is_first) add_up_counts(row);
   return is_first;
 }

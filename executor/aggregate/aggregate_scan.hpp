@@ -37,7 +37,7 @@ struct ParallelAggregate {
 
 class AggregateScan {
  public:
-  AggregateScan(ScanState* node, const CustomScan* plan, Relation index);
+  AggregateScan(ScanState* node, const AggregatePlan& plan, Relation index);
 
   // Fills the node's scan tuple. Call it in the executor's memory context.
   bool next();
@@ -81,14 +81,13 @@ class AggregateScan {
 
   AggregateContext context_;
   AggregateWork work_;
-  const List* sets_;
-  ScanRole role_;
+  AggregatePlan plan_;
   std::deque<FilterState> filters_;
   ParallelAggregate* shared_ = nullptr;
   std::array<uint64_t, kAggregateCounters> counters_{};
 
   bool started_ = false;
-  int next_empty_set_ = 0;
+  size_t next_empty_set_ = 0;
   std::vector<PageRange> claimed_;  // which a retry goes through again
   size_t next_claimed_ = 0;
   PageRange pages_{};

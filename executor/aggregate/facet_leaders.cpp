@@ -157,7 +157,7 @@ bool FacetLeaders::flush(TupleTableSlot* row, size_t key_count) {
   }
   if (!has_refused_) keep_leaders(wanted);
 
-  start_aggregate_row(pass_->set, key_count, row);
+  start_aggregate_row(*pass_->set, key_count, row);
   const size_t first_aggregate = row->tts_tupleDescriptor->natts - aggregates_.size();
   for (size_t i = 0; i < limits.size(); ++i) {
     const size_t aggregate = pass_->outputs[i].aggregate;

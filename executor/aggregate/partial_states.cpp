@@ -3,6 +3,7 @@
 #include <cmath>
 
 extern "C" {
+#include "catalog/pg_type_d.h"
 #include "libpq/pqformat.h"
 #include "utils/array.h"
 #include "utils/float.h"

@@ -6,7 +6,7 @@
 
 #include "am/values/codec.hpp"
 #include "columnar/tally.hpp"
-#include "executor/aggregate/scan_spec.hpp"
+#include "executor/aggregate/aggregate_plan.hpp"
 
 namespace winnow {
 

@@ -7,10 +7,10 @@
 
 namespace winnow {
 
-void start_aggregate_row(const List* set, size_t key_count, TupleTableSlot* row) {
+void start_aggregate_row(const GroupingSetSpec& set, size_t key_count, TupleTableSlot* row) {
   std::fill_n(row->tts_isnull, row->tts_tupleDescriptor->natts, true);
-  for (int i = 1; i < list_length(set); ++i) {
-    set_column(row, key_count + i - 1, {Int32GetDatum(list_nth_int(set, i)), false});
+  for (int i = 0; i < list_length(set.groupings); ++i) {
+    set_column(row, key_count + i, {Int32GetDatum(list_nth_int(set.groupings, i)), false});
   }
 }
 
@@ -78,7 +78,7 @@ bool PassRows::next(TupleTableSlot* row) {
     ++next_;
   }
 
-  start_aggregate_row(pass_->set, keys_.size(), row);
+  start_aggregate_row(*pass_->set, keys_.size(), row);
   for (size_t i = 0; i < pass_->keys.size(); ++i) {
     const size_t key = pass_->keys[i];
     set_column(row, key, values_->key_value(keys_[key], tally_.key(group, i)));

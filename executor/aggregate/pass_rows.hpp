@@ -11,7 +11,7 @@
 namespace winnow {
 
 // Sets every column to NULL but the set's GROUPING()s, which follow the keys.
-void start_aggregate_row(const List* set, size_t key_count, TupleTableSlot* row);
+void start_aggregate_row(const GroupingSetSpec& set, size_t key_count, TupleTableSlot* row);
 
 inline void set_column(TupleTableSlot* row, size_t column, NullableDatum value) {
   row->tts_values[column] = value.value;

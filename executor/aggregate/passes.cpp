@@ -13,7 +13,7 @@ TallyPass& find_or_add(std::vector<TallyPass>& passes, TallyPass wanted) {
       return pass;
     }
   }
-  for (auto mask = static_cast<unsigned>(linitial_int(wanted.set)); mask != 0; mask &= mask - 1) {
+  for (uint32_t mask = wanted.set->keys; mask != 0; mask &= mask - 1) {
     wanted.keys.push_back(std::countr_zero(mask));
   }
   return passes.emplace_back(std::move(wanted));
@@ -29,7 +29,7 @@ size_t add_measure(TallyPass& pass, const AggregateSpec& aggregate) {
   return pass.measures.size() - 1;
 }
 
-void add_aggregate(std::vector<TallyPass>& passes, const List* set, size_t position,
+void add_aggregate(std::vector<TallyPass>& passes, const GroupingSetSpec* set, size_t position,
                    const AggregateSpec& aggregate) {
   TallyPass wanted{.set = set, .filter = aggregate.filter};
   if (is_folded(aggregate.kind)) wanted.folded = aggregate.argument;
@@ -43,17 +43,16 @@ void add_aggregate(std::vector<TallyPass>& passes, const List* set, size_t posit
 
 }  // namespace
 
-std::vector<TallyPass> plan_tally_passes(const List* sets,
+std::vector<TallyPass> plan_tally_passes(std::span<const GroupingSetSpec> sets,
                                          std::span<const AggregateSpec> aggregates) {
   const bool all_filtered =
       std::all_of(aggregates.begin(), aggregates.end(),
                   [](const auto& aggregate) { return aggregate.filter != 0; });
   std::vector<TallyPass> passes;
-  for (int s = 0; s < list_length(sets); ++s) {
-    const auto* set = static_cast<const List*>(list_nth(sets, s));
+  for (const GroupingSetSpec& set : sets) {
     // A group exists even if no aggregate counts a row of it.
-    if (all_filtered && linitial_int(set) != 0) find_or_add(passes, {.set = set, .filter = 0});
-    for (size_t i = 0; i < aggregates.size(); ++i) add_aggregate(passes, set, i, aggregates[i]);
+    if (all_filtered && set.keys != 0) find_or_add(passes, {.set = &set, .filter = 0});
+    for (size_t i = 0; i < aggregates.size(); ++i) add_aggregate(passes, &set, i, aggregates[i]);
   }
   return passes;
 }

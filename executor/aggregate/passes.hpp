@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "executor/aggregate/scan_spec.hpp"
+#include "executor/aggregate/aggregate_plan.hpp"
 
 namespace winnow {
 
@@ -25,7 +25,7 @@ struct TallyPass {
 
   bool only_counts() const { return keys.empty() && !folded && !element_field && measures.empty(); }
 
-  const List* set;  // as in kPrivateSets
+  const GroupingSetSpec* set;
   int32_t filter;
   std::optional<KeySpec> folded;  // the tally's last key
   std::optional<int32_t> element_field;
@@ -35,7 +35,7 @@ struct TallyPass {
   std::vector<Output> outputs;
 };
 
-std::vector<TallyPass> plan_tally_passes(const List* sets,
+std::vector<TallyPass> plan_tally_passes(std::span<const GroupingSetSpec> sets,
                                          std::span<const AggregateSpec> aggregates);
 
 }  // namespace winnow

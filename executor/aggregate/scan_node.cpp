@@ -30,9 +30,8 @@ AggregateScan& scan_of(CustomScanState* node) {
 }
 
 void begin(CustomScanState* node, EState* executor, int /*flags*/) {
-  const CustomScan* plan = castNode(CustomScan, node->ss.ps.plan);
-  const Oid oid = linitial_oid(static_cast<List*>(list_nth(plan->custom_private, kPrivateIndex)));
-  Relation index = index_open(oid, AccessShareLock);
+  const auto plan = load_plan<AggregatePlan>(castNode(CustomScan, node->ss.ps.plan));
+  Relation index = index_open(plan.index, AccessShareLock);
   reinterpret_cast<AggregateNode*>(node)->scan = pg_entry([&] {
     return make_in_context<AggregateScan>(executor->es_query_cxt, &node->ss, plan, index);
   });

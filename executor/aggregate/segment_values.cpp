@@ -81,7 +81,7 @@ NullableDatum SegmentValues::evaluate(ExpressionId expression, NullableDatum fie
 
 std::optional<Buckets> SegmentValues::buckets(const KeySpec& key) {
   if (key.bucket == kNoExpression) return std::nullopt;
-  const pg_tz* zone = key.bucket_has_zone != 0 ? session_timezone : nullptr;
+  const pg_tz* zone = key.bucket_has_zone ? session_timezone : nullptr;
   if (key.zone_name != kNoExpression) {
     const NullableDatum name = evaluate(key.zone_name);
     zone = pg_call([&] { return zone_named(name); });
@@ -97,7 +97,7 @@ std::optional<Buckets> SegmentValues::buckets(const KeySpec& key) {
     return Buckets::Label(static_cast<int64_t>(bucket.value),
                           zone != nullptr ? era_of(stored, zone) : 0);
   };
-  return Buckets(label_of, key.bucket_is_floor != 0 ? kSafeTimestamps : Buckets::Floors{});
+  return Buckets(label_of, key.bucket_is_floor ? kSafeTimestamps : Buckets::Floors{});
 }
 
 }  // namespace winnow

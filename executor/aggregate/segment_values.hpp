@@ -7,7 +7,7 @@
 #include "am/segment/segment.hpp"
 #include "am/values/index_columns.hpp"
 #include "columnar/buckets.hpp"
-#include "executor/aggregate/scan_spec.hpp"
+#include "executor/aggregate/aggregate_plan.hpp"
 
 extern "C" {
 #include "nodes/execnodes.h"

@@ -22,18 +22,18 @@ class Instantiation {
 
   Filter filter_of(const List* node) {
     if (node == NIL) return every_row();
-    if (is_leaf(node)) return filter_of(TemplateLeaf::read(node));
+    if (is_leaf(node)) return filter_of(from_list<TemplateLeaf>(node));
 
     check_recursion();
-    const bool is_and = is_conjunction(node);
-    const Filter::Kind decisive = is_and ? Filter::Kind::None : Filter::Kind::All;
+    const auto junction = from_list<TemplateJunction>(node);
+    const Filter::Kind decisive = junction.is_and ? Filter::Kind::None : Filter::Kind::All;
     std::vector<Filter> members;
-    members.reserve(child_count(node));
-    for (int i = 0; i < child_count(node); ++i) {
-      members.push_back(filter_of(child_at(node, i)));
+    members.reserve(junction.size());
+    for (int i = 0; i < junction.size(); ++i) {
+      members.push_back(filter_of(junction.child(i)));
       if (members.back().kind == decisive) return std::move(members.back());
     }
-    return is_and ? all_of(std::move(members)) : any_of(std::move(members));
+    return junction.is_and ? all_of(std::move(members)) : any_of(std::move(members));
   }
 
   bool exact() const { return translator_.exact(); }
@@ -41,7 +41,7 @@ class Instantiation {
  private:
   Filter filter_of(const TemplateLeaf& leaf) {
     if (leaf.kind == TemplateLeaf::Kind::IsNull) {
-      return leaf.wanted.truth ? is_null(leaf.fields[0]) : is_not_null(leaf.fields[0]);
+      return leaf.wanted.truth ? is_null(leaf.field_ids[0]) : is_not_null(leaf.field_ids[0]);
     }
     const NullableDatum value = value_at(leaf.value);
     if (leaf.kind == TemplateLeaf::Kind::Condition) {

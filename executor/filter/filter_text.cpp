@@ -19,13 +19,14 @@ constexpr std::array<const char*, kStrategyCount + 1> kOperatorNames = {
 
 struct Printer {
   const char* print(const List* node) const {
-    if (is_leaf(node)) return print(TemplateLeaf::read(node));
+    if (is_leaf(node)) return print(from_list<TemplateLeaf>(node));
     check_stack_depth();
+    const auto junction = from_list<TemplateJunction>(node);
     StringInfo out = makeStringInfo();
     appendStringInfoChar(out, '(');
-    for (int i = 0; i < child_count(node); ++i) {
-      if (i > 0) appendStringInfoString(out, is_conjunction(node) ? " AND " : " OR ");
-      appendStringInfoString(out, print(child_at(node, i)));
+    for (int i = 0; i < junction.size(); ++i) {
+      if (i > 0) appendStringInfoString(out, junction.is_and ? " AND " : " OR ");
+      appendStringInfoString(out, print(junction.child(i)));
     }
     appendStringInfoChar(out, ')');
     return out->data;
@@ -61,9 +62,9 @@ struct Printer {
   }
 
   const char* columns(const TemplateLeaf& leaf) const {
-    const char* names = column_name(leaf.fields[0]);
+    const char* names = column_name(leaf.field_ids[0]);
     for (int i = 1; i < leaf.field_count; ++i) {
-      names = psprintf("%s, %s", names, column_name(leaf.fields[i]));
+      names = psprintf("%s, %s", names, column_name(leaf.field_ids[i]));
     }
     return leaf.searches_array ? psprintf("ARRAY[%s]", names) : names;
   }

@@ -70,7 +70,7 @@ void explain_work(const SearchScan& scan, ExplainState* output) {
   count("Blocks Skipped",
         postings.blocks_opened - std::min(postings.blocks_decoded, postings.blocks_opened));
   count("Heap Fetches", scan.table_fetches());
-  if (scan.plan().keys != NIL) {
+  if (!scan.plan().keys.empty()) {
     count("Batches", counters.batches);
     if (counters.full_sorts > 0 || output->format != EXPLAIN_FORMAT_TEXT) {
       count("Full Sorts", counters.full_sorts);

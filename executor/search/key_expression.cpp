@@ -26,14 +26,14 @@ Datum restore(const Codec& codec, const KeyValue& value, MemoryContext memory) {
 
 }  // namespace
 
-KeyExpression::KeyExpression(ScanState* scan, Expr* expression, List* inputs,
+KeyExpression::KeyExpression(ScanState* scan, Expr* expression, std::span<const KeyInput> inputs,
                              const IndexColumns& columns)
     : scan_(scan),
       state_(pg_call([&] { return ExecInitExpr(expression, &scan->ps); })),
       codec_(codec_of(expression)) {
-  for (int i = 0; i < list_length(inputs); i += 2) {
-    Input input{.position = list_nth_int(inputs, i), .field = list_nth_int(inputs, i + 1)};
-    if (input.field != SearchPlan::kScoreInput) input.codec = columns[input.field].codec;
+  for (const KeyInput& planned : inputs) {
+    Input input{planned};
+    if (input.field != KeyInput::kScore) input.codec = columns[input.field].codec;
     inputs_.push_back(std::move(input));
   }
 }

@@ -14,15 +14,13 @@ namespace winnow {
 
 class KeyExpression {
  public:
-  struct Input {
-    int position;  // in the scan tuple
-    int field;     // or SearchPlan::kScoreInput
+  struct Input : KeyInput {
     std::optional<Codec> codec;
     KeyValue value;  // for the caller to set, if it is a field
   };
 
-  // Takes an element of SearchPlan::key_expressions and of key_inputs.
-  KeyExpression(ScanState* scan, Expr* expression, List* inputs, const IndexColumns& columns);
+  KeyExpression(ScanState* scan, Expr* expression, std::span<const KeyInput> inputs,
+                const IndexColumns& columns);
 
   std::span<Input> inputs() { return inputs_; }
   bool uses_score() const;

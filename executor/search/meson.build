@@ -9,7 +9,6 @@ server_sources += files(
   'scan_node.cpp',
   'scan_score.cpp',
   'score_floor.cpp',
-  'search_plan.cpp',
   'search_scan.cpp',
   'segment_hits.cpp',
   'sorted_hits.cpp',

@@ -8,9 +8,8 @@ namespace winnow {
 
 Ordering::Ordering(const SearchPlan& plan, const IndexColumns& columns) {
   int expressions = 0;
-  ListCell* cell;
-  foreach (cell, plan.keys) {
-    Key key{SortKey::from_list(static_cast<List*>(lfirst(cell)))};
+  for (const SortKey& planned : plan.keys) {
+    Key key{planned};
     std::optional<Codec> codec;
     if (key.kind == SortKey::Kind::Field) {
       codec = columns[key.field].codec;

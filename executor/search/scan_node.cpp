@@ -30,7 +30,7 @@ struct SearchNode {
 SearchScan& scan_of(void* node) { return *static_cast<SearchNode*>(node)->scan; }
 
 void begin(CustomScanState* node, EState* executor, int /*flags*/) {
-  const SearchPlan plan = SearchPlan::of(castNode(CustomScan, node->ss.ps.plan));
+  const auto plan = load_plan<SearchPlan>(castNode(CustomScan, node->ss.ps.plan));
   Relation index = index_open(plan.index, AccessShareLock);
   reinterpret_cast<SearchNode*>(node)->scan = pg_entry(
       [&] { return make_in_context<SearchScan>(executor->es_query_cxt, &node->ss, plan, index); });

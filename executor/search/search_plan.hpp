@@ -1,19 +1,22 @@
-// What the planner tells the executor about a search scan, and how a CustomScan node stores it.
+// What the planner tells the executor about a search scan.
 #pragma once
 
-#include "am/pg/boundary.hpp"
-
-#include <cstdint>
-
 #include "am/segment/schema.hpp"
-
-extern "C" {
-#include "nodes/plannodes.h"
-}
+#include "executor/plan_fields.hpp"
 
 namespace winnow {
 
 inline constexpr const char* kSearchScanName = "Winnow Search";
+
+// Where a key's expression finds one of its inputs.
+struct KeyInput {
+  static constexpr int kScore = -1;
+
+  void fields(auto& visit) { visit(position, field); }
+
+  int position;  // in the scan tuple
+  int field;     // or kScore, for the first score
+};
 
 struct SortKey {
   enum class Kind : uint8_t {
@@ -22,24 +25,23 @@ struct SortKey {
     Expression,  // of that score and fast fields
   };
 
-  List* to_list() const;  // plain C
-  static SortKey from_list(const List* list);
+  void fields(auto& visit) { visit(kind, descending, nulls_first, field, collation, inputs); }
 
   Kind kind = Kind::Score;
   bool descending = false;
   bool nulls_first = false;
   FieldId field = 0;
   Oid collation = InvalidOid;
+  std::span<const KeyInput> inputs;  // of an expression
 };
 
 // The scan tuple has three parts: the columns that the plan reads, the scores, and spare columns,
 // which are filled only to recheck a row, to score it without the index, or to compute a sort key.
 struct SearchPlan {
-  // In `key_inputs`, stands for the first score.
-  static constexpr int kScoreInput = -1;
-
-  void store_in(CustomScan* node) const;  // plain C
-  static SearchPlan of(const CustomScan* node);
+  void fields(auto& visit) {
+    visit(index, column_count, filter, score_fields, keys, batch_percent, batch_extra, floor_id);
+    visit.expressions(values, recheck, score_calls, key_expressions, limits);
+  }
 
   Oid index = InvalidOid;
   int column_count = 0;
@@ -52,9 +54,8 @@ struct SearchPlan {
   List* score_calls = NIL;   // ScoreCalls
   List* score_fields = NIL;  // for each, the index's fields for all its searches' columns, in order
 
-  List* keys = NIL;             // SortKeys, as lists; none for an unordered scan
+  std::span<SortKey> keys;      // none for an unordered scan
   List* key_expressions = NIL;  // one for each key of that kind
-  List* key_inputs = NIL;       // for each, pairs of a position in the scan tuple and a field
 
   // The first batch has sum(`limits`) * `batch_percent` / 100 + `batch_extra` rows. If that is
   // none, or a limit is NULL, every row is expected to be read.

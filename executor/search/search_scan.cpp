@@ -26,9 +26,10 @@ SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index)
     scores_.emplace_back(&node->ps, list_nth_node(FuncExpr, plan.score_calls, i),
                          static_cast<List*>(list_nth(plan.score_fields, i)));
   }
-  for (int i = 0; i < list_length(plan.key_expressions); ++i) {
-    expressions_.emplace_back(node, static_cast<Expr*>(list_nth(plan.key_expressions, i)),
-                              static_cast<List*>(list_nth(plan.key_inputs, i)), *columns_);
+  for (const SortKey& key : plan.keys) {
+    if (key.kind != SortKey::Kind::Expression) continue;
+    void* expression = list_nth(plan.key_expressions, static_cast<int>(expressions_.size()));
+    expressions_.emplace_back(node, static_cast<Expr*>(expression), key.inputs, *columns_);
   }
 }
 
@@ -78,7 +79,7 @@ void SearchScan::start(TopKAlgorithm algorithm) {
 
   // A retry must not find other statistics. A top-k reads those that it needs for its first batch.
   if (reads_on_standby() &&
-      (rows == 0 || plan_.keys == NIL || ordering_[0].kind != SortKey::Kind::Score)) {
+      (rows == 0 || plan_.keys.empty() || ordering_[0].kind != SortKey::Kind::Score)) {
     for (ScanScore& score : scores_) {
       if (score.comes_from_index()) score.read_expansions();
     }
@@ -99,7 +100,7 @@ void SearchScan::start(TopKAlgorithm algorithm) {
                       .algorithm = algorithm,
                       .least_score = floor_ != nullptr ? floor_->value() : 0,
                       .counters = counters_};
-  hits_ = plan_.keys == NIL ? unordered_hits(search) : ordered_hits(search, rows);
+  hits_ = plan_.keys.empty() ? unordered_hits(search) : ordered_hits(search, rows);
   pass_returned_rows();
 }
 

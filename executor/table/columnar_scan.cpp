@@ -34,8 +34,7 @@ using GroupMatches = std::unordered_map<uint32_t, bool>;
 
 struct ColumnarScan {
   CustomScanState node;
-  ColumnList filter_columns;
-  ColumnList other_columns;
+  ColumnarPlan plan;
   TupleTableSlot* heap_slot;
   HeapTupleData tuple;
   MemoryContext values;  // outlives the per-tuple memory, which a parent may reset
@@ -51,28 +50,17 @@ struct ColumnarScan {
 };
 
 ColumnarScan* scan_of(CustomScanState* node) { return reinterpret_cast<ColumnarScan*>(node); }
-CustomScan* plan_of(CustomScanState* node) { return castNode(CustomScan, node->ss.ps.plan); }
-
-ColumnList columns_in(const List* numbers) {
-  auto* columns = static_cast<int16*>(palloc(sizeof(int16) * list_length(numbers)));
-  for (int i = 0; i < list_length(numbers); ++i) {
-    columns[i] = static_cast<int16>(list_nth_int(numbers, i));
-  }
-  return {columns, static_cast<size_t>(list_length(numbers))};
-}
 
 void begin(CustomScanState* node, EState* state, int) {
   ColumnarScan* scan = scan_of(node);
-  const CustomScan* plan = plan_of(node);
-  scan->filter_columns = columns_in(static_cast<List*>(linitial(plan->custom_private)));
-  scan->other_columns = columns_in(static_cast<List*>(lsecond(plan->custom_private)));
+  scan->plan = load_plan<ColumnarPlan>(castNode(CustomScan, node->ss.ps.plan));
   scan->heap_slot = ExecInitExtraTupleSlot(state, RelationGetDescr(node->ss.ss_currentRelation),
                                            &TTSOpsBufferHeapTuple);
   scan->values = AllocSetContextCreateInternal(CurrentMemoryContext, "winnow columnar scan",
                                                ALLOCSET_DEFAULT_SIZES);
   ExecStoreAllNullTuple(node->ss.ss_ScanTupleSlot);
-  if (plan->custom_exprs == NIL) return;
-  scan->zones = new (palloc(sizeof(ZoneFilter))) ZoneFilter(plan->custom_exprs, &node->ss.ps);
+  if (scan->plan.zone_conditions == NIL) return;
+  scan->zones = new (palloc(sizeof(ZoneFilter))) ZoneFilter(scan->plan.zone_conditions, &node->ss.ps);
   scan->group_matches = pg_entry([] { return make_in_context<GroupMatches>(CurrentMemoryContext); });
 }
 
@@ -177,12 +165,12 @@ TupleTableSlot* next_row(CustomScanState* node) {
     }
     TupleTableSlot* row = start_row(scan);
     state.ps_ExprContext->ecxt_scantuple = row;
-    read_columns(scan, scan->filter_columns);
+    read_columns(scan, scan->plan.filter_columns);
     if (!ExecQual(state.qual, state.ps_ExprContext)) {
       InstrCountFiltered1(node, 1);
       continue;
     }
-    read_columns(scan, scan->other_columns);
+    read_columns(scan, scan->plan.other_columns);
     return state.ps_ProjInfo != nullptr ? ExecProject(state.ps_ProjInfo) : row;
   }
   ExecClearTuple(node->ss.ss_ScanTupleSlot);
@@ -245,7 +233,7 @@ void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
   const ColumnarScan* scan = scan_of(node);
   TupleDesc columns = RelationGetDescr(node->ss.ss_currentRelation);
   List* names = NIL;
-  for (const ColumnList list : {scan->filter_columns, scan->other_columns}) {
+  for (const ColumnList list : {scan->plan.filter_columns, scan->plan.other_columns}) {
     for (const int16 column : list) {
       const Form_pg_attribute attribute = TupleDescAttr(columns, column);
       if (attribute->attisdropped) continue;
@@ -255,7 +243,7 @@ void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
   if (names != NIL) ExplainPropertyList("Columns Read", names, output);
   if (scan->zones == nullptr) return;
 
-  auto* conditions = reinterpret_cast<Node*>(make_ands_explicit(plan_of(node)->custom_exprs));
+  auto* conditions = reinterpret_cast<Node*>(make_ands_explicit(scan->plan.zone_conditions));
   List* context = set_deparse_context_plan(output->deparse_cxt, node->ss.ps.plan, ancestors);
   ExplainPropertyText("Zone Filter",
                       deparse_expression(conditions, context, output->verbose, false), output);

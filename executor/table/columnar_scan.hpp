@@ -2,7 +2,8 @@
 // the groups that a zone map rules out.
 #pragma once
 
-#include "am/pg/boundary.hpp"
+#include "am/table/packed_row.hpp"
+#include "executor/plan_fields.hpp"
 
 extern "C" {
 #include "nodes/extensible.h"
@@ -10,8 +11,17 @@ extern "C" {
 
 namespace winnow {
 
-// A plan's custom_exprs are its zone conditions, which are among its quals too. Its custom_private
-// is two lists of columns, counted from 0: those that the quals read, and the others that are used.
+struct ColumnarPlan {
+  void fields(auto& visit) {
+    visit(filter_columns, other_columns);
+    visit.expressions(zone_conditions);
+  }
+
+  ColumnList filter_columns;  // those that the quals read
+  ColumnList other_columns;   // the rest of those that are used
+  List* zone_conditions;      // which are among the quals too
+};
+
 extern const CustomScanMethods kColumnarScan;
 
 }  // namespace winnow

@@ -192,8 +192,8 @@ bool translate_key(const UsableIndex& index, Node* expression, List** expression
     return true;
   }
   key->bucket = add_expression(expressions, passed_by_value(bucket.call));
-  key->bucket_has_zone = bucket.has_zone ? 1 : 0;
-  key->bucket_is_floor = truncates_field(castNode(FuncExpr, bucket.call)) ? 1 : 0;
+  key->bucket_has_zone = bucket.has_zone;
+  key->bucket_is_floor = truncates_field(castNode(FuncExpr, bucket.call));
   if (bucket.zone_name != nullptr) key->zone_name = add_expression(expressions, bucket.zone_name);
   return true;
 }

@@ -2,7 +2,7 @@
 // All of this is plain C: it may raise, so C++ calls it through pg_call().
 #pragma once
 
-#include "executor/aggregate/scan_spec.hpp"
+#include "executor/aggregate/aggregate_plan.hpp"
 #include "planner/filter/usable_index.hpp"
 
 namespace winnow {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "executor/aggregate/scan_node.hpp"
-#include "executor/aggregate/scan_spec.hpp"
+#include "executor/aggregate/aggregate_plan.hpp"
 #include "executor/aggregate/window_node.hpp"
 #include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/partitions.hpp"
@@ -50,16 +50,24 @@ bool translate_tables(PlannerInfo* root, const AggregateRequest& request, RelOpt
   });
 }
 
+struct ScanChoice {
+  void fields(auto& visit) { visit(table, plan, row); }
+
+  Index table;
+  AggregatePlan plan;
+  List* row;  // the expressions of the scan tuple
+};
+
 Plan* make_scan_plan(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, CustomPath* path,
                      List* target_list, List* /*clauses*/, List* /*children*/) {
+  const auto choice = from_list<ScanChoice>(path->custom_private);
   CustomScan* plan = makeNode(CustomScan);
   plan->scan.plan.targetlist = target_list;
-  plan->scan.scanrelid = intVal(linitial(path->custom_private));
+  plan->scan.scanrelid = choice.table;
   plan->flags = path->flags;
   plan->methods = &kAggregateScanMethods;
-  plan->custom_private = static_cast<List*>(lsecond(path->custom_private));
-  plan->custom_exprs = static_cast<List*>(lthird(path->custom_private));
-  PathTarget row{.exprs = static_cast<List*>(lfourth(path->custom_private))};
+  store_plan(choice.plan, plan);
+  PathTarget row{.exprs = choice.row};
   plan->custom_scan_tlist = make_tlist_from_pathtarget(&row);
   return &plan->scan.plan;
 }
@@ -79,11 +87,9 @@ CustomPath* make_scan_path(const TableScan& scan, List* row, ScanRole role, int 
   path->path.rows = scan.rows;
   path->path.startup_cost = path->path.total_cost = scan.startup + scan.run * share;
   path->methods = &kPathMethods;
-  path->custom_private = lappend(NIL, makeInteger(static_cast<int>(scan.table->relid)));
-  path->custom_private =
-      lappend(path->custom_private,
-              lappend(list_copy(scan.custom_private), makeInteger(static_cast<int>(role))));
-  path->custom_private = lappend(lappend(path->custom_private, scan.custom_exprs), row);
+  ScanChoice choice{scan.table->relid, scan.plan, row};
+  choice.plan.role = role;
+  path->custom_private = to_list(choice);
   return path;
 }
 

@@ -50,19 +50,18 @@ GroupingFunc* grouping_of_all(List* keys, const List* key_refs) {
   return grouping;
 }
 
-List* describe_set(const List* set, const List* key_refs, const List* groupings) {
-  int mask = 0;
+GroupingSetSpec describe_set(const List* set, const List* key_refs, const List* groupings) {
+  GroupingSetSpec description{};
   for (int i = 0; i < list_length(key_refs); ++i) {
-    if (list_member_int(set, list_nth_int(key_refs, i))) mask |= 1 << i;
+    if (list_member_int(set, list_nth_int(key_refs, i))) description.keys |= 1U << i;
   }
-  List* description = lappend_int(NIL, mask);
   for (int g = 0; g < list_length(groupings); ++g) {
     const List* refs = list_nth_node(GroupingFunc, groupings, g)->refs;
     int value = 0;
     for (int i = 0; i < list_length(refs); ++i) {
       value = (value << 1) | (list_member_int(set, list_nth_int(refs, i)) ? 0 : 1);
     }
-    description = lappend_int(description, value);
+    description.groupings = lappend_int(description.groupings, value);
   }
   return description;
 }
@@ -133,11 +132,17 @@ bool read_grouping(PlannerInfo* root, List* group_clause, PathTarget* target, Li
     outputs.groupings =
         list_append_unique(outputs.groupings, grouping_of_all(outputs.keys, key_refs));
   }
+  GroupingSetSpec* described = palloc_array(GroupingSetSpec, list_length(sets));
   for (int i = 0; i < list_length(sets); ++i) {
-    List* set = describe_set(static_cast<List*>(list_nth(sets, i)), key_refs, outputs.groupings);
-    if (list_member(request->sets, set)) return false;  // its rows would merge with its twin's
-    request->sets = lappend(request->sets, set);
-    if (linitial_int(set) == 0 && request->key_count > 0) request->needs_empty_group = true;
+    described[i] = describe_set(static_cast<List*>(list_nth(sets, i)), key_refs, outputs.groupings);
+    for (const GroupingSetSpec& earlier : request->sets) {
+      // The rows of two equal sets would merge.
+      if (earlier.keys == described[i].keys && equal(earlier.groupings, described[i].groupings)) {
+        return false;
+      }
+    }
+    request->sets = {described, request->sets.size() + 1};
+    if (described[i].keys == 0 && request->key_count > 0) request->needs_empty_group = true;
   }
 
   request->aggregates = outputs.aggregates;
@@ -147,10 +152,11 @@ bool read_grouping(PlannerInfo* root, List* group_clause, PathTarget* target, Li
 }
 
 AggregateRequest request_totals(PlannerInfo* root, List* aggregates) {
+  static constexpr GroupingSetSpec kWholeInput{};
   AggregateRequest request{.target = create_empty_pathtarget(),
                            .partial_target = create_empty_pathtarget(),
                            .aggregates = aggregates,
-                           .sets = lappend(NIL, lappend_int(NIL, 0))};
+                           .sets = {&kWholeInput, 1}};
   request.target->exprs = aggregates;
   set_pathtarget_cost_width(root, request.target);
   add_partial_aggregates(root, &request);

@@ -2,7 +2,7 @@
 // All of this is plain C: it may raise, so C++ calls it through pg_call().
 #pragma once
 
-#include "am/pg/boundary.hpp"
+#include "executor/aggregate/aggregate_plan.hpp"
 
 extern "C" {
 #include "nodes/pathnodes.h"
@@ -14,12 +14,13 @@ struct AggregateRequest {
   PathTarget* target;  // of the finished groups
   List* having;
 
-  // The scan's row, as scan_spec.hpp describes it, and the columns by which to combine such rows.
+  // The scan's row, as aggregate_plan.hpp describes it, and the columns by which to combine such
+  // rows.
   PathTarget* partial_target;
   List* group_clause;
   int key_count;
   List* aggregates;  // the Aggrefs, as `target` and `having` have them
-  List* sets;        // as kPrivateSets
+  std::span<const GroupingSetSpec> sets;
 
   // Whether the scan itself must yield a row for a grouping set without keys.
   bool needs_empty_group;

@@ -226,24 +226,24 @@ double most_groups(const Translation& translation, std::span<const KeySpec> keys
 void set_costs(const Translation& translation, const MatchEstimate& estimate,
                const AggregateRequest& request, std::span<const KeySpec> keys, double groups,
                TableScan* scan) {
+  const auto set_count = static_cast<double>(request.sets.size());
   double keys_read = 0;
-  for (int i = 0; i < list_length(request.sets); ++i) {
-    const int mask = linitial_int(static_cast<List*>(list_nth(request.sets, i)));
-    const int set_keys = std::popcount(static_cast<unsigned>(mask));
+  for (const GroupingSetSpec& set : request.sets) {
+    const int set_keys = std::popcount(set.keys);
     keys_read += set_keys == 1 && scan->only_counts ? kCountingShare : set_keys;
   }
   if (std::any_of(keys.begin(), keys.end(),
                   [](KeySpec key) { return key.bucket != kNoExpression; })) {
     groups = std::min(groups, most_groups(translation, keys, scan->target->exprs));
   }
-  scan->rows = std::min(groups * kUsualSegments, estimate.matches * list_length(request.sets));
+  scan->rows = std::min(groups * kUsualSegments, estimate.matches * set_count);
   // As in PostgreSQL's own scans, workers share out the rows but not the cost of reading pages.
   // They also lack the leader's visibility cache, which usually spares it most of that.
   const Cost visibility = pg_entry(
       [&] { return visibility_cost(translation.root, *translation.index, estimate.matches); });
   const Cost row_checks = std::min(visibility, estimate.matches * cpu_tuple_cost);
   scan->startup = estimate.startup + visibility - row_checks;
-  scan->run = estimate.run + translation.cost * list_length(request.sets) +
+  scan->run = estimate.run + translation.cost * set_count +
               column_read_cost(estimate.matches * keys_read) + scan->rows * cpu_tuple_cost +
               row_checks;
 }
@@ -278,11 +278,13 @@ TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& reques
   TableScan* scan = palloc0_object(TableScan);
   scan->table = table;
   scan->target = target;
-  scan->custom_private = lappend(NIL, lappend_oid(NIL, index.info->indexoid));
-  scan->custom_private = lappend(scan->custom_private, pack_specs<KeySpec>(keys));
-  scan->custom_private = lappend(scan->custom_private, pack_specs<AggregateSpec>(aggregates));
-  scan->custom_private = lappend(lappend(scan->custom_private, request.sets), translation.filters);
-  scan->custom_exprs = lappend(lappend(NIL, translation.expressions), translation.filter_values);
+  scan->plan = {.index = index.info->indexoid,
+                .keys = keys,
+                .aggregates = aggregates,
+                .sets = request.sets,
+                .expressions = translation.expressions,
+                .filters = translation.filters,
+                .filter_values = translation.filter_values};
   scan->only_counts = std::all_of(aggregates.begin(), aggregates.end(), [](const auto& aggregate) {
     return aggregate.kind == AggregateKind::Count;
   });

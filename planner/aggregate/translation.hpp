@@ -9,8 +9,7 @@ namespace winnow {
 struct TableScan {
   RelOptInfo* table;
   PathTarget* target;
-  List* custom_private;  // without kPrivateRole
-  List* custom_exprs;
+  AggregatePlan plan;  // whose role is for each path to set
   bool only_counts;
 
   double rows;

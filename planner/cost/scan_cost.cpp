@@ -76,8 +76,8 @@ struct Conditions {
 Cost collation_cost(PlannerInfo* root, const UsableIndex& index, const List* filter) {
   double terms = 0;
   for_each_leaf(filter, [&](const TemplateLeaf& leaf) {
-    if (collates_every_term(leaf, (*index.columns)[leaf.fields[0]].codec)) {
-      terms += distinct_values(root, index.info, leaf.fields[0], std::max(index.info->tuples, 1.0));
+    if (collates_every_term(leaf, (*index.columns)[leaf.field_ids[0]].codec)) {
+      terms += distinct_values(root, index.info, leaf.field_ids[0], std::max(index.info->tuples, 1.0));
     }
   });
   return terms * kCollateTerm * cpu_operator_cost;

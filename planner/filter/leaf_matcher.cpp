@@ -81,7 +81,7 @@ MatchedLeaf condition_on(const IndexColumn& column, Strategy strategy, Oid value
                    .value_type = value_type,
                    .collation = collation,
                    .field_count = 1,
-                   .fields = {column.field}},
+                   .field_ids = {column.field}},
           .value = static_cast<Expr*>(value)};
 }
 
@@ -230,7 +230,7 @@ std::optional<MatchedLeaf> LeafMatcher::match_null_test(const NullTest* test) co
   const IndexColumn* column = index_.any_column(reinterpret_cast<Node*>(test->arg));
   if (column == nullptr || test->argisrow) return std::nullopt;
   return MatchedLeaf{
-      .leaf = {.kind = TemplateLeaf::Kind::IsNull, .field_count = 1, .fields = {column->field}},
+      .leaf = {.kind = TemplateLeaf::Kind::IsNull, .field_count = 1, .field_ids = {column->field}},
       .negated = test->nulltesttype == IS_NOT_NULL};
 }
 
@@ -270,7 +270,7 @@ std::optional<MatchedLeaf> LeafMatcher::match_search(Node* expression) const {
     const IndexColumn* column =
         index_.text_column(argument(search.columns, i), analyzer_for(options)->spec());
     if (column == nullptr) return std::nullopt;
-    match.leaf.fields[match.leaf.field_count++] = column->field;
+    match.leaf.field_ids[match.leaf.field_count++] = column->field;
     if (!column->analyzer.positions && may_have_phrase(search.query)) match.may_be_inexact = true;
   }
   return match;

@@ -160,7 +160,7 @@ class TemplateBuilder {
       match->leaf.value = list_length(values_);
       values_ = lappend(values_, match->value);
     }
-    return {match->leaf.write(), true, match->may_be_inexact && !is_exact_constant(*match)};
+    return {to_list(match->leaf), true, match->may_be_inexact && !is_exact_constant(*match)};
   }
 
   bool is_exact_constant(const MatchedLeaf& match) const {

@@ -35,7 +35,7 @@ bool may_change(const PlannerInfo* root, const RelOptInfo* table, const SearchPl
 }  // namespace
 
 bool can_share_score_floor(PlannerInfo* root, RelOptInfo* partition, const SearchPlan& plan) {
-  const SortKey first = SortKey::from_list(static_cast<List*>(linitial(plan.keys)));
+  const SortKey& first = plan.keys.front();
   if (first.kind != SortKey::Kind::Score || !first.descending || plan.limits == NIL ||
       !IS_OTHER_REL(partition) || !limits_rows_of_one_table(root)) {
     return false;

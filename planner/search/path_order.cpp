@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "am/pg/versions.hpp"
-#include "executor/search/search_plan.hpp"
 
 extern "C" {
 #include "access/stratnum.h"
@@ -140,7 +139,10 @@ PathOrder order_from_index(PlannerInfo* root, const UsableIndex& index, Supplied
     score = matcher.score();
     pg_call([&] {
       order.pathkeys = lappend(order.pathkeys, pathkey);
-      order.keys = lappend(order.keys, key->to_list());
+      SortKey* keys = order.keys.data();
+      if (keys == nullptr) keys = palloc_array(SortKey, list_length(root->query_pathkeys));
+      order.keys = {keys, order.keys.size() + 1};
+      order.keys.back() = *key;
       order.expressions = lappend(order.expressions, expression);
     });
   }

@@ -1,14 +1,15 @@
 // Works out how much of the order that a query wants an index can give.
 #pragma once
 
+#include "executor/search/search_plan.hpp"
 #include "planner/search/supplied_scores.hpp"
 
 namespace winnow {
 
-// Nodes only, in the current memory context. The lists are parallel.
+// In the current memory context. Each of the three has an element for each key.
 struct PathOrder {
   List* pathkeys = NIL;  // the start of root->query_pathkeys
-  List* keys = NIL;      // SortKeys, as lists
+  std::span<SortKey> keys;
   List* expressions = NIL;
   bool uses_score = false;
 };

@@ -162,11 +162,11 @@ void PathBuilder::add_paths_given(Relids outer) {
         order_from_index(root_, index_, ranked_first, is_only_table && pushdown.remaining == NIL);
   }
   const bool unordered_helps = pushdown.condition_count > 0 || scores_.placeholders != NIL;
-  if (!unordered_helps && order.keys == NIL) return;
+  if (!unordered_helps && order.keys.empty()) return;
 
   const MatchEstimate estimate = estimate_matches(root_, index_, pushdown);
   CustomPath* unordered = make_path(parameters, pushdown, estimate);
-  if (order.keys != NIL) {
+  if (!order.keys.empty()) {
     CustomPath* ordered = pg_call([] { return makeNode(CustomPath); });
     *ordered = *unordered;
     ordered->path.pathkeys = order.pathkeys;
@@ -174,7 +174,8 @@ void PathBuilder::add_paths_given(Relids outer) {
         unordered->path.parallel_safe && pg_call([&] { return worker_can_order(root_, order); });
     add_ordering_cost(&ordered->path, order, estimate);
     const double matches_per_row = pushdown.remaining == NIL ? 1 : estimate.matches / rel_->rows;
-    offer(ordered, {index_.info->indexoid, pushdown, ranked_first, order, matches_per_row});
+    offer(ordered, {index_.info->indexoid, pushdown, ranked_first, order,
+ static_cast<int>(std::min(std::ceil(matches_per_row), 1e6))});
   }
   if (unordered_helps) offer(unordered, {index_.info->indexoid, pushdown, scores_, {}, 1});
 }
@@ -208,7 +209,7 @@ CustomPath* PathBuilder::make_path(ParamPathInfo* parameters, const Pushdown& pu
 void PathBuilder::add_ordering_cost(Path* path, const PathOrder& order,
                                     const MatchEstimate& estimate) const {
   const double matches = estimate.matches;
-  const SortKey first = SortKey::from_list(static_cast<List*>(linitial(order.keys)));
+  const SortKey& first = order.keys.front();
   const Cost per_match = cpu_operator_cost * (first.kind == SortKey::Kind::Expression ? 2 : 0.5);
   const Cost finding = estimate.run + (order.uses_score ? scoring_cost(matches) : 0);
 
@@ -234,7 +235,7 @@ void PathBuilder::add_ordering_cost(Path* path, const PathOrder& order,
 
 void PathBuilder::offer(CustomPath* path, const PathChoice& choice) {
   pg_call([&] {
-    path->custom_private = choice.to_list();
+    path->custom_private = to_list(choice);
     add_path(rel_, &path->path);
   });
   added_ = true;

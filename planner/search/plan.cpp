@@ -1,8 +1,5 @@
 #include "planner/search/plan.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 #include "columnar/error.hpp"
 #include "executor/search/scan_node.hpp"
 #include "executor/search/search_plan.hpp"
@@ -82,31 +79,26 @@ List* quals_among(List* clauses, List* remaining) {
   return quals;
 }
 
-void plan_key_expression(const UsableIndex& index, Node* expression, ScanTuple& tuple,
-                         SearchPlan& plan) {
-  List* inputs = pg_call([&] {
+std::span<KeyInput> plan_key_inputs(const UsableIndex& index, Node* expression, ScanTuple& tuple,
+                                    int score_position) {
+  const List* nodes = pg_call([&] {
     tuple.add_columns(expression);
     return inputs_of(expression);
   });
-  List* pairs = NIL;
-  ListCell* cell;
-  foreach (cell, inputs) {
-    auto* input = static_cast<Node*>(lfirst(cell));
-    const int field = IsA(input, Var) ? index.value_column(input)->field : SearchPlan::kScoreInput;
-    pg_call([&] {
-      const int position = IsA(input, Var) ? tuple.position(input) : plan.column_count;
-      pairs = lappend_int(lappend_int(pairs, position), field);
-    });
+  const int count = list_length(nodes);
+  const std::span inputs(pg_call([&] { return palloc_array(KeyInput, count); }), count);
+  for (int i = 0; i < count; ++i) {
+    auto* node = static_cast<Node*>(list_nth(nodes, i));
+    inputs[i] = IsA(node, Var) ? KeyInput{pg_call([&] { return tuple.position(node); }),
+                                          index.value_column(node)->field}
+                               : KeyInput{score_position, KeyInput::kScore};
   }
-  pg_call([&] {
-    plan.key_expressions = lappend(plan.key_expressions, expression);
-    plan.key_inputs = lappend(plan.key_inputs, pairs);
-  });
+  return inputs;
 }
 
 CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List* target_list,
                       List* clauses) {
-  PathChoice choice = PathChoice::from_list(path->custom_private);
+  PathChoice choice = pg_call([&] { return from_list<PathChoice>(path->custom_private); });
   // A join of partitions rewrites a parameterised path's clauses after the path is made.
   if (path->path.param_info != nullptr) {
     choice.pushdown = push_down_clauses(root, index_with_oid(rel, choice.index), clauses);
@@ -116,7 +108,7 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
                   .filter = choice.pushdown.filter,
                   .values = choice.pushdown.values,
                   .recheck = choice.pushdown.recheck,
-                  .score_fields = choice.scores.fields,
+                  .score_fields = choice.scores.field_ids,
                   .keys = choice.order.keys};
   ScanTuple tuple(rel->relid, choice.scores);
   CustomScan* node = nullptr;
@@ -137,12 +129,12 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
     tuple.add_columns(plan.score_calls);
   });
 
-  for (int i = 0; i < list_length(plan.keys); ++i) {
-    const SortKey key = SortKey::from_list(static_cast<List*>(list_nth(plan.keys, i)));
-    if (key.kind == SortKey::Kind::Expression) {
-      plan_key_expression(index_with_oid(rel, choice.index),
-                          static_cast<Node*>(list_nth(choice.order.expressions, i)), tuple, plan);
-    }
+  for (int i = 0; i < std::ssize(plan.keys); ++i) {
+    if (plan.keys[i].kind != SortKey::Kind::Expression) continue;
+    auto* expression = static_cast<Node*>(list_nth(choice.order.expressions, i));
+    plan.keys[i].inputs =
+        plan_key_inputs(index_with_oid(rel, choice.index), expression, tuple, plan.column_count);
+    plan.key_expressions = pg_call([&] { return lappend(plan.key_expressions, expression); });
   }
 
   node->scan.scanrelid = rel->relid;
@@ -151,12 +143,12 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
   node->custom_scan_tlist = tuple.entries();
   node->methods = &kSearchScanMethods;
   pg_call([&] {
-    if (plan.keys != NIL) plan_first_batch(root, choice.matches_per_row, &plan);
-    if (plan.keys != NIL && can_share_score_floor(root, rel, plan)) {
+    if (!plan.keys.empty()) plan_first_batch(root, choice.matches_per_row, &plan);
+    if (!plan.keys.empty() && can_share_score_floor(root, rel, plan)) {
       plan.floor_id =
           static_cast<int>(linitial_node(PlaceHolderVar, choice.scores.placeholders)->phid);
     }
-    plan.store_in(node);
+    store_plan(plan, node);
   });
   return node;
 }
@@ -167,29 +159,6 @@ Plan* plan_search_path(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, Lis
 }
 
 }  // namespace
-
-List* PathChoice::to_list() const {
-  const int whole_matches = static_cast<int>(std::min(std::ceil(matches_per_row), 1e6));
-  return list_make4(
-      list_make2_int(static_cast<int>(index), whole_matches),
-      list_make4(pushdown.filter, pushdown.values, pushdown.remaining, pushdown.recheck),
-      list_make2(scores.placeholders, scores.fields), list_make2(order.keys, order.expressions));
-}
-
-PathChoice PathChoice::from_list(const List* list) {
-  const auto part = [&](int group, int n) {
-    return static_cast<List*>(list_nth(list_nth_node(List, list, group), n));
-  };
-  const auto* numbers = static_cast<const List*>(linitial(list));
-  return {.index = static_cast<Oid>(linitial_int(numbers)),
-          .pushdown = {.filter = part(1, 0),
-                       .values = part(1, 1),
-                       .remaining = part(1, 2),
-                       .recheck = part(1, 3)},
-          .scores = {.placeholders = part(2, 0), .fields = part(2, 1)},
-          .order = {.keys = part(3, 0), .expressions = part(3, 1)},
-          .matches_per_row = static_cast<double>(lsecond_int(numbers))};
-}
 
 const CustomPathMethods kSearchPathMethods = {.CustomName = kSearchScanName,
                                               .PlanCustomPath = plan_search_path};

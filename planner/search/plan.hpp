@@ -12,14 +12,16 @@ namespace winnow {
 
 // What was decided in making a path, kept in its custom_private so as not to decide it again.
 struct PathChoice {
-  List* to_list() const;  // plain C
-  static PathChoice from_list(const List* list);
+  void fields(auto& visit) {
+    visit(index, pushdown.filter, pushdown.values, pushdown.remaining, pushdown.recheck,
+          scores.placeholders, scores.field_ids, order.keys, order.expressions, matches_per_row);
+  }
 
   Oid index;
-  Pushdown pushdown;  // only its filter, values, remaining and recheck are kept
+  Pushdown pushdown;
   SuppliedScores scores;
-  PathOrder order;  // only its keys and expressions are kept
-  double matches_per_row;
+  PathOrder order;
+  int matches_per_row;  // rounded up
 };
 
 extern const CustomPathMethods kSearchPathMethods;

@@ -59,7 +59,7 @@ void plan_first_batch(PlannerInfo* root, double matches_per_row, SearchPlan* pla
   plan->batch_percent = static_cast<int>(100 * factor);
   // These read on until the keys change.
   if (query->limitOption == LIMIT_OPTION_WITH_TIES ||
-      list_length(plan->keys) < list_length(root->query_pathkeys)) {
+      std::ssize(plan->keys) < list_length(root->query_pathkeys)) {
     plan->batch_extra = kLookAheadRows;
   }
 }

@@ -63,7 +63,7 @@ void SuppliedScores::add_from(PlannerInfo* root, const UsableIndex& index, void*
     if (its_fields == NIL) continue;
     pg_call([&] {
       placeholders = lappend(placeholders, placeholder);
-      fields = lappend(fields, its_fields);
+      field_ids = lappend(field_ids, its_fields);
     });
   }
 }
@@ -83,7 +83,7 @@ void SuppliedScores::move_to_front(int position) {
   if (position == 0) return;
   pg_call([&] {
     placeholders = with_first(placeholders, position);
-    fields = with_first(fields, position);
+    field_ids = with_first(field_ids, position);
   });
 }
 

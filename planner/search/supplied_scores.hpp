@@ -16,7 +16,7 @@ struct SuppliedScores {
   void move_to_front(int position);
 
   List* placeholders = NIL;
-  List* fields = NIL;  // for each, as in SearchPlan::score_fields
+  List* field_ids = NIL;  // for each, as in SearchPlan::score_fields
 };
 
 }  // namespace winnow

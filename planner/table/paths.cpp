@@ -1,5 +1,7 @@
 #include "planner/table/paths.hpp"
 
+#include <algorithm>
+
 #include "am/table/group_store.hpp"
 #include "am/table/routine.hpp"
 #include "executor/table/columnar_scan.hpp"
@@ -44,12 +46,6 @@ bool needs_tuple_header(const Bitmapset* used) {
   return false;
 }
 
-List* integer_list(ColumnList columns) {
-  List* list = NIL;
-  for (const int16 column : columns) list = lappend_int(list, column);
-  return list;
-}
-
 bool is_of(const Var* column, Index table) {
   return column != nullptr && static_cast<Index>(column->varno) == table;
 }
@@ -80,8 +76,18 @@ List* zone_conditions(RelOptInfo* rel) {
   return conditions;
 }
 
-// The path's private list has the columns of the relation's target, which the planner may since
-// have replaced with expressions of them.
+// Kept in the path, since the planner may later replace the relation's target with expressions.
+struct UsedColumns {
+  void fields(auto& visit) { visit(columns); }
+
+  ColumnList columns;
+};
+
+ColumnList difference(ColumnList all, ColumnList some) {
+  int16* rest = palloc_array(int16, all.size());
+  return {rest, std::set_difference(all.begin(), all.end(), some.begin(), some.end(), rest)};
+}
+
 Plan* plan_scan(PlannerInfo*, RelOptInfo* rel, CustomPath* path, List* target, List* clauses,
                 List*) {
   CustomScan* scan = makeNode(CustomScan);
@@ -90,11 +96,11 @@ Plan* plan_scan(PlannerInfo*, RelOptInfo* rel, CustomPath* path, List* target, L
   scan->scan.scanrelid = rel->relid;
   scan->flags = path->flags;
   scan->methods = &kColumnarScan;
-  scan->custom_exprs = static_cast<List*>(copyObjectImpl(zone_conditions(rel)));
-  List* filter_columns =
-      integer_list(listed_columns(attributes_in(scan->scan.plan.qual, rel), rel->max_attr));
-  List* other_columns = list_difference_int(path->custom_private, filter_columns);
-  scan->custom_private = lappend(lappend(NIL, filter_columns), other_columns);
+  const ColumnList used = from_list<UsedColumns>(path->custom_private).columns;
+  const ColumnList filtered = listed_columns(attributes_in(scan->scan.plan.qual, rel), rel->max_attr);
+  store_plan(ColumnarPlan{filtered, difference(used, filtered),
+                          static_cast<List*>(copyObjectImpl(zone_conditions(rel)))},
+             scan);
   return &scan->scan.plan;
 }
 
@@ -175,7 +181,7 @@ class TablePaths {
     scan->path.type = T_CustomPath;
     scan->path.pathtype = T_CustomScan;
     scan->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
-    scan->custom_private = integer_list(used_columns_);
+    scan->custom_private = to_list(UsedColumns{used_columns_});
     scan->methods = &kPath;
     return &scan->path;
   }

@@ -5,18 +5,8 @@
 // Finalize Aggregate above combines them. That node thus owns equality, HAVING and spilling.
 #pragma once
 
-#include <cstdint>
-#include <cstring>
-#include <span>
-
-#include "am/pg/boundary.hpp"
 #include "am/pg/versions.hpp"
-
-extern "C" {
-#include "catalog/pg_type_d.h"
-#include "nodes/makefuncs.h"
-#include "nodes/pg_list.h"
-}
+#include "executor/plan_fields.hpp"
 
 namespace winnow {
 
@@ -27,6 +17,10 @@ inline constexpr ExpressionId kNoExpression = -1;
 
 // A fast field, or an expression of one.
 struct KeySpec {
+  void fields(auto& visit) {
+    visit(field, expression, bucket, zone_name, bucket_has_zone, bucket_is_floor);
+  }
+
   int32_t field = -1;
   ExpressionId expression = kNoExpression;
 
@@ -34,14 +28,14 @@ struct KeySpec {
   // contiguous. If it takes a time zone, that holds only between the zone's transitions.
   ExpressionId bucket = kNoExpression;
   ExpressionId zone_name = kNoExpression;  // or else the session's zone
-  int32_t bucket_has_zone = 0;
-  int32_t bucket_is_floor = 0;  // it truncates the field, a timestamp
+  bool bucket_has_zone = false;
+  bool bucket_is_floor = false;  // it truncates the field, a timestamp
 
   bool operator==(const KeySpec&) const = default;
 };
 
 // Named for the partial state, which `sum` and `avg` of some types share.
-enum class AggregateKind : int32_t {
+enum class AggregateKind : uint8_t {
   Count,
   // From a measure of the argument.
   IntegerSum,
@@ -66,6 +60,8 @@ constexpr bool is_folded(AggregateKind kind) {
 }
 
 struct AggregateSpec {
+  void fields(auto& visit) { visit(kind, argument, filter, limit, type, collation); }
+
   AggregateKind kind = AggregateKind::Count;
   KeySpec argument;
   int32_t filter = 0;  // a position in the scan's filters; the first, WHERE, always applies
@@ -74,14 +70,11 @@ struct AggregateSpec {
   Oid collation = InvalidOid;
 };
 
-// Positions in custom_private.
-enum AggregatePrivate : uint8_t {
-  kPrivateIndex,       // an OidList of one
-  kPrivateKeys,        // packed KeySpecs
-  kPrivateAggregates,  // packed AggregateSpecs
-  kPrivateSets,        // for each grouping set an IntList: a mask of its keys, then its GROUPING()s
-  kPrivateFilters,     // each filter's template
-  kPrivateRole,        // a ScanRole
+struct GroupingSetSpec {
+  void fields(auto& visit) { visit(keys, groupings); }
+
+  uint32_t keys;    // a bit for each of the scan's keys
+  List* groupings;  // the value of each GROUPING(), as integers
 };
 
 enum class ScanRole : uint8_t {
@@ -90,26 +83,22 @@ enum class ScanRole : uint8_t {
   Final,    // no node combines the rows, so the scan adds up its counts
 };
 
-// Positions in custom_exprs.
-enum AggregateExpressions : uint8_t {
-  kExpressionsOfFields,
-  kExpressionsOfFilters,  // each filter's values
+struct AggregatePlan {
+  void fields(auto& visit) {
+    visit(index, role, keys, aggregates, sets, filters);
+    visit.expressions(expressions, filter_values);
+  }
+
+  Oid index;
+  ScanRole role;
+  std::span<const KeySpec> keys;
+  std::span<const AggregateSpec> aggregates;
+  std::span<const GroupingSetSpec> sets;
+  List* expressions;  // by ExpressionId
+
+  // For WHERE and then each FILTER, as in Pushdown.
+  List* filters;
+  List* filter_values;
 };
-
-// Plain structs as a node that can be copied and sent to a worker. This may raise.
-template <class T>
-Const* pack_specs(std::span<const T> specs) {
-  static_assert(std::has_unique_object_representations_v<T> && alignof(T) <= VARHDRSZ);
-  auto* bytes = static_cast<bytea*>(palloc(VARHDRSZ + specs.size_bytes()));
-  SET_VARSIZE(bytes, VARHDRSZ + specs.size_bytes());
-  std::memcpy(VARDATA(bytes), specs.data(), specs.size_bytes());
-  return makeConst(BYTEAOID, -1, InvalidOid, -1, PointerGetDatum(bytes), false, false);
-}
-
-template <class T>
-std::span<const T> unpack_specs(const List* custom_private, AggregatePrivate position) {
-  auto* bytes = DatumGetPointer(list_nth_node(Const, custom_private, position)->constvalue);
-  return {reinterpret_cast<const T*>(VARDATA(bytes)), (VARSIZE(bytes) - VARHDRSZ) / sizeof(T)};
-}
 
 }  // namespace winnow
