@@ -1,4 +1,5 @@
 subdir('aggregate')
+subdir('collect')
 subdir('filter')
 subdir('score')
 subdir('search')

@@ -42,7 +42,7 @@ ScorerPtr whole_query_scorer(const ScoringContext& context) {
 }  // namespace
 
 void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery& query,
-               TopKAlgorithm algorithm, Collector& collector, DocSet* matches) {
+               TopKAlgorithm algorithm, SegmentCollector& collector, DocSet* matches) {
   const auto score_each_match = [&](std::span<Clause> clauses, ExhaustiveStop stop) {
     const DocSetPtr found = matches != nullptr ? nullptr : matching_docs(segment, filter);
     DocSet* const docs = matches != nullptr ? matches : found.get();

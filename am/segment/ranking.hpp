@@ -16,7 +16,7 @@ namespace winnow {
 // A caller that has those docs already, or the only ones among them that it wants, passes them as
 // `matches`. The filter then only guides the choice of algorithm, and is not evaluated.
 void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery& query,
-               TopKAlgorithm algorithm, Collector& collector, DocSet* matches = nullptr);
+               TopKAlgorithm algorithm, SegmentCollector& collector, DocSet* matches = nullptr);
 
 // Scores of single docs, for scans in another order. Ascending order is the fastest.
 class DocScorer {

@@ -1,6 +1,5 @@
 #include "executor/aggregate/aggregate_scan.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "am/storage/pause_point.hpp"
@@ -31,27 +30,21 @@ AggregateScan::AggregateScan(ScanState* node, const AggregatePlan& plan, Relatio
                .table = std::exchange(node->ss_currentRelation, nullptr),
                .index = index,
                .columns = IndexColumns::of(index)},
-      work_{.keys = plan.keys, .aggregates = plan.aggregates},
-      plan_(plan) {
-  work_.passes = plan_tally_passes(plan.sets, plan.aggregates);
-  for (const TallyPass& pass : work_.passes) {
-    std::optional<FacetLeaders>& leaders = work_.leaders.emplace_back();
-    if (plan_.role == ScanRole::Sole && FacetLeaders::suits(pass, work_.aggregates, *context_.columns)) {
-      leaders.emplace(context_, pass, work_.aggregates);
-    }
-  }
+      plan_(plan),
+      tallies_(context_, plan_) {
   context_.expressions = pg_call([&] { return ExecInitExprList(plan.expressions, &node->ps); });
   for (int i = 0; i < list_length(plan.filters); ++i) {
-    filters_.emplace_back(index, list_at(plan.filters, i), list_at(plan.filter_values, i), &node->ps);
+    filters_.emplace_back(index, list_at(plan.filters, i), list_at(plan.filter_values, i),
+                          &node->ps);
   }
 }
 
 void AggregateScan::start() {
   started_ = true;
   ScanState* node = context_.node;
-  work_.filters.clear();
+  std::vector<const Filter*> filters;
   for (FilterState& filter : filters_) {
-    work_.filters.push_back(&filter.evaluate(node->ps.ps_ExprContext));
+    filters.push_back(&filter.evaluate(node->ps.ps_ExprContext));
     if (!filter.exact()) throw Error(Error::Kind::Internal, "an aggregate's filter is not exact");
   }
 
@@ -64,21 +57,20 @@ void AggregateScan::start() {
   });
   visible_ = std::make_shared<VisibleDocs>(context_.table, context_.index, snapshot,
                                            retries_.pages_to_copy());
-  if (max_known_bytes_) {
-    work_.known = std::make_unique<KnownMatches>(where().filter(), visible_, *max_known_bytes_);
+  tallies_.start(visible_->index().segments(), std::move(filters));
+  if (max_cached_bytes_) {
+    cache_ = std::make_unique<MatchCache>(tallies_, where().filter(), visible_, *max_cached_bytes_);
   }
-  next_segment_ = visible_->index().segments().size();
+  next_segment_ = static_cast<uint32_t>(visible_->index().segments().size());
 }
 
 void AggregateScan::finish() {
-  run_.reset();
+  walk_.reset();
+  tallies_.clear();
   if (!visible_) return;
-  for (std::optional<FacetLeaders>& leaders : work_.leaders) {
-    if (leaders) leaders->clear();
-  }
   counters_[kHeapFetches] += visible_->take_heap_fetches();
   // The matches of all of a table's partitions wait for their search scans.
-  if (work_.known && context_.table->rd_rel->relispartition) {
+  if (cache_ && context_.table->rd_rel->relispartition) {
     visible_->release_idle_pages();
   }
   visible_.reset();
@@ -86,7 +78,8 @@ void AggregateScan::finish() {
 
 void AggregateScan::rewind() {
   held_.reset();
-  work_.known.reset();
+  walk_.reset();
+  cache_.reset();
   finish();
   started_ = false;
   next_empty_set_ = 0;
@@ -128,12 +121,12 @@ bool AggregateScan::claim_pages() {
 }
 
 // Moves to the next segment that has docs on the claimed pages.
-bool AggregateScan::next_run() {
-  if (run_) {
-    ++counters_[run_->was_skipped() ? kSegmentsSkipped : kSegmentsSearched];
+bool AggregateScan::next_walk() {
+  if (walk_) {
+    ++counters_[walk_->was_skipped() ? kSegmentsSkipped : kSegmentsSearched];
     pause_point("aggregate: segment done");
   }
-  run_.reset();
+  walk_.reset();
   const std::span<const Segment> segments = visible_->index().segments();
   while (!segments.empty()) {
     if (next_segment_ == segments.size()) {
@@ -149,16 +142,12 @@ bool AggregateScan::next_run() {
     const DocId first = first_doc_from(pages_.first);
     const DocId end = first_doc_from(pages_.end);
     if (first >= end) continue;
-    run_.emplace(context_, work_, *visible_, next_segment_ - 1, first, end);
+    const Matches matches{.segments = segments, .filter = where().filter(), .visible = &*visible_};
+    walk_.emplace(matches, next_segment_ - 1, cache_ ? *cache_ : static_cast<Collector&>(tallies_),
+                  first, end);
     return true;
   }
   return false;
-}
-
-bool AggregateScan::next_leaders(TupleTableSlot* row) {
-  return std::any_of(work_.leaders.begin(), work_.leaders.end(), [&](auto& leaders) {
-    return leaders && leaders->flush(row, work_.keys.size());
-  });
 }
 
 bool AggregateScan::next_partial_row(TupleTableSlot* row) {
@@ -170,12 +159,12 @@ bool AggregateScan::next_partial_row(TupleTableSlot* row) {
     return found;
   };
   while (visible_) {
-    if (run_) {
-      if (in_row_memory([&] { return run_->next(row); })) return true;
-      if (run_->tally()) continue;
+    if (walk_) {
+      if (in_row_memory([&] { return tallies_.next(row); })) return true;
+      if (walk_->advance()) continue;
     }
-    if (next_run()) continue;
-    if (in_row_memory([&] { return next_leaders(row); })) return true;
+    if (next_walk()) continue;
+    if (in_row_memory([&] { return tallies_.next_leaders(row); })) return true;
     finish();
   }
   return false;
@@ -183,17 +172,17 @@ bool AggregateScan::next_partial_row(TupleTableSlot* row) {
 
 // A grouping set without keys has its row even when nothing matches.
 bool AggregateScan::next_empty_group(TupleTableSlot* row) {
-  while (!work_.keys.empty() && next_empty_set_ < plan_.sets.size()) {
+  while (!plan_.keys.empty() && next_empty_set_ < plan_.sets.size()) {
     const GroupingSetSpec& set = plan_.sets[next_empty_set_++];
     if (set.keys != 0) continue;
-    start_aggregate_row(set, work_.keys.size(), row);
+    start_aggregate_row(set, plan_.keys.size(), row);
     return true;
   }
   return false;
 }
 
 void AggregateScan::add_up_counts(TupleTableSlot* row) {
-  std::vector<int64> totals(work_.aggregates.size());
+  std::vector<int64> totals(plan_.aggregates.size());
   while (next_partial_row(row)) {
     for (size_t i = 0; i < totals.size(); ++i) {
       if (!row->tts_isnull[i]) totals[i] += DatumGetInt64(row->tts_values[i]);

@@ -7,7 +7,8 @@
 
 #include "am/index/standby_retries.hpp"
 #include "executor/aggregate/held_rows.hpp"
-#include "executor/aggregate/segment_run.hpp"
+#include "executor/aggregate/tally_collector.hpp"
+#include "executor/collect/segment_walk.hpp"
 #include "executor/filter/filter_state.hpp"
 
 extern "C" {
@@ -51,10 +52,10 @@ class AggregateScan {
   void leave();
 
   // The next run keeps its matches, in at most so many bytes. Not for a parallel scan.
-  void keep_matches(size_t max_bytes) { max_known_bytes_ = max_bytes; }
+  void keep_matches(size_t max_bytes) { max_cached_bytes_ = max_bytes; }
 
   // After the last row; null if there was no run. They last until the next one.
-  std::unique_ptr<KnownMatches> take_matches() { return std::move(work_.known); }
+  std::unique_ptr<MatchCache> take_matches() { return std::move(cache_); }
 
   Relation table() const { return context_.table; }
   Relation index() const { return context_.index; }
@@ -73,14 +74,12 @@ class AggregateScan {
   void start();
   void finish();
   bool next_partial_row(TupleTableSlot* row);
-  bool next_leaders(TupleTableSlot* row);
   bool next_empty_group(TupleTableSlot* row);
   void add_up_counts(TupleTableSlot* row);
-  bool next_run();
+  bool next_walk();
   bool claim_pages();
 
   AggregateContext context_;
-  AggregateWork work_;
   AggregatePlan plan_;
   std::deque<FilterState> filters_;
   ParallelAggregate* shared_ = nullptr;
@@ -91,10 +90,12 @@ class AggregateScan {
   std::vector<PageRange> claimed_;  // which a retry goes through again
   size_t next_claimed_ = 0;
   PageRange pages_{};
-  size_t next_segment_ = 0;
-  std::optional<size_t> max_known_bytes_;
+  uint32_t next_segment_ = 0;
+  std::optional<size_t> max_cached_bytes_;
   std::shared_ptr<VisibleDocs> visible_;
-  std::optional<SegmentRun> run_;
+  std::unique_ptr<MatchCache> cache_;  // if a search scan is going to read the matches
+  TallyCollector tallies_;
+  std::optional<SegmentWalk> walk_;
   StandbyRetries retries_;
   std::optional<HeldRows> held_;
 };

@@ -6,7 +6,7 @@ server_sources += files(
   'pass_rows.cpp',
   'passes.cpp',
   'scan_node.cpp',
-  'segment_run.cpp',
   'segment_values.cpp',
+  'tally_collector.cpp',
   'window_node.cpp',
 )

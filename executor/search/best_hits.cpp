@@ -4,8 +4,11 @@
 
 namespace winnow {
 
-BestHits::BestHits(const Ordering& ordering, size_t capacity, size_t max_bytes)
-    : ordering_(ordering), capacity_(capacity), max_bytes_(max_bytes) {
+BestHits::BestHits(const Search& search, const Hit* after, size_t capacity, size_t max_bytes)
+    : HitCollector(search, after),
+      ordering_(search.ordering),
+      capacity_(capacity),
+      max_bytes_(max_bytes) {
   constexpr size_t kMostReserved = 1024;  // a large LIMIT says nothing of how many rows match
   hits_.reserve(std::min(capacity, kMostReserved));
   heap_.reserve(hits_.capacity());

@@ -1,14 +1,14 @@
 // The first k hits in an order, kept in a heap.
 #pragma once
 
-#include "executor/search/ordering.hpp"
+#include "executor/search/hit_collector.hpp"
 
 namespace winnow {
 
-class BestHits final : public HitSink {
+class BestHits final : public HitCollector {
  public:
   // It keeps fewer than `capacity`, but at least one, if long keys would take over `max_bytes`.
-  BestHits(const Ordering& ordering, size_t capacity, size_t max_bytes);
+  BestHits(const Search& search, const Hit* after, size_t capacity, size_t max_bytes);
 
   // What a hit takes, apart from long keys.
   static size_t bytes_per_hit(const Ordering& ordering) {

@@ -63,8 +63,8 @@ void explain_work(const SearchScan& scan, ExplainState* output) {
   const PostingCounters& postings = scan.postings();
   count("Segments Searched", counters.segments_searched);
   count("Segments Skipped", counters.segments_skipped);
-  if (counters.segments_known > 0 || output->format != EXPLAIN_FORMAT_TEXT) {
-    count("Segments Already Matched", counters.segments_known);
+  if (counters.segments_cached > 0 || output->format != EXPLAIN_FORMAT_TEXT) {
+    count("Segments Already Matched", counters.segments_cached);
   }
   count("Blocks Decoded", postings.blocks_decoded);
   count("Blocks Skipped",

@@ -1,11 +1,10 @@
 server_sources += files(
   'best_hits.cpp',
   'explain.cpp',
+  'hit_collector.cpp',
   'key_expression.cpp',
-  'known_matches.cpp',
   'ordered_stream.cpp',
   'ordering.cpp',
-  'passes.cpp',
   'scan_node.cpp',
   'scan_score.cpp',
   'score_floor.cpp',

@@ -4,7 +4,6 @@
 
 #include "executor/search/best_hits.hpp"
 #include "executor/search/hit_stream.hpp"
-#include "executor/search/passes.hpp"
 #include "executor/search/sorted_hits.hpp"
 
 extern "C" {
@@ -52,8 +51,8 @@ class OrderedStream final : public HitStream {
   }
 
   void read_batch(const Hit* after, size_t max_bytes) {
-    BestHits best(search_.ordering, next_size_, max_bytes);
-    collect_hits(search_, after, best);
+    BestHits best(search_, after, next_size_, max_bytes);
+    collect_hits(best);
     has_more_ = best.is_full();
     batch_ = best.take();
     next_size_ = next_size_ * kBatchGrowth <= kLargestLaterBatch ? next_size_ * kBatchGrowth : 0;
@@ -61,8 +60,8 @@ class OrderedStream final : public HitStream {
   }
 
   void sort_the_rest(const Hit* after) {
-    rest_.emplace(search_.ordering);
-    collect_hits(search_, after, *rest_);
+    rest_.emplace(search_, after);
+    collect_hits(*rest_);
     rest_->sort();
     has_more_ = false;
     ++search_.counters.full_sorts;

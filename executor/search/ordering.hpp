@@ -9,6 +9,7 @@
 #include "am/values/index_columns.hpp"
 #include "columnar/page_directory.hpp"
 #include "executor/search/search_plan.hpp"
+#include "text/search/collector.hpp"
 
 namespace winnow {
 
@@ -19,8 +20,6 @@ struct KeyValue {
 };
 
 struct FoundDoc {
-  static constexpr float kNotScored = -1;
-
   uint32_t segment = 0;
   DocId doc = 0;
   Tid tid;
@@ -88,30 +87,6 @@ class Ordering {
   static int compare_slowly(const Key& by, const KeyValue& low, const KeyValue& high);
 
   std::vector<Key> keys_;
-};
-
-// Where a pass over the index puts the hits that it keeps.
-class HitSink {
- public:
-  HitSink() = default;
-  HitSink(const HitSink&) = delete;
-  HitSink& operator=(const HitSink&) = delete;
-  virtual ~HitSink() = default;
-
-  // Whether it keeps only the best. A hit then displaces another, and so had better be visible.
-  virtual bool is_bounded() const = 0;
-
-  // Takes only a hit that precedes to_beat(). Leaves `hit` with any contents.
-  virtual void add(Hit& hit) = 0;
-
-  // Null while any hit is welcome. It only ever gets better.
-  const Hit* to_beat() const { return to_beat_; }
-
- protected:
-  void set_to_beat(const Hit* hit) { to_beat_ = hit; }
-
- private:
-  const Hit* to_beat_ = nullptr;
 };
 
 }  // namespace winnow

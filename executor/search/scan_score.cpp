@@ -65,7 +65,7 @@ void ScanScore::start(ScannedIndex index, const IndexColumns& columns) {
 float ScanScore::of_doc(uint32_t segment, DocId doc) {
   scorers_.resize(segments_.size());
   if (!scorers_[segment]) {
-    scorers_[segment] = std::make_unique<DocScorer>(segments_[segment], query());
+    scorers_[segment] = std::make_unique<DocScorer>(segments_[segment], query_->weighted());
   }
   return scorers_[segment]->score(doc);
 }

@@ -27,7 +27,7 @@ class ScanScore {
   bool comes_from_index() const { return query_ != nullptr; }
 
   // If it comes from the index.
-  const WeightedQuery& query() { return query_->weighted(); }
+  ScoreQuery* query() { return query_.get(); }
   void read_expansions() { query_->read_expansions(); }
   float of_doc(uint32_t segment, DocId doc);
 

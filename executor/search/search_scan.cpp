@@ -34,13 +34,13 @@ SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index)
 }
 
 VisibleDocs* SearchScan::visible_docs() {
-  if (known_) return &known_->visible();
+  if (cache_) return &cache_->visible();
   return visible_ ? &*visible_ : nullptr;
 }
 
 // Only sort expressions need to know for certain which docs are visible before fetching their rows.
 const IndexSnapshot& SearchScan::open_snapshot() {
-  if (known_) return known_->visible().index();
+  if (cache_) return cache_->visible().index();
   if (!snapshot_ && !visible_) {
     Snapshot snapshot = node_->ps.state->es_snapshot;
     pg_call([&] { PredicateLockRelation(index_, snapshot); });
@@ -55,11 +55,11 @@ const IndexSnapshot& SearchScan::open_snapshot() {
 
 void SearchScan::start(TopKAlgorithm algorithm) {
   dead_.reset();
-  known_ = std::move(next_known_);
-  const Filter& filter = known_ ? known_->filter() : filter_.evaluate(node_->ps.ps_ExprContext);
+  cache_ = std::move(next_cache_);
+  const Filter& filter = cache_ ? cache_->filter() : filter_.evaluate(node_->ps.ps_ExprContext);
   const IndexSnapshot& snapshot = open_snapshot();
-  if (known_) {
-    counters_.segments_known += known_->segments_covered();
+  if (cache_) {
+    counters_.segments_cached += cache_->segments_covered();
   } else {
     pg_call([&] { pgstat_count_index_scan(index_); });
   }
@@ -70,7 +70,7 @@ void SearchScan::start(TopKAlgorithm algorithm) {
     scores_rows = scores_rows || !score.comes_from_index();
   }
   scored_rows_ = scored_rows_ || scores_rows;
-  rows_.require(!known_ && !filter_.exact(), scores_rows);
+  rows_.require(!cache_ && !filter_.exact(), scores_rows);
 
   const uint64_t rows = expected_rows();
   if (plan_.floor_id != 0 && rows > 0) {
@@ -88,16 +88,18 @@ void SearchScan::start(TopKAlgorithm algorithm) {
   if (retries_.has_retried()) algorithm = TopKAlgorithm::Exhaustive;
 
   dead_.emplace(node_->ss_currentRelation, node_->ps.state->es_snapshot, snapshot);
-  const Search search{.segments = snapshot.segments(),
-                      .filter = filter,
-                      .known = known_.get(),
+  ScanScore* const score = scores_.empty() ? nullptr : &scores_.front();
+  const Search search{.matches = {.segments = snapshot.segments(),
+                                  .filter = filter,
+                                  .cache = cache_.get(),
+                                  .query = score != nullptr ? score->query() : nullptr,
+                                  .algorithm = algorithm},
                       .ordering = ordering_,
                       .expressions = expressions_,
-                      .score = scores_.empty() ? nullptr : &scores_.front(),
+                      .score = score,
                       .visible = visible_docs(),
                       .dead = *dead_,
                       .rows = rows_,
-                      .algorithm = algorithm,
                       .least_score = floor_ != nullptr ? floor_->value() : 0,
                       .counters = counters_};
   hits_ = plan_.keys.empty() ? unordered_hits(search) : ordered_hits(search, rows);
@@ -191,8 +193,8 @@ bool SearchScan::next_row() {
 void SearchScan::add_scores(const FoundDoc& hit) {
   TupleTableSlot* tuple = node_->ss_ScanTupleSlot;
   for (size_t i = 0; i < scores_.size(); ++i) {
-    float score = i == 0 ? hit.score : FoundDoc::kNotScored;
-    if (score == FoundDoc::kNotScored) {
+    float score = i == 0 ? hit.score : kNotScored;
+    if (score == kNotScored) {
       score = scores_[i].comes_from_index() ? scores_[i].of_doc(hit.segment, hit.doc)
                                             : scores_[i].of_scan_tuple();
     }
@@ -225,13 +227,13 @@ void SearchScan::drop_docs() {
   dead_.reset();
   snapshot_.reset();
   visible_.reset();
-  known_.reset();
+  cache_.reset();
 }
 
 void SearchScan::close() {
   drop_docs();
   rows_.close();
-  next_known_.reset();
+  next_cache_.reset();
 }
 
 }  // namespace winnow

@@ -25,7 +25,7 @@ class SearchScan {
 
   // The next start takes these, if not null, instead of evaluating the filter. They are the matches
   // of this scan's conditions in its index, for the parameters as they then are.
-  void start_from(std::unique_ptr<KnownMatches> matches) { next_known_ = std::move(matches); }
+  void start_from(std::unique_ptr<MatchCache> matches) { next_cache_ = std::move(matches); }
 
   // The next row is the first again, for the parameters as they then are.
   void restart();
@@ -78,12 +78,12 @@ class SearchScan {
 
   // The docs come from one of the next three, of which the last two are kept through rescans. What
   // follows holds their pages, and so is destroyed first.
-  std::unique_ptr<KnownMatches> known_;
+  std::unique_ptr<MatchCache> cache_;
   std::optional<IndexSnapshot> snapshot_;
   std::optional<VisibleDocs> visible_;
   std::optional<DeadSegments> dead_;
 
-  std::unique_ptr<KnownMatches> next_known_;
+  std::unique_ptr<MatchCache> next_cache_;
   std::vector<ScanScore> scores_;
   std::vector<KeyExpression> expressions_;
   std::unique_ptr<HitStream> hits_;  // null before the start and after the end

@@ -1,6 +1,7 @@
 #include "executor/search/segment_hits.hpp"
 
 #include <bit>
+#include <cmath>
 
 namespace winnow {
 
@@ -25,24 +26,36 @@ void SegmentHits::FieldReader::read(DocId doc, KeyValue& value) {
   value.bytes = terms->term();
 }
 
-SegmentHits::SegmentHits(const Search& search, uint32_t segment, const Hit* after, HitSink& sink)
-    : search_(search),
+SegmentHits::SegmentHits(HitCollector& all, uint32_t segment)
+    : search_(all.search()),
       segment_(segment),
-      after_(after),
-      sink_(sink),
-      all_present_(search.knows(segment)),
-      directory_(search.segments[segment].directory()),
+      all_(all),
+      prunes_(search_.ordering[0].kind == SortKey::Kind::Score && search_.ordering[0].descending),
+      all_present_(search_.matches.are_cached(segment)),
+      directory_(search_.matches.segments[segment].directory()),
       last_tid_(directory_.first_block(), 0) {
-  candidate_.keys.resize(search.ordering.size());
+  candidate_.keys.resize(search_.ordering.size());
+  set_threshold(search_.least_score);
+  if (prunes_) raise_threshold();
+}
+
+void SegmentHits::raise_threshold() {
+  const Hit* rival = all_.to_beat();
+  if (rival == nullptr) return;
+  // The docs still to come have higher TIDs than the last.
+  const bool tie_loses = search_.ordering.size() == 1 && rival->tid <= last_tid_;
+  const float needed = tie_loses ? std::nextafter(rival->score, INFINITY) : rival->score;
+  set_threshold(std::max(threshold(), needed));
 }
 
 SegmentHits::FieldReader& SegmentHits::reader(FieldId field) {
   for (FieldReader& open : readers_) {
     if (open.field == field) return open;
   }
-  return readers_.emplace_back(search_.segments[segment_], field);
+  return readers_.emplace_back(search_.matches.segments[segment_], field);
 }
 
+// Reads no more keys than it takes to turn the doc down.
 void SegmentHits::offer(DocId doc, float score) {
   check_interrupts();  // a doc may cost a visit to the table
   const Ordering& ordering = search_.ordering;
@@ -52,8 +65,8 @@ void SegmentHits::offer(DocId doc, float score) {
   candidate_.score = score;
 
   // Each is null once the doc is known to be on the right side of it.
-  const Hit* rival = sink_.to_beat();
-  const Hit* returned = after_;
+  const Hit* rival = all_.to_beat();
+  const Hit* returned = all_.after();
   size_t expressions = 0;
   for (size_t key = 0; key < ordering.size(); ++key) {
     if (!read_key(key, expressions)) return;
@@ -76,11 +89,11 @@ void SegmentHits::offer(DocId doc, float score) {
   if (rival != nullptr && candidate_.tid >= rival->tid) return;
   if (returned != nullptr && candidate_.tid <= returned->tid) return;
   const bool known_present = all_present_ || expressions > 0;
-  if (!known_present && sink_.is_bounded() && !search_.rows.seems_present(candidate_.tid)) {
+  if (!known_present && all_.is_bounded() && !search_.rows.seems_present(candidate_.tid)) {
     search_.dead.note_miss(segment_);
     return;
   }
-  sink_.add(candidate_);
+  all_.add(candidate_);
 }
 
 // These return false if the row turns out not to be in the result.
@@ -103,7 +116,7 @@ bool SegmentHits::read_key(size_t key, size_t& expressions) {
 }
 
 bool SegmentHits::read_score() {
-  if (candidate_.score != Hit::kNotScored) return true;
+  if (candidate_.score != kNotScored) return true;
   if (search_.score->comes_from_index()) {
     candidate_.score = search_.score->of_doc(segment_, candidate_.doc);
     return true;
@@ -144,7 +157,7 @@ void SegmentHits::note_beaten_keyword() {
   const KeyValue& value = candidate_.keys[0];
   if (value.is_null) return;
   if (key.collator) {
-    beaten_.resize(search_.segments[segment_].terms(key.field).term_count());
+    beaten_.resize(search_.matches.segments[segment_].terms(key.field).term_count());
     beaten_.at(value.number) = true;
   } else if (key.descending) {
     unbeaten_.low = value.number + 1;

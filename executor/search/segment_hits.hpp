@@ -4,22 +4,25 @@
 #include <optional>
 #include <vector>
 
-#include "executor/search/search.hpp"
+#include "executor/search/hit_collector.hpp"
 
 namespace winnow {
 
-class SegmentHits {
+class SegmentHits final : public SegmentCollector {
  public:
-  // Hits up to `after`, if there is one, have been returned already.
-  SegmentHits(const Search& search, uint32_t segment, const Hit* after, HitSink& sink);
+  SegmentHits(HitCollector& all, uint32_t segment);
 
-  // Reads no more keys than it takes to turn the doc down.
-  void offer(DocId doc, float score = Hit::kNotScored);
+  void collect(DocId doc, float score) override {
+    offer(doc, score);
+    if (prunes_) raise_threshold();
+  }
+
+  bool collect_window(const Window& window) override {
+    window.for_each([&](DocId doc) { offer(doc, kNotScored); });
+    return true;
+  }
 
   Tid tid(DocId doc) { return directory_.tid(doc); }
-
-  // Of the last doc that got as far as needing it.
-  Tid last_tid() const { return last_tid_; }
 
  private:
   // Reads a fast field's stored values.
@@ -33,6 +36,8 @@ class SegmentHits {
     int64_t ordinal = -1;             // that `terms` is on
   };
 
+  void offer(DocId doc, float score);
+  void raise_threshold();
   FieldReader& reader(FieldId field);
   bool read_key(size_t key, size_t& expressions);
   bool read_score();
@@ -42,15 +47,15 @@ class SegmentHits {
 
   const Search& search_;
   uint32_t segment_;
-  const Hit* after_;
-  HitSink& sink_;
+  HitCollector& all_;
+  bool prunes_;       // the order starts with the best score
   bool all_present_;  // every doc that is offered is a row of the result
   PageDirectory directory_;
   std::vector<FieldReader> readers_;
   Hit candidate_;
-  Tid last_tid_;
+  Tid last_tid_;  // of the last doc that got as far as needing it
 
-  // If the first key is a keyword, the ordinals that have lost to the sink and so always will.
+  // If the first key is a keyword, the ordinals that have lost and so always will.
   IntegerRange unbeaten_{0, INT64_MAX};  // where the dictionary is in the key's order
   std::vector<bool> beaten_;             // where it is not
 };

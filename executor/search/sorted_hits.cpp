@@ -34,7 +34,8 @@ Datum sort_value(const Ordering::Key& key, const KeyValue& value) {
 
 }  // namespace
 
-SortedHits::SortedHits(const Ordering& ordering) : ordering_(ordering) {
+SortedHits::SortedHits(const Search& search, const Hit* after)
+    : HitCollector(search, after), ordering_(search.ordering) {
   pg_call([&] {
     memory_ = AllocSetContextCreate(CurrentMemoryContext, "winnow sort", ALLOCSET_SMALL_SIZES);
     row_memory_ = AllocSetContextCreate(memory_, "winnow sort row", ALLOCSET_SMALL_SIZES);

@@ -1,7 +1,7 @@
 // Any number of hits, sorted by PostgreSQL's tuplesort within work_mem.
 #pragma once
 
-#include "executor/search/ordering.hpp"
+#include "executor/search/hit_collector.hpp"
 
 struct Tuplesortstate;
 struct TupleTableSlot;
@@ -9,9 +9,9 @@ struct TupleTableSlot;
 namespace winnow {
 
 // Its memory lies under the current context. An owner that ends normally calls close().
-class SortedHits final : public HitSink {
+class SortedHits final : public HitCollector {
  public:
-  explicit SortedHits(const Ordering& ordering);
+  SortedHits(const Search& search, const Hit* after);
 
   bool is_bounded() const override { return false; }
   void add(Hit& hit) override;

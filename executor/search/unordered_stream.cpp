@@ -9,7 +9,7 @@ class UnorderedStream final : public HitStream {
  public:
   explicit UnorderedStream(const Search& search)
       : search_(search),
-        matches_(search.segments, [this](uint32_t segment) { return open(segment); }) {}
+        matches_(search.matches.segments, [this](uint32_t segment) { return open(segment); }) {}
 
   const FoundDoc* next() override {
     if (unread_.empty()) unread_ = matches_.next_batch();
@@ -25,7 +25,7 @@ class UnorderedStream final : public HitStream {
  private:
   DocSetPtr open(uint32_t segment) {
     if (search_.score != nullptr) search_.score->release();
-    DocSetPtr docs = search_.matches(segment);
+    DocSetPtr docs = search_.matches.docs(segment);
     ++(docs ? search_.counters.segments_searched : search_.counters.segments_skipped);
     return docs;
   }

@@ -1,9 +1,10 @@
-// Visits the zones of all segments best first, and stops at the first that cannot beat the sink.
+// Visits the zones of all segments best first, and stops at the first that cannot have a hit to
+// keep.
 #include <algorithm>
 #include <memory>
 #include <tuple>
 
-#include "executor/search/passes.hpp"
+#include "executor/search/hit_collector.hpp"
 #include "executor/search/segment_hits.hpp"
 
 namespace winnow {
@@ -19,8 +20,8 @@ struct Rank {
 
 class ZonePass {
  public:
-  ZonePass(const Search& search, const Hit* after, HitSink& sink)
-      : search_(search), key_(search.ordering[0]), after_(after), sink_(sink) {}
+  explicit ZonePass(HitCollector& collector)
+      : search_(collector.search()), key_(search_.ordering[0]), collector_(collector) {}
 
   void run();
 
@@ -59,18 +60,17 @@ class ZonePass {
 
   const Search& search_;
   const Ordering::Key& key_;
-  const Hit* after_;
-  HitSink& sink_;
+  HitCollector& collector_;
   std::vector<Stretch> queue_;
   std::vector<std::unique_ptr<OpenSegment>> open_;
 };
 
 void ZonePass::run() {
-  const auto segment_count = static_cast<uint32_t>(search_.segments.size());
+  const auto segment_count = static_cast<uint32_t>(search_.matches.segments.size());
   open_.resize(segment_count);
   queue_.reserve(segment_count + 4 * ColumnTop::kGroupZones);
   for (uint32_t segment = 0; segment < segment_count; ++segment) {
-    const Column column = search_.segments[segment].column(key_.field);
+    const Column column = search_.matches.segments[segment].column(key_.field);
     const ColumnTop& top = column.top();
     enqueue(Level::Segment, segment, 0, {top.min, top.max}, top.null_count > 0);
   }
@@ -78,7 +78,7 @@ void ZonePass::run() {
   while (!queue_.empty()) {
     check_interrupts();
     const Stretch stretch = queue_.front();
-    if (sink_.to_beat() != nullptr && stretch.best > rank(*sink_.to_beat())) break;
+    if (collector_.to_beat() != nullptr && stretch.best > rank(*collector_.to_beat())) break;
     std::pop_heap(queue_.begin(), queue_.end());
     queue_.pop_back();
     if (stretch.level == Level::Segment) {
@@ -106,19 +106,19 @@ void ZonePass::enqueue(Level level, uint32_t segment, uint32_t zone, IntegerRang
     worst = rank(false, key_.descending ? values.low : values.high);
     if (has_nulls) (key_.nulls_first ? best : worst) = null;
   }
-  if (after_ != nullptr && worst < rank(*after_)) return;
-  if (sink_.to_beat() != nullptr && best > rank(*sink_.to_beat())) return;
+  if (collector_.after() != nullptr && worst < rank(*collector_.after())) return;
+  if (collector_.to_beat() != nullptr && best > rank(*collector_.to_beat())) return;
   queue_.push_back({best, segment, zone, level});
   std::push_heap(queue_.begin(), queue_.end());
 }
 
 void ZonePass::open_segment(uint32_t segment) {
   if (search_.dead.contains(segment)) return;
-  DocSetPtr docs = search_.matches(segment);
+  DocSetPtr docs = search_.matches.docs(segment);
   if (!docs) return;
   open_[segment].reset(new OpenSegment{std::move(docs),
-                                       search_.segments[segment].column(key_.field),
-                                       SegmentHits(search_, segment, after_, sink_)});
+                                       search_.matches.segments[segment].column(key_.field),
+                                       SegmentHits(collector_, segment)});
   uint32_t zone = 0;
   for (const ColumnTop::ZoneGroup& group : open_[segment]->column.top().zone_groups) {
     enqueue(Level::Group, segment, zone, group.values, group.has_nulls);
@@ -137,23 +137,23 @@ void ZonePass::open_group(const Stretch& group) {
 void ZonePass::search_zone(const Stretch& stretch) {
   OpenSegment& segment = *open_[stretch.segment];
   const DocId start = stretch.zone * kZoneDocs;
-  const Hit* rival = sink_.to_beat();
+  const Hit* rival = collector_.to_beat();
   const bool can_only_tie = rival != nullptr && stretch.best == rank(*rival);
   if (can_only_tie && search_.ordering.size() == 1 && segment.hits.tid(start) > rival->tid) return;
   if (segment.docs->next_candidate(start) >= start + kZoneDocs) return;
 
   Window window;
-  window.fill(start, search_.segments[stretch.segment].doc_count());
+  window.fill(start, search_.matches.segments[stretch.segment].doc_count());
   segment.docs->restrict(window);
   if (window.empty()) return;
   drop_losers(segment.column, window, segment.column.zones()[stretch.zone]);
   offer(segment, window);
 }
 
-// Only a shortcut, on the packed values: offer() would turn these docs down too.
+// Only a shortcut, on the packed values: the collector would turn these docs down too.
 void ZonePass::drop_losers(Column& column, Window& window, const Zone& zone) const {
-  if (sink_.to_beat() == nullptr) return;
-  const KeyValue& rival = sink_.to_beat()->keys[0];
+  if (collector_.to_beat() == nullptr) return;
+  const KeyValue& rival = collector_.to_beat()->keys[0];
   if (rival.is_null) {
     if (key_.nulls_first) column.keep_null(window);
   } else if (!key_.nulls_first || zone.null_count == 0) {
@@ -171,21 +171,19 @@ void ZonePass::offer(OpenSegment& segment, const Window& window) {
   if (count == 0) return;
   segment.column.read({docs.data(), count}, values.data(), is_null.data());
 
-  // Columns such as a time are nearly sorted. From the wrong end, every doc would enter the sink.
+  // Columns such as a time are nearly sorted. From the wrong end, every doc would be kept.
   const auto rank_at = [&](uint32_t i) { return rank(is_null[i], values[i]); };
   const bool backwards = rank_at(count - 1) < rank_at(0);
   for (uint32_t n = 0; n < count; ++n) {
     const uint32_t i = backwards ? count - 1 - n : n;
-    if (sink_.to_beat() == nullptr || rank_at(i) <= rank(*sink_.to_beat())) {
-      segment.hits.offer(docs[i]);
+    if (collector_.to_beat() == nullptr || rank_at(i) <= rank(*collector_.to_beat())) {
+      segment.hits.collect(docs[i], kNotScored);
     }
   }
 }
 
 }  // namespace
 
-void collect_hits_by_zone(const Search& search, const Hit* after, HitSink& sink) {
-  ZonePass(search, after, sink).run();
-}
+void collect_hits_by_zone(HitCollector& collector) { ZonePass(collector).run(); }
 
 }  // namespace winnow

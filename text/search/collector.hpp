@@ -1,7 +1,9 @@
-// Where a ranked search sends its hits.
+// Where a search sends its matches, whether to rank, count, group or keep them. A driver opens the
+// collector on a segment, feeds what it gets, and has that merge its results into the collector.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "columnar/doc_set.hpp"
 
@@ -9,15 +11,36 @@ namespace winnow {
 
 enum class TopKAlgorithm : uint8_t { Auto, BlockMaxWand, MaxScore, Exhaustive };
 
-class Collector {
- public:
-  Collector() = default;
-  Collector(const Collector&) = delete;
-  Collector& operator=(const Collector&) = delete;
-  virtual ~Collector() = default;
+inline constexpr float kNotScored = -1;
 
-  // Called only with score >= threshold().
+class SegmentCollector {
+ public:
+  SegmentCollector() = default;
+  SegmentCollector(const SegmentCollector&) = delete;
+  SegmentCollector& operator=(const SegmentCollector&) = delete;
+  virtual ~SegmentCollector() = default;
+
+  // `score` is at least threshold(), or kNotScored.
   virtual void collect(DocId doc, float score) = 0;
+
+  // At least one doc, not scored. False if it is full, and takes no more before a merge().
+  virtual bool collect_window(const Window& window) {
+    window.for_each([&](DocId doc) { collect(doc, kNotScored); });
+    return true;
+  }
+
+  // In place of all the segment's docs, if the collector's needs allow it.
+  virtual void collect_count(uint32_t /*docs*/) {}
+
+  // Hands its collector what it has gathered since the last call.
+  virtual void merge() {}
+
+  // How ranking calls collect().
+  void collect_ranked(DocId doc, float score) {
+    has_ranked_docs_ = true;
+    collect(doc, score);
+  }
+  bool has_ranked_docs() const { return has_ranked_docs_; }
 
   // The lowest score that is still of interest. A collector to which a tie is no use sets the next
   // float above its k-th score.
@@ -29,6 +52,24 @@ class Collector {
 
  private:
   float threshold_ = 0;
+  bool has_ranked_docs_ = false;
+};
+
+class Collector {
+ public:
+  // The less it needs, the cheaper a driver it gets.
+  enum class Needs : uint8_t { Count, StoredCountOrDocs, Docs, Scores };
+
+  Collector() = default;
+  Collector(const Collector&) = delete;
+  Collector& operator=(const Collector&) = delete;
+  virtual ~Collector() = default;
+
+  virtual Needs needs() const = 0;
+
+  // Segments come in any order, and one without a match may not come at all. `expected` is a
+  // generous guess at the number of matches.
+  virtual std::unique_ptr<SegmentCollector> open(uint32_t segment, uint64_t expected) = 0;
 };
 
 }  // namespace winnow

@@ -34,7 +34,8 @@ DocId exhaustive_top_k(const TopKSearch& search, ExhaustiveStop stop) {
     }
     for (size_t i = 0; i < sums.size(); ++i) {
       const auto score = static_cast<float>(sums[i]);
-      if (score >= search.collector.threshold()) search.collector.collect(hits.docs()[i], score);
+      if (score < search.collector.threshold()) continue;
+      search.collector.collect_ranked(hits.docs()[i], score);
     }
 
     check_interrupts();

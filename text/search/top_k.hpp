@@ -23,7 +23,7 @@ struct TopKSearch {
   void offer(DocId doc, double sum) const {
     const auto score = static_cast<float>(sum);
     if (score >= collector.threshold() && (filter == nullptr || filter->contains(doc))) {
-      collector.collect(doc, score);
+      collector.collect_ranked(doc, score);
     }
   }
 
@@ -35,7 +35,7 @@ struct TopKSearch {
   std::span<Clause> clauses;
   DocSet* filter;  // may be null for the algorithms that follow the clauses
   DocId doc_count;
-  Collector& collector;
+  SegmentCollector& collector;
   bool sifts_filter = false;  // it is cheap and rules out enough docs to join a BoundSieve
 };
 

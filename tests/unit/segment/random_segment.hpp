@@ -215,7 +215,7 @@ struct Hit {
   }
 };
 
-class TopHits final : public Collector {
+class TopHits final : public SegmentCollector {
  public:
   explicit TopHits(size_t k) : k_(k) {}
 

@@ -1,0 +1,49 @@
+// The collector of counts, facets and other aggregates. It feeds every pass, and yields their rows.
+#pragma once
+
+#include <vector>
+
+#include "am/segment/filter.hpp"
+#include "executor/aggregate/facet_leaders.hpp"
+#include "text/search/collector.hpp"
+
+namespace winnow {
+
+// One segment is open at a time, and is full when its groups fill work_mem. Its rows must be read
+// after each merge.
+class TallyCollector final : public Collector {
+ public:
+  TallyCollector(AggregateContext& context, const AggregatePlan& plan);
+
+  // `filters` has WHERE, which is the driver's to apply, and then each FILTER.
+  void start(std::span<const Segment> segments, std::vector<const Filter*> filters);
+
+  Needs needs() const override { return only_counts_ ? Needs::Count : Needs::Docs; }
+  std::unique_ptr<SegmentCollector> open(uint32_t segment, uint64_t expected) override;
+
+  // The rows of the last merge; see PassRows::next().
+  bool next(TupleTableSlot* row);
+
+  // After the last segment, the rows that it has kept back.
+  bool next_leaders(TupleTableSlot* row);
+
+  // Gives up every pin.
+  void clear();
+
+ private:
+  class SegmentTally;
+
+  AggregateContext& context_;
+  const AggregatePlan& plan_;
+  std::vector<TallyPass> passes_;
+  std::vector<std::optional<FacetLeaders>> leaders_;  // for each pass
+  bool only_counts_;
+
+  std::span<const Segment> segments_;
+  std::vector<const Filter*> filters_;
+  std::optional<SegmentValues> values_;  // of the last segment that was opened
+  std::vector<PassRows> merged_;
+  size_t next_merged_ = 0;
+};
+
+}  // namespace winnow

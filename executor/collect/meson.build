@@ -1,0 +1,4 @@
+server_sources += files(
+  'match_cache.cpp',
+  'segment_walk.cpp',
+)

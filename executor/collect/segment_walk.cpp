@@ -1,0 +1,118 @@
+#include "executor/collect/segment_walk.hpp"
+
+#include <algorithm>
+
+#include "columnar/doc_set_algebra.hpp"
+#include "text/index/counters.hpp"
+
+namespace winnow {
+
+using Needs = Collector::Needs;
+
+SegmentWalk::SegmentWalk(const Matches& matches, uint32_t segment, Collector& collector,
+                         DocId first, DocId end)
+    : matches_(matches),
+      position_(segment),
+      segment_(matches.segments[segment]),
+      collector_(collector),
+      next_doc_(first),
+      end_(std::min(end, segment_.doc_count())),
+      size_(end_ - first) {
+  if (matches.visible == nullptr) return;
+  if (matches.visible->all_dead(segment)) next_doc_ = end_;
+  if (matches.visible->all_visible(segment)) matches_.visible = nullptr;
+}
+
+bool SegmentWalk::advance() {
+  if (next_doc_ >= end_) return false;
+  const Needs needs = collector_.needs();
+  if (needs == Needs::Scores) {
+    rank();
+  } else if (needs != Needs::Docs && next_doc_ == 0 && end_ == segment_.doc_count()) {
+    count();
+  } else {
+    walk_windows();
+  }
+  if (target_) target_->merge();
+  return true;
+}
+
+SegmentCollector& SegmentWalk::target() {
+  if (!target_)
+    target_ = collector_.open(position_, std::min(docs_ ? docs_->cost() : size_, size_));
+  return *target_;
+}
+
+void SegmentWalk::rank() {
+  next_doc_ = end_;
+  const DocSetPtr cached = matches_.are_cached(position_) ? matches_.docs(position_) : nullptr;
+  if (matches_.are_cached(position_) && !cached) return;
+  const uint64_t decoded = posting_counters.blocks_decoded;
+  rank_docs(segment_, matches_.filter, matches_.query->weighted(), matches_.algorithm, target(),
+            cached.get());
+  was_skipped_ = !target_->has_ranked_docs() && posting_counters.blocks_decoded == decoded;
+}
+
+void SegmentWalk::count() {
+  std::optional<uint64_t> total = matches_.visible == nullptr && collector_.needs() == Needs::Count
+                                      ? count_matching_docs(segment_, matches_.filter)
+                                      : stored_count(segment_, matches_.filter);
+  if (total) {
+    next_doc_ = end_;
+    if (*total > 0 && matches_.visible != nullptr) *total -= count_invisible_matches();
+    if (*total > 0) target().collect_count(static_cast<uint32_t>(*total));
+  } else {
+    walk_windows();
+  }
+  was_skipped_ = !target_;
+}
+
+// Looks only at the matches on not-all-visible pages.
+uint32_t SegmentWalk::count_invisible_matches() {
+  std::vector<DocSetPtr> sets;
+  sets.push_back(matches_.visible->not_all_visible_docs(position_));
+  sets.push_back(matches_.docs(position_));
+  uint32_t count = 0;
+  if (const DocSetPtr not_all_visible = intersection_of(std::move(sets))) {
+    for_each_window(*not_all_visible, end_, [&](Window& window) {
+      count += window.count();
+      matches_.visible->remove_invisible(position_, window);
+      count -= window.count();
+    });
+  }
+  return count;
+}
+
+void SegmentWalk::walk_windows() {
+  if (!docs_) docs_ = matches_.docs(position_);
+  was_skipped_ = !docs_;
+  for (Window window; docs_ && next_doc_ < end_;) {
+    check_interrupts();
+    const DocId first = docs_->next_candidate(next_doc_);
+    if (first >= end_) break;
+    window.fill(window_start(first), end_);
+    if (next_doc_ > window.start) {
+      Window before;  // another process has these
+      before.fill(window.start, next_doc_);
+      window.subtract(before);
+    }
+    next_doc_ = window.start + kWindowDocs;
+    if (keep_visible_matches(window) && !target().collect_window(window)) return;
+  }
+  next_doc_ = end_;
+}
+
+// False if no doc is left.
+bool SegmentWalk::keep_visible_matches(Window& window) {
+  VisibleDocs* visible = matches_.visible;
+  if (visible != nullptr && visible->remove_known_dead(position_, window) && window.empty()) {
+    return false;
+  }
+  docs_->restrict(window);
+  if (window.empty()) return false;
+  if (visible == nullptr) return true;
+  visible->remove_invisible(position_, window);
+  return !window.empty();
+}
+
+}  // namespace winnow
