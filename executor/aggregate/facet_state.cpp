@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "am/pg/expressions.hpp"
 #include "am/pg/versions.hpp"
 
 extern "C" {
@@ -160,7 +161,7 @@ void push_best_entries(JsonbParseState** json, const FacetState* state) {
   FmgrInfo to_json;
   fmgr_info(F_TO_JSONB, &to_json);
   List* arguments = lappend(NIL, makeNullConst(state->header.type, -1, InvalidOid));
-  to_json.fn_expr = reinterpret_cast<Node*>(
+  to_json.fn_expr = as_node(
       makeFuncExpr(F_TO_JSONB, JSONBOID, arguments, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
 
   const FacetEntry* best = best_entries(state, wanted);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/pg/explain.hpp"
+#include "am/pg/expressions.hpp"
 #include "executor/aggregate/aggregate_scan.hpp"
 #include "executor/hidden_rows.hpp"
 
@@ -119,7 +120,7 @@ Node* make_state(CustomScan* /*plan*/) {
   AggregateNode* node = palloc0_object(AggregateNode);
   NodeSetTag(node, T_CustomScanState);
   node->state.methods = &kExecMethods;
-  return reinterpret_cast<Node*>(node);
+  return as_node(node);
 }
 
 }  // namespace

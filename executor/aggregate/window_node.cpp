@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/expressions.hpp"
 #include "executor/aggregate/aggregate_scan.hpp"
 #include "executor/aggregate/scan_node.hpp"
 #include "executor/search/scan_node.hpp"
@@ -148,7 +149,7 @@ Node* make_state(CustomScan* /*plan*/) {
   WindowState* state = palloc0_object(WindowState);
   NodeSetTag(state, T_CustomScanState);
   state->scan.methods = &kExecMethods;
-  return reinterpret_cast<Node*>(state);
+  return as_node(state);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "executor/filter/filter_state.hpp"
 
 #include "am/index/dictionary_check.hpp"
+#include "am/pg/expressions.hpp"
 #include "am/values/filter_algebra.hpp"
 #include "executor/filter/filter_template.hpp"
 #include "executor/filter/filter_text.hpp"
@@ -60,7 +61,7 @@ class Instantiation {
     auto* state = static_cast<ExprState*>(list_nth(states_, position));
     return pg_call([&] {
       NullableDatum result{};
-      if (is_subquery_list(reinterpret_cast<Node*>(state->expr))) {
+      if (is_subquery_list(as_node(state->expr))) {
         result.value = evaluate_subquery_list(&state, context_);
         lfirst(list_nth_cell(states_, position)) = state;
       } else {
@@ -80,7 +81,7 @@ class Instantiation {
 List* compile_values(const List* values, PlanState* parent) {
   List* states = NIL;
   for (int i = 0; i < list_length(values); ++i) {
-    auto* value = static_cast<Expr*>(list_nth(values, i));
+    Expr* value = as_expr(list_nth(values, i));
     states = lappend(states, IsA(value, Const) ? nullptr : ExecInitExpr(value, parent));
   }
   return states;

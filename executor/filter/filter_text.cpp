@@ -1,6 +1,7 @@
 #include "executor/filter/filter_text.hpp"
 
 #include "am/pg/explain.hpp"
+#include "am/pg/expressions.hpp"
 #include "executor/filter/filter_template.hpp"
 
 extern "C" {
@@ -37,8 +38,8 @@ struct Printer {
     if (leaf.kind == TemplateLeaf::Kind::IsNull) {
       return psprintf(wanted.truth ? "(%s IS NULL)" : "(%s IS NOT NULL)", columns(leaf));
     }
-    const char* text = deparse_expression(static_cast<Node*>(list_nth(values, leaf.value)), context,
-                                          qualifies_names, false);
+    const char* text =
+        deparse_expression(as_node(list_nth(values, leaf.value)), context, qualifies_names, false);
     if (leaf.kind == TemplateLeaf::Kind::Condition) text = condition(leaf, text);
     if (wanted.or_null) return psprintf("(%s IS NOT %s)", text, wanted.truth ? "FALSE" : "TRUE");
     return wanted.truth ? text : psprintf("(NOT %s)", text);

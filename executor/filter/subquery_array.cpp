@@ -1,5 +1,7 @@
 #include "executor/filter/subquery_array.hpp"
 
+#include "am/pg/expressions.hpp"
+
 extern "C" {
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
@@ -25,7 +27,7 @@ Datum evaluate_subquery_list(ExprState** state, ExprContext* context) {
   if (bms_is_empty(subquery->plan->extParam)) {
     array = ExecEvalExpr(*state, context, &is_null);
     const Oid type = get_array_type(list->firstColType);
-    *state = ExecInitExpr(&makeConst(type, -1, InvalidOid, -1, array, false, false)->xpr, nullptr);
+    *state = ExecInitExpr(as_expr(make_constant(type, array)), nullptr);
   } else {
     // A hash table of the same subquery, in a qual, is rebuilt only if it finds these still set.
     Bitmapset* changed = bms_copy(subquery->chgParam);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/pg/explain.hpp"
+#include "am/pg/expressions.hpp"
 #include "executor/hidden_rows.hpp"
 
 extern "C" {
@@ -47,7 +48,7 @@ void explain_order(const SearchScan& scan, Plan* plan, List* ancestors, ExplainS
     const SortKey& key = scan.ordering()[i];
     const char* expression = nullptr;
     if (key.kind == SortKey::Kind::Expression) {
-      auto* node = static_cast<Node*>(list_nth(scan.plan().key_expressions, expressions++));
+      Node* node = as_node(list_nth(scan.plan().key_expressions, expressions++));
       expression = deparse_expression(node, context, output->verbose, false);
     }
     keys = lappend(keys, describe_key(scan, key, expression));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "am/pg/expressions.hpp"
+
 extern "C" {
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
@@ -11,7 +13,7 @@ namespace winnow {
 namespace {
 
 Codec codec_of(Expr* expression) {
-  const Oid type = pg_call([&] { return exprType(reinterpret_cast<Node*>(expression)); });
+  const Oid type = pg_call([&] { return exprType(as_node(expression)); });
   return Codec::for_type(type, -1).value();
 }
 

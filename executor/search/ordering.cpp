@@ -1,5 +1,7 @@
 #include "executor/search/ordering.hpp"
 
+#include "am/pg/expressions.hpp"
+
 extern "C" {
 #include "nodes/nodeFuncs.h"
 }
@@ -14,7 +16,7 @@ Ordering::Ordering(const SearchPlan& plan, const IndexColumns& columns) {
     if (key.kind == SortKey::Kind::Field) {
       codec = columns[key.field].codec;
     } else if (key.kind == SortKey::Kind::Expression) {
-      auto* expression = static_cast<Node*>(list_nth(plan.key_expressions, expressions++));
+      Node* expression = as_node(list_nth(plan.key_expressions, expressions++));
       codec = Codec::for_type(pg_call([&] { return exprType(expression); }), -1);
     }
     if (codec) {

@@ -1,5 +1,6 @@
 #include "executor/search/scan_node.hpp"
 
+#include "am/pg/expressions.hpp"
 #include "executor/search/explain.hpp"
 #include "executor/search/search_scan.hpp"
 
@@ -80,7 +81,7 @@ Node* create_state(CustomScan* /*plan*/) {
   auto* node = static_cast<SearchNode*>(palloc0(sizeof(SearchNode)));
   NodeSetTag(node, T_CustomScanState);
   node->state.methods = &kExecMethods;
-  return reinterpret_cast<Node*>(node);
+  return as_node(node);
 }
 
 }  // namespace

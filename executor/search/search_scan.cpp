@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/expressions.hpp"
 #include "executor/search/score_floor.hpp"
 
 extern "C" {
@@ -29,7 +30,7 @@ SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index)
   for (const SortKey& key : plan.keys) {
     if (key.kind != SortKey::Kind::Expression) continue;
     void* expression = list_nth(plan.key_expressions, static_cast<int>(expressions_.size()));
-    expressions_.emplace_back(node, static_cast<Expr*>(expression), key.inputs, *columns_);
+    expressions_.emplace_back(node, as_expr(expression), key.inputs, *columns_);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "am/pg/explain.hpp"
+#include "am/pg/expressions.hpp"
 #include "executor/hidden_rows.hpp"
 #include "executor/table/zone_filter.hpp"
 
@@ -60,14 +61,17 @@ void begin(CustomScanState* node, EState* state, int) {
                                                ALLOCSET_DEFAULT_SIZES);
   ExecStoreAllNullTuple(node->ss.ss_ScanTupleSlot);
   if (scan->plan.zone_conditions == NIL) return;
-  scan->zones = new (palloc(sizeof(ZoneFilter))) ZoneFilter(scan->plan.zone_conditions, &node->ss.ps);
-  scan->group_matches = pg_entry([] { return make_in_context<GroupMatches>(CurrentMemoryContext); });
+  scan->zones =
+      new (palloc(sizeof(ZoneFilter))) ZoneFilter(scan->plan.zone_conditions, &node->ss.ps);
+  scan->group_matches =
+      pg_entry([] { return make_in_context<GroupMatches>(CurrentMemoryContext); });
 }
 
 [[gnu::noinline]] void match_group(ColumnarScan* scan, const HeapTupleHeaderData* stub) {
   if (scan->last_group == 0) scan->zones->evaluate(scan->node.ss.ps.ps_ExprContext);
   scan->last_group = stub_of(stub).group_id;
-  if (const auto known = scan->group_matches->find(scan->last_group); known != scan->group_matches->end()) {
+  if (const auto known = scan->group_matches->find(scan->last_group);
+      known != scan->group_matches->end()) {
     scan->reads_last_group = known->second;
     return;
   }
@@ -243,7 +247,7 @@ void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
   if (names != NIL) ExplainPropertyList("Columns Read", names, output);
   if (scan->zones == nullptr) return;
 
-  auto* conditions = reinterpret_cast<Node*>(make_ands_explicit(scan->plan.zone_conditions));
+  Node* conditions = as_node(make_ands_explicit(scan->plan.zone_conditions));
   List* context = set_deparse_context_plan(output->deparse_cxt, node->ss.ps.plan, ancestors);
   ExplainPropertyText("Zone Filter",
                       deparse_expression(conditions, context, output->verbose, false), output);
@@ -272,7 +276,7 @@ Node* create_state(CustomScan*) {
   auto* scan = static_cast<ColumnarScan*>(palloc0(sizeof(ColumnarScan)));
   NodeSetTag(scan, T_CustomScanState);
   scan->node.methods = &kExecutor;
-  return reinterpret_cast<Node*>(scan);
+  return as_node(scan);
 }
 
 }  // namespace

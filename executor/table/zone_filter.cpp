@@ -1,5 +1,7 @@
 #include "executor/table/zone_filter.hpp"
 
+#include "am/pg/expressions.hpp"
+
 extern "C" {
 #include "access/nbtree.h"
 #include "catalog/pg_type_d.h"
@@ -41,7 +43,7 @@ bool match_zone_comparison(Expr* clause, ZoneComparison* match) {
   const auto* call = castNode(OpExpr, clause);
   const int side = column_of(linitial(call->args)) != nullptr ? 0 : 1;
   match->column = column_of(list_nth(call->args, side));
-  match->other = static_cast<Expr*>(list_nth(call->args, 1 - side));
+  match->other = as_expr(list_nth(call->args, 1 - side));
   const Oid opno = side == 0 ? call->opno : get_commutator(call->opno);
   if (match->column == nullptr || !OidIsValid(opno)) return false;
 
@@ -92,7 +94,7 @@ ZoneFilter::ZoneFilter(List* conditions, PlanState* scan)
     : tests_(static_cast<Test*>(palloc0(sizeof(Test) * list_length(conditions)))),
       count_(list_length(conditions)) {
   for (int i = 0; i < count_; ++i) {
-    auto* clause = static_cast<Expr*>(list_nth(conditions, i));
+    Expr* clause = as_expr(list_nth(conditions, i));
     Test& test = tests_[i];
     if (IsA(clause, NullTest) && column_of(castNode(NullTest, clause)->arg) != nullptr) {
       test.null_test = castNode(NullTest, clause);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/aggregate/partitions.hpp"
 #include "planner/binding/bound_search.hpp"
@@ -32,8 +33,7 @@ Selectivity likely_share(PlannerInfo* root, const RelOptInfo* table) {
     if (any_node(condition->clause, is_search)) {
       has_search = true;
     } else {
-      share = std::min(share, clause_selectivity(root, reinterpret_cast<Node*>(condition), 0,
-                                                 JOIN_INNER, nullptr));
+      share = std::min(share, clause_selectivity(root, as_node(condition), 0, JOIN_INNER, nullptr));
     }
   }
   return has_search && has_parameter ? share : 0;

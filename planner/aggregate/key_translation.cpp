@@ -1,5 +1,7 @@
 #include "planner/aggregate/key_translation.hpp"
 
+#include "am/pg/expressions.hpp"
+
 extern "C" {
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -30,7 +32,7 @@ Node* replace_field(Node* node, void* context) {
     value->typeMod = exprTypmod(node);
     value->collation = exprCollation(node);
     value->location = -1;
-    return reinterpret_cast<Node*>(value);
+    return as_node(value);
   }
   if (IsA(node, Var) || IsA(node, PlaceHolderVar)) search->reads_more = true;
   return expression_tree_mutator(node, WINNOW_TREE_MUTATOR(&replace_field), context);
@@ -98,7 +100,7 @@ const MonotonicFunction* monotonic_function(Node* node) {
   const FuncExpr* call = castNode(FuncExpr, node);
   for (const MonotonicFunction& known : kYearFunctions) {
     if (known.function != float_form_of(call->funcid)) continue;
-    return names_the_year(static_cast<Node*>(linitial(call->args))) ? &known : nullptr;
+    return names_the_year(as_node(linitial(call->args))) ? &known : nullptr;
   }
   for (const MonotonicFunction& known : kMonotonicFunctions) {
     if (known.function == call->funcid) return &known;
@@ -119,12 +121,12 @@ bool match_bucket(Node* node, Bucket* bucket) {
     if (known->makes_buckets != (node == bucket->call)) return false;
     const List* arguments = castNode(FuncExpr, node)->args;
     for (int i = 0; i < list_length(arguments); ++i) {
-      auto* argument = static_cast<Node*>(list_nth(arguments, i));
+      Node* argument = as_node(list_nth(arguments, i));
       if (i != known->argument && reads_field_outside(argument, nullptr)) return false;
       if (i == known->zone) bucket->zone_name = argument;
     }
     if (known->zone != MonotonicFunction::kNoZone) bucket->has_zone = true;
-    node = static_cast<Node*>(list_nth(arguments, known->argument));
+    node = as_node(list_nth(arguments, known->argument));
   }
   return node != bucket->call && IsA(node, CoerceToDomainValue);
 }
@@ -133,8 +135,8 @@ Node* passed_by_value(Node* bucket) {
   const FuncExpr* call = castNode(FuncExpr, bucket);
   const Oid function = float_form_of(call->funcid);
   if (function == call->funcid) return bucket;
-  return reinterpret_cast<Node*>(makeFuncExpr(function, FLOAT8OID, call->args, InvalidOid,
-                                              call->inputcollid, COERCE_EXPLICIT_CALL));
+  return as_node(makeFuncExpr(function, FLOAT8OID, call->args, InvalidOid, call->inputcollid,
+                              COERCE_EXPLICIT_CALL));
 }
 
 bool truncates_field(const FuncExpr* bucket) {

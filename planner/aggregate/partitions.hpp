@@ -3,6 +3,8 @@
 
 #include "am/pg/boundary.hpp"
 
+#include "am/pg/expressions.hpp"
+
 extern "C" {
 #include "miscadmin.h"
 #include "optimizer/appendinfo.h"
@@ -24,8 +26,8 @@ bool all_partitions(PlannerInfo* root, RelOptInfo* table, PathTarget* target, Ac
     RelOptInfo* child = root->simple_rel_array[link->child_relid];
     if (child == nullptr || IS_DUMMY_REL(child)) continue;
     PathTarget* child_target = copy_pathtarget(target);
-    child_target->exprs = reinterpret_cast<List*>(
-        adjust_appendrel_attrs(root, reinterpret_cast<Node*>(target->exprs), 1, &link));
+    child_target->exprs =
+        reinterpret_cast<List*>(adjust_appendrel_attrs(root, as_node(target->exprs), 1, &link));
     if (!all_partitions(root, child, child_target, accept)) return false;
   }
   return true;

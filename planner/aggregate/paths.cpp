@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "executor/aggregate/scan_node.hpp"
+#include "am/pg/expressions.hpp"
 #include "executor/aggregate/aggregate_plan.hpp"
+#include "executor/aggregate/scan_node.hpp"
 #include "executor/aggregate/window_node.hpp"
 #include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/partitions.hpp"
@@ -171,7 +172,7 @@ bool suits_distinct(PlannerInfo* root) {
   double values = 1;
   for (int i = 0; i < list_length(keys); ++i) {
     VariableStatData key;
-    examine_variable(root, static_cast<Node*>(list_nth(keys, i)), 0, &key);
+    examine_variable(root, as_node(list_nth(keys, i)), 0, &key);
     bool is_guess = false;
     values *= get_variable_numdistinct(&key, &is_guess);
     ReleaseVariableStats(key);

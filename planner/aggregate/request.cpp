@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/expressions.hpp"
 #include "am/pg/versions.hpp"
 
 extern "C" {
@@ -82,8 +83,7 @@ void add_groupings(PlannerInfo* root, const List* groupings, AggregateRequest* r
     get_sort_group_operators(INT4OID, true, true, false, &clause->sortop, &clause->eqop, nullptr,
                              &clause->hashable);
     request->group_clause = lappend(request->group_clause, clause);
-    add_column_to_pathtarget(request->partial_target, static_cast<Expr*>(list_nth(groupings, i)),
-                             ref);
+    add_column_to_pathtarget(request->partial_target, as_expr(list_nth(groupings, i)), ref);
   }
 }
 
@@ -115,11 +115,10 @@ bool read_grouping(PlannerInfo* root, List* group_clause, PathTarget* target, Li
     Node* key = get_sortgroupclause_expr(clause, root->processed_tlist);
     outputs.keys = lappend(outputs.keys, key);
     key_refs = lappend_int(key_refs, static_cast<int>(clause->tleSortGroupRef));
-    add_column_to_pathtarget(request->partial_target, reinterpret_cast<Expr*>(key),
-                             clause->tleSortGroupRef);
+    add_column_to_pathtarget(request->partial_target, as_expr(key), clause->tleSortGroupRef);
   }
-  if (needs_other_columns(reinterpret_cast<Node*>(target->exprs), &outputs) ||
-      needs_other_columns(reinterpret_cast<Node*>(having), &outputs)) {
+  if (needs_other_columns(as_node(target->exprs), &outputs) ||
+      needs_other_columns(as_node(having), &outputs)) {
     return false;
   }
 

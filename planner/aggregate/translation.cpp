@@ -90,7 +90,7 @@ std::optional<AggregateKind> kind_of(Oid aggregate) {
 }
 
 Node* argument_of(const Aggref* aggregate, int position) {
-  return reinterpret_cast<Node*>(list_nth_node(TargetEntry, aggregate->args, position)->expr);
+  return as_node(list_nth_node(TargetEntry, aggregate->args, position)->expr);
 }
 
 bool is_never_null(const Translation& translation, Node* expression) {
@@ -106,10 +106,10 @@ Node* counted_case(const Translation& translation, Node* value) {
   const CaseExpr* arms = castNode(CaseExpr, value);
   const CaseWhen* arm = linitial_node(CaseWhen, arms->args);
   const bool is_filter = arms->arg == nullptr && list_length(arms->args) == 1 &&
-                         is_never_null(translation, reinterpret_cast<Node*>(arm->result)) &&
+                         is_never_null(translation, as_node(arm->result)) &&
                          IsA(arms->defresult, Const) &&
                          castNode(Const, arms->defresult)->constisnull;
-  return is_filter ? reinterpret_cast<Node*>(arm->expr) : nullptr;
+  return is_filter ? as_node(arm->expr) : nullptr;
 }
 
 // A condition that is true where the value is not NULL. Null if that is everywhere.
@@ -123,15 +123,14 @@ Node* presence_of(const Translation& translation, Node* value) {
 
 Expr* condition_of(const Translation& translation, const Aggref* aggregate) {
   if (aggregate->aggfnoid != F_COUNT_ANY) return aggregate->aggfilter;
-  return reinterpret_cast<Expr*>(
-      make_and_qual(reinterpret_cast<Node*>(aggregate->aggfilter),
-                    presence_of(translation, argument_of(aggregate, 0))));
+  return as_expr(make_and_qual(as_node(aggregate->aggfilter),
+                               presence_of(translation, argument_of(aggregate, 0))));
 }
 
 bool translate_filter(Translation* translation, Expr* condition, int32_t* filter) {
   if (condition == nullptr) return true;
   const int known = list_length(translation->conditions);
-  *filter = 1 + add_expression(&translation->conditions, reinterpret_cast<Node*>(condition));
+  *filter = 1 + add_expression(&translation->conditions, as_node(condition));
   if (*filter <= known) return true;
 
   const std::optional<Pushdown> pushdown = pg_entry(
@@ -213,8 +212,8 @@ double most_groups(const Translation& translation, std::span<const KeySpec> keys
   PlannerInfo* root = translation.root;
   double groups = 1;
   for (size_t i = 0; i < keys.size(); ++i) {
-    Node* key = WINNOW_REMOVE_GROUP_NULLING(
-        root, static_cast<Node*>(list_nth(expressions, static_cast<int>(i))));
+    Node* key =
+        WINNOW_REMOVE_GROUP_NULLING(root, as_node(list_nth(expressions, static_cast<int>(i))));
     groups *=
         keys[i].bucket != kNoExpression
             ? kUsualBuckets
@@ -263,7 +262,7 @@ TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& reques
 
   const std::span keys(palloc_array(KeySpec, request.key_count), request.key_count);
   for (int i = 0; i < request.key_count; ++i) {
-    Node* key = WINNOW_REMOVE_GROUP_NULLING(root, static_cast<Node*>(list_nth(target->exprs, i)));
+    Node* key = WINNOW_REMOVE_GROUP_NULLING(root, as_node(list_nth(target->exprs, i)));
     if (!translate_key(index, key, &translation.expressions, &keys[i])) return nullptr;
   }
   const int count = list_length(request.aggregates);

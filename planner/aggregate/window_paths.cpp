@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/expressions.hpp"
 #include "am/pg/versions.hpp"
 #include "executor/aggregate/window_node.hpp"
 #include "planner/aggregate/guessed_rows.hpp"
@@ -46,11 +47,10 @@ Aggref* as_aggregate(const WindowFunc* call, int number) {
   aggregate->aggno = aggregate->aggtransno = number;
   aggregate->location = -1;
   for (int i = 0; i < list_length(call->args); ++i) {
-    auto* argument = static_cast<Expr*>(list_nth(call->args, i));
+    Expr* argument = as_expr(list_nth(call->args, i));
     aggregate->args = lappend(
         aggregate->args, makeTargetEntry(argument, static_cast<AttrNumber>(i + 1), nullptr, false));
-    aggregate->aggargtypes =
-        lappend_oid(aggregate->aggargtypes, exprType(reinterpret_cast<Node*>(argument)));
+    aggregate->aggargtypes = lappend_oid(aggregate->aggargtypes, exprType(as_node(argument)));
   }
 
   Oid types[FUNC_MAX_ARGS];
@@ -66,7 +66,7 @@ Aggref* as_aggregate(const WindowFunc* call, int number) {
 List* whole_input_calls(PlannerInfo* root) {
   const List* windows = root->parse->windowClause;
   const WindowFuncLists* lists =
-      find_window_functions(reinterpret_cast<Node*>(root->processed_tlist), list_length(windows));
+      find_window_functions(as_node(root->processed_tlist), list_length(windows));
   List* calls = NIL;
   for (int w = 0; w < list_length(windows); ++w) {
     const WindowClause* window = list_nth_node(WindowClause, windows, w);
@@ -86,7 +86,7 @@ List* whole_input_calls(PlannerInfo* root) {
 List* append_columns(List* columns, const List* expressions, int first_number) {
   for (int i = 0; i < list_length(expressions); ++i) {
     columns = lappend(columns,
-                      makeTargetEntry(static_cast<Expr*>(list_nth(expressions, i)),
+                      makeTargetEntry(as_expr(list_nth(expressions, i)),
                                       static_cast<AttrNumber>(first_number + i), nullptr, false));
   }
   return columns;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/expressions.hpp"
 #include "am/values/filter_algebra.hpp"
 #include "executor/filter/filter_state.hpp"
 #include "executor/filter/filter_template.hpp"
@@ -46,7 +47,7 @@ bool index_knows_better(const UsableIndex& index, Oid table, FieldId field) {
 bool fold_values(PlannerInfo* root, List* values) {
   ListCell* cell;
   foreach (cell, values) {
-    lfirst(cell) = estimate_expression_value(root, static_cast<Node*>(lfirst(cell)));
+    lfirst(cell) = estimate_expression_value(root, as_node(lfirst(cell)));
     if (!IsA(lfirst(cell), Const)) return false;
   }
   return true;
@@ -61,13 +62,14 @@ void add_to_group(PlannerInfo* root, const UsableIndex& index, Oid table, Restri
   bool is_better = false;
   for_each_leaf(pushdown.filter, [&](const TemplateLeaf& leaf) {
     if (leaf.kind == TemplateLeaf::Kind::Value) return;
-    field = field.value_or(leaf.field_ids[0]) == leaf.field_ids[0] ? leaf.field_ids[0] : kSeveralFields;
+    field =
+        field.value_or(leaf.field_ids[0]) == leaf.field_ids[0] ? leaf.field_ids[0] : kSeveralFields;
     is_better =
         is_better || (!leaf.is_search() && index_knows_better(index, table, leaf.field_ids[0]));
   });
   if (!field || !is_better) return;
   const bool can_ask = pg_call([&] {
-    return may_read_statistics(root, index.info->rel, reinterpret_cast<Node*>(clause->clause)) &&
+    return may_read_statistics(root, index.info->rel, as_node(clause->clause)) &&
            fold_values(root, pushdown.values);
   });
   if (!can_ask) return;

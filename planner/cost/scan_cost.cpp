@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "am/index/handler.hpp"
+#include "am/pg/expressions.hpp"
 #include "executor/filter/filter_template.hpp"
 #include "planner/binding/bound_search.hpp"
 
@@ -43,7 +44,7 @@ List* required_searches(const List* clauses) {
   for (int i = 0; i < list_length(clauses); ++i) {
     auto* clause = list_nth_node(RestrictInfo, clauses, i);
     BoundSearch search{};
-    if (match_bound_search(reinterpret_cast<Node*>(clause->clause), &search)) {
+    if (match_bound_search(as_node(clause->clause), &search)) {
       searches = lappend(searches, clause);
     }
   }
@@ -77,7 +78,8 @@ Cost collation_cost(PlannerInfo* root, const UsableIndex& index, const List* fil
   double terms = 0;
   for_each_leaf(filter, [&](const TemplateLeaf& leaf) {
     if (collates_every_term(leaf, (*index.columns)[leaf.field_ids[0]].codec)) {
-      terms += distinct_values(root, index.info, leaf.field_ids[0], std::max(index.info->tuples, 1.0));
+      terms +=
+          distinct_values(root, index.info, leaf.field_ids[0], std::max(index.info->tuples, 1.0));
     }
   });
   return terms * kCollateTerm * cpu_operator_cost;

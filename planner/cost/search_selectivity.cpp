@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/expressions.hpp"
 #include "planner/cost/index_share.hpp"
 #include "planner/cost/statistics_access.hpp"
 #include "planner/filter/leaf_matcher.hpp"
@@ -20,8 +21,8 @@ constexpr double kMostUnknownMatches = 1000;
 constexpr size_t kSampledSegments = 3;
 
 std::optional<Selectivity> ask_index(PlannerInfo* root, const UsableIndex& index, Expr* search) {
-  const std::optional<MatchedLeaf> match = pg_call(
-      [&] { return LeafMatcher(root, index).match_condition(reinterpret_cast<Node*>(search)); });
+  const std::optional<MatchedLeaf> match =
+      pg_call([&] { return LeafMatcher(root, index).match_condition(as_node(search)); });
   if (!match) return std::nullopt;
 
   const Const* query = castNode(Const, match->value);
@@ -63,9 +64,9 @@ Selectivity least_share(PlannerInfo* root, const RelOptInfo* rel) {
 
 Selectivity search_selectivity(PlannerInfo* root, Oid op, List* arguments) {
   if (root == nullptr || list_length(arguments) != 2) return kUnknownSearch;
-  auto* columns = static_cast<Node*>(linitial(arguments));
-  Node* query = pg_call(
-      [&] { return estimate_expression_value(root, static_cast<Node*>(lsecond(arguments))); });
+  Node* columns = as_node(linitial(arguments));
+  Node* query =
+      pg_call([&] { return estimate_expression_value(root, as_node(lsecond(arguments))); });
   if (IsA(query, Const) && castNode(Const, query)->constisnull) return 0;
 
   RelOptInfo* rel = pg_call([&] { return searched_relation(root, columns); });
@@ -74,8 +75,8 @@ Selectivity search_selectivity(PlannerInfo* root, Oid op, List* arguments) {
     return unknown_search(root, rel);
   }
   Expr* search = pg_call([&] {
-    return make_opclause(op, BOOLOID, false, reinterpret_cast<Expr*>(columns),
-                         reinterpret_cast<Expr*>(query), InvalidOid, InvalidOid);
+    return make_opclause(op, BOOLOID, false, as_expr(columns), as_expr(query), InvalidOid,
+                         InvalidOid);
   });
   for (const UsableIndex& index : usable_indexes(rel)) {
     if (const std::optional<Selectivity> share = ask_index(root, index, search)) {

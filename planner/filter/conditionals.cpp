@@ -20,7 +20,7 @@ Expr* junction(BoolExprType type, void* first, void* second) {
 
 Expr* boolean_test(void* value, BoolTestType type) {
   BooleanTest* test = makeNode(BooleanTest);
-  test->arg = static_cast<Expr*>(value);
+  test->arg = as_expr(value);
   test->booltesttype = type;
   test->location = -1;
   return &test->xpr;
@@ -38,7 +38,7 @@ Expr* rewrite_case(const LeafMatcher& matcher, const CaseExpr* arms) {
   Expr* rest = arms->defresult;
   for (int i = list_length(arms->args) - 1; i >= 0; --i) {
     const CaseWhen* arm = list_nth_node(CaseWhen, arms->args, i);
-    if (!matcher.is_value(reinterpret_cast<Node*>(arm->expr))) return nullptr;
+    if (!matcher.is_value(as_node(arm->expr))) return nullptr;
     rest = choice(boolean_test(arm->expr, IS_TRUE), arm->result, rest);
   }
   return rest;
@@ -63,20 +63,20 @@ OpExpr* with_operand(const OpExpr* comparison, int side, void* operand) {
 // brand = coalesce($1, brand), or coalesce(price, 0) < $1. Where $1 is NULL, the planner has left
 // coalesce(brand).
 Expr* rewrite_operand(const LeafMatcher& matcher, const OpExpr* comparison, int side) {
-  Node* const operand = strip_relabeling(static_cast<Node*>(list_nth(comparison->args, side)));
+  Node* const operand = strip_relabeling(as_node(list_nth(comparison->args, side)));
   if (!IsA(operand, CoalesceExpr)) return nullptr;
   const List* members = castNode(CoalesceExpr, operand)->args;
-  auto* first = static_cast<Node*>(linitial(members));
+  Node* first = as_node(linitial(members));
   OpExpr* with_first = with_operand(comparison, side, first);
   if (list_length(members) == 1) return &with_first->xpr;
   if (list_length(members) > 2) return nullptr;
 
   // Only some rows reach what follows a column, so that must not be able to fail.
-  const Node* second = strip_relabeling(static_cast<Node*>(lsecond(members)));
+  const Node* second = strip_relabeling(as_node(lsecond(members)));
   if (!matcher.is_value(first) && !IsA(second, Const) && !IsA(second, Param)) return nullptr;
   if (!matcher.match_operator(comparison->opno, comparison->inputcollid,
-                              static_cast<Node*>(linitial(with_first->args)),
-                              static_cast<Node*>(lsecond(with_first->args)))) {
+                              as_node(linitial(with_first->args)),
+                              as_node(lsecond(with_first->args)))) {
     return nullptr;
   }
   return choice(as_expr(make_null_test(first, IS_NOT_NULL)), &with_first->xpr,
@@ -86,12 +86,11 @@ Expr* rewrite_operand(const LeafMatcher& matcher, const OpExpr* comparison, int 
 // (body ||| $1) = $2, from an ORM that knows a search only as a function with a result. Other
 // conditions are left alone, since each level of nesting would double them. NOT makes <> of =.
 Expr* rewrite_wanted_truth(const LeafMatcher& matcher, const OpExpr* equality) {
-  auto* search = static_cast<Expr*>(linitial(equality->args));
-  auto* truth = static_cast<Expr*>(lsecond(equality->args));
+  Expr* search = as_expr(linitial(equality->args));
+  Expr* truth = as_expr(lsecond(equality->args));
   const bool is_equal = equality->opno == BooleanEqualOperator;
   if ((!is_equal && equality->opno != BooleanNotEqualOperator) || !IsA(search, OpExpr) ||
-      castNode(OpExpr, search)->opno < FirstNormalObjectId ||
-      !matcher.is_value(reinterpret_cast<Node*>(truth))) {
+      castNode(OpExpr, search)->opno < FirstNormalObjectId || !matcher.is_value(as_node(truth))) {
     return nullptr;
   }
   return choice(is_equal ? truth : make_notclause(truth), search, make_notclause(search));
@@ -119,7 +118,7 @@ Expr* without_conditional(const LeafMatcher& matcher, Node* condition) {
       return rewrite_case(matcher, castNode(CaseExpr, condition));
     case T_CoalesceExpr: {
       const List* members = castNode(CoalesceExpr, condition)->args;
-      return list_length(members) == 1 ? static_cast<Expr*>(linitial(members))
+      return list_length(members) == 1 ? as_expr(linitial(members))
                                        : rewrite_default_truth(members);
     }
     case T_OpExpr:

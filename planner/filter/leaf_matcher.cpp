@@ -3,6 +3,7 @@
 #include "am/analysis/analyzer_cache.hpp"
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/search_catalog.hpp"
+#include "am/pg/expressions.hpp"
 #include "am/values/comparison.hpp"
 #include "am/values/datum.hpp"
 #include "executor/filter/subquery_array.hpp"
@@ -31,7 +32,7 @@ namespace {
 using Form = Condition::Form;
 
 Node* argument(const List* arguments, int position) {
-  return static_cast<Node*>(list_nth(arguments, position));
+  return as_node(list_nth(arguments, position));
 }
 
 struct OperatorEntry {
@@ -82,7 +83,7 @@ MatchedLeaf condition_on(const IndexColumn& column, Strategy strategy, Oid value
                    .collation = collation,
                    .field_count = 1,
                    .field_ids = {column.field}},
-          .value = static_cast<Expr*>(value)};
+          .value = as_expr(value)};
 }
 
 bool compares_substrings_by_bytes(Oid collation) {
@@ -129,7 +130,7 @@ std::optional<MatchedLeaf> LeafMatcher::match_boolean(Node* expression) const {
   }
   // The members of AND and OR are looked at one by one, or each level would walk them all again.
   if (IsA(expression, BoolExpr) || !is_value(expression)) return std::nullopt;
-  return MatchedLeaf{{.kind = TemplateLeaf::Kind::Value}, reinterpret_cast<Expr*>(expression)};
+  return MatchedLeaf{{.kind = TemplateLeaf::Kind::Value}, as_expr(expression)};
 }
 
 std::optional<MatchedLeaf> LeafMatcher::match_condition(Node* expression) const {
@@ -227,7 +228,7 @@ std::optional<MatchedLeaf> LeafMatcher::match_distinct(const OpExpr* expression)
 }
 
 std::optional<MatchedLeaf> LeafMatcher::match_null_test(const NullTest* test) const {
-  const IndexColumn* column = index_.any_column(reinterpret_cast<Node*>(test->arg));
+  const IndexColumn* column = index_.any_column(as_node(test->arg));
   if (column == nullptr || test->argisrow) return std::nullopt;
   return MatchedLeaf{
       .leaf = {.kind = TemplateLeaf::Kind::IsNull, .field_count = 1, .field_ids = {column->field}},
@@ -257,7 +258,7 @@ std::optional<MatchedLeaf> LeafMatcher::match_like(const OpExpr* expression) con
 std::optional<MatchedLeaf> LeafMatcher::match_search(Node* expression) const {
   BoundSearch search{};
   if (!match_bound_search(expression, &search) || list_length(search.columns) > INDEX_MAX_KEYS ||
-      search.columns == NIL || !is_value(reinterpret_cast<Node*>(search.query))) {
+      search.columns == NIL || !is_value(as_node(search.query))) {
     return std::nullopt;
   }
 

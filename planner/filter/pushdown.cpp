@@ -1,5 +1,6 @@
 #include "planner/filter/pushdown.hpp"
 
+#include "am/pg/expressions.hpp"
 #include "planner/filter/conditionals.hpp"
 #include "planner/filter/leaf_matcher.hpp"
 
@@ -56,7 +57,7 @@ class TemplateBuilder {
   Translation translate(void* expression, Wanted wanted) {
     check_stack_depth();
     const int value_count = list_length(values_);
-    const Translation result = translate_node(static_cast<Node*>(expression), wanted);
+    const Translation result = translate_node(as_node(expression), wanted);
     if (result.node == NIL) values_ = list_truncate(values_, value_count);
     return result;
   }
@@ -120,11 +121,8 @@ class TemplateBuilder {
       case IS_NOT_FALSE:
         return translate(test->arg, {truth, truth});
       default: {
-        NullTest null_test{
-            .xpr = {T_NullTest},
-            .arg = test->arg,
-            .nulltesttype = test->booltesttype == IS_UNKNOWN ? IS_NULL : IS_NOT_NULL};
-        return leaf(matcher_.match_condition(reinterpret_cast<Node*>(&null_test)), {truth, false});
+        const NullTestType type = test->booltesttype == IS_UNKNOWN ? IS_NULL : IS_NOT_NULL;
+        return leaf(matcher_.match_condition(make_null_test(test->arg, type)), {truth, false});
       }
     }
   }
@@ -136,8 +134,7 @@ class TemplateBuilder {
     check_stack_depth();
     std::optional<MatchedLeaf> pair = matcher_.match_operator(
         list_nth_oid(rows->opnos, position), list_nth_oid(rows->inputcollids, position),
-        static_cast<Node*>(list_nth(rows->largs, position)),
-        static_cast<Node*>(list_nth(rows->rargs, position)));
+        as_node(list_nth(rows->largs, position)), as_node(list_nth(rows->rargs, position)));
     if (!pair || position + 1 == list_length(rows->opnos)) return leaf(pair, wanted);
 
     const bool less = pair->leaf.strategy < Strategy::Equal;

@@ -1,5 +1,7 @@
 #include "planner/filter/subquery_list.hpp"
 
+#include "am/pg/expressions.hpp"
+
 extern "C" {
 #include "nodes/nodeFuncs.h"
 #include "nodes/plannodes.h"
@@ -22,7 +24,7 @@ bool suits_a_list(PlannerInfo* root, const SubPlan* test) {
   const auto* level = list_nth_node(PlannerInfo, root->glob->subroots, test->plan_id - 1);
   return planner_subplan_get_plan(root, test)->plan_rows <= kMostListRows &&
          OidIsValid(get_array_type(test->firstColType)) &&
-         !contain_volatile_functions(reinterpret_cast<Node*>(level->parse));
+         !contain_volatile_functions(as_node(level->parse));
 }
 
 }  // namespace
@@ -30,9 +32,7 @@ bool suits_a_list(PlannerInfo* root, const SubPlan* test) {
 Expr* as_array_test(PlannerInfo* root, const SubPlan* test) {
   if (!suits_a_list(root, test) || !IsA(test->testexpr, OpExpr)) return nullptr;
   const OpExpr* comparison = castNode(OpExpr, test->testexpr);
-  auto* member = static_cast<Expr*>(lsecond(comparison->args));
-  while (IsA(member, RelabelType)) member = castNode(RelabelType, member)->arg;
-  if (!IsA(member, Param)) return nullptr;
+  if (!IsA(strip_relabeling(as_node(lsecond(comparison->args))), Param)) return nullptr;
 
   // The same plan, read as ARRAY(subquery).
   SubPlan* list = makeNode(SubPlan);

@@ -19,8 +19,7 @@ bool stores(IndexOptInfo* index, FieldId field, Node* bare_expression) {
     return IsA(bare_expression, Var) && match_index_to_operand(bare_expression, field, index);
   }
   Expr* stored = list_nth_node(TargetEntry, index->indextlist, field)->expr;
-  return pg_call(
-      [&] { return equal(strip_relabeling(reinterpret_cast<Node*>(stored)), bare_expression); });
+  return pg_call([&] { return equal(strip_relabeling(as_node(stored)), bare_expression); });
 }
 
 bool is_text(const IndexColumn& column) { return column.codec.type() == ValueType::Text; }

@@ -1,5 +1,6 @@
 #include "planner/search/floor_sharing.hpp"
 
+#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 
 extern "C" {
@@ -26,7 +27,7 @@ bool may_change(const PlannerInfo* root, const RelOptInfo* table, const SearchPl
   List* inputs = list_make4(extract_actual_clauses(table->baserestrictinfo, false),
                             extract_actual_clauses(table->baserestrictinfo, true), plan.score_calls,
                             plan.limits);
-  return any_node(reinterpret_cast<Node*>(inputs), [](Node* node) {
+  return any_node(as_node(inputs), [](Node* node) {
     return IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
            (IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXEC);
   });

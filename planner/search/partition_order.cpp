@@ -3,6 +3,7 @@
 // partition alone needs merging with the rest.
 #include "planner/search/partition_order.hpp"
 
+#include "am/pg/expressions.hpp"
 #include "am/pg/versions.hpp"
 #include "planner/search/paths.hpp"
 
@@ -23,7 +24,7 @@ bool sorts_by_partition_key(const RelOptInfo* table, const PathKey* pathkey) {
       scheme->partcollation[0] != pathkey->pk_eclass->ec_collation) {
     return false;
   }
-  auto* key = static_cast<Expr*>(linitial(table->partexprs[0]));
+  Expr* key = as_expr(linitial(table->partexprs[0]));
   return find_ec_member_matching_expr(pathkey->pk_eclass, key, table->relids) != nullptr;
 }
 

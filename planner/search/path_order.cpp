@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "am/pg/expressions.hpp"
 #include "am/pg/versions.hpp"
 
 extern "C" {
@@ -30,14 +31,14 @@ bool has_one_value(const IndexColumn* column) {
 Node* without_negation(Node* expression, bool* is_negated) {
   for (;;) {
     if (IsA(expression, FuncExpr) && castNode(FuncExpr, expression)->funcid == F_FLOAT8_FLOAT4) {
-      expression = static_cast<Node*>(linitial(castNode(FuncExpr, expression)->args));
+      expression = as_node(linitial(castNode(FuncExpr, expression)->args));
       continue;
     }
     if (!IsA(expression, OpExpr)) return expression;
     const OpExpr* call = castNode(OpExpr, expression);
     if (call->opfuncid != F_FLOAT4UM && call->opfuncid != F_FLOAT8UM) return expression;
     *is_negated = !*is_negated;
-    expression = static_cast<Node*>(linitial(call->args));
+    expression = as_node(linitial(call->args));
   }
 }
 
@@ -104,7 +105,7 @@ bool OrderMatcher::can_compute(Node* expression) {
   });
   ListCell* cell;
   foreach (cell, inputs) {
-    auto* input = static_cast<Node*>(lfirst(cell));
+    Node* input = as_node(lfirst(cell));
     if (!(IsA(input, Var) ? has_one_value(index_.value_column(input)) : use_score(input)))
       return false;
   }
@@ -119,7 +120,7 @@ Node* sorted_expression(PlannerInfo* root, RelOptInfo* rel, const PathKey* pathk
   if (member == nullptr) return nullptr;
   // A score's placeholder is the same node in a partition as in its parent.
   Relids own = bms_union(rel->relids, rel->top_parent_relids);
-  return bms_is_subset(member->em_relids, own) ? reinterpret_cast<Node*>(member->em_expr) : nullptr;
+  return bms_is_subset(member->em_relids, own) ? as_node(member->em_expr) : nullptr;
 }
 
 }  // namespace

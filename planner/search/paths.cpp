@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "am/pg/expressions.hpp"
 #include "executor/search/search_plan.hpp"
 #include "planner/cost/scan_cost.hpp"
 #include "planner/search/plan.hpp"
@@ -38,7 +39,7 @@ bool can_scan(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry) {
 bool worker_can_order(PlannerInfo* root, const PathOrder& order) {
   List* evaluated =
       list_make3(order.expressions, root->parse->limitCount, root->parse->limitOffset);
-  return is_parallel_safe(root, reinterpret_cast<Node*>(evaluated));
+  return is_parallel_safe(root, as_node(evaluated));
 }
 
 Cost cost_per_row(PlannerInfo* root, List* expressions) {
@@ -52,7 +53,7 @@ Cost target_cost_of(PlannerInfo* root, const RelOptInfo* rel, const SuppliedScor
   List* calls = NIL;
   ListCell* cell;
   foreach (cell, rel->reltarget->exprs) {
-    if (scores.find(static_cast<Node*>(lfirst(cell))) >= 0) {
+    if (scores.find(as_node(lfirst(cell))) >= 0) {
       calls = lappend(calls, lfirst_node(PlaceHolderVar, cell)->phexpr);
     }
   }
@@ -175,7 +176,7 @@ void PathBuilder::add_paths_given(Relids outer) {
     add_ordering_cost(&ordered->path, order, estimate);
     const double matches_per_row = pushdown.remaining == NIL ? 1 : estimate.matches / rel_->rows;
     offer(ordered, {index_.info->indexoid, pushdown, ranked_first, order,
- static_cast<int>(std::min(std::ceil(matches_per_row), 1e6))});
+                    static_cast<int>(std::min(std::ceil(matches_per_row), 1e6))});
   }
   if (unordered_helps) offer(unordered, {index_.info->indexoid, pushdown, scores_, {}, 1});
 }

@@ -1,5 +1,6 @@
 #include "planner/search/plan.hpp"
 
+#include "am/pg/expressions.hpp"
 #include "columnar/error.hpp"
 #include "executor/search/scan_node.hpp"
 #include "executor/search/search_plan.hpp"
@@ -29,10 +30,10 @@ class ScanTuple {
 
   // Adds the table's columns that the expressions read, other than through a supplied score.
   void add_columns(void* expressions) {
-    List* inputs = pull_var_clause(static_cast<Node*>(expressions), PVC_INCLUDE_PLACEHOLDERS);
+    List* inputs = pull_var_clause(as_node(expressions), PVC_INCLUDE_PLACEHOLDERS);
     ListCell* cell;
     foreach (cell, inputs) {
-      auto* input = static_cast<Node*>(lfirst(cell));
+      Node* input = as_node(lfirst(cell));
       if (IsA(input, Var)) {
         if (castNode(Var, input)->varno == static_cast<int>(relid_) && position(input) < 0) {
           add(input);
@@ -45,8 +46,7 @@ class ScanTuple {
 
   void add(void* expression) {
     const auto number = static_cast<AttrNumber>(size() + 1);
-    entries_ =
-        lappend(entries_, makeTargetEntry(static_cast<Expr*>(expression), number, nullptr, false));
+    entries_ = lappend(entries_, makeTargetEntry(as_expr(expression), number, nullptr, false));
   }
 
   // From 0; -1 if it is not there.
@@ -88,7 +88,7 @@ std::span<KeyInput> plan_key_inputs(const UsableIndex& index, Node* expression, 
   const int count = list_length(nodes);
   const std::span inputs(pg_call([&] { return palloc_array(KeyInput, count); }), count);
   for (int i = 0; i < count; ++i) {
-    auto* node = static_cast<Node*>(list_nth(nodes, i));
+    Node* node = as_node(list_nth(nodes, i));
     inputs[i] = IsA(node, Var) ? KeyInput{pg_call([&] { return tuple.position(node); }),
                                           index.value_column(node)->field}
                                : KeyInput{score_position, KeyInput::kScore};
@@ -131,7 +131,7 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
 
   for (int i = 0; i < std::ssize(plan.keys); ++i) {
     if (plan.keys[i].kind != SortKey::Kind::Expression) continue;
-    auto* expression = static_cast<Node*>(list_nth(choice.order.expressions, i));
+    Node* expression = as_node(list_nth(choice.order.expressions, i));
     plan.keys[i].inputs =
         plan_key_inputs(index_with_oid(rel, choice.index), expression, tuple, plan.column_count);
     plan.key_expressions = pg_call([&] { return lappend(plan.key_expressions, expression); });

@@ -1,6 +1,7 @@
 #include "planner/search/supplied_scores.hpp"
 
 #include "am/analysis/analyzer_cache.hpp"
+#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 #include "executor/score/score_call.hpp"
 #include "planner/binding/bound_search.hpp"
@@ -19,7 +20,7 @@ List* fields_of(const UsableIndex& index, ScoreCall call) {
   for (int i = 0; i < call.search_count(); ++i) {
     BoundSearch search;
     const bool is_fixed = pg_call([&] {
-      auto* query = reinterpret_cast<Node*>(call.query(i));
+      Node* query = as_node(call.query(i));
       return !contain_var_clause(query) && !contain_volatile_functions(query) &&
              describe_bound_search(call.value(i), call.query(i), &search);
     });
@@ -28,7 +29,7 @@ List* fields_of(const UsableIndex& index, ScoreCall call) {
     for (int n = 0; n < list_length(search.columns); ++n) {
       const auto analyzer = analyzer_for(static_cast<const char*>(list_nth(search.analyzers, n)));
       const IndexColumn* column =
-          index.text_column(static_cast<Node*>(list_nth(search.columns, n)), analyzer->spec());
+          index.text_column(as_node(list_nth(search.columns, n)), analyzer->spec());
       if (column == nullptr) return NIL;
       fields = pg_call([&] { return lappend_int(fields, column->field); });
     }
@@ -55,7 +56,7 @@ void SuppliedScores::add_from(PlannerInfo* root, const UsableIndex& index, void*
   ListCell* cell;
   foreach (cell, candidates) {
     auto* placeholder = lfirst_node(PlaceHolderVar, cell);
-    if (find(reinterpret_cast<Node*>(placeholder)) >= 0) continue;
+    if (find(as_node(placeholder)) >= 0) continue;
     FuncExpr* call = pg_call([&] {
       return with_settled_analyzers(root, index.info->rel, castNode(FuncExpr, placeholder->phexpr));
     });

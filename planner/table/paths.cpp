@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/expressions.hpp"
 #include "am/table/group_store.hpp"
 #include "am/table/routine.hpp"
 #include "executor/table/columnar_scan.hpp"
@@ -34,7 +35,7 @@ constexpr int member_of(int attribute) { return attribute - FirstLowInvalidHeapA
 
 Bitmapset* attributes_in(List* expressions, const RelOptInfo* rel) {
   Bitmapset* attributes = nullptr;
-  pull_varattnos(reinterpret_cast<Node*>(expressions), rel->relid, &attributes);
+  pull_varattnos(as_node(expressions), rel->relid, &attributes);
   return attributes;
 }
 
@@ -58,7 +59,7 @@ bool is_zone_condition(Expr* clause, Index table) {
   }
   ZoneComparison match;
   if (!match_zone_comparison(clause, &match) || !is_of(match.column, table)) return false;
-  auto* other = reinterpret_cast<Node*>(match.other);
+  Node* other = as_node(match.other);
   return !contain_var_clause(other) && !contain_volatile_functions(other) &&
          !contain_subplans(other);
 }
@@ -97,7 +98,8 @@ Plan* plan_scan(PlannerInfo*, RelOptInfo* rel, CustomPath* path, List* target, L
   scan->flags = path->flags;
   scan->methods = &kColumnarScan;
   const ColumnList used = from_list<UsedColumns>(path->custom_private).columns;
-  const ColumnList filtered = listed_columns(attributes_in(scan->scan.plan.qual, rel), rel->max_attr);
+  const ColumnList filtered =
+      listed_columns(attributes_in(scan->scan.plan.qual, rel), rel->max_attr);
   store_plan(ColumnarPlan{filtered, difference(used, filtered),
                           static_cast<List*>(copyObjectImpl(zone_conditions(rel)))},
              scan);

@@ -1,5 +1,6 @@
 // The access method paradedb: a winnow index that takes ParadeDB's parameters, and refuses the
 // searches that would mean something else here.
+#include "am/pg/expressions.hpp"
 #include "sql/entry_point.hpp"
 
 #include <algorithm>
@@ -60,7 +61,7 @@ List* columns_searched_in(void* expression) {
     if (!search_catalog()->is_bound_operator(oid)) return false;
     const List* sides =
         is_each ? castNode(ScalarArrayOpExpr, node)->args : castNode(OpExpr, node)->args;
-    columns = list_concat(columns, searched_columns(static_cast<Node*>(linitial(sides))));
+    columns = list_concat(columns, searched_columns(as_node(linitial(sides))));
     return false;
   });
   return columns;
@@ -72,7 +73,7 @@ List* columns_searched_in_output(PlannerInfo* root, Index varno) {
   if (link == nullptr) {
     return columns_searched_in(list_make2(root->processed_tlist, root->parse->havingQual));
   }
-  auto* columns = reinterpret_cast<Node*>(columns_searched_in_output(root, link->parent_relid));
+  Node* columns = as_node(columns_searched_in_output(root, link->parent_relid));
   return reinterpret_cast<List*>(adjust_appendrel_attrs(root, columns, 1, &link));
 }
 
@@ -90,7 +91,7 @@ void refuse_searches_in_literals(PlannerInfo* root, RelOptInfo* relation, Oid me
   const List* columns = pg_call([&] { return searched_columns_of(root, relation); });
   const std::vector<UsableIndex> indexes = usable_indexes(relation);
   for (int i = 0; i < list_length(columns); ++i) {
-    auto* column = static_cast<Node*>(list_nth(columns, i));
+    Node* column = as_node(list_nth(columns, i));
     const auto has_words = [&](const UsableIndex& index) {
       return index.first_text_column(column) != nullptr;
     };

@@ -1,6 +1,7 @@
 // ParadeDB's tokenizer casts: reading and printing their options, and the analyzers that they mean.
 //
 // The options are packed into the type modifier itself, so a dump needs no table of them.
+#include "am/pg/expressions.hpp"
 #include "sql/entry_point.hpp"
 
 #include <algorithm>
@@ -203,7 +204,7 @@ Datum winnow_paradedb_analyzer(PG_FUNCTION_ARGS) {
 Datum winnow_paradedb_tokens(PG_FUNCTION_ARGS) {
   const Node* call = fcinfo->flinfo->fn_expr;
   if (call == nullptr || !IsA(call, FuncExpr)) elog(ERROR, "pdb.tokens was not called by a query");
-  const auto* value = static_cast<Node*>(linitial(reinterpret_cast<const FuncExpr*>(call)->args));
+  const Node* value = as_node(linitial(reinterpret_cast<const FuncExpr*>(call)->args));
   const Oid type = exprType(value);
   const int32 modifier = exprTypmod(value);
   const Datum options = pg_entry([&] { return analyzer_options(type, modifier); });

@@ -74,11 +74,11 @@ Node* query_of(PlannerInfo* root, Node* operand, Oid schema) {
   if (IsA(operand, FuncExpr)) {
     const FuncExpr* call = castNode(FuncExpr, operand);
     if (call->funcid == find_function(schema, "to_bm25query", {TEXTOID})) {
-      return match_words(root, static_cast<Node*>(linitial(call->args)));
+      return match_words(root, as_node(linitial(call->args)));
     }
     if (call->funcid == find_function(schema, "to_bm25query", {TEXTOID, TEXTOID}) &&
-        is_known(static_cast<Node*>(lsecond(call->args)))) {
-      return match_words(root, static_cast<Node*>(linitial(call->args)),
+        is_known(as_node(lsecond(call->args)))) {
+      return match_words(root, as_node(linitial(call->args)),
                          TextDatumGetCString(lsecond_node(Const, call->args)->constvalue));
     }
   }
@@ -122,10 +122,10 @@ bool ranks_the_rows(PlannerInfo* root, const FuncExpr* call, Level* level) {
 // The idle cast hides it from winnow.score and winnow.snippet, which would otherwise count it or
 // not by their place in the select list.
 void add_condition(PlannerInfo* root, Node* search) {
-  auto* condition = reinterpret_cast<Node*>(makeRelabelType(
-      reinterpret_cast<Expr*>(search), BOOLOID, -1, InvalidOid, COERCE_IMPLICIT_CAST));
+  Node* condition =
+      as_node(makeRelabelType(as_expr(search), BOOLOID, -1, InvalidOid, COERCE_IMPLICIT_CAST));
   Node*& conditions = root->parse->jointree->quals;
-  if (!list_member(make_ands_implicit(reinterpret_cast<Expr*>(conditions)), condition)) {
+  if (!list_member(make_ands_implicit(as_expr(conditions)), condition)) {
     conditions = make_and_qual(conditions, condition);
   }
 }
@@ -211,7 +211,7 @@ Datum winnow_textsearch_distance(FunctionCallInfo /*fcinfo*/) {
 }
 
 Datum winnow_textsearch_distance_support(PG_FUNCTION_ARGS) {
-  auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));
+  Node* request = winnow::as_node(PG_GETARG_POINTER(0));
   if (!IsA(request, SupportRequestSimplify)) PG_RETURN_POINTER(nullptr);
   const auto* simplify = castNode(SupportRequestSimplify, request);
   PG_RETURN_POINTER(winnow::rewrite_distance(simplify->root, simplify->fcall));
