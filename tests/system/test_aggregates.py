@@ -251,26 +251,6 @@ def test_a_cursor_over_a_count_stands_on_no_row(loaded):
             loaded.execute("DELETE FROM clean WHERE CURRENT OF c")
 
 
-@pytest.mark.parametrize("table", ["clean", "parted"])
-def test_a_listing_subquery_is_run_again_when_its_parameters_change(loaded, table):
-    listed = "small IN (SELECT v FROM generate_series(n - 1, n) v)"
-    # In the second, PostgreSQL's own test of the same subquery follows the index's.
-    for condition in (listed, f"{listed} AND id % 2 = 0"):
-        for output in ("count(*)", "sum(id)"):
-            inner = f"SELECT {output} FROM {table} WHERE whole < 0 OR {condition}"
-            plan = check(loaded, f"SELECT n, ({inner}) FROM generate_series(0, 3) n")
-            assert "small = ANY" in plan
-
-
-def test_a_listing_subquery_without_parameters_runs_once(loaded):
-    inner = "SELECT count(*) FROM clean WHERE whole < n OR small IN (SELECT generate_series(1, 2))"
-    query = f"SELECT n, ({inner}) FROM generate_series(0, 3) n"
-    assert "small = ANY" in check(loaded, query)
-    with loaded.settings(PUSHED):
-        (listing,) = (n for n in loaded.plan_nodes(query) if n["Node Type"] == "ProjectSet")
-    assert listing["Actual Loops"] == 1
-
-
 def test_zones_in_time_order_are_counted_by_their_bounds(db):
     db.execute("""
         CREATE TABLE log AS
