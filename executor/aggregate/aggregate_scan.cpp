@@ -164,7 +164,7 @@ bool AggregateScan::next_partial_row(TupleTableSlot* row) {
       if (walk_->advance()) continue;
     }
     if (next_walk()) continue;
-    if (in_row_memory([&] { return tallies_.next_leaders(row); })) return true;
+    if (in_row_memory([&] { return tallies_.next_total(row); })) return true;
     finish();
   }
   return false;

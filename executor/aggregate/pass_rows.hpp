@@ -40,7 +40,6 @@ class PassRows {
   int32_t filter() const { return pass_->filter; }
 
   void add(SharedWindow& window);
-  void add_count(uint32_t docs) { tally_.add_count(docs); }
   size_t memory_used() const { return tally_.memory_used() + windows_.capacity() * sizeof(Window); }
 
   // Call this after the last window.

@@ -7,6 +7,24 @@ extern "C" {
 }
 
 namespace winnow {
+namespace {
+
+class SegmentCount final : public SegmentCollector {
+ public:
+  explicit SegmentCount(int64& total) : total_(total) {}
+
+  void collect(DocId /*doc*/, float /*score*/) override { ++total_; }
+  bool collect_window(const Window& window) override {
+    total_ += window.count();
+    return true;
+  }
+  void collect_count(uint32_t docs) override { total_ += docs; }
+
+ private:
+  int64& total_;
+};
+
+}  // namespace
 
 class TallyCollector::SegmentTally final : public SegmentCollector {
  public:
@@ -24,10 +42,6 @@ class TallyCollector::SegmentTally final : public SegmentCollector {
   }
 
   bool collect_window(const Window& window) override {
-    if (all_.only_counts_) {
-      collect_count(window.count());
-      return true;
-    }
     add_to_passes(0, window);
     for (size_t i = 0; i < sets_.size(); ++i) {
       if (sets_[i] == nullptr) continue;
@@ -39,8 +53,6 @@ class TallyCollector::SegmentTally final : public SegmentCollector {
     for (const PassRows& pass : passes_) bytes += pass.memory_used();
     return bytes <= static_cast<size_t>(work_mem) * 1024;
   }
-
-  void collect_count(uint32_t docs) override { passes().front().add_count(docs); }
 
   void merge() override {
     for (size_t i = 0; i < passes_.size(); ++i) {
@@ -107,6 +119,7 @@ void TallyCollector::start(std::span<const Segment> segments, std::vector<const 
 }
 
 std::unique_ptr<SegmentCollector> TallyCollector::open(uint32_t segment, uint64_t expected) {
+  if (only_counts_) return std::make_unique<SegmentCount>(count_);
   values_.emplace(context_, segments_[segment]);
   return std::make_unique<SegmentTally>(*this, expected);
 }
@@ -119,13 +132,23 @@ bool TallyCollector::next(TupleTableSlot* row) {
   return false;
 }
 
-bool TallyCollector::next_leaders(TupleTableSlot* row) {
+bool TallyCollector::next_total(TupleTableSlot* row) {
+  if (count_ > 0) {
+    start_aggregate_row(*passes_.front().set, plan_.keys.size(), row);
+    const size_t columns = row->tts_tupleDescriptor->natts;
+    for (size_t i = columns - plan_.aggregates.size(); i < columns; ++i) {
+      set_column(row, i, {Int64GetDatum(count_), false});
+    }
+    count_ = 0;
+    return true;
+  }
   return std::any_of(leaders_.begin(), leaders_.end(), [&](auto& leaders) {
     return leaders && leaders->flush(row, plan_.keys.size());
   });
 }
 
 void TallyCollector::clear() {
+  count_ = 0;
   merged_.clear();
   values_.reset();
   for (std::optional<FacetLeaders>& leaders : leaders_) {

@@ -24,8 +24,8 @@ class TallyCollector final : public Collector {
   // The rows of the last merge; see PassRows::next().
   bool next(TupleTableSlot* row);
 
-  // After the last segment, the rows that it has kept back.
-  bool next_leaders(TupleTableSlot* row);
+  // After the last segment, the rows for all of them: a plain count's, or those of facets.
+  bool next_total(TupleTableSlot* row);
 
   // Gives up every pin.
   void clear();
@@ -41,6 +41,7 @@ class TallyCollector final : public Collector {
 
   std::span<const Segment> segments_;
   std::vector<const Filter*> filters_;
+  int64 count_ = 0;                      // if it only counts
   std::optional<SegmentValues> values_;  // of the last segment that was opened
   std::vector<PassRows> merged_;
   size_t next_merged_ = 0;
