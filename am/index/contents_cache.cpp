@@ -7,6 +7,7 @@
 #include "am/index/deleted_docs.hpp"
 #include "am/index/pending_list.hpp"
 #include "am/pg/versions.hpp"
+#include "am/storage/pause_point.hpp"
 
 extern "C" {
 #include "access/xact.h"
@@ -102,29 +103,34 @@ void remember(Relation index, std::shared_ptr<const IndexContents> contents) {
   cached_bytes += bytes;
 }
 
-std::vector<std::shared_ptr<const LoadedSegment>> load_segments(Relation index, SegmentList list,
-                                                                const IndexContents* old,
-                                                                const Schema& schema) {
+// False if VACUUM has since overwritten deleted docs that the list names.
+bool load_segments(Relation index, SegmentList list, const IndexContents* old,
+                   IndexContents& contents) {
+  pause_point("contents: list read");
   std::unordered_map<Owner, std::shared_ptr<const LoadedSegment>> known;
   if (old != nullptr) {
     for (const auto& segment : old->segments) known.emplace(segment->entry.id(), segment);
   }
-  std::vector<std::shared_ptr<const LoadedSegment>> segments;
   PagePool pool(index);
   for (SegmentEntry& entry : list.segments) {
     std::shared_ptr<const LoadedSegment> segment = known[entry.id()];
     if (!segment || segment->entry.deleted_file.owner() != entry.deleted_file.owner() ||
         segment->entry.deleted_count != entry.deleted_count) {
       FileReader reader(pool, entry.file);
-      auto top = segment ? segment->top : read_top(reader, entry.summary, schema);
-      auto deleted = read_deleted_docs(index, entry);
+      auto top = segment ? segment->top : read_top(reader, entry.summary, contents.columns->schema);
+      auto deleted = try_read_deleted_docs(index, entry);
+      if (!deleted && entry.deleted_count != 0) {
+        check_stored(read_metapage(index).deletion_counter != contents.meta.deletion_counter,
+                     "a set of deleted docs is damaged");
+        return false;
+      }
       auto visibility = segment ? segment->visibility : std::make_shared<VisibilitySlot>();
       segment = std::make_shared<const LoadedSegment>(LoadedSegment{
           std::move(entry), std::move(top), std::move(deleted), std::move(visibility)});
     }
-    segments.push_back(std::move(segment));
+    contents.segments.push_back(std::move(segment));
   }
-  return segments;
+  return true;
 }
 
 // Drops the segments whose rows are to be indexed again with the new ones, [from, tail), and
@@ -151,10 +157,7 @@ void add_pending_segment(IndexContents& contents, uint64_t start, Bytes rows) {
   contents.pending.push_back(std::move(segment));
 }
 
-}  // namespace
-
-GuardedContents current_contents(Relation index) {
-  count_statement();
+std::optional<GuardedContents> try_current_contents(Relation index) {
   LockedMetapage meta(index, LockedBlock::Mode::Read);
   std::shared_ptr<const IndexContents> old = recall(index, meta->build_id);
   const bool same_list = old && old->meta.segment_list.owner == meta->segment_list.owner;
@@ -164,7 +167,7 @@ GuardedContents current_contents(Relation index) {
   if (same_list && same_head && old->meta.pending.tail == meta->pending.tail) {
     ReaderGuard guard(index, meta.unlock());
     evict();
-    return {std::move(old), std::move(guard)};
+    return GuardedContents{std::move(old), std::move(guard)};
   }
 
   // Only copying happens under the lock, which keeps writers waiting.
@@ -182,13 +185,25 @@ GuardedContents current_contents(Relation index) {
   if (!old) warn_if_analysis_drifted(index, meta->analysis);
   contents->meta = *meta;
   contents->columns = old ? old->columns : IndexColumns::of(index);
-  contents->segments =
-      same_list ? old->segments
-                : load_segments(index, std::move(list), old.get(), contents->columns->schema);
+  if (same_list) {
+    contents->segments = old->segments;
+  } else if (!load_segments(index, std::move(list), old.get(), *contents)) {
+    return std::nullopt;
+  }
   if (!rows.empty()) add_pending_segment(*contents, start, rows);
   remember(index, contents);
   evict();
-  return {std::move(contents), std::move(guard)};
+  return GuardedContents{std::move(contents), std::move(guard)};
+}
+
+}  // namespace
+
+GuardedContents current_contents(Relation index) {
+  count_statement();
+  for (;;) {
+    if (auto current = try_current_contents(index)) return std::move(*current);
+    check_interrupts();
+  }
 }
 
 void forget_contents(Relation index) { erase(RelationGetRelid(index)); }

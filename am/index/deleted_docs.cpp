@@ -1,67 +1,104 @@
 #include "am/index/deleted_docs.hpp"
 
+#include <zstd.h>
+
 #include "am/pg/recoverable_error.hpp"
 #include "am/storage/spare_bytes.hpp"
 
 namespace winnow {
 namespace {
 
-// Adds to `sum` those of `docs` that `except`, which may be null, lacks.
-void add_docs(DocBitmap& sum, const DocBitmap& docs, const DocBitmap* except, DocId doc_count) {
-  Window window;
-  for (DocId start = 0; start < doc_count; start += kWindowDocs) {
-    check_interrupts();
-    docs.read(start, window);
-    window.for_each([&](DocId doc) {
-      if (except == nullptr || !except->contains(doc)) sum.add(doc);
-    });
+size_t bytes_for_bits(DocId bits) { return (size_t{bits} + 7) / 8; }
+
+// The published set and the next, whatever they hold.
+size_t room_for_two_sets(DocId doc_count) {
+  return 2 * ZSTD_compressBound(bytes_for_bits(doc_count));
+}
+
+DocBitmap read_deleted_file(Relation index, const SegmentEntry& entry) {
+  if (!entry.deleted_file) return {};
+  return DocBitmap::deserialize(read_whole_file(index, entry.deleted_file),
+                                entry.summary.doc_count);
+}
+
+// Calls visit(doc, bit) on the docs that are not in the file. A set has a bit for each of those.
+template <class Visit>
+void for_each_bit(const DocBitmap& in_file, DocId doc_count, Visit visit) {
+  for (DocId doc = 0, bit = 0; doc < doc_count; ++doc) {
+    if (doc % kWindowDocs == 0) check_interrupts();
+    if (!in_file.contains(doc)) visit(doc, bit++);
   }
 }
 
-// The spare bytes are a log of sets. It is only appended to, past the end that the list names, so
-// neither a crash nor a reader of an older list can meet half of a set.
-bool append_to_log(Relation index, SegmentEntry& entry, const DocBitmap& deleted) {
-  DocBitmap added;
-  add_docs(added, deleted, read_deleted_docs(index, entry).get(), entry.summary.doc_count);
-  const std::vector<uint8_t> set = added.serialize();
-  ByteWriter record;
-  record.put_string(text_of(set));
-  record.put(crc32c(set));
-  if (!write_spare_bytes(index, entry.file, entry.deleted_log.end, record.bytes())) return false;
-  entry.deleted_log.end += record.size();
+std::vector<uint8_t> encode_set(const DocBitmap& deleted, const DocBitmap& in_file,
+                                DocId doc_count) {
+  std::vector<uint8_t> bits(bytes_for_bits(doc_count - in_file.cardinality()));
+  for_each_bit(in_file, doc_count, [&](DocId doc, DocId bit) {
+    if (deleted.contains(doc)) bits[bit / 8] |= 1U << (bit % 8);
+  });
+  std::vector<uint8_t> set(ZSTD_compressBound(bits.size()));
+  const size_t size =
+      ZSTD_compress(set.data(), set.size(), bits.data(), bits.size(), ZSTD_CLEVEL_DEFAULT);
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();  // the only way for it to fail
+  set.resize(size);
+  return set;
+}
+
+// The result includes the docs of the file.
+DocBitmap decode_set(Bytes set, const DocBitmap& in_file, DocId doc_count) {
+  std::vector<uint8_t> bits(bytes_for_bits(doc_count - in_file.cardinality()));
+  check_stored(ZSTD_decompress(bits.data(), bits.size(), set.data(), set.size()) == bits.size(),
+               "a set of deleted docs does not decompress");
+  DocBitmap deleted = in_file;
+  for_each_bit(in_file, doc_count, [&](DocId doc, DocId bit) {
+    if ((bits[bit / 8] >> (bit % 8) & 1) != 0) deleted.add(doc);
+  });
+  return deleted;
+}
+
+// Sets go to the two ends of the room in turn, so a crash leaves the published one whole.
+bool store_in_place(Relation index, SegmentEntry& entry, const DocBitmap& deleted) {
+  const DocId doc_count = entry.summary.doc_count;
+  const std::vector<uint8_t> set = encode_set(deleted, read_deleted_file(index, entry), doc_count);
+  const SpareRange published = entry.deleted_in_place;
+  const uint64_t room = count_spare_bytes(index, entry.file, room_for_two_sets(doc_count));
+  uint64_t first = 0;
+  if (published.empty() || published.first > 0) {
+    if (set.size() > (published.empty() ? room : published.first)) return false;
+  } else {
+    if (published.size + set.size() > room) return false;
+    first = room - set.size();
+  }
+  write_spare_bytes(index, entry.file, first, set);
+  entry.deleted_in_place = {first, set.size(), crc32c(set)};
   entry.deleted_count = deleted.cardinality();
   return true;
 }
 
-void add_logged_docs(DocBitmap& sum, Relation index, const SegmentEntry& entry) {
-  const DocId doc_count = entry.summary.doc_count;
-  const std::vector<uint8_t> log =
-      read_spare_bytes(index, entry.file, entry.deleted_log.first, entry.deleted_log.end);
-  for (ByteReader in(log); !in.at_end();) {
-    const Bytes set = bytes_of(in.get_string());
-    check_stored(in.get<uint32_t>() == crc32c(set), "a set of deleted docs is damaged");
-    add_docs(sum, DocBitmap::deserialize(set, doc_count), nullptr, doc_count);
-  }
-}
-
 }  // namespace
 
-std::shared_ptr<const DocBitmap> read_deleted_docs(Relation index, const SegmentEntry& entry) {
+std::shared_ptr<const DocBitmap> try_read_deleted_docs(Relation index, const SegmentEntry& entry) {
   if (entry.deleted_count == 0) return nullptr;
-  auto deleted = std::make_shared<DocBitmap>();
-  if (entry.deleted_file) {
-    *deleted =
-        DocBitmap::deserialize(read_whole_file(index, entry.deleted_file), entry.summary.doc_count);
+  auto deleted = std::make_shared<DocBitmap>(read_deleted_file(index, entry));
+  if (const SpareRange range = entry.deleted_in_place; !range.empty()) {
+    const std::vector<uint8_t> set = read_spare_bytes(index, entry.file, range.first, range.size);
+    if (crc32c(set) != range.checksum) return nullptr;
+    *deleted = decode_set(set, *deleted, entry.summary.doc_count);
   }
-  add_logged_docs(*deleted, index, entry);
   check_stored(deleted->cardinality() == entry.deleted_count, "deleted docs are miscounted");
+  return deleted;
+}
+
+std::shared_ptr<const DocBitmap> read_deleted_docs(Relation index, const SegmentEntry& entry) {
+  auto deleted = try_read_deleted_docs(index, entry);
+  check_stored(deleted || entry.deleted_count == 0, "a set of deleted docs is damaged");
   return deleted;
 }
 
 SegmentEntry with_deleted_file(Relation index, SegmentEntry entry, const DocBitmap& deleted) {
   entry.deleted_file = write_whole_file(index, deleted.serialize());
   entry.deleted_count = deleted.cardinality();
-  entry.deleted_log.first = entry.deleted_log.end;
+  entry.deleted_in_place = {};
   return entry;
 }
 
@@ -70,18 +107,12 @@ SegmentEntry with_deleted_docs(Relation index, const SegmentEntry& entry,
   SegmentEntry changed = entry;
   const auto full =
       catch_recoverable<DiskFull>([&] { changed = with_deleted_file(index, entry, deleted); });
-  if (full && !append_to_log(index, changed, deleted)) throw_recoverable(*full);
+  if (full && !store_in_place(index, changed, deleted)) throw_recoverable(*full);
   return changed;
 }
 
-// Roaring takes two bytes a doc, but no more than a bit for each in a group of 65,536.
 SegmentEntry finish_segment(FileWriter& writer, const SegmentSummary& summary) {
-  constexpr size_t kGroupDocs = 65536;
-  constexpr size_t kHeaderBytes = 32;
-  const size_t groups = summary.doc_count / kGroupDocs;
-  const size_t last_group = std::min(summary.doc_count % kGroupDocs * 2, kGroupDocs / 8);
-  return {writer.finish(groups * (kGroupDocs / 8 + kHeaderBytes) + last_group + kHeaderBytes),
-          summary};
+  return {writer.finish(room_for_two_sets(summary.doc_count)), summary};
 }
 
 }  // namespace winnow

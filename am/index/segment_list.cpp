@@ -14,7 +14,7 @@ extern "C" {
 namespace winnow {
 namespace {
 
-constexpr SectionTag kDeletedLog = required_section(1);
+constexpr SectionTag kDeletedInPlace = required_section(1);
 
 void write_entry(ByteWriter& out, const SegmentEntry& entry) {
   entry.file.write(out);
@@ -40,11 +40,12 @@ SegmentEntry read_entry(ByteReader& in) {
 
 ByteWriter sections_of(const SegmentEntry& entry) {
   ByteWriter sections;
-  if (entry.deleted_log.end != 0) {
-    ByteWriter log;
-    log.put_varint(entry.deleted_log.first);
-    log.put_varint(entry.deleted_log.end - entry.deleted_log.first);
-    Section{kDeletedLog, log.bytes()}.write(sections);
+  if (!entry.deleted_in_place.empty()) {
+    ByteWriter range;
+    range.put_varint(entry.deleted_in_place.first);
+    range.put_varint(entry.deleted_in_place.size);
+    range.put(entry.deleted_in_place.checksum);
+    Section{kDeletedInPlace, range.bytes()}.write(sections);
   }
   return sections;
 }
@@ -54,10 +55,9 @@ ByteWriter sections_of(const SegmentEntry& entry) {
 void read_sections(ByteReader in, SegmentEntry& entry) {
   while (!in.at_end()) {
     const Section section = Section::read(in);
-    if (section.tag == kDeletedLog) {
-      ByteReader log(section.contents);
-      entry.deleted_log.first = log.get_varint32();
-      entry.deleted_log.end = entry.deleted_log.first + log.get_varint32();
+    if (section.tag == kDeletedInPlace) {
+      ByteReader range(section.contents);
+      entry.deleted_in_place = {range.get_varint32(), range.get_varint32(), range.get<uint32_t>()};
     } else {
       section.skip("an entry of the segment list");
     }

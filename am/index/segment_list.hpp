@@ -12,12 +12,13 @@
 
 namespace winnow {
 
-// A range of a file's spare bytes. Those before it have been used, and are never written again.
+// A range of a file's spare bytes.
 struct SpareRange {
-  bool empty() const { return first == end; }
+  bool empty() const { return size == 0; }
 
   uint64_t first = 0;
-  uint64_t end = 0;
+  uint64_t size = 0;
+  uint32_t checksum = 0;
 };
 
 struct SegmentEntry {
@@ -26,9 +27,9 @@ struct SegmentEntry {
 
   StoredFile file;
   SegmentSummary summary;
-  StoredFile deleted_file;  // may be none
-  DocId deleted_count = 0;  // in that file and in the log
-  SpareRange deleted_log;   // of `file`: the docs that were deleted since, on a full disk
+  StoredFile deleted_file;      // may be none
+  DocId deleted_count = 0;      // in that file and in place
+  SpareRange deleted_in_place;  // of `file`: the docs that were deleted since, on a full disk
 };
 
 // Blocks that a reader of an older list may still need.

@@ -103,11 +103,8 @@ bool move_last_file(const MergeLock& merge_lock, const MergePacer& pace) {
   copy_pages(index, last.*member, copy, std::ref(nested));
   SegmentEntry moved = last;
   moved.*member = copy;
-  if (member == &SegmentEntry::file) {  // whose spare bytes have not been copied
-    if (!last.deleted_log.empty()) {
-      moved = with_deleted_file(index, moved, *read_deleted_docs(index, last));
-    }
-    moved.deleted_log = {};
+  if (member == &SegmentEntry::file && !last.deleted_in_place.empty()) {  // those are not copied
+    moved = with_deleted_file(index, moved, *read_deleted_docs(index, last));
   }
   pause_point("shrink: copy written");
   const SealLock lock(index);

@@ -8,11 +8,13 @@
 
 namespace winnow {
 
-// False, perhaps after writing a part, if they do not fit. The caller is the only writer.
-bool write_spare_bytes(Relation index, const StoredFile& file, uint64_t offset, Bytes bytes);
+// How many the file has, up to `most`.
+uint64_t count_spare_bytes(Relation index, const StoredFile& file, uint64_t most);
 
-// The bytes [first, end).
-std::vector<uint8_t> read_spare_bytes(Relation index, const StoredFile& file, uint64_t first,
-                                      uint64_t end);
+// They must fit. The caller is the only writer.
+void write_spare_bytes(Relation index, const StoredFile& file, uint64_t offset, Bytes bytes);
+
+std::vector<uint8_t> read_spare_bytes(Relation index, const StoredFile& file, uint64_t offset,
+                                      uint64_t size);
 
 }  // namespace winnow

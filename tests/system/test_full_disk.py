@@ -1,6 +1,7 @@
 """DELETE and VACUUM need no disk space on account of an index, or of a columnar table."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -96,15 +97,46 @@ def test_vacuum_empties_a_table(server, rows):
         live.check(db)
 
 
-def test_a_segment_of_very_few_pages_has_room_for_scattered_deletes(server):
+def make_narrow_table(db, rows):
+    """Its index has very few pages. `lot` is scattered evenly over 0 to 15."""
+    db.execute(f"""CREATE TABLE docs AS SELECT hashint4(id) & 15 AS lot, 1 AS n
+                   FROM generate_series(1, {rows}) id""")
+    db.execute("CREATE INDEX docs_idx ON docs USING winnow (n) WITH (target_segment_count = 1)")
+
+
+def test_a_segment_of_very_few_pages_has_room_for_any_number_of_scattered_deletes(server):
     with server.connect() as db:
-        db.execute("CREATE TABLE docs AS SELECT id, 1 AS n FROM generate_series(1, 400000) id")
-        db.execute("CREATE INDEX docs_idx ON docs USING winnow (n) WITH (target_segment_count = 1)")
+        make_narrow_table(db, 200_000)
         with full_disk(server, db):
-            db.execute("DELETE FROM docs WHERE id % 8 = 0")
+            for lots in (2, 7, 8, 9, 12, 15, 16):
+                db.execute(f"DELETE FROM docs WHERE lot < {lots}")
+                db.execute(VACUUM)
+                left = db.value("SELECT count(lot) FROM docs")
+                assert sum(docs - deleted for docs, deleted, *_ in live.segments(db)) == left
+                db.execute("SELECT winnow.verify('docs_idx')")
+            assert table_size(db) == 0
+
+
+def test_a_reader_goes_on_when_the_deleted_docs_of_its_list_are_overwritten(server):
+    count = "SELECT count(*) FROM docs WHERE n = 1"
+    with ThreadPoolExecutor(1) as pool, server.connect() as reader, server.connect() as db:
+        make_narrow_table(db, 20_000)
+        with full_disk(server, db):
+            db.execute("DELETE FROM docs WHERE lot = 0")
             db.execute(VACUUM)
-        assert live.segments(db)[0][:2] == (400_000, 50_000)
-        db.execute("SELECT winnow.verify('docs_idx')")
+            db.execute("DELETE FROM docs WHERE lot = 1")
+            with closing(server.connect()) as older:  # which leaves lot 2 to a second VACUUM
+                older.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+                db.execute("DELETE FROM docs WHERE lot = 2")
+                db.execute("SELECT pg_advisory_lock(hashtext('contents: list read'))")
+                reader.execute("SET winnow.pause_points = on; SET enable_seqscan = off")
+                found = pool.submit(reader.value, count)
+                db.wait_until("SELECT 'advisory' IN (SELECT wait_event FROM pg_stat_activity)")
+                db.execute(VACUUM)
+                older.execute("COMMIT")
+            db.execute(VACUUM)
+            db.execute("SELECT pg_advisory_unlock_all()")
+            assert found.result() == db.value("SELECT count(lot) FROM docs")
 
 
 def test_a_segment_that_is_moved_keeps_the_docs_that_were_deleted_in_place(server):
@@ -128,8 +160,9 @@ def test_an_index_of_each_release_is_vacuumed(server, path):
     with server.connect() as db:
         size = table_size(db, "items")
         with full_disk(server, db):
-            db.execute("DELETE FROM items WHERE id % 9 = 0 OR id > 3000")
-            db.execute("VACUUM items")
+            for doomed in ("id % 9 = 0 OR id > 3000", "id % 2 = 0", "id % 5 > 1"):
+                db.execute(f"DELETE FROM items WHERE {doomed}")
+                db.execute("VACUUM items")
             assert table_size(db, "items") < size
             db.execute("SELECT winnow.verify('items_idx')")
         db.execute("INSERT INTO items SELECT * FROM sample(10001, 10500)")
