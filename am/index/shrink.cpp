@@ -227,9 +227,12 @@ void truncate_index(Relation index) {
 
 void shrink_temporary_index(Relation index) {
   FileMover mover;
-  while (mover.step(MergeLock(index), [] {}) == FileMover::Step::Moved) {
+  auto step = FileMover::Step::Moved;
+  while (step == FileMover::Step::Moved) step = mover.step(MergeLock(index), [] {});
+  // Frozen statistics read retired pages without keeping the index open.
+  if (step == FileMover::Step::Finished && index->rd_refcnt == 1 && has_free_end(index)) {
+    truncate_index(index);
   }
-  if (index->rd_refcnt == 1 && has_free_end(index)) truncate_index(index);
 }
 
 }  // namespace winnow

@@ -165,7 +165,10 @@ IndexBulkDeleteResult* finish_vacuum(IndexVacuumInfo* info, IndexBulkDeleteResul
     stats->pages_free = stats->num_pages - static_cast<BlockNumber>(space.used);
     stats->pages_deleted += stats->pages_free;
   });
-  pg_entry([&] { request_shrink_if_due(info->index, shrink_cause(*stats)); });
+  pg_entry([&] {
+    if_there_is_room(info->index,
+                     [&] { request_shrink_if_due(info->index, shrink_cause(*stats)); });
+  });
   return stats;
 }
 

@@ -229,3 +229,22 @@ def test_a_kill_while_shrinking_loses_nothing_here_or_on_a_standby(make_cluster,
         with standby.connect() as replica:
             assert (live.count(replica), live.size(replica)) == (KEPT + 10, live.size(db))
             live.check(replica)
+
+
+def test_a_temporary_index_is_not_cut_under_a_cursor_that_reads_its_word_counts(db):
+    """After so many words the counts come from fixed segments, of an index that is not open."""
+    live.create(db, 24_000, "target_segment_count = 1", kind="TEMPORARY")
+    with db.settings({"winnow.background_merge": "off"}):  # which leaves room at the file's start
+        db.execute("ALTER INDEX docs_idx SET (target_segment_count = 2)")
+        db.execute("SELECT winnow.merge('docs_idx')")
+    many = "(SELECT string_agg('w' || i || 'x' || n, ' ') FROM generate_series(1, 20000) n)"
+    words = f"'all ' || CASE WHEN i = 0 THEN {many} ELSE 'h' || i END"
+    with db.settings(live.PLAIN), db.transaction():
+        db.execute(f"""
+            DECLARE scores CURSOR FOR
+            SELECT score FROM (SELECT {words} AS words FROM generate_series(0, 3) i OFFSET 0) q,
+            LATERAL (SELECT winnow.score(id) FROM docs WHERE body ||| words LIMIT 1) s""")
+        db.execute("FETCH 2 FROM scores")
+        db.execute("ALTER INDEX docs_idx SET (target_segment_count = 1)")
+        db.execute("SELECT winnow.merge('docs_idx')")
+        assert len(db.rows("FETCH ALL FROM scores")) == 2
