@@ -47,8 +47,9 @@ const uint64_t* ColumnStatistics::find(std::string_view term) const {
   return nullptr;
 }
 
+// Nothing keeps replay from reusing frozen segments, so a standby forgets no term.
 void ColumnStatistics::make_room() {
-  if (frequencies_.size() < kRememberedTerms) return;
+  if (frequencies_.size() < kRememberedTerms || reads_on_standby()) return;
   if (before_freezing_.empty()) {
     for (StatisticsSource& source : sources_) freeze_source(source);
     before_freezing_.swap(frequencies_);

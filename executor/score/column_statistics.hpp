@@ -3,6 +3,7 @@
 // An index's counts are not subject to MVCC. So that all scans, rescans and function calls of a
 // statement give a row the same score, each figure is read once and remembered. A join may search
 // for more words than that allows. The indexes are then frozen, and the rest are read from those.
+// A standby cannot freeze them, and remembers all.
 #pragma once
 
 #include <map>

@@ -13,6 +13,9 @@ extern "C" {
 namespace winnow {
 namespace {
 
+// Each load visits the index of every partition.
+constexpr size_t kTermsPerLoad = 1024;
+
 Query any_of(std::vector<Query> searches) {
   if (searches.size() == 1) return std::move(searches.front());
   Query query;
@@ -96,12 +99,19 @@ void ScoreQuery::read_expansions(const WeightedQuery::Node& node) {
   const Query& leaf = *node.query;
   if (!is_expansion(leaf)) return;
   Expansion expansion(leaf);
+  std::vector<std::string> terms;
+  const auto load = [&] {
+    columns_[leaf.field]->load(std::vector<std::string_view>(terms.begin(), terms.end()), scanned_);
+    terms.clear();
+  };
   for (const Segment& segment : scanned_.snapshot->segments()) {
     for_each_expansion(segment.terms(leaf.field), expansion, [&](const TermCursor& term, uint32_t) {
-      doc_frequency(leaf.field, term.term());
+      terms.emplace_back(term.term());
+      if (terms.size() == kTermsPerLoad) load();
       return true;
     });
   }
+  load();
 }
 
 }  // namespace winnow

@@ -102,18 +102,14 @@ bool may_have_statistics(Oid table, const char* column) {
          (relation->rd_rel->relhassubclass || best_source(relation.get(), column, nullptr));
 }
 
-void read_source(StatisticsSource& source, const std::function<void(const IndexSnapshot&)>& read) {
+void read_source(const StatisticsSource& source,
+                 const std::function<void(const IndexSnapshot&)>& read) {
   const BriefRelation table(source.table);  // first, as every command that locks both does
   if (!table) return;
   const BriefRelation index(source.index);
   if (!index) return;
   StandbyRetries retries;
-  retries.repeat([&] {
-    // If replay has reused the frozen segments, only the current ones are left.
-    std::shared_ptr<const IndexContents> frozen = std::exchange(source.frozen, nullptr);
-    read(IndexSnapshot(index.get(), retries.pages_to_copy(), frozen));
-    source.frozen = std::move(frozen);
-  });
+  retries.repeat([&] { read(IndexSnapshot(index.get(), retries.pages_to_copy(), source.frozen)); });
 }
 
 void freeze_source(StatisticsSource& source) {
@@ -122,7 +118,7 @@ void freeze_source(StatisticsSource& source) {
     LockRelationOid(source.index, AccessShareLock);
   });
   const BriefRelation index(source.index);
-  if (index) StandbyRetries().repeat([&] { source.frozen = IndexSnapshot(index.get()).keep(); });
+  if (index) source.frozen = IndexSnapshot(index.get()).keep();
 }
 
 }  // namespace winnow

@@ -30,9 +30,11 @@ bool may_have_statistics(Oid table, const char* column);
 // Holds the locks only meanwhile, so that the partitions which a query does not read cost it none.
 // Does nothing if the index has since been dropped. On a standby `read` may be cut short, and
 // called again.
-void read_source(StatisticsSource& source, const std::function<void(const IndexSnapshot&)>& read);
+void read_source(const StatisticsSource& source,
+                 const std::function<void(const IndexSnapshot&)>& read);
 
 // Makes every later read see the index as it is now. Its locks last until the transaction ends.
+// Not for a standby.
 void freeze_source(StatisticsSource& source);
 
 }  // namespace winnow

@@ -79,8 +79,10 @@ void SearchScan::start(TopKAlgorithm algorithm) {
   }
 
   // A retry must not find other statistics. A top-k reads those that it needs for its first batch.
-  if (reads_on_standby() &&
-      (rows == 0 || plan_.keys.empty() || ordering_[0].kind != SortKey::Kind::Score)) {
+  const bool is_one_batch =
+      rows > 0 && plan_.batch_percent == 100 && plan_.batch_extra == 0 && node_->ps.qual == nullptr;
+  if (reads_on_standby() && !(is_one_batch && scores_.size() == 1 && !plan_.keys.empty() &&
+                              ordering_[0].kind == SortKey::Kind::Score)) {
     for (ScanScore& score : scores_) {
       if (score.comes_from_index()) score.read_expansions();
     }
@@ -107,8 +109,7 @@ void SearchScan::start(TopKAlgorithm algorithm) {
   pass_returned_rows();
 }
 
-// After a retry the rows come in the same order as before. The exception is a score whose
-// statistics had to be read again, and have changed.
+// After a retry the rows come in the same order as before, since their statistics have been read.
 void SearchScan::pass_returned_rows() {
   RowDigest passed;
   while (passed.count < returned_.count) {

@@ -26,6 +26,14 @@ bool limit_applies(const Query* query) {
          query->groupingSets == NIL;
 }
 
+bool has_ordered_window(const Query* query) {
+  ListCell* cell;
+  foreach (cell, query->windowClause) {
+    if (lfirst_node(WindowClause, cell)->orderClause != NIL) return true;
+  }
+  return false;
+}
+
 bool can_evaluate_again(Node* limit) {
   return !contain_volatile_functions(limit) && !contain_subplans(limit);
 }
@@ -44,6 +52,7 @@ void plan_first_batch(PlannerInfo* root, double matches_per_row, SearchPlan* pla
 
   // Coming up short costs another pass, and a few rows too many cost next to nothing.
   const bool drops_rows = matches_per_row > 1 || query->distinctClause != NIL ||
+                          query->hasTargetSRFs ||
                           bms_membership(root->all_baserels) != BMS_SINGLETON;
   const double factor = drops_rows ? 2 * std::clamp(matches_per_row, 1.0, kMostMatchesPerRow) : 1;
 
@@ -58,7 +67,7 @@ void plan_first_batch(PlannerInfo* root, double matches_per_row, SearchPlan* pla
   if (query->limitOffset != nullptr) plan->limits = lappend(plan->limits, query->limitOffset);
   plan->batch_percent = static_cast<int>(100 * factor);
   // These read on until the keys change.
-  if (query->limitOption == LIMIT_OPTION_WITH_TIES ||
+  if (query->limitOption == LIMIT_OPTION_WITH_TIES || has_ordered_window(query) ||
       std::ssize(plan->keys) < list_length(root->query_pathkeys)) {
     plan->batch_extra = kLookAheadRows;
   }

@@ -96,6 +96,52 @@ def test_cursors_give_the_same_rows_order_and_scores(servers):
             session.execute("COMMIT")
 
 
+def read_while_pages_are_reused(servers, query, insert):
+    """What a cursor gives if it is left alone, and what it gives after `insert` and merges."""
+    primary, standby = servers
+    declare = f"DECLARE c NO SCROLL CURSOR FOR {query}"
+    with session_for(standby, "custom", declare) as session:
+        session.execute(f"BEGIN; {declare}")
+        expected = session.rows("FETCH ALL FROM c")
+        session.execute(f"CLOSE c; {declare}")
+        found = session.rows("FETCH 2 FROM c")
+        with primary.connect() as db:
+            db.execute(insert)
+        reuse_every_page(primary, standby)
+        return expected, found + session.rows("FETCH ALL FROM c")
+
+
+def test_a_ranked_prefix_search_keeps_its_scores_beyond_its_first_batch(servers):
+    primary, standby = servers
+    words = """INSERT INTO docs (id, body) SELECT 30000 + n, 'x' || n
+               FROM generate_series(1, 128) n, generate_series(1, n)"""
+    with primary.connect() as db:
+        db.execute(words)
+        db.execute("""INSERT INTO docs (id, body) SELECT 40000, string_agg('x' || md5(n::text), ' ')
+                      FROM generate_series(1, 12000) n GROUP BY n / 200""")  # for many pages
+        db.execute("ALTER INDEX docs_idx SET (target_segment_count = 1)")
+        db.execute("SELECT winnow.merge('docs_idx')")
+    standby.catch_up(primary)
+    query = f"""SELECT id, {SCORE} FROM docs WHERE body @@@ 'x*'
+                AND abs((id - 30002) * (id - 30127)) < 1 ORDER BY 2 DESC LIMIT 5"""
+    expected, found = read_while_pages_are_reused(servers, query, words)
+    assert found == expected
+
+
+@pytest.mark.parametrize("order", ["", "ORDER BY 2 DESC"])
+def test_scores_stay_the_same_however_many_words_a_prefix_has(servers, order):
+    primary, standby = servers
+    many = """INSERT INTO docs (id, body) SELECT 30000 + n / 100, string_agg('x' || n, ' ')
+              FROM generate_series(0, 39999) n GROUP BY 1"""
+    with primary.connect() as db:
+        db.execute(many)
+        db.execute("SELECT winnow.merge('docs_idx')")
+    standby.catch_up(primary)
+    query = f"SELECT id, {SCORE} FROM docs WHERE body @@@ 'x*' {order}"
+    expected, found = read_while_pages_are_reused(servers, query, many + " HAVING min(n) % 300 = 0")
+    assert found == expected
+
+
 @pytest.mark.parametrize("point", ["count: docs fixed", "aggregate: segment done"])
 def test_statements_that_are_overtaken_give_the_same_answers(servers, point):
     primary, standby = servers
