@@ -38,6 +38,13 @@ def _add_build_options(name: str, parser: argparse.ArgumentParser) -> None:
     if name in ("demo", "bench", "check"):
         versions = range(15, builds.NEWEST_POSTGRES + 1)
         add.add_argument("--postgres", type=int, choices=versions, help="the same, in this version")
+    if name == "check":
+        add.add_argument(
+            "--assertions", action="store_true", help="a PostgreSQL built with --enable-cassert"
+        )
+        parser.add_argument(
+            "--source", type=Path, metavar="DIR", help="its source, in place of Debian's"
+        )
 
 
 def main() -> int:

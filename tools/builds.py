@@ -1,5 +1,6 @@
 """The two toolchains, and the meson builds that ./dev makes with them."""
 
+import hashlib
 import os
 import shutil
 import stat
@@ -11,10 +12,14 @@ from pathlib import Path
 
 from contrib.meson_info import installed_files, pg_config_of
 from tools import ROOT
+from tools.postgres_source import download_source, install_with_assertions
 
 BUILDS = ROOT / "build"
-DEBIAN_PG_CONFIG = Path("/usr/lib/postgresql/15/bin/pg_config")
+DEBIAN_POSTGRES = 15
+DEBIAN_PG_CONFIG = Path(f"/usr/lib/postgresql/{DEBIAN_POSTGRES}/bin/pg_config")
 NEWEST_POSTGRES = 18  # the one that environment.yml names
+# With the standard library's bounds checks, which a newer meson adds unless NDEBUG is set.
+CHECKED = ("-Dwerror=true", "-Doptimization=1", "-Db_ndebug=false")
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,7 @@ def _suffix(postgres: int, separator: str = "-") -> str:
 def _move_within_reach(prefix: Path) -> None:
     """Root's servers run as nobody, who may not be able to read an environment in this checkout."""
     if os.geteuid() == 0 and not _anyone_can_enter(BUILDS):
-        outside = Path(tempfile.mkdtemp(prefix="winnow-conda-"))
+        outside = Path(tempfile.mkdtemp(prefix="winnow-environment-"))
         outside.chmod(0o755)
         prefix.unlink(missing_ok=True)
         prefix.symlink_to(outside / "environment")
@@ -134,9 +139,25 @@ def tested_on_debian() -> Build:
 
 
 def tested_on_conda(prefix: Path, postgres: int = NEWEST_POSTGRES) -> Build:
-    """With the standard library's bounds checks, which its meson adds unless NDEBUG is set."""
-    options = ("-Dwerror=true", "-Doptimization=1", "-Db_ndebug=false", "-Dunit_tests=true")
-    return conda(prefix, f"conda{_suffix(postgres)}", *options)
+    return conda(prefix, f"conda{_suffix(postgres)}", *CHECKED, "-Dunit_tests=true")
+
+
+def tested_with_assertions(source: Path | None) -> Build:
+    """Each source tree, or else Debian's source package, gets a server that is built once."""
+    name = "assertions"
+    if source:
+        source = source.resolve()
+        name += "-" + hashlib.sha256(bytes(source)).hexdigest()[:8]
+    prefix = BUILDS / f"postgres-{name}"
+    if not (prefix / "complete").exists():
+        BUILDS.mkdir(exist_ok=True)
+        _move_within_reach(prefix)
+        with tempfile.TemporaryDirectory() as downloads:
+            source = source or download_source(DEBIAN_POSTGRES, Path(downloads))
+            print(f"Building PostgreSQL with assertions in {os.path.relpath(prefix)}", flush=True)
+            install_with_assertions(source, prefix.resolve(), cores())
+        (prefix / "complete").touch()
+    return Build(BUILDS / name, (f"-Dpg_config={prefix.resolve()}/bin/pg_config", *CHECKED))
 
 
 def sanitized() -> Build:

@@ -102,7 +102,13 @@ def test(_: Namespace, rest: list[str]) -> int:
 
 
 def check(options: Namespace, rest: list[str]) -> int:
-    _become(suite.pytest_command(_make_extension(_tested_build(options)), *rest))
+    if options.source and not options.assertions:
+        sys.exit("--source goes with --assertions.")
+    if options.assertions:
+        build = builds.tested_with_assertions(options.source)
+    else:
+        build = _tested_build(options)
+    _become(suite.pytest_command(_make_extension(build), *rest))
 
 
 def fuzz(options: Namespace, rest: list[str]) -> int:

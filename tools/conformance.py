@@ -14,6 +14,7 @@ from pathlib import Path
 
 from contrib.sandbox import Cluster, Installation, unwind_on_signals
 from tools.conformance_differences import DIFFERENCES
+from tools.postgres_source import download_source
 
 COLUMNAR = {"default_table_access_method": "winnow_columnar"}
 MODES: dict[str, dict[str, str]] = {
@@ -33,31 +34,6 @@ PLAN = re.compile(
 )
 
 Results = dict[str, list[str]]
-
-
-def download_source(major: int, directory: Path) -> Path:
-    """Debian's source package, through lists of our own: the system's may name no sources."""
-    repositories = "$(REPO_URI) $(RELEASE) $(COMPONENT)"
-    known = subprocess.check_output(
-        ["apt-get", "indextargets", "--format", repositories, "Created-By: Packages"], text=True
-    )
-    sources = directory / "sources.list"
-    # The release's own version will do, and mirrors do not all carry a security update's source.
-    releases = {line for line in known.splitlines() if "-security" not in line}
-    sources.write_text("".join(f"deb-src {line}\n" for line in releases))
-    (directory / "lists" / "partial").mkdir(parents=True)
-    options = {
-        "Dir::Etc::SourceList": sources,
-        "Dir::Etc::SourceParts": "-",
-        "Dir::State::Lists": directory / "lists",
-        "Dir::Cache": directory,
-    }
-    apt = ["apt-get", "--quiet", *(f"-o{name}={value}" for name, value in options.items())]
-    subprocess.run([*apt, "update"], check=True)
-    download = ["source", "--download-only", f"postgresql-{major}"]
-    subprocess.run([*apt, *download], cwd=directory, check=True)
-    subprocess.run(["tar", "-xf", *directory.glob("*.orig.tar.*")], cwd=directory, check=True)
-    return next(directory.glob("postgresql-*/"))
 
 
 def stage_suites(installation: Installation, source: Path) -> Path:
