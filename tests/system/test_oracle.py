@@ -8,10 +8,12 @@ table and runs the statement, cut down to what still fails.
 import os
 import random
 from collections import defaultdict
+from contextlib import closing
 from statistics import mean
 
 import psycopg
 import pytest
+from psycopg.pq import TransactionStatus
 
 from tests.system.oracle import judge, shapes
 from tests.system.oracle.statement import Statement
@@ -39,6 +41,7 @@ COUNT_THROUGH_THE_INDEX = """
     BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off;
     SET LOCAL enable_bitmapscan = off; SELECT count(*) FROM items WHERE votes > 0; COMMIT"""
 PLANS_SAMPLED = 24
+ON_NEW_CONNECTIONS = 0.15
 TIME_ZONES = ("UTC", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe")
 
 
@@ -57,8 +60,8 @@ def instruction_sets(db):
 
 
 class Trial:
-    def __init__(self, rng, table, script):
-        self.rng, self.table, self.script = rng, table, script
+    def __init__(self, rng, table, script, connect):
+        self.rng, self.table, self.script, self.connect = rng, table, script, connect
         self.instruction_sets = instruction_sets(table.db)
         self.samples = defaultdict(list)
         self.refusals = []
@@ -73,7 +76,8 @@ class Trial:
         self.execute("RESET ROLE", session)
 
     def ask_one(self, session):
-        shape, sign = shapes.draw(self.rng, ONLY_SHAPE)
+        whole_rows = self.table.layout == "columnar" and self.rng.random() < 0.25
+        shape, sign = shapes.draw(self.rng, ONLY_SHAPE or ("whole_rows" if whole_rows else None))
         custom = judge.random_way(self.rng, "custom", self.instruction_sets)
         for _ in range(3):  # many statements cannot be pushed down, and those prove less
             statement = shape(self.rng, self.table)
@@ -94,14 +98,35 @@ class Trial:
         if plan != "cheapest" and len(self.samples[plan]) < PLANS_SAMPLED:
             self.samples[plan].append(INDEX_NAME in judge.plan_of(session, statement, other))
 
+        idle = session.info.transaction_status == TransactionStatus.IDLE  # so others see the same
+        if idle and self.rng.random() < ON_NEW_CONNECTIONS:
+            way, rare = self.rng.choice([custom, other]), shape is shapes.subquery_searches
+            self.check_as_first(session, statement, way, reference, rare)
+
+    def check_as_first(self, session, statement, way, reference, may_be_refused):
+        """On a new connection, which has not loaded the library and has nothing in its caches."""
+        setup = "".join(
+            f"SET {name} = '{session.value(f'SHOW {name}')}';\n"
+            for name in ("timezone", "winnow.background_merge", "role")
+        )
+        with closing(self.connect()) as fresh:
+            fresh.execute(setup)
+            found = judge.fault(fresh, statement, way, reference)
+            if may_be_refused and judge.asks_to_run_again(found):
+                found = judge.fault(fresh, statement, way, reference)
+        if found:
+            self.fail(f"\\connect\n{setup}BEGIN;\n{way.script(statement.sql())};\n/* {found} */")
+
     def execute(self, sql, session):
         self.table.execute(sql, None if session is self.table.db else session)
 
     def check(self, session, statement, way, reference):
         if found := judge.fault(session, statement, way, reference):
-            report = judge.report(session, statement, way, found)
-            self.script.write_text("\n".join([*self.table.history, report, ""]))
-            pytest.fail(f"{report}\nTo reproduce: psql -f {self.script}", pytrace=False)
+            self.fail(judge.report(session, statement, way, found))
+
+    def fail(self, report):
+        self.script.write_text("\n".join([*self.table.history, report, ""]))
+        pytest.fail(f"{report}\nTo reproduce: psql -f {self.script}", pytrace=False)
 
     def assert_that_it_proved_something(self, statements):
         assert len(self.refusals) <= statements // 20, "\n".join(self.refusals)
@@ -126,7 +151,7 @@ def test_every_plan_agrees_with_a_sequential_scan(
     statements *= SLICES_PER_SEED
     rng = random.Random(f"{seed} {layout} {rows}")
     table = Table(rng, db, rows, layout)
-    trial = Trial(rng, table, tmp_path / "reproduce.sql")
+    trial = Trial(rng, table, tmp_path / "reproduce.sql", connect)
     other = connect()
     other.execute("SET winnow.background_merge = off")
 

@@ -21,7 +21,8 @@ HAS_EQUALS = re.compile(rb"-0|-?\d+\.\d*0")
 
 @dataclass(frozen=True)
 class Way:
-    """Settings, and how the statement is sent: as `text`, `prepared` or through a `cursor`."""
+    """Settings, and how the statement is sent: as `text`, through a `cursor`, or prepared for a
+    `generic` or a `custom` plan."""
 
     settings: tuple
     sending: str = "text"
@@ -29,9 +30,9 @@ class Way:
     def script(self, sql, explain=False):
         commands = [f"SET LOCAL {name} = '{value}'" for name, value in self.settings]
         prefix = "EXPLAIN (COSTS OFF) " if explain else ""
-        if self.sending == "prepared":
+        if self.sending in ("generic", "custom"):
             sql, values = with_parameters(sql)
-            commands += ["SET LOCAL plan_cache_mode = force_generic_plan", "DEALLOCATE ALL"]
+            commands += [f"SET LOCAL plan_cache_mode = force_{self.sending}_plan", "DEALLOCATE ALL"]
             commands.append(f"PREPARE q AS {sql}")
             commands.append(f"{prefix}EXECUTE q" + (f"({', '.join(values)})" if values else ""))
         elif self.sending == "cursor":
@@ -58,6 +59,7 @@ def random_way(rng, plan, instruction_sets):
     }
     for chance, more in (
         (0.3, off("enable_sort")),
+        (0.1, off("enable_hashagg")),
         (0.2, {"work_mem": "64kB"}),
         (0.2, off("enable_hashjoin", "enable_mergejoin")),
         (0.2, {"enable_partitionwise_aggregate": "on"}),
@@ -65,7 +67,7 @@ def random_way(rng, plan, instruction_sets):
     ):
         if rng.random() < chance:
             settings |= more
-    (sending,) = rng.choices(["text", "prepared", "cursor"], [3, 2, 1])
+    (sending,) = rng.choices(["text", "generic", "custom", "cursor"], [5, 4, 1, 2])
     return Way(tuple(settings.items()), sending)
 
 
@@ -132,6 +134,11 @@ def reference_rows(session, statement):
             error.add_note(with_literals(statement.reference_sql()))
             raise
         raise Refused(f"{error}\n{with_literals(statement.sql())}") from error
+
+
+def asks_to_run_again(fault):
+    """Whether a connection has refused its first statement, as it may a rare one."""
+    return bool(fault) and ("Run the statement again" in fault or "if it is run again" in fault)
 
 
 def fault(session, statement, way, reference):

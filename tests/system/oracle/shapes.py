@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tests.system.oracle import conditions, subqueries
 from tests.system.oracle.columns import SCALARS, moment
-from tests.system.oracle.statement import SCORE, Statement, constant, render
+from tests.system.oracle.statement import SCORE, Statement, constant, either, render
 from tests.system.oracle.table import COLOUR, PARTIAL
 
 FIELDS = tuple(f"t.{column.name}" for column in SCALARS)
@@ -214,6 +214,29 @@ def subquery_searches(rng, table):
     return Statement(("t.id",), ("AND", rows, test))
 
 
+def whole_rows(rng, table):
+    """Nodes that copy, hash or compare all of a row. The reference does without them."""
+    first = rng.randint(0, max(table.last_id - 200, 0))
+    rows = f"items t WHERE t.id BETWEEN {first} AND {first + 200}"
+    a, b = (render(rng.choice([where(rng, table, False), "true"])) for _ in range(2))
+    left, right = (f"SELECT * FROM {rows} AND ({each})" for each in (a, b))
+    method = rng.choice(["SYSTEM", "BERNOULLI"])
+    sample = left.replace("items t", f"items t TABLESAMPLE {method} (50) REPEATABLE ({first})", 1)
+    tested, reference = rng.choice(
+        [
+            (f"{left} ORDER BY {sort_key(rng)} OFFSET 0", left),
+            (f"SELECT (t).* FROM (SELECT t FROM {rows} AND ({a}) ORDER BY t OFFSET 0) s", left),
+            (left.replace("*", "DISTINCT *", 1), left),
+            (f"{left} UNION {right}", f"SELECT * FROM {rows} AND (({a}) OR ({b}))"),
+            (f"{left} INTERSECT {right}", f"{left} AND ({b})"),
+            (f"{left} EXCEPT {right}", f"{left} AND ({b}) IS NOT TRUE"),
+            (f"{sample} UNION ALL ({left} EXCEPT {sample})", left),
+        ]
+    )
+    order = rng.choice([(), (sort_key(rng),)])
+    return Statement(("t.*",), "true", f"({either(tested, reference)}) t", order=order)
+
+
 # How often each shape is drawn, and what its plan must often show when custom scans are preferred.
 SEARCH, AGGREGATE = "(Winnow Search)", "(Winnow Aggregate)"
 SHAPES = {
@@ -231,6 +254,7 @@ SHAPES = {
     correlated: (1, SEARCH),
     nested: (2, "(Winnow "),
     subquery_searches: (2, "SubPlan"),
+    whole_rows: (1, "Scan"),
 }
 
 
