@@ -1,43 +1,26 @@
 """Matches and scores equal those of a model in Python that shares no code with the index."""
 
-import math
 import random
 import re
-from collections import Counter
 
 import pytest
 
 from tests.system.oracle import prose
+from tests.system.oracle.bm25 import Statistics, rounded_length
 from tests.system.plans import rows_through
 
 WORDS = prose.INVENTED[:400]
 WEIGHTS = [1 / (rank + 1) for rank in range(len(WORDS))]
 
 
-def rounded_length(length):
-    """Lucene's one-byte scale keeps four significant bits of what exceeds 24."""
-    excess = max(length - 24, 0)
-    dropped = max(excess.bit_length() - 4, 0)
-    return length - excess + (excess >> dropped << dropped)
-
-
-class Model:
+class Model(Statistics):
     def __init__(self, texts, k1=1.2, b=0.75):
-        self.k1, self.b = k1, b
         self.tokens = {row: text.split() for row, text in texts.items() if text}
-        self.average = sum(map(len, self.tokens.values())) / len(self.tokens)
-        self.df = Counter(word for tokens in self.tokens.values() for word in set(tokens))
-
-    def idf(self, word):
-        return math.log(1 + (len(self.tokens) - self.df[word] + 0.5) / (self.df[word] + 0.5))
-
-    def saturation(self, row, tf):
-        relative_length = rounded_length(len(self.tokens[row])) / self.average
-        return tf * (self.k1 + 1) / (tf + self.k1 * (1 - self.b + self.b * relative_length))
+        super().__init__(self.tokens.values(), k1, b)
 
     def words(self, words, needed=any):
         return {
-            row: sum(self.idf(w) * self.saturation(row, tokens.count(w)) for w in words)
+            row: sum(self.score([w], tokens.count(w), len(tokens)) for w in words)
             for row, tokens in self.tokens.items()
             if needed(word in tokens for word in words)
         }
@@ -46,7 +29,7 @@ class Model:
         scores = {}
         for row, tokens in self.tokens.items():
             if tf := sum(tokens[i : i + len(words)] == words for i in range(len(tokens))):
-                scores[row] = sum(map(self.idf, words)) * self.saturation(row, tf)
+                scores[row] = self.score(words, tf, len(tokens))
         return scores
 
     def rows_with(self, test):
