@@ -5,6 +5,7 @@
 #include "am/index/handler.hpp"
 #include "am/index/options.hpp"
 #include "am/index/partition_column.hpp"
+#include "am/index/partition_rebuild.hpp"
 #include "am/index/precedence.hpp"
 
 extern "C" {
@@ -71,13 +72,14 @@ void on_index_created(Oid oid, bool is_internal) {
   CommandCounterIncrement();
   Relation index = index_open(oid, NoLock);
   Relation table = table_open(index->rd_index->indrelid, NoLock);
+  const bool is_restored = is_internal && restore_partition_options(index);
   for (AttrNumber column = 1; column <= IndexRelationGetNumberOfKeyAttributes(index); ++column) {
     index_opclass_options(index, column, get_attoptions(oid, column), true);
   }
   check_partition_column(index);
   link_dictionaries(oid);
   check_new_dictionaries(table, oid, !is_internal);
-  if (!is_replacement(index, is_internal)) place_new_index(table, index);
+  if (!is_restored && !is_replacement(index, is_internal)) place_new_index(table, index);
   table_close(table, NoLock);
   index_close(index, NoLock);
 }
@@ -90,7 +92,7 @@ void on_object_access(ObjectAccessType access, Oid catalog, Oid object, int part
   } else if (access == OAT_DROP &&
              static_cast<ObjectAccessDrop*>(argument)->dropflags == PERFORM_DELETION_INTERNAL &&
              get_rel_relispartition(object) && is_any_winnow_index(object)) {
-    remember_precedence(object);
+    remember_partition_options(object);
   }
 }
 

@@ -21,6 +21,7 @@ server_sources += files(
   'options.cpp',
   'parallel_build.cpp',
   'partition_column.cpp',
+  'partition_rebuild.cpp',
   'pending_list.cpp',
   'precedence.cpp',
   'range_builder.cpp',

@@ -15,13 +15,11 @@ extern "C" {
 #include "catalog/index.h"
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
-#include "nodes/makefuncs.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 }
@@ -160,23 +158,6 @@ Oid parent_of(Oid index) {
   return get_rel_relispartition(index) ? get_partition_parent(index, true) : InvalidOid;
 }
 
-// What remember_precedence() has kept in this transaction: DefElems, named by key_of().
-List* remembered = NIL;
-
-// Of all that is made again, only the topmost index keeps its name.
-char* key_of(Oid partition_index) {
-  return psprintf("%u %s", IndexGetRelation(partition_index, false),
-                  get_rel_name(llast_oid(get_partition_ancestors(partition_index))));
-}
-
-int recall_number(Oid partition_index) {
-  for (int i = list_length(remembered) - 1; i >= 0; --i) {
-    const DefElem* kept = list_nth_node(DefElem, remembered, i);
-    if (strcmp(kept->defname, key_of(partition_index)) == 0) return intVal(kept->arg);
-  }
-  return kNoNumber;
-}
-
 // Whether a new index goes before one that is there.
 bool goes_before(const Member& added, Oid parent, const Member& other) {
   if (!OidIsValid(parent)) return other.number != kNoNumber && added.number < other.number;
@@ -227,21 +208,18 @@ void pin_precedence(Relation table) {
 void place_new_index(Relation table, Relation index) {
   const Oid oid = RelationGetRelid(index);
   const Oid parent = parent_of(oid);
-  const int former = OidIsValid(parent) ? recall_number(oid) : kNoNumber;
   pg_entry([&] {
     if (texts_of(index).empty()) return;
     Order order = lock_order(table);
     Member added = take(order, oid);
-    if (former != kNoNumber) added.number = former;
 
     // Those that are there get their numbers first, as if the new index were to be last.
     order.push_back(added);
     assign_numbers(order);
     order.pop_back();
 
-    const auto place = std::ranges::find_if(order, [&](const Member& other) {
-      return goes_before(added, former == kNoNumber ? parent : InvalidOid, other);
-    });
+    const auto place = std::ranges::find_if(
+        order, [&](const Member& other) { return goes_before(added, parent, other); });
     order.insert(place, std::move(added));
     store_numbers(table, order);
   });
@@ -258,20 +236,6 @@ void place_altered_index(Relation table, Oid index) {
     order.insert(place, std::move(altered));
     store_numbers(table, order);
   });
-}
-
-void remember_precedence(Oid partition_index) {
-  const int number = number_of(partition_index);
-  if (number == kNoNumber) return;
-  MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-  if (remembered == NIL) {
-    auto* forget = static_cast<MemoryContextCallback*>(palloc0(sizeof(MemoryContextCallback)));
-    forget->func = [](void*) { remembered = NIL; };
-    MemoryContextRegisterResetCallback(TopTransactionContext, forget);
-  }
-  remembered = lappend(remembered, makeDefElem(key_of(partition_index),
-                                               reinterpret_cast<Node*>(makeInteger(number)), -1));
-  MemoryContextSwitchTo(caller);
 }
 
 }  // namespace winnow

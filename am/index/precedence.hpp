@@ -35,8 +35,4 @@ void place_new_index(Relation table, Relation index);
 // After ALTER INDEX. The index goes before any other of its number.
 void place_altered_index(Relation table, Oid index);
 
-// ALTER COLUMN TYPE drops a partition's index and makes it again from the parent's definition. This
-// keeps its number until then.
-void remember_precedence(Oid partition_index);
-
 }  // namespace winnow

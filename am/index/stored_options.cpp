@@ -65,6 +65,11 @@ void update_row(Oid catalog_id, HeapTuple row, int attribute, Datum value) {
   CommandCounterIncrement();
 }
 
+void store_options(const Place& place, HeapTuple row, List* options) {
+  update_row(place.catalog, row, place.attribute,
+             transformRelOptions(0, options, nullptr, nullptr, false, false));
+}
+
 // The options keep their order.
 void set_option(const Place& place, HeapTuple row, const char* name, const char* value) {
   List* options = options_in(place, row);
@@ -78,8 +83,7 @@ void set_option(const Place& place, HeapTuple row, const char* name, const char*
   } else {
     option->arg = reinterpret_cast<Node*>(makeString(pstrdup(value)));
   }
-  update_row(place.catalog, row, place.attribute,
-             transformRelOptions(0, options, nullptr, nullptr, false, false));
+  store_options(place, row, options);
 }
 
 }  // namespace
@@ -92,12 +96,28 @@ const char* column_option(Oid index, int column, const char* name) {
   return value_in(kOfColumn, column_row(index, column), name);
 }
 
+List* index_options(Oid index) {
+  return options_in(kOfIndex, SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(index)));
+}
+
+List* column_options(Oid index, int column) {
+  return options_in(kOfColumn, column_row(index, column));
+}
+
 void set_index_option(Oid index, const char* name, const char* value) {
   set_option(kOfIndex, SearchSysCacheLockedCopy1(RELOID, ObjectIdGetDatum(index)), name, value);
 }
 
 void set_column_option(Oid index, int column, const char* name, const char* value) {
   set_option(kOfColumn, column_row(index, column), name, value);
+}
+
+void replace_index_options(Oid index, List* options) {
+  store_options(kOfIndex, SearchSysCacheLockedCopy1(RELOID, ObjectIdGetDatum(index)), options);
+}
+
+void replace_column_options(Oid index, int column, List* options) {
+  store_options(kOfColumn, column_row(index, column), options);
 }
 
 void rename_index_column(Oid index, int column, const char* name) {

@@ -475,6 +475,48 @@ def test_a_partition_keeps_the_order_in_which_it_got_its_indexes(db, restore):
     assert stems(db, "p") and stems(restore(db), "p")
 
 
+LANGUAGES = f"""
+    CREATE TABLE t (id int, title text, body text) PARTITION BY LIST (id);
+    CREATE TABLE p PARTITION OF t FOR VALUES IN (1, 3) PARTITION BY LIST (id);
+    CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
+    CREATE TABLE p2 PARTITION OF t FOR VALUES IN (2);
+    CREATE INDEX ON p1 USING winnow (title, body {ENGLISH}) WITH (target_segment_count = 3);
+    CREATE INDEX ON p USING winnow (title, body winnow.text_ops(language=french));
+    CREATE INDEX ON p2 USING winnow (title {ENGLISH}, body);
+    CREATE INDEX i ON t USING winnow (title, body winnow.text_ops(tokenizer=whitespace));
+    INSERT INTO t VALUES (1, 'batteries', 'batteries'), (2, 'batteries', 'batteries');
+"""
+
+
+@pytest.mark.parametrize("change", ["body TYPE varchar(99)", "title TYPE text USING title || ''"])
+def test_a_partition_keeps_its_own_options_when_a_column_changes_type(db, connect, change):
+    db.execute(LANGUAGES)
+    before = sorted(definitions(db))
+    connect().execute(f"ALTER TABLE t ALTER {change}")
+    assert sorted(definitions(db)) == before
+    assert in_every_plan(db, "SELECT id FROM t WHERE body ||| 'battery'") == [1]
+    assert in_every_plan(db, "SELECT id FROM t WHERE title ||| 'battery'") == [2]
+
+
+def test_a_partition_loses_its_text_options_with_the_text(db):
+    db.execute(LANGUAGES + "ALTER TABLE t ALTER title TYPE int USING 7")
+    assert in_every_plan(db, "SELECT id FROM t WHERE body ||| 'battery' AND title = 7") == [1]
+
+
+@pytest.mark.parametrize("new_type", ["varchar", "point USING NULL"], ids=["done", "failed"])
+def test_a_partition_gets_no_options_from_an_earlier_change_of_type(db, new_type):
+    db.execute(f"""{LANGUAGES}
+        DO $$BEGIN
+          ALTER TABLE t ALTER title TYPE {new_type};
+        EXCEPTION WHEN undefined_object THEN END$$;
+        DROP INDEX i;
+        ALTER TABLE t DETACH PARTITION p2;
+        CREATE INDEX i ON t USING winnow (title, body {ENGLISH});
+        ALTER TABLE t ATTACH PARTITION p2 FOR VALUES IN (2)
+    """)
+    assert in_every_plan(db, "SELECT id FROM p2 WHERE body ||| 'battery'") == [2]
+
+
 def test_an_update_adopts_the_indexes_of_the_first_release(make_db, add_script, restore):  # noqa: F811
     add_script("pg_winnow--stored", Fixture(FOLDER / "0.1.0.tar.xz").install_scripts()["pg_winnow"])
     add_script("pg_winnow--stored--0.1.0", "")
