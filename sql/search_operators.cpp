@@ -5,6 +5,7 @@
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/row_search.hpp"
 #include "am/pg/node_search.hpp"
+#include "planner/binding/bound_search.hpp"
 #include "planner/binding/late.hpp"
 #include "sql/call_memo.hpp"
 #include "text/query/expression_text.hpp"
@@ -40,17 +41,27 @@ RowSearch& prepare_search(FunctionCallInfo fcinfo, bool is_leakproof) {
   });
 }
 
-// Whether the call is known to search no column, so that the default analyzer is the right one.
-bool searches_no_column(Node* call) {
-  if (call == nullptr) return false;
-  const List* arguments = IsA(call, OpExpr)              ? castNode(OpExpr, call)->args
-                          : IsA(call, ScalarArrayOpExpr) ? castNode(ScalarArrayOpExpr, call)->args
-                          : IsA(call, FuncExpr)          ? castNode(FuncExpr, call)->args
-                                                         : NIL;
-  return arguments != NIL && !any_node(linitial(arguments), [](Node* node) {
+// Null if the caller does not show it.
+Node* left_side_of(Node* call) {
+  WrittenSearch written;
+  return call != nullptr && match_written_search(call, &written) ? written.left : nullptr;
+}
+
+// Whether that is known, so that the default analyzer is the right one.
+bool searches_no_column(Node* left) {
+  return left != nullptr && !any_node(left, [](Node* node) {
            return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, Param) ||
                   IsA(node, SubPlan);
          });
+}
+
+// Whether it is an ARRAY[...] in which name:word may refer to an element.
+bool lists_a_column(Node* left) {
+  const List* elements = left == nullptr ? NIL : searched_columns(left);
+  for (int i = 0; i < list_length(elements); ++i) {
+    if (IsA(list_nth(elements, i), Var)) return true;
+  }
+  return false;
 }
 
 // Runs where the planner could not bind the operator, or evaluates it before trying to.
@@ -60,14 +71,17 @@ bool search_unbound(FunctionCallInfo fcinfo) {
     const bool is_array = fcinfo->flinfo->fn_oid == catalog->columns.written[i].function;
     if (!is_array && fcinfo->flinfo->fn_oid != catalog->column.written[i].function) continue;
     const Expression expression = expression_of(static_cast<SearchOperator>(i), PG_GETARG_DATUM(1));
+    Node* left = pg_call([&] { return left_side_of(fcinfo->flinfo->fn_expr); });
     if (named_analyzer(expression) == nullptr &&
-        !pg_call([&] { return searches_no_column(fcinfo->flinfo->fn_expr); })) {
+        !pg_call([&] { return searches_no_column(left); })) {
       throw_unknown_analyzer();
     }
     // An empty array is as one whose only column is NULL.
     const size_t count =
         is_array ? std::max<size_t>(array_elements(PG_GETARG_DATUM(0)).size(), 1) : 1;
-    RowSearch search(make_bound_query(expression, std::vector<ColumnBinding>(count)));
+    std::vector<ColumnBinding> columns(count);
+    if (is_array && pg_call([&] { return lists_a_column(left); })) columns[0].name = kUnknownName;
+    RowSearch search(make_bound_query(expression, std::move(columns)));
     return is_array ? search.matches_array(PG_GETARG_DATUM(0))
                     : search.matches_text(PG_GETARG_DATUM(0));
   }

@@ -4,6 +4,7 @@
 #include "am/analysis/dictionary_contents.hpp"
 #include "am/analysis/drift.hpp"
 #include "am/analysis/text_datum.hpp"
+#include "columnar/interrupts.hpp"
 #include "text/analysis/literals.hpp"
 #include "text/query/compiler.hpp"
 #include "text/query/expression_text.hpp"
@@ -60,6 +61,18 @@ Query analyse(const Expression& expression, const std::vector<ColumnBinding>& co
   return compile_query(expression, searched);
 }
 
+void refuse_column_names(const Expression& expression) {
+  check_recursion();
+  for (const Expression& child : expression.children) refuse_column_names(child);
+  if (expression.kind != Expression::Kind::Field) return;
+  WINNOW_RAISE(errcode(ERRCODE_INDETERMINATE_DATATYPE),
+               errmsg("could not determine which column a name in a search refers to"),
+               errdetail("The names of an ARRAY's columns are not known in a constraint, an index, "
+                         "a generated column or a trigger's condition."),
+               errhint("Search that column by itself, without name:. If the name is a word to "
+                       "search for, put it in double quotes."));
+}
+
 }  // namespace
 
 void throw_unknown_analyzer() {
@@ -110,6 +123,10 @@ Datum make_bound_query(const Expression& expression, std::vector<ColumnBinding> 
   for (ColumnBinding& column : columns) {
     if (named != nullptr) column.options = *named;
     if (column.options == kUnknownOptions) throw_unknown_analyzer();
+    if (column.name == kUnknownName) {
+      refuse_column_names(expression);
+      column.name.clear();
+    }
     out.put_string(column.name);
     out.put_string(column.options);
   }

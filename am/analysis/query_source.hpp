@@ -25,6 +25,11 @@ struct ColumnBinding {
 // The options of a column whose analyzer cannot be told. Only a query that names one can search it.
 inline constexpr const char* kUnknownOptions = "?";
 
+// The name of a table's column where it cannot be told, as in a constraint. A query with name:word
+// cannot search it. This is too long to be a real name.
+inline constexpr const char* kUnknownName =
+    "a column whose name is not known where this expression is evaluated";
+
 [[noreturn]] void throw_unknown_analyzer();
 
 std::string print_columns(const std::vector<ColumnBinding>& columns);

@@ -33,6 +33,7 @@ const char* name_of(Node* column, Level* level) {
   const Definition origin = definition_of(column, level);
   if (!IsA(origin.expression, Var)) return nullptr;
   const Var* stored = castNode(Var, origin.expression);
+  if (level->query == nullptr) return kUnknownName;
   const RangeTblEntry* table = entry_of(stored, origin.level);
   if (table == nullptr || table->rtekind != RTE_RELATION) return nullptr;
   return get_attname(table->relid, stored->varattno, true);

@@ -268,11 +268,12 @@ def test_a_constraint_is_not_read_with_the_columns_of_another_table(db):
         CREATE TABLE first AS SELECT 'x' AS subject, 'y' AS body;
         CREATE TABLE t (subject text, body text,
           CHECK (NOT ARRAY[subject, body] @@@ winnow.analyzed('subject:word', '')));
-        INSERT INTO t VALUES ('word', 'other');
         SET constraint_exclusion = on
     """)
     search = "ARRAY[t.subject, t.body] @@@ winnow.analyzed('subject:word', '')"
-    assert db.column(f"SELECT t.subject FROM first, t WHERE {search}") == ["word"]
+    assert "Seq Scan on t" in "".join(db.column(f"EXPLAIN SELECT FROM first, t WHERE {search}"))
+    with pytest.raises(psycopg.errors.IndeterminateDatatype, match="which column"):
+        db.execute("INSERT INTO t VALUES ('word', 'other')")
 
 
 def test_without_an_index_the_default_analyzer_applies(tables):
