@@ -1,6 +1,8 @@
 // The entry points of the search operators, bound and as written, and of binding at run time.
 #include "sql/entry_point.hpp"
 
+#include <array>
+
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/row_search.hpp"
@@ -30,7 +32,9 @@ namespace {
 
 // The check depends on the query alone, so it tells nothing about any row.
 RowSearch& prepare_search(FunctionCallInfo fcinfo, bool is_leakproof) {
-  return CallMemo<RowSearch>::get(fcinfo, {PG_GETARG_DATUM(1)}, [&] {
+  const DatumBytes query(PG_GETARG_DATUM(1));
+  const auto hash_words = [&] { return hash_of_words(query.view()); };
+  return call_memo<RowSearch>(fcinfo).get(std::array{query.view()}, hash_words, [&] {
     auto search = std::make_unique<RowSearch>(PG_GETARG_DATUM(1));
     if (is_leakproof && search->uses_dictionaries()) {
       WINNOW_RAISE(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -134,8 +138,12 @@ Datum bind_once(FunctionCallInfo fcinfo, Datum (*bind)(FunctionCallInfo)) {
     search_operator_of(PG_GETARG_DATUM(1),
                        pg_call([&] { return get_fn_expr_argtype(fcinfo->flinfo, 0); }));
   }
-  return bytes_to_datum(CallMemo<std::string>::get(
-      fcinfo, {PG_GETARG_DATUM(0), PG_GETARG_DATUM(1), PG_GETARG_DATUM(2)}, remembered));
+  const DatumBytes words(PG_GETARG_DATUM(0));
+  const DatumBytes search(PG_GETARG_DATUM(1));
+  const DatumBytes columns(PG_GETARG_DATUM(2));
+  const std::array key = {columns.view(), search.view(), words.view()};  // the shortest test first
+  const auto hash_words = [&] { return std::hash<std::string_view>()(words.view()); };
+  return bytes_to_datum(call_memo<std::string>(fcinfo).get(key, hash_words, remembered));
 }
 
 }  // namespace

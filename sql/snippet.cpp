@@ -1,6 +1,7 @@
 // The entry points of winnow.snippet.
 #include "sql/entry_point.hpp"
 
+#include <array>
 #include <deque>
 
 #include "am/analysis/bound_query.hpp"
@@ -61,12 +62,23 @@ class ColumnSearches {
   std::deque<Highlighter> highlighters_;
 };
 
+size_t hash_of_all_words(Datum queries) {
+  size_t hash = 0;
+  for (const std::optional<Datum>& query : array_elements(queries)) {
+    if (query) hash += hash_of_words(DatumBytes(*query).view());
+  }
+  return hash;
+}
+
 Datum highlight(FunctionCallInfo fcinfo) {
   if (PG_GETARG_INT32(5) < 1) {
     throw Error(Error::Kind::InvalidParameter, "max_chars must be at least 1");
   }
-  ColumnSearches& searches = CallMemo<ColumnSearches>::get(
-      fcinfo, {PG_GETARG_DATUM(1), PG_GETARG_DATUM(2)},
+  const DatumBytes queries(PG_GETARG_DATUM(1));
+  const DatumBytes fields(PG_GETARG_DATUM(2));
+  ColumnSearches& searches = call_memo<ColumnSearches>(fcinfo).get(
+      std::array{queries.view(), fields.view()},
+      [&] { return hash_of_all_words(PG_GETARG_DATUM(1)); },
       [&] { return std::make_unique<ColumnSearches>(PG_GETARG_DATUM(1), PG_GETARG_DATUM(2)); });
   const Utf8Datum text(PG_GETARG_DATUM(0));
   const Utf8Datum start_tag(PG_GETARG_DATUM(3));

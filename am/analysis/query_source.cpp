@@ -156,6 +156,11 @@ Query QuerySource::read_analysed(ByteReader& in) const {
   return analyse(read_expression(expression), columns);
 }
 
+size_t hash_of_words(std::string_view bound_query) {
+  ByteReader in(bytes_of(bound_query));
+  return std::hash<std::string_view>()(QuerySource::read(in).expression);
+}
+
 std::string print_bound_query(Datum value) {
   const DatumBytes bytes(value);
   ByteReader in(bytes_of(bytes.view()));

@@ -49,6 +49,9 @@ struct QuerySource {
   Query read_analysed(ByteReader& in) const;
 };
 
+// Equal for bound queries that differ only in their columns.
+size_t hash_of_words(std::string_view bound_query);
+
 std::string print_bound_query(Datum value);
 Datum read_bound_query(std::string_view text);
 

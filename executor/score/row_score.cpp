@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "am/analysis/query_memo.hpp"
+#include "am/analysis/query_source.hpp"
 #include "am/analysis/text_datum.hpp"
 #include "am/pg/versions.hpp"
 #include "executor/score/row_set.hpp"
@@ -19,7 +21,7 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// Lives as long as the call's place in the plan, and keeps the query until its arguments change.
+// Lives as long as the call's place in the plan, and keeps the queries that it repeats.
 class RowScore {
  public:
   RowScore(FuncExpr* call, MemoryContext statement);
@@ -30,7 +32,6 @@ class RowScore {
   struct Search {
     List* names;
     bool is_array;
-    std::string query;  // the bytes of its bound query; empty for a NULL
   };
   // A value that several searches share is analysed once.
   struct Field {
@@ -38,18 +39,22 @@ class RowScore {
     int search;
     int element;  // of that search's array
   };
+  struct Weighed {
+    std::vector<Field> fields;
+    std::optional<ScoreQuery> query;
+  };
 
-  bool remember_queries(const NullableDatum* arguments);
-  void weigh_queries(const NullableDatum* arguments);
-  uint16_t number_of(Field field);
+  Weighed& find_queries(const NullableDatum* arguments);
+  std::unique_ptr<Weighed> weigh_queries(const NullableDatum* arguments) const;
+  uint16_t number_of(Field field, std::vector<Field>& fields) const;
   NullableDatum value_of(const Field& field, const NullableDatum* arguments) const;
 
   ScoreCall call_;
   MemoryContext statement_;
   std::vector<Search> searches_;
-  std::vector<Field> fields_;
+  std::vector<std::string_view> key_;  // the bytes of each bound query; none for a NULL
+  QueryMemo<Weighed> memo_;
   std::vector<AnalyzedText> texts_;
-  std::optional<ScoreQuery> query_;
 };
 
 RowScore::RowScore(FuncExpr* call, MemoryContext statement) : call_(call), statement_(statement) {
@@ -61,53 +66,52 @@ RowScore::RowScore(FuncExpr* call, MemoryContext statement) : call_(call), state
       return result;
     });
     const Oid type = pg_call([&] { return exprType(reinterpret_cast<Node*>(call_.value(i))); });
-    searches_.push_back({names, type == TEXTARRAYOID, {}});
+    searches_.push_back({names, type == TEXTARRAYOID});
   }
 }
 
-// Returns whether any has changed.
-bool RowScore::remember_queries(const NullableDatum* arguments) {
-  bool changed = false;
+RowScore::Weighed& RowScore::find_queries(const NullableDatum* arguments) {
+  key_.assign(searches_.size(), {});
   for (int i = 0; i < call_.search_count(); ++i) {
     const NullableDatum& argument = arguments[ScoreCall::query_argument(i)];
-    std::string_view bytes;
-    if (!argument.isnull) {
-      const varlena* value = pg_call([&] { return PG_DETOAST_DATUM(argument.value); });
-      bytes = {reinterpret_cast<const char*>(value), VARSIZE(value)};
-    }
-    if (bytes != searches_[i].query) {
-      searches_[i].query = bytes;
-      changed = true;
-    }
+    if (argument.isnull) continue;
+    const varlena* value = pg_call([&] { return PG_DETOAST_DATUM(argument.value); });
+    key_[i] = {VARDATA(value), VARSIZE(value) - VARHDRSZ};
   }
-  return changed;
+  const auto hash_words = [&] {
+    size_t hash = 0;
+    for (const std::string_view query : key_) hash += query.empty() ? 0 : hash_of_words(query);
+    return hash;
+  };
+  return memo_.get(key_, hash_words, [&] { return weigh_queries(arguments); });
 }
 
-void RowScore::weigh_queries(const NullableDatum* arguments) {
+std::unique_ptr<RowScore::Weighed> RowScore::weigh_queries(const NullableDatum* arguments) const {
   const NullableDatum* rows = call_.rows() == nullptr ? nullptr : &arguments[call_.rows_argument()];
-  query_.emplace(statement_, call_.table(),
-                 rows == nullptr ? nullptr : &RowSet::with_id(DatumGetInt64(rows->value)));
-  fields_.clear();
+  auto weighed = std::make_unique<Weighed>();
+  weighed->query.emplace(statement_, call_.table(),
+                         rows == nullptr ? nullptr : &RowSet::with_id(DatumGetInt64(rows->value)));
   for (int i = 0; i < call_.search_count(); ++i) {
-    if (searches_[i].query.empty()) continue;
-    BoundQuery search = BoundQuery::from_datum(arguments[ScoreCall::query_argument(i)].value);
+    const NullableDatum& argument = arguments[ScoreCall::query_argument(i)];
+    if (argument.isnull) continue;
+    BoundQuery search = BoundQuery::from_datum(argument.value);
     std::vector<uint16_t> numbers;
     for (int column = 0; column < list_length(searches_[i].names); ++column) {
-      numbers.push_back(number_of({search.analyzers.at(column), i, column}));
+      numbers.push_back(number_of({search.analyzers.at(column), i, column}, weighed->fields));
     }
-    query_->add(std::move(search), searches_[i].names, numbers);
+    weighed->query->add(std::move(search), searches_[i].names, numbers);
   }
-  texts_.resize(fields_.size());
+  return weighed;
 }
 
-uint16_t RowScore::number_of(Field field) {
-  const auto known = std::find_if(fields_.begin(), fields_.end(), [&](const Field& other) {
+uint16_t RowScore::number_of(Field field, std::vector<Field>& fields) const {
+  const auto known = std::find_if(fields.begin(), fields.end(), [&](const Field& other) {
     return other.element == field.element &&
            pg_call([&] { return equal(call_.value(other.search), call_.value(field.search)); }) &&
            other.analyzer->spec().analyzes_like(field.analyzer->spec());
   });
-  const auto number = static_cast<uint16_t>(known - fields_.begin());
-  if (known == fields_.end()) fields_.push_back(std::move(field));
+  const auto number = static_cast<uint16_t>(known - fields.begin());
+  if (known == fields.end()) fields.push_back(std::move(field));
   return number;
 }
 
@@ -123,17 +127,18 @@ NullableDatum RowScore::value_of(const Field& field, const NullableDatum* argume
 }
 
 float RowScore::score(const NullableDatum* arguments) {
-  if (remember_queries(arguments) || !query_) weigh_queries(arguments);
-  for (size_t i = 0; i < fields_.size(); ++i) {
-    const NullableDatum value = value_of(fields_[i], arguments);
+  auto& [fields, query] = find_queries(arguments);
+  texts_.resize(fields.size());
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const NullableDatum value = value_of(fields[i], arguments);
     if (value.isnull) {
       texts_[i].clear();
       texts_[i].finish();
     } else {
-      analyze_datum(*fields_[i].analyzer, value.value, texts_[i]);
+      analyze_datum(*fields[i].analyzer, value.value, texts_[i]);
     }
   }
-  const float score = score_row(query_->weighted(), texts_);
+  const float score = score_row(query->weighted(), texts_);
   for (AnalyzedText& text : texts_) text.release_if_large();
   return score;
 }
