@@ -59,12 +59,16 @@ extern "C" {
 #define WINNOW_DERIVED_CLAUSES(equivalence) ((equivalence)->ec_derives_list)
 // Whether a Var in RETURNING is of the old row or of the new one.
 #define WINNOW_COPY_ROW_VERSION(to, from) ((to)->varreturningtype = (from)->varreturningtype)
+#define WINNOW_EXPAND_COLUMNS(entry, names, columns) \
+  expandRTE(entry, 1, 0, VAR_RETURNING_DEFAULT, -1, true, names, columns)
 #define WINNOW_PATHKEY_DESCENDS(key) ((key)->pk_cmptype == COMPARE_GT)
 #else
 #define WINNOW_IS_VIRTUAL(column) false
 #define WINNOW_GROUPING_EXPRESSIONS(entry) static_cast<List**>(nullptr)
 #define WINNOW_DERIVED_CLAUSES(equivalence) ((equivalence)->ec_derives)
 #define WINNOW_COPY_ROW_VERSION(to, from) ((void)(to), (void)(from))
+#define WINNOW_EXPAND_COLUMNS(entry, names, columns) \
+  expandRTE(entry, 1, 0, -1, true, names, columns)
 #define WINNOW_PATHKEY_DESCENDS(key) ((key)->pk_strategy == BTGreaterStrategyNumber)
 #endif
 

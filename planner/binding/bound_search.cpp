@@ -188,4 +188,10 @@ List* searched_columns(Node* left) {
   return columns;
 }
 
+int operator_location(Node* search) {
+  if (IsA(search, OpExpr)) return castNode(OpExpr, search)->location;
+  return IsA(search, FuncExpr) ? castNode(FuncExpr, search)->location
+                               : castNode(ScalarArrayOpExpr, search)->location;
+}
+
 }  // namespace winnow

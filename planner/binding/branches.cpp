@@ -1,18 +1,30 @@
 #include "planner/binding/branches.hpp"
 
+#include "am/pg/expressions.hpp"
+#include "am/pg/node_rewrite.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/joins.hpp"
 
 extern "C" {
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 }
 
 namespace winnow {
 namespace {
+
+constexpr const char* kAddedName = "?winnow?";
+
+int original_width(const RangeTblEntry* entry) {
+  const List* names = entry->eref->colnames;
+  int width = list_length(names);
+  while (width > 0 && strcmp(strVal(list_nth(names, width - 1)), kAddedName) == 0) --width;
+  return width;
+}
 
 // The columns that are only sorted or grouped by come last.
 List* outputs_of(const ::Query* query) {
@@ -81,7 +93,7 @@ bool keeps_every_row(const ::Query* query) {
 void append_output(::Query* query, Node* expression) {
   List*& targets = query->commandType == CMD_SELECT ? query->targetList : query->returningList;
   TargetEntry* added =
-      makeTargetEntry(reinterpret_cast<Expr*>(expression), 0, pstrdup("?column?"), false);
+      makeTargetEntry(reinterpret_cast<Expr*>(expression), 0, pstrdup(kAddedName), false);
   targets = list_insert_nth(targets, list_length(outputs_of(query)), added);
   ListCell* cell;
   foreach (cell, targets) {
@@ -92,7 +104,7 @@ void append_output(::Query* query, Node* expression) {
 }
 
 void append_name(RangeTblEntry* entry) {
-  entry->eref->colnames = lappend(entry->eref->colnames, makeString(pstrdup("?column?")));
+  entry->eref->colnames = lappend(entry->eref->colnames, makeString(pstrdup(kAddedName)));
 }
 
 void append_type(List** types, List** modifiers, List** collations, const Var* column) {
@@ -135,8 +147,9 @@ void widen_operation(::Query* query, const Var* column) {
 
 }  // namespace
 
-FromItem::FromItem(const Var* column, Level* level)
+FromItem::FromItem(const Var* column, Level* level, bool follows_recursion)
     : column_(column), owner_(level->up(column->varlevelsup)), entry_(entry_of(column, level)) {
+  CHECK_FOR_INTERRUPTS();
   if (entry_ == nullptr) return;
   const int item = column->varno;
   const int depth = -static_cast<int>(column->varlevelsup);
@@ -151,7 +164,7 @@ FromItem::FromItem(const Var* column, Level* level)
     }
   } else if (entry_->rtekind == RTE_SUBQUERY && entry_->subquery != nullptr) {
     add_branches(owner_->enter(entry_->subquery, item, item), depth + 1);
-  } else if (entry_->rtekind == RTE_CTE && !entry_->self_reference) {
+  } else if (entry_->rtekind == RTE_CTE && (follows_recursion || !entry_->self_reference)) {
     Level* definer = owner_->up(entry_->ctelevelsup);
     cte_ = find_cte(definer, entry_->ctename);
     if (cte_ != nullptr) {
@@ -208,37 +221,63 @@ bool FromItem::mixes_rows() const {
   return !keeps_rows;
 }
 
-// A reference to the whole row would show the new column.
-bool FromItem::can_add_output() const {
-  const bool is_planned =
-      cte_ != nullptr ? owner_->up(entry_->ctelevelsup)->root != nullptr
-                      : owner_->root != nullptr && owner_->root->simple_rel_array != nullptr;
-  if (is_planned || mixes_rows()) return false;
-  return !any_node_below(owner_->query, [this](Node* node, Index below) {
-    return IsA(node, Var) && castNode(Var, node)->varattno == InvalidAttrNumber &&
-           castNode(Var, node)->varno == column_->varno &&
-           castNode(Var, node)->varlevelsup + 1 == below;
+bool FromItem::is_planned() const {
+  if (cte_ != nullptr) return owner_->up(entry_->ctelevelsup)->root != nullptr;
+  return branches_ != NIL && owner_->root != nullptr && owner_->root->simple_rel_array != nullptr;
+}
+
+// A WITH query may have other readers.
+bool FromItem::shows_whole_row() const {
+  return any_node_below(owner_->up(entry_->ctelevelsup)->query, [this](Node* node, Index below) {
+    return is_whole_row(node) &&
+           (cte_ != nullptr || (castNode(Var, node)->varno == column_->varno &&
+                                castNode(Var, node)->varlevelsup + 1 == below));
   });
 }
 
-Var* FromItem::add_output(List* expressions) const {
+// An expression of the only branch, computed from what that returns already. Null if it cannot be.
+Node* FromItem::from_outputs(Node* expression) const {
+  if (list_length(branches_) > 1 || may_be_null_extended(owner_->query, column_->varno)) {
+    return nullptr;
+  }
+  const List* outputs = branch(0).outputs;
+  const Var no_item = {};
+  bool has_all = true;
+  expression = rewrite_nodes(expression, [&](Node* node) -> Node* {
+    if (reads_only(node, &no_item)) return node;
+    for (int i = 0; i < list_length(outputs); ++i) {
+      if (!equal(node, list_nth(outputs, i))) continue;
+      return as_node(column_beside(column_, static_cast<AttrNumber>(i + 1), exprType(node),
+                                   exprTypmod(node), exprCollation(node)));
+    }
+    has_all &= !IsA(node, Var) && !IsA(node, SubLink) && !IsA(node, WindowFunc);
+    return nullptr;
+  });
+  return has_all ? expression : nullptr;
+}
+
+Node* FromItem::add_output(List* expressions) const {
   auto* first = static_cast<Node*>(linitial(expressions));
   const auto output = [&](int position) {
     return column_beside(column_, static_cast<AttrNumber>(position + 1), exprType(first),
                          exprTypmod(first), exprCollation(first));
   };
   // Equal calls must stay equal, for GROUP BY and ORDER BY.
-  const int width = list_length(branch(0).outputs);
-  for (int position = 0; position < list_length(entry_->eref->colnames); ++position) {
+  for (int position = 0; position < list_length(branch(0).outputs); ++position) {
     bool is_there = true;
     for (int i = 0; i < list_length(branches_) && is_there; ++i) {
       is_there = equal(list_nth(branch(i).outputs, position), list_nth(expressions, i));
     }
-    if (is_there) return output(position);
+    if (is_there) return as_node(output(position));
   }
-  if (!can_add_output()) return nullptr;
+  if (mixes_rows()) return nullptr;
+  // Only the hook's pass comes back to put whole rows right.
+  if (is_planned() || (owner_->is_late() && shows_whole_row())) return from_outputs(first);
 
-  Var* added = output(width);
+  // The item may have grown since its branches were listed.
+  Var* added =
+      output(list_length(merged_ == NIL ? outputs_of(branch(0).level->query)
+                                        : linitial_node(AppendRelInfo, merged_)->translated_vars));
   for (int i = 0; i < list_length(branches_); ++i) {
     auto* expression = static_cast<Node*>(list_nth(expressions, i));
     if (merged_ == NIL) {
@@ -254,9 +293,9 @@ Var* FromItem::add_output(List* expressions) const {
   if (cte_ == nullptr) {
     append_name(entry_);
     forget_row_type(owner_->query, entry_);
-    return added;
+    return as_node(added);
   }
-  cte_->ctecolnames = lappend(cte_->ctecolnames, makeString(pstrdup("?column?")));
+  cte_->ctecolnames = lappend(cte_->ctecolnames, makeString(pstrdup(kAddedName)));
   append_type(&cte_->ctecoltypes, &cte_->ctecoltypmods, &cte_->ctecolcollations, added);
   any_node_below(owner_->up(entry_->ctelevelsup)->query, [&](Node* node, Index below) {
     auto* reader = reinterpret_cast<RangeTblEntry*>(node);
@@ -267,18 +306,53 @@ Var* FromItem::add_output(List* expressions) const {
     }
     return false;
   });
-  return added;
+  return as_node(added);
 }
 
+// A UNION ALL may have hundreds of branches that each ask, so this looks at no other.
 Node* move_inward(Level* inner, Node* expression) {
   const Level* whole = item_level(inner);
-  const FromItem item(makeVar(whole->item, 1, InvalidOid, -1, InvalidOid, 0), whole->reader);
-  for (int i = 0; i < list_length(item.branches()); ++i) {
-    if (item.branch(i).level->query == inner->query) {
-      return item.move_into(item.branch(i), expression);
-    }
+  FromItem item;
+  item.column_ = makeVar(whole->item, 1, InvalidOid, -1, InvalidOid, 0);
+  item.owner_ = whole->reader;
+  const RangeTblEntry* entry = entry_of(item.column_, item.owner_);
+  if (entry->rtekind == RTE_CTE) {
+    item.cte_ = find_cte(item.owner_->up(entry->ctelevelsup), entry->ctename);
   }
-  return nullptr;
+  Branch branch = {inner, outputs_of(inner->query), 0};
+  while (item.cte_ == nullptr && inner->up(branch.depth) != item.owner_) ++branch.depth;
+  return item.move_into(branch, expression);
+}
+
+bool reads_own_column(Node* expression, const RangeTblEntry* entry, int item) {
+  return any_node_below(expression, [&](Node* node, Index below) {
+    const auto* column = reinterpret_cast<const Var*>(node);
+    return IsA(node, Var) && column->varno == item && column->varlevelsup == below &&
+           column->varattno <= original_width(entry);
+  });
+}
+
+Node* original_row(Node* node, Level* level) {
+  RangeTblEntry* entry = is_whole_row(node) ? entry_of(castNode(Var, node), level) : nullptr;
+  if (entry == nullptr || (entry->rtekind != RTE_SUBQUERY && entry->rtekind != RTE_CTE) ||
+      original_width(entry) == list_length(entry->eref->colnames)) {
+    return nullptr;
+  }
+  const Var* whole = castNode(Var, node);
+  List* names = NIL;
+  List* columns = NIL;
+  WINNOW_EXPAND_COLUMNS(entry, &names, &columns);
+  RowExpr* row = makeNode(RowExpr);
+  row->args = castNode(List, in_row_of(whole, as_node(columns)));
+  row->args = list_truncate(row->args, original_width(entry));
+  row->colnames = whole->vartype == RECORDOID ? list_truncate(names, original_width(entry)) : NIL;
+  row->row_typeid = whole->vartype;
+  row->row_format = COERCE_IMPLICIT_CAST;
+  row->location = whole->location;
+  if (!may_be_null_extended(level->up(whole->varlevelsup)->query, whole->varno))
+    return as_node(row);
+  Node* is_there = make_null_test(column_beside(whole, InvalidAttrNumber, RECORDOID), IS_NOT_NULL);
+  return make_case(list_make1(is_there), list_make1(row), nullptr);
 }
 
 }  // namespace winnow

@@ -15,12 +15,12 @@ struct Branch {
 // The item that a column belongs to, where that is read.
 class FromItem {
  public:
-  FromItem(const Var* column, Level* level);
+  FromItem(const Var* column, Level* level, bool follows_recursion = false);
 
   // Only to look at the branches of any query.
   explicit FromItem(Level* query) { add_branches(query, 0); }
 
-  // Of Branch. NIL for any other kind of item, and for a recursive query's reference to itself.
+  // Of Branch. NIL for any other kind of item, and for a recursion that is not followed.
   List* branches() const { return branches_; }
   const Branch& branch(int n) const { return *static_cast<Branch*>(list_nth(branches_, n)); }
 
@@ -34,8 +34,12 @@ class FromItem {
   // Whether one of its rows may stand for several of a branch's, as after DISTINCT or GROUP BY.
   bool mixes_rows() const;
 
-  // Adds a column, given its expression in each branch. Null if the item cannot take one.
-  Var* add_output(List* expressions) const;
+  // Whether it is too late for the item to return more.
+  bool is_planned() const;
+
+  // Adds a column, given its expression in each branch, and returns what reads it. Null if the item
+  // cannot take one.
+  Node* add_output(List* expressions) const;
 
   // The same with make(branch) for each, and null if any of those is.
   template <class Make>
@@ -45,13 +49,17 @@ class FromItem {
       expressions = lappend(expressions, make(branch(i)));
       if (llast(expressions) == nullptr) return nullptr;
     }
-    return expressions == NIL ? nullptr : reinterpret_cast<Node*>(add_output(expressions));
+    return expressions == NIL ? nullptr : add_output(expressions);
   }
 
  private:
+  friend Node* move_inward(Level* inner, Node* expression);
+  FromItem() = default;
+
   void add_branches(Level* inner, int depth);
   void add_leaves(Level* operation, Node* tree, int depth);
-  bool can_add_output() const;
+  bool shows_whole_row() const;
+  Node* from_outputs(Node* expression) const;
 
   const Var* column_ = nullptr;
   Level* owner_ = nullptr;
@@ -64,5 +72,12 @@ class FromItem {
 
 // The expression of an outer level as a FROM item's own level would write it, or null.
 Node* move_inward(Level* inner, Node* expression);
+
+// Whether the expression reads a column that the item's own SELECT has, and binding has not added.
+bool reads_own_column(Node* expression, const RangeTblEntry* entry, int item);
+
+// For a reference to the whole row of an item that has been given more columns, that row as it was.
+// Null for any other node.
+Node* original_row(Node* node, Level* level);
 
 }  // namespace winnow

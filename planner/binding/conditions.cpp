@@ -3,6 +3,7 @@
 #include "am/analysis/search_catalog.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
+#include "planner/binding/bound_search.hpp"
 #include "planner/binding/branches.hpp"
 #include "planner/binding/joins.hpp"
 #include "planner/binding/late.hpp"
@@ -22,8 +23,9 @@ namespace {
 struct ListedSearch {
   List* sides;  // the searched value and its bound query
   bool is_negated;
+  bool is_stored;  // whether it comes from the catalogs, as a view's does
   const Node* clause;
-  Relids only_for;  // in an EXISTS that has become a join, the items that were its own
+  Node* only_for;  // the part of the join tree whose items it can be a search of
 };
 
 // Whether the node turns the truth of a search among its arguments around, or ignores it.
@@ -66,6 +68,7 @@ void list_in_condition(Level* level, Node* node, ListedSearch found) {
     return;
   }
   if ((found.sides = sides_of(node)) != NIL) {
+    found.is_stored = operator_location(node) < 0;
     level->searches = lappend(level->searches, new (palloc(sizeof found)) ListedSearch(found));
     return;
   }
@@ -73,58 +76,92 @@ void list_in_condition(Level* level, Node* node, ListedSearch found) {
   for_each_child(node, [&](Node* part) { list_in_condition(level, part, found); });
 }
 
-void list_in_join_tree(Level* level, Node* tree, Relids only_for) {
+// What the planner has merged into a level keeps its own FROM. A join that it has made of an EXISTS
+// has that on its right.
+void list_in_join_tree(Level* level, Node* tree) {
   check_stack_depth();
   if (IsA(tree, FromExpr)) {
     const FromExpr* from = castNode(FromExpr, tree);
     ListCell* cell;
-    foreach (cell, from->fromlist) list_in_join_tree(level, as_node(lfirst(cell)), only_for);
-    list_in_condition(level, from->quals, {.clause = tree, .only_for = only_for});
+    foreach (cell, from->fromlist) list_in_join_tree(level, as_node(lfirst(cell)));
+    list_in_condition(
+        level, from->quals,
+        {.clause = tree, .only_for = from == level->query->jointree ? nullptr : tree});
   } else if (IsA(tree, JoinExpr)) {
     const JoinExpr* join = castNode(JoinExpr, tree);
-    list_in_join_tree(level, join->larg, only_for);
-    if (join->rtindex == 0 && level->root != nullptr && join->jointype != JOIN_INNER &&
-        level->query->commandType != CMD_MERGE) {
-      only_for = WINNOW_JOINTREE_RELIDS(join->rarg);
-    }
-    list_in_join_tree(level, join->rarg, only_for);
-    list_in_condition(level, join->quals, {.clause = tree, .only_for = only_for});
+    list_in_join_tree(level, join->larg);
+    list_in_join_tree(level, join->rarg);
+    const bool was_exists = join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI;
+    list_in_condition(level, join->quals,
+                      {.clause = tree, .only_for = was_exists ? join->rarg : tree});
   }
+}
+
+List* searches_on(Level* level, int item, FoundSearches* found);
+
+// The planner has made the item a branch of a UNION ALL, whose searches are then the item's.
+List* searches_of_union(Level* level, int item, FoundSearches* found) {
+  ListCell* cell;
+  foreach (cell, level->root == nullptr ? NIL : level->root->append_rel_list) {
+    const AppendRelInfo* link = lfirst_node(AppendRelInfo, cell);
+    const auto parent = static_cast<int>(link->parent_relid);
+    if (static_cast<int>(link->child_relid) != item || OidIsValid(link->parent_reloid)) continue;
+    List* searches = searches_on(level, parent, found);
+    if (searches == NIL) return NIL;
+    const FromItem whole(makeVar(parent, 1, InvalidOid, -1, InvalidOid, 0), level);
+    Node* moved = whole.move_into({level, link->translated_vars, 0}, searches);
+    if (moved == nullptr || whole.entry()->security_barrier) refuse_late_binding();
+    return castNode(List, moved);
+  }
+  return NIL;
+}
+
+// The searches that the level's own conditions make on one of its items.
+List* searches_on(Level* level, int item, FoundSearches* found) {
+  list_searches(level);
+  if (level->has_lost_conditions) refuse_late_binding();
+  List* searches = NIL;
+  const ListedSearch* previous = nullptr;
+  ListCell* cell;
+  foreach (cell, level->searches) {
+    const auto* search = static_cast<const ListedSearch*>(lfirst(cell));
+    const Var* source = only_source(without_aliases(linitial(search->sides), level));
+    if (source == nullptr || source->varlevelsup != 0 || source->varno != item ||
+        (search->only_for != nullptr && !holds(search->only_for, item))) {
+      continue;
+    }
+    found->has_negated |= search->is_negated;
+    if (search->is_negated) continue;
+    if (previous != nullptr) {
+      // Two clauses may have been of two SELECTs.
+      if (level->has_merged_subqueries && previous->clause != search->clause) refuse_late_binding();
+      // The WHERE of a view that the statement changes comes after the statement's own.
+      if (search->is_stored && changed_views(level->query) != NIL) {
+        if (!previous->is_stored) break;
+        if (is_inside_a_function()) refuse_late_binding();
+      }
+    }
+    previous = search;
+    searches = lappend(searches, shifted(search->sides, 0));
+  }
+  return searches != NIL ? searches : searches_of_union(level, item, found);
 }
 
 // The searches that the level `distance` out from this one makes on what comes from here, moved in.
 // One that cannot be moved keeps its value and loses its query.
 List* searches_from(Level* level, int distance, int item, FoundSearches* found) {
+  if (distance == 0) return searches_on(level, item, found);
   List* searches = NIL;
-  if (distance == 0) {
-    list_searches(level);
-    if (level->has_lost_conditions) refuse_late_binding();
-    const Node* clause = nullptr;
-    ListCell* cell;
-    foreach (cell, level->searches) {
-      const auto* search = static_cast<const ListedSearch*>(lfirst(cell));
-      const Var* source = only_source(without_aliases(linitial(search->sides), level));
-      if (source == nullptr || source->varlevelsup != 0 || source->varno != item ||
-          (search->only_for != nullptr && !bms_is_member(item, search->only_for))) {
-        continue;
-      }
-      found->has_negated |= search->is_negated;
-      if (search->is_negated) continue;
-      // Two clauses may have been of two SELECTs.
-      if (level->has_merged_subqueries && clause != nullptr && clause != search->clause) {
-        refuse_late_binding();
-      }
-      clause = search->clause;
-      searches = lappend(searches, shifted(search->sides, 0));
-    }
-    return searches;
-  }
   Level* whole = item_level(level);
+  const RangeTblEntry* entry = rt_fetch(whole->item, whole->reader->query->rtable);
   ListCell* cell;
   foreach (cell, searches_from(whole->reader, distance - 1, whole->item, found)) {
     List* sides = lfirst_node(List, cell);
     Node* value = move_inward(level, without_aliases(linitial(sides), whole->reader));
-    Node* query = lsecond(sides) == nullptr ? nullptr : move_inward(level, as_node(lsecond(sides)));
+    Node* query = without_aliases(lsecond(sides), whole->reader);
+    // Behind a barrier it may be computed for hidden rows.
+    const bool can_leak = entry->security_barrier && reads_own_column(query, entry, whole->item);
+    query = query == nullptr || can_leak ? nullptr : move_inward(level, query);
     if (value != nullptr) searches = lappend(searches, list_make2(value, query));
   }
   return searches;
@@ -149,8 +186,10 @@ bool fit_to_call(List* sides, const Var* column, const Level* owner, Place place
 
 void list_searches(Level* level) {
   if (std::exchange(level->has_listed_searches, true)) return;
-  list_in_join_tree(level, as_node(level->query->jointree), nullptr);
-  if (Node** merge = WINNOW_MERGE_CONDITION(level->query)) list_in_condition(level, *merge, {});
+  list_in_join_tree(level, as_node(level->query->jointree));
+  // The planner makes a join of it.
+  Node** merge = level->root == nullptr ? WINNOW_MERGE_CONDITION(level->query) : nullptr;
+  if (merge != nullptr) list_in_condition(level, *merge, {});
 }
 
 bool are_of_one_table(Node* first, Node* second, Level* level) {

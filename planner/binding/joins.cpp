@@ -5,24 +5,11 @@
 extern "C" {
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 }
 
 namespace winnow {
 namespace {
-
-// The FROM items and the joins in a part of a join tree.
-bool holds(Node* tree, int member) {
-  if (IsA(tree, RangeTblRef)) return castNode(RangeTblRef, tree)->rtindex == member;
-  if (IsA(tree, JoinExpr)) {
-    const JoinExpr* join = castNode(JoinExpr, tree);
-    return join->rtindex == member || holds(join->larg, member) || holds(join->rarg, member);
-  }
-  ListCell* cell;
-  foreach (cell, castNode(FromExpr, tree)->fromlist) {
-    if (holds(static_cast<Node*>(lfirst(cell)), member)) return true;
-  }
-  return false;
-}
 
 // Whether test(join) holds for any of the level's joins.
 template <class Test>
@@ -52,27 +39,59 @@ Relids nulling_joins(const ::Query* query, int member, Place place) {
   return joins;
 }
 
+bool is_lateral_to(RangeTblEntry* entry, int other) {
+  if (!entry->lateral) return false;
+  List* inputs = list_make5(entry->subquery, entry->functions, entry->values_lists,
+                            entry->tablefunc, entry->tablesample);
+  return rangeTableEntry_used(reinterpret_cast<Node*>(inputs), other, 0);
+}
+
+// Whether the item's rows cannot be made before those of `place`, because of LATERAL references
+// and outer joins.
+bool comes_after(const ::Query* query, int item, Place place, Relids* seen) {
+  if (item == place) return true;
+  if (bms_is_member(item, *seen)) return false;
+  *seen = bms_add_member(*seen, item);
+  for (int other = 1; other <= list_length(query->rtable); ++other) {
+    const auto joins_them = [&](JoinExpr* join) {
+      if (!holds(reinterpret_cast<Node*>(join), other) || join->rtindex == other) return false;
+      return join->rtindex == item ||
+             (null_extends(join, item) && holds(join->larg, item) != holds(join->larg, other));
+    };
+    if ((is_lateral_to(rt_fetch(item, query->rtable), other) || any_join(query, joins_them)) &&
+        comes_after(query, other, place, seen)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// As for LATERAL, but that the order of FROM does not matter.
 bool is_in_reach(const ::Query* query, int member, Place place) {
-  if (member == place) return false;
   if (rt_fetch(place, query->rtable)->rtekind == RTE_JOIN) {
-    return any_join(query, [&](JoinExpr* join) {
-      return join->rtindex == place && holds(reinterpret_cast<Node*>(join), member);
-    });
+    return member != place && any_join(query, [&](JoinExpr* join) {
+             return join->rtindex == place && holds(reinterpret_cast<Node*>(join), member);
+           });
   }
-  // As for LATERAL, but that the order of FROM matters only if two items might read each other.
-  const RangeTblEntry* entry = rt_fetch(member, query->rtable);
-  if (member == query->resultRelation || entry->rtekind == RTE_JOIN ||
-      (entry->lateral && member > place)) {
-    return false;
-  }
-  return !any_join(query, [&](JoinExpr* join) {
-    const bool are_apart = (holds(join->larg, member) && holds(join->rarg, place)) ||
-                           (holds(join->rarg, member) && holds(join->larg, place));
-    return are_apart && null_extends(join, member);
-  });
+  Relids seen = nullptr;
+  return member != query->resultRelation && rt_fetch(member, query->rtable)->rtekind != RTE_JOIN &&
+         !comes_after(query, member, place, &seen);
 }
 
 }  // namespace
+
+bool holds(Node* tree, int member) {
+  if (IsA(tree, RangeTblRef)) return castNode(RangeTblRef, tree)->rtindex == member;
+  if (IsA(tree, JoinExpr)) {
+    const JoinExpr* join = castNode(JoinExpr, tree);
+    return join->rtindex == member || holds(join->larg, member) || holds(join->rarg, member);
+  }
+  ListCell* cell;
+  foreach (cell, castNode(FromExpr, tree)->fromlist) {
+    if (holds(static_cast<Node*>(lfirst(cell)), member)) return true;
+  }
+  return false;
+}
 
 bool may_be_null_extended(const ::Query* query, int item) {
   if (query->commandType == CMD_MERGE && item != query->resultRelation) return true;

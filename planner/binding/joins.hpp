@@ -6,6 +6,9 @@
 
 namespace winnow {
 
+// Whether a FROM item or a join is in this part of a join tree.
+bool holds(Node* tree, int member);
+
 // Whether an outer join may fill the FROM item with NULLs.
 bool may_be_null_extended(const ::Query* query, int item);
 

@@ -6,6 +6,7 @@
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/late_arrays.hpp"
+#include "planner/binding/late_changes.hpp"
 #include "planner/binding/placeholder.hpp"
 #include "planner/binding/search.hpp"
 #include "planner/binding/statement.hpp"
@@ -13,7 +14,6 @@
 #include "planner/shard/citus.hpp"
 
 extern "C" {
-#include "access/transam.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
@@ -66,64 +66,6 @@ bool has_certain_parents(const PlannerInfo* root) {
   return root->parent_root != nullptr && !root->parse->hasSubLinks;
 }
 
-bool is_written_call(Node* node) {
-  const auto is_ours = [](Oid function, void*) {
-    return function >= FirstNormalObjectId && is_in_our_library(get_func_support(function));
-  };
-  return !IsA(node, ScalarArrayOpExpr) && check_functions_in_node(node, is_ours, nullptr);
-}
-
-// The select list and RETURNING are simplified first, and then the conditions, innermost first. A
-// simplified condition is a List, or nothing if it came out true.
-bool has_written_conditions(const ::Query* query) {
-  if (any_node(list_make2(query->targetList, query->returningList), is_written_call)) return true;
-  bool is_written = false;
-  const auto reaches_first_condition = [&](Node* tree, const auto& recurse) -> bool {
-    if (IsA(tree, RangeTblRef)) return false;
-    const auto* join = IsA(tree, JoinExpr) ? castNode(JoinExpr, tree) : nullptr;
-    ListCell* cell;
-    foreach (cell, join != nullptr ? list_make2(join->larg, join->rarg)
-                                   : castNode(FromExpr, tree)->fromlist) {
-      if (recurse(as_node(lfirst(cell)), recurse)) return true;
-    }
-    if (join != nullptr && join->usingClause != NIL) return false;
-    const Node* condition = join != nullptr ? join->quals : castNode(FromExpr, tree)->quals;
-    is_written = condition != nullptr && !IsA(condition, List);
-    return true;
-  };
-  reaches_first_condition(as_node(query->jointree), reaches_first_condition);
-  return is_written;
-}
-
-// A level that the planner has finished with may have pushed a search down.
-bool may_have_received_searches(const PlannerInfo* root) {
-  const PlannerInfo* outer = root->parent_root;
-  return outer != nullptr && outer->simple_rel_array != nullptr &&
-         any_node(outer->parse->jointree, [](Node* node) {
-           return check_functions_in_node(
-               node, [](Oid function, void*) { return is_in_our_library(function); }, nullptr);
-         });
-}
-
-bool has_merged_subqueries(const ::Query* query) {
-  ListCell* cell;
-  foreach (cell, query->rtable) {
-    const RangeTblEntry* entry = lfirst_node(RangeTblEntry, cell);
-    if (entry->rtekind == RTE_SUBQUERY && entry->subquery == nullptr) return true;
-  }
-  return false;
-}
-
-// Simplifying a CASE may leave fewer of a searched expression's columns.
-void refuse_searched_cases(::Query* query) {
-  WrittenSearch written;
-  const bool is_doubtful = any_node_in_query(query, [&](Node* node) {
-    return match_written_search(node, &written) && contain_var_clause(written.left) &&
-           any_node(written.left, [](Node* part) { return IsA(part, CaseExpr); });
-  });
-  if (is_doubtful) refuse_late_binding();
-}
-
 // The pass does not reach the expression that is being simplified, whose calls each ask in turn. So
 // the level is kept, with its searches as they were.
 Level* bound_level(PlannerInfo* root) {
@@ -131,9 +73,8 @@ Level* bound_level(PlannerInfo* root) {
   Level*& known = *pg_entry([root] { return &context_local<Levels>(root->planner_cxt)[root]; });
   if (known != nullptr) return known;
   Level* level = known = level_being_planned(root);
-  level->has_lost_conditions =
-      !has_written_conditions(root->parse) || may_have_received_searches(root);
-  refuse_searched_cases(root->parse);
+  level->has_lost_conditions = may_have_other_searches(root);
+  if (loses_searched_columns(level)) refuse_late_binding();
   bind_statement(level);
   list_searches(level);
   return level;
@@ -150,7 +91,8 @@ Level* level_with_parents(PlannerInfo* root, bool with_parents) {
             .may_have_placeholders = true,
             .root = root,
             .has_merged_subqueries = has_merged_subqueries(root->parse),
-            .has_lost_conditions = true};
+            .has_lost_conditions = true,
+            .has_fixed_columns = root->simple_rel_array != nullptr};
   return level;
 }
 
@@ -199,6 +141,8 @@ Node* bind_call(PlannerInfo* root, FuncExpr* call) {
     level = bound_level(root);
   } else if (is_search && IsA(first, Const) && may_have_been_an_argument(root)) {
     pg_entry(throw_unknown_analyzer);
+  } else if (loses_searched_columns(level)) {
+    refuse_late_binding();
   }
 
   Node* bound = is_search ? bind_search(as_node(call), level, false)
@@ -273,6 +217,10 @@ void refuse_late_binding() {
                              "session_preload_libraries.")
                    : errhint("Write the call in the query itself."));
   pg_unreachable();
+}
+
+void refuse_if_first_statement() {
+  if (!was_bound_by_the_hook()) refuse_late_binding();
 }
 
 void report_nothing_searched(const char* function) {

@@ -23,6 +23,7 @@ bool is_inside_a_function();
 ErrorContextCallback late_error_context();
 
 [[noreturn]] void refuse_late_binding();
+void refuse_if_first_statement();
 [[noreturn]] void report_nothing_searched(const char* function);
 
 }  // namespace winnow

@@ -29,8 +29,12 @@ bool has_unbound_search(PlannerInfo* root) {
   return any_node_in_query(root->parse, is_unbound) || any_node(root->append_rel_list, is_unbound);
 }
 
-Node* bind(PlannerInfo* root, Node* node, bool null_is_false) {
-  Level level = {.query = root->parse, .statement = root->glob, .root = root};
+// Only a table's own condition can still read more of its columns.
+Node* bind(PlannerInfo* root, Node* node, bool null_is_false, bool can_read_more) {
+  Level level = {.query = root->parse,
+                 .statement = root->glob,
+                 .root = root,
+                 .has_fixed_columns = !can_read_more};
   ErrorContextCallback context = late_error_context();
   error_context_stack = &context;
   Node* bound = bind_search(node, &level, null_is_false);
@@ -42,10 +46,9 @@ Node* bind(PlannerInfo* root, Node* node, bool null_is_false) {
   return bound;
 }
 
-bool bind_in_place(PlannerInfo* root, Node* node) {
-  if (!is_unbound(node)) return false;
-  Node* bound = bind(root, node, false);
-  if (bound == nullptr) return false;
+void bind_in_place(PlannerInfo* root, Node* node, bool can_read_more) {
+  Node* bound = is_unbound(node) ? bind(root, node, false, can_read_more) : nullptr;
+  if (bound == nullptr) return;
   if (IsA(node, ScalarArrayOpExpr)) {
     *castNode(ScalarArrayOpExpr, node) = *castNode(ScalarArrayOpExpr, bound);
   } else if (IsA(node, OpExpr)) {
@@ -54,11 +57,16 @@ bool bind_in_place(PlannerInfo* root, Node* node) {
     castNode(FuncExpr, node)->funcid = castNode(OpExpr, bound)->opfuncid;
     castNode(FuncExpr, node)->args = castNode(OpExpr, bound)->args;
   }
-  return true;
 }
 
 // The planner matches its copies of an expression by equal(), so all of them must be bound alike.
 void bind_all_copies(PlannerInfo* root) {
+  const auto bind_each = [root](bool can_read_more) {
+    return [=](Node* node) {
+      bind_in_place(root, node, can_read_more);
+      return false;
+    };
+  };
   List* places = list_make3(root->processed_tlist, root->append_rel_list, root->placeholder_list);
   List* clauses = NIL;
   ListCell* cell;
@@ -82,13 +90,16 @@ void bind_all_copies(PlannerInfo* root) {
   foreach (cell, relations) {
     const RelOptInfo* relation = lfirst_node(RelOptInfo, cell);
     places = lappend(places, relation->reltarget->exprs);
-    clauses = list_concat(list_concat(clauses, relation->baserestrictinfo), relation->joininfo);
+    clauses = list_concat(clauses, relation->joininfo);
+    ListCell* own;
+    foreach (own, relation->baserestrictinfo) {
+      any_node(lfirst_node(RestrictInfo, own)->clause, bind_each(true));
+    }
   }
   foreach (cell, clauses) places = lappend(places, lfirst_node(RestrictInfo, cell)->clause);
 
-  const auto bind_each = [root](Node* node) { return bind_in_place(root, node) && false; };
-  any_node_in_query(root->parse, bind_each);
-  any_node(places, bind_each);
+  any_node_in_query(root->parse, bind_each(false));
+  any_node(places, bind_each(false));
 }
 
 // Under nothing but AND and OR, it can become one search, which the index answers exactly.
@@ -101,7 +112,7 @@ void bind_in_condition(PlannerInfo* root, Node** condition) {
     foreach (cell, IsA(node, List) ? castNode(List, node) : castNode(BoolExpr, node)->args) {
       bind_in_condition(root, reinterpret_cast<Node**>(&lfirst(cell)));
     }
-  } else if (Node* bound = bind(root, node, true)) {
+  } else if (Node* bound = bind(root, node, true, true)) {
     *condition = bound;
   }
 }
@@ -121,7 +132,9 @@ void on_relation_info(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* 
 }  // namespace
 
 void bind_costed_search(PlannerInfo* root, Node* search) {
-  if (search == nullptr || bind_in_place(root, search)) bind_all_copies(root);
+  if (search != nullptr && !is_unbound(search)) return;
+  bind_all_copies(root);
+  if (search != nullptr) bind_in_place(root, search, false);
 }
 
 // LIMIT and VALUES are not costed, nor are an INSERT's RETURNING, ON CONFLICT and policies.

@@ -4,9 +4,11 @@
 #include "am/pg/node_search.hpp"
 
 extern "C" {
+#include "catalog/pg_class.h"
 #include "nodes/makefuncs.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "storage/lockdefs.h"
 }
 
 namespace winnow {
@@ -90,6 +92,19 @@ RangeTblEntry* entry_of(const Var* column, Level* level) {
     return nullptr;
   }
   return rt_fetch(column->varno, owner->query->rtable);
+}
+
+List* changed_views(const ::Query* query) {
+  List* views = NIL;
+  ListCell* cell;
+  foreach (cell, query->rtable) {
+    RangeTblEntry* entry = lfirst_node(RangeTblEntry, cell);
+    if (entry->rtekind == RTE_RELATION && entry->relkind == RELKIND_VIEW &&
+        entry->rellockmode == RowExclusiveLock) {
+      views = lappend(views, entry);
+    }
+  }
+  return views;
 }
 
 Var* column_beside(const Var* column, AttrNumber number, Oid type, int32 modifier, Oid collation) {

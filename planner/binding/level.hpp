@@ -26,6 +26,9 @@ struct Level {
   // A root without a query, which takes note of what the statement's plan depends on.
   PlannerInfo* scratch_root() const;
 
+  // Whether the planner has begun on this level or on one around it.
+  bool is_late() const { return root != nullptr || (outer != nullptr && outer->is_late()); }
+
   ::Query* query;  // null for an expression on its own, such as a constraint
   PlannerGlobal* statement;
   Level* outer;
@@ -41,6 +44,7 @@ struct Level {
   PlannerInfo* root;
   bool has_merged_subqueries;
   bool has_lost_conditions;
+  bool has_fixed_columns;  // whether it has settled what each scan returns
 
   // The searches that are written in its conditions, once they have been listed.
   List* searches;
@@ -56,8 +60,15 @@ Node* without_aliases(void* expression, Level* level);
 // If the expression reads one FROM item and computes nothing over several rows, its first column.
 Var* only_source(Node* expression);
 
+inline bool is_whole_row(Node* node) {
+  return IsA(node, Var) && castNode(Var, node)->varattno == InvalidAttrNumber;
+}
+
 // Null if the column's level is not known.
 RangeTblEntry* entry_of(const Var* column, Level* level);
+
+// A statement that changes a view changes its table, and keeps the view in its range table.
+List* changed_views(const ::Query* query);
 
 // Another column of the same row as `column`.
 Var* column_beside(const Var* column, AttrNumber number, Oid type, int32 modifier = -1,

@@ -6,6 +6,7 @@ server_sources += files(
   'joins.cpp',
   'late.cpp',
   'late_arrays.cpp',
+  'late_changes.cpp',
   'level.cpp',
   'placeholder.cpp',
   'score.cpp',

@@ -35,9 +35,10 @@ namespace {
 
 [[noreturn]] void refuse_origin() {
   refuse(
-      "They are not one table's, and cannot be told apart: a DISTINCT, a group or a recursion "
-      "has mixed them, or a statement changes them through a security barrier.",
-      "Call it in the query that has the table in its FROM, and pass the score on.");
+      "Their table cannot be told: a DISTINCT, a group or a recursion has mixed them, or they are "
+      "changed or scored behind a security barrier.",
+      "Call it in the query that has the table or the barrier view in its FROM, and pass the score "
+      "on.");
 }
 
 // Naming its analyzer would not help, unless local tables inherit from it.
@@ -49,8 +50,6 @@ void refuse_foreign_table(Oid table) {
           errhint("Compute the score in a view on that server, and read it as a column of the "
                   "foreign table."));
 }
-
-Node* zero_score() { return make_constant(FLOAT4OID, Float4GetDatum(0)); }
 
 // The indexed columns and expressions that a text is made of.
 List* indexed_parts(Node* text, Oid table, Level* level) {
@@ -70,8 +69,19 @@ List* indexed_parts(Node* text, Oid table, Level* level) {
   return parts;
 }
 
-// For each column of a searched value, the one whose word counts it is scored by.
-List* counted_columns(Node* stored, Oid table, Level* level, bool* has_index) {
+// Whether whoever reads the text can see all of what its words are counted in.
+bool shows_all_of(Node* text, const List* parts) {
+  text = strip_relabeling(eval_const_expressions(nullptr, text));
+  if (list_member(parts, text) || IsA(text, Const)) return true;
+  if (!IsA(text, CoalesceExpr)) return IsA(text, Var) && parts == NIL;
+  const List* choices = castNode(CoalesceExpr, text)->args;
+  return !contain_var_clause(as_node(list_copy_tail(choices, 1))) &&
+         shows_all_of(as_node(linitial(choices)), parts);
+}
+
+// For each column of a searched value, the one whose word counts it is scored by. Behind a barrier,
+// any other expression might mask that column, or be the reader's and leak hidden rows.
+List* counted_columns(Node* stored, Oid table, Level* level, bool is_guarded, bool* has_index) {
   List* counted = NIL;
   ListCell* cell;
   foreach (cell, searched_columns(stored)) {
@@ -79,6 +89,10 @@ List* counted_columns(Node* stored, Oid table, Level* level, bool* has_index) {
     if (list_length(parts) > 1) {
       refuse("The searched text joins several columns, whose words are counted apart.",
              "Search ARRAY[a, b], or index the expression.");
+    }
+    if (is_guarded && !shows_all_of(as_node(lfirst(cell)), parts)) {
+      refuse("Through a security barrier, the searched text must be one that an index has.",
+             "Search the column itself, or index the expression.");
     }
     *has_index |= parts != NIL;
     counted = lappend(counted, parts != NIL ? linitial(parts) : lfirst(cell));
@@ -131,8 +145,8 @@ Node* score_here(Node* column, List* searches, const TableOrigin& origin, Node* 
   List* indexed = NIL;
   for (int i = 0; i < list_length(searches); ++i) {
     bool has_index = false;
-    List* counted =
-        counted_columns(as_node(list_nth(origin.stored, i + 1)), origin.table, level, &has_index);
+    List* counted = counted_columns(as_node(list_nth(origin.stored, i + 1)), origin.table, level,
+                                    rows != nullptr, &has_index);
     all = lappend(all, lcons(counted, list_copy(list_nth_node(List, searches, i))));
     if (has_index) indexed = lappend(indexed, llast(all));
   }
@@ -146,20 +160,46 @@ Node* score_here(Node* column, List* searches, const TableOrigin& origin, Node* 
   return level->may_have_placeholders ? mark_for_the_scan(score) : score;
 }
 
+// The call's column, and then each searched value.
+List* values_of(Node* column, List* searches) {
+  List* values = list_make1(column);
+  ListCell* cell;
+  foreach (cell, searches) values = lappend(values, linitial(lfirst_node(List, cell)));
+  return values;
+}
+
+// Inside, a score could not read the item's neighbours. Behind a barrier it may be computed for
+// hidden rows too, so its words must be the same for all.
+bool have_movable_words(List* searches, const Var* source, const RangeTblEntry* entry) {
+  if (entry == nullptr) return false;
+  ListCell* cell;
+  foreach (cell, entry->security_barrier ? searches : NIL) {
+    Node* query = as_node(lsecond(lfirst_node(List, cell)));
+    if (source->varlevelsup > 0 || reads_own_column(query, entry, source->varno)) return false;
+  }
+  return !any_node_below(searches, [&](Node* node, Index below) {
+    const auto* column = reinterpret_cast<const Var*>(node);
+    if (!IsA(node, Var) || column->varlevelsup < below) return false;
+    return column->varlevelsup == source->varlevelsup + below ? column->varno != source->varno
+                                                              : entry->security_barrier;
+  });
+}
+
 Node* score_of(Node* column, List* searches, Node* rows, Level* level);
 
 // Has each branch return the score of its own table, from that table's index. Null if one cannot.
 Node* score_inside(Node* column, List* searches, Node* rows, Level* level) {
   column = without_aliases(column, level);
+  searches = castNode(List, without_aliases(searches, level));
   const Var* source = only_source(column);
   if (source == nullptr) return nullptr;
   const FromItem item(source, level);
-  if (item.entry() != nullptr && item.entry()->security_barrier && rows == nullptr) {
-    rows = rows_of_view(item.entry(), column, false, level);
-    if (rows == nullptr) return nullptr;
+  if (!have_movable_words(searches, source, item.entry()) ||
+      !pass_barrier(item, values_of(column, searches), level, &rows)) {
+    return nullptr;
   }
   return item.add_output_with([&](const Branch& branch) -> Node* {
-    Node* moved = item.move_into(branch, without_aliases(list_make2(column, searches), level));
+    Node* moved = item.move_into(branch, list_make2(column, searches));
     if (moved == nullptr) return nullptr;
     Node* its_column = as_node(linitial(castNode(List, moved)));
     List* its_searches = NIL;
@@ -175,24 +215,37 @@ Node* score_inside(Node* column, List* searches, Node* rows, Level* level) {
       where = makeBoolConst(true, false);
     }
     // A branch that returns a constant in place of the searched column matches nothing by it.
-    if (its_searches == NIL && !contain_var_clause(as_node(lsecond(castNode(List, moved))))) {
-      return zero_score();
-    }
-    return its_searches == NIL ? nullptr : score_of(its_column, its_searches, rows, branch.level);
+    if (its_searches != NIL) return score_of(its_column, its_searches, rows, branch.level);
+    const bool is_constant = !contain_var_clause(as_node(lsecond(castNode(List, moved))));
+    return is_constant ? zero_score() : nullptr;
   });
+}
+
+// CASE WHEN number = 1 THEN the score for the first table ..., computed from the rows' texts.
+Node* score_outside(Node* column, List* searches, Node* rows, Level* level) {
+  List* tables = NIL;
+  Node* number = number_tables(values_of(column, searches), rows, level, &tables);
+  if (number == nullptr) return nullptr;
+  List* tests = NIL;
+  List* scores = NIL;
+  for (int i = 0; i < list_length(tables); ++i) {
+    const auto* table = static_cast<const NumberedTable*>(list_nth(tables, i));
+    Node* its_number = make_constant(INT4OID, Int32GetDatum(i + 1));
+    tests = lappend(tests, make_call(F_INT4EQ, BOOLOID, list_make2(number, its_number)));
+    scores = lappend(scores, score_here(column, searches, table->origin, table->rows, level));
+  }
+  return shifted(make_case(tests, scores, nullptr), 0);
 }
 
 // `rows` lists the rows that count, once a barrier has been passed.
 Node* score_of(Node* column, List* searches, Node* rows, Level* level) {
   check_stack_depth();
-  List* expressions = list_make1(column);
-  ListCell* cell;
-  foreach (cell, searches) expressions = lappend(expressions, linitial(lfirst_node(List, cell)));
-  const TableOrigin origin = table_origin(expressions, level);
+  const TableOrigin origin = table_origin(values_of(column, searches), level);
   if (!OidIsValid(origin.table) || origin.passes_a_union) {
     if (Node* score = score_inside(column, searches, rows, level)) return score;
   }
-  return OidIsValid(origin.table) ? score_here(column, searches, origin, rows, level) : nullptr;
+  return OidIsValid(origin.table) ? score_here(column, searches, origin, rows, level)
+                                  : score_outside(column, searches, rows, level);
 }
 
 // Grouping sets may make the text NULL, so nothing below them can score it.
@@ -224,16 +277,9 @@ List* listed_searches(const List* arguments, Level* level) {
   return searches;
 }
 
-// The searches come from outside a barrier view that computes the score.
-Node* rows_behind(const Level* barrier, Node* column, Site site) {
-  if (barrier == nullptr) return nullptr;
-  const RangeTblEntry* view = rt_fetch(barrier->item, barrier->reader->query->rtable);
-  Node* rows = barrier == site.level ? rows_of_view(view, column, true, site.level) : nullptr;
-  if (rows == nullptr) refuse_origin();
-  return rows;
-}
-
 }  // namespace
+
+Node* zero_score() { return make_constant(FLOAT4OID, Float4GetDatum(0)); }
 
 Node* bind_score(const FuncExpr* call, Site site) {
   Node* column = as_node(linitial(call->args));
@@ -253,8 +299,12 @@ Node* bind_score(const FuncExpr* call, Site site) {
     }
   }
   if (found.searches == NIL) return nullptr;
-  Node* score =
-      score_of(column, found.searches, rows_behind(found.barrier, column, site), site.level);
+  Node* rows = nullptr;
+  // The searches come from outside a barrier view that computes the score.
+  if (found.barrier == site.level)
+    rows = rows_of_own_view(values_of(column, found.searches), site.level);
+  if (found.barrier != nullptr && rows == nullptr) refuse_origin();
+  Node* score = score_of(column, found.searches, rows, site.level);
   if (score == nullptr) refuse_origin();
   return score;
 }

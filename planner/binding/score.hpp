@@ -9,4 +9,6 @@ namespace winnow {
 // Null if it has no searches, or is bound already.
 Node* bind_score(const FuncExpr* call, Site site);
 
+Node* zero_score();
+
 }  // namespace winnow

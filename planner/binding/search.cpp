@@ -167,6 +167,7 @@ Node* bind_search(Node* node, Level* level, bool null_is_false) {
   Expr* bound = make_opclause(callee.oid, BOOLOID, false, as_expr(written.left),
                               as_expr(operand.expression), InvalidOid, exprCollation(written.left));
   castNode(OpExpr, bound)->opfuncid = callee.function;
+  castNode(OpExpr, bound)->location = operator_location(node);
   return as_node(bound);
 }
 

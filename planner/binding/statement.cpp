@@ -5,6 +5,7 @@
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/branches.hpp"
+#include "planner/binding/late.hpp"
 #include "planner/binding/placeholder.hpp"
 #include "planner/binding/score.hpp"
 #include "planner/binding/search.hpp"
@@ -20,6 +21,7 @@ extern "C" {
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
+#include "parser/parsetree.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -80,17 +82,27 @@ FuncExpr* as_full_call(Node* node) {
   return call;
 }
 
-// As preprocess_function_rtes() would, so that the function's columns and calls can be seen.
+Oid function_of(const RangeTblEntry* entry) {
+  return entry->functions == NIL
+             ? InvalidOid
+             : added_function(linitial_node(RangeTblFunction, entry->functions)->funcexpr);
+}
+
+// As preprocess_function_rtes() would, so that the function's columns and calls can be seen. The
+// planner may never come to this one, so nothing is evaluated, and a recursion is left to it.
 void inline_function(RangeTblEntry* entry, Level* level) {
-  Node* call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
-  if (!IsA(call, FuncExpr) || !is_sql_function(added_function(call))) return;
-  PlannerInfo* scratch = level->scratch_root();
-  entry->functions = castNode(List, eval_const_expressions(scratch, as_node(entry->functions)));
-  if (::Query* body = inline_set_returning_function(scratch, entry)) {
+  Node*& call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
+  if (!IsA(call, FuncExpr) || !is_sql_function(function_of(entry))) return;
+  for (const Level* each = level; each != nullptr; each = each->outer) {
+    if (each->reader != nullptr &&
+        function_of(rt_fetch(each->item, each->reader->query->rtable)) == function_of(entry)) {
+      return;
+    }
+  }
+  call = as_node(as_full_call(call));
+  if (::Query* body = inline_set_returning_function(level->scratch_root(), entry)) {
     entry->rtekind = RTE_SUBQUERY;
     entry->subquery = body;
-    entry->security_barrier = false;
-    entry->funcordinality = false;
   }
 }
 
@@ -128,14 +140,16 @@ Node* bind_with_searches(const FuncExpr* call, CallKind kind, Site site) {
       Node* inside =
           item.move_into(branch, without_aliases(const_cast<FuncExpr*>(call), site.level));
       if (inside == nullptr) return nullptr;
+      // The planner has bound a copy.
+      if (item.is_planned()) rewrite_calls(branch.level, bind_searches, nullptr);
       return bind_with_searches(castNode(FuncExpr, inside), kind, {branch.level, kAboveJoins});
     });
+    if (bound == nullptr && item.is_planned()) refuse_if_first_statement();
   }
   if (bound != nullptr || !find_searches(as_node(linitial(call->args)), site).has_negated) {
     return bound;
   }
-  return kind == CallKind::Score ? make_constant(FLOAT4OID, Float4GetDatum(0))
-                                 : bind_snippet(call, site, true);
+  return kind == CallKind::Score ? zero_score() : bind_snippet(call, site, true);
 }
 
 // Last come the searches that its conditions make through SQL functions. A copy of the level has
@@ -218,6 +232,10 @@ void bind_statement(Level* level) {
   if (!may_have_calls(level->query, false) || search_catalog() == nullptr) return;
   rewrite_calls(level, bind_searches, inline_function);
   if (may_have_calls(level->query, true)) rewrite_calls(level, bind_results, nullptr);
+  if (any_node_below(level->query, [](Node* node, Index) { return is_whole_row(node); })) {
+    rewrite_calls(
+        level, [](Node* node, Site site, bool) { return original_row(node, site.level); }, nullptr);
+  }
 }
 
 bool was_bound_by_the_hook() { return statements_in_the_hook > 0; }

@@ -47,6 +47,7 @@ class Alternatives {
 
 AnalyzerChoice choose_among(const List* texts, Node* expression, PlannerGlobal* statement) {
   Alternatives partial;
+  List* earlier = NIL;
   Oid first = InvalidOid;
   AnalyzerChoice whole;
   ListCell* cell;
@@ -63,7 +64,9 @@ AnalyzerChoice choose_among(const List* texts, Node* expression, PlannerGlobal* 
     const AnalyzerChoice choice = {.options = pstrdup(text->options)};
     if (text->predicate == nullptr) {
       whole = choice;
-    } else {
+    } else if (earlier == NIL || !predicate_implied_by(list_make1(make_orclause(earlier)),
+                                                       list_make1(text->predicate), false)) {
+      earlier = lappend(earlier, text->predicate);
       partial.add(shifted(text->predicate, 0), choice);
     }
   }

@@ -16,16 +16,13 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// A statement that changes a view changes its table, and keeps the view in its range table.
 bool is_changed_through_a_barrier(const Var* column, const ::Query* query) {
-  if (query->commandType == CMD_SELECT) return false;
   const bool is_excluded =
       query->onConflict != nullptr && column->varno == query->onConflict->exclRelIndex;
   if (column->varno != query->resultRelation && !is_excluded) return false;
   ListCell* cell;
-  foreach (cell, query->rtable) {
-    const RangeTblEntry* entry = lfirst_node(RangeTblEntry, cell);
-    if (entry->rtekind == RTE_RELATION && is_barrier(entry)) return true;
+  foreach (cell, changed_views(query)) {
+    if (is_barrier(lfirst_node(RangeTblEntry, cell))) return true;
   }
   return false;
 }

@@ -25,7 +25,24 @@ namespace {
 
 constexpr AnalyzerChoice kUnknown = {.options = kUnknownOptions};
 
-AnalyzerChoice trace(Node* text, Level* level, std::optional<int> element = {});
+class Tracer {
+ public:
+  AnalyzerChoice trace(Node* text, Level* level, std::optional<int> element = {});
+
+ private:
+  AnalyzerChoice trace_parts(Node* node, Level* level);
+  AnalyzerChoice trace_subquery(const SubLink* link, Level* level);
+  AnalyzerChoice trace_inputs(Node* text, Level* level);
+  AnalyzerChoice trace_in_table(Node* text, const Var* source, const RangeTblEntry* entry,
+                                Level* level);
+  AnalyzerChoice trace_in_branches(Node* text, const FromItem& item, Level* level,
+                                   std::optional<int> element);
+  AnalyzerChoice trace_once(Node* text, const FromItem& item, Level* level,
+                            std::optional<int> element);
+  AnalyzerChoice trace_in_expressions(const Var* column, const RangeTblEntry* entry, Level* level);
+
+  List* traced_ = NIL;
+};
 
 // For the parts of one text, whose analyzers must agree.
 AnalyzerChoice both(AnalyzerChoice first, AnalyzerChoice second) {
@@ -38,7 +55,7 @@ AnalyzerChoice for_all_rows(AnalyzerChoice choice) {
   return choice.by_row != nullptr ? kUnknown : choice;
 }
 
-AnalyzerChoice trace_parts(Node* node, Level* level) {
+AnalyzerChoice Tracer::trace_parts(Node* node, Level* level) {
   AnalyzerChoice choice;
   for_each_child(node, [&](Node* part) { choice = both(choice, trace(part, level)); });
   return choice;
@@ -59,7 +76,7 @@ bool may_read_tables(Oid function, void* /*context*/) {
   return language != ClanguageId && language != INTERNALlanguageId;
 }
 
-AnalyzerChoice trace_subquery(const SubLink* link, Level* level) {
+AnalyzerChoice Tracer::trace_subquery(const SubLink* link, Level* level) {
   const FromItem item(level->enter(reinterpret_cast<::Query*>(link->subselect), kAboveJoins));
   AnalyzerChoice choice;
   for (int i = 0; i < list_length(item.branches()); ++i) {
@@ -70,7 +87,7 @@ AnalyzerChoice trace_subquery(const SubLink* link, Level* level) {
 }
 
 // For an expression that no index has whole.
-AnalyzerChoice trace_inputs(Node* text, Level* level) {
+AnalyzerChoice Tracer::trace_inputs(Node* text, Level* level) {
   switch (nodeTag(text)) {
     case T_Param:
       return castNode(Param, text)->paramkind == PARAM_EXTERN && !is_inside_a_function()
@@ -93,8 +110,8 @@ AnalyzerChoice trace_inputs(Node* text, Level* level) {
   }
 }
 
-AnalyzerChoice trace_in_table(Node* text, const Var* source, const RangeTblEntry* entry,
-                              Level* level) {
+AnalyzerChoice Tracer::trace_in_table(Node* text, const Var* source, const RangeTblEntry* entry,
+                                      Level* level) {
   const char kind = get_rel_relkind(entry->relid);
   if (kind == RELKIND_FOREIGN_TABLE || kind == RELKIND_VIEW) return kUnknown;
   // Rows that an INSERT routes, or a trigger is shown, may be of any partition.
@@ -106,16 +123,17 @@ AnalyzerChoice trace_in_table(Node* text, const Var* source, const RangeTblEntry
                           : trace_inputs(text, level);
   }
   if (choice.by_row == nullptr) return choice;
-  const PlannerInfo* root = level->up(source->varlevelsup)->root;
-  const bool can_read_more = entry->rtekind == RTE_RELATION &&
-                             entry->relkind != RELKIND_COMPOSITE_TYPE &&
-                             (root == nullptr || root->simple_rel_array == nullptr);
+  const bool is_too_late = level->up(source->varlevelsup)->has_fixed_columns;
+  if (is_too_late) refuse_if_first_statement();
+  const bool can_read_more =
+      entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_COMPOSITE_TYPE && !is_too_late;
   return can_read_more ? AnalyzerChoice{.by_row = in_row_of(source, choice.by_row)} : kUnknown;
 }
 
 // Each branch's rows keep their own analyzer. Where the branches' rows are mixed, as by UNION,
 // those that have an index must agree.
-AnalyzerChoice trace_in_branches(Node* text, const FromItem& item, std::optional<int> element) {
+AnalyzerChoice Tracer::trace_in_branches(Node* text, const FromItem& item, Level* level,
+                                         std::optional<int> element) {
   List* by_branch = NIL;
   AnalyzerChoice first;
   AnalyzerChoice agreed;
@@ -131,13 +149,39 @@ AnalyzerChoice trace_in_branches(Node* text, const FromItem& item, std::optional
     by_branch = lappend(by_branch, choice.expression());
   }
   if (are_alike) return agreed;
-  Var* output = item.add_output(by_branch);
-  if (output != nullptr) return {.by_row = as_node(output)};
-  return item.mixes_rows() ? agreed : kUnknown;
+  if (Node* output = item.add_output(by_branch)) return {.by_row = output};
+  if (item.mixes_rows()) return agreed;
+  if (level->is_late()) refuse_if_first_statement();
+  return kUnknown;
+}
+
+// A WITH query may be read many times, and by itself. What is still being traced has no analyzer
+// yet, and so agrees with any.
+AnalyzerChoice Tracer::trace_once(Node* text, const FromItem& item, Level* level,
+                                  std::optional<int> element) {
+  struct Traced {
+    const ::Query* query;
+    Node* text;
+    std::optional<int> element;
+    AnalyzerChoice choice;
+  };
+  const Traced asked = {item.branch(0).level->query, as_stored(text), element};
+  ListCell* cell;
+  foreach (cell, traced_) {
+    const auto* known = static_cast<const Traced*>(lfirst(cell));
+    if (known->query == asked.query && known->element == element &&
+        equal(known->text, asked.text)) {
+      return {known->choice.options, in_row_of(only_source(text), known->choice.by_row)};
+    }
+  }
+  auto* noted = new (palloc(sizeof asked)) Traced(asked);
+  traced_ = lappend(traced_, noted);
+  return noted->choice = trace_in_branches(text, item, level, element);
 }
 
 // For a column of a VALUES or of a function.
-AnalyzerChoice trace_in_expressions(const Var* column, const RangeTblEntry* entry, Level* level) {
+AnalyzerChoice Tracer::trace_in_expressions(const Var* column, const RangeTblEntry* entry,
+                                            Level* level) {
   List* inputs = entry->tablefunc != nullptr ? list_make1(entry->tablefunc->docexpr) : NIL;
   ListCell* cell;
   foreach (cell, entry->values_lists) {
@@ -154,7 +198,7 @@ AnalyzerChoice trace_in_expressions(const Var* column, const RangeTblEntry* entr
   return for_all_rows(trace(as_node(inputs), level->up(column->varlevelsup)));
 }
 
-AnalyzerChoice trace(Node* text, Level* level, std::optional<int> element) {
+AnalyzerChoice Tracer::trace(Node* text, Level* level, std::optional<int> element) {
   check_stack_depth();
   CHECK_FOR_INTERRUPTS();
   if (text == nullptr || IsA(text, Const) || !can_hold_text(text)) return {};
@@ -167,17 +211,21 @@ AnalyzerChoice trace(Node* text, Level* level, std::optional<int> element) {
   const Var* source = only_source(text);
   if (source == nullptr) return element ? kUnknown : trace_inputs(text, level);
 
-  const FromItem item(source, level);
+  const FromItem item(source, level, true);
   const RangeTblEntry* entry = item.entry();
   if (entry == nullptr) return kUnknown;
-  if (item.branches() != NIL) return trace_in_branches(text, item, element);
+  // A recursion could make an expression grow without end.
+  if (entry->self_reference && !IsA(text, Var))
+    return element ? kUnknown : trace_inputs(text, level);
+  if (item.branches() != NIL) {
+    return entry->rtekind == RTE_CTE ? trace_once(text, item, level, element)
+                                     : trace_in_branches(text, item, level, element);
+  }
   if (element) return kUnknown;
   if (entry->rtekind == RTE_RELATION || entry->rtekind == RTE_NAMEDTUPLESTORE) {
     return trace_in_table(text, source, entry, level);
   }
   if (!IsA(text, Var)) return trace_inputs(text, level);
-  // A recursive query can make its text only of what its branches read elsewhere.
-  if (entry->self_reference) return {};
   const bool has_expressions = entry->rtekind == RTE_VALUES || entry->rtekind == RTE_FUNCTION ||
                                entry->rtekind == RTE_TABLEFUNC;
   return has_expressions ? trace_in_expressions(source, entry, level) : kUnknown;
@@ -186,7 +234,7 @@ AnalyzerChoice trace(Node* text, Level* level, std::optional<int> element) {
 }  // namespace
 
 AnalyzerChoice text_analyzer(Node* text, Level* level, std::optional<int> element) {
-  return trace(text, level, element);
+  return Tracer().trace(text, level, element);
 }
 
 Definition definition_of(Node* expression, Level* level) {

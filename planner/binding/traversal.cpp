@@ -13,6 +13,48 @@ extern "C" {
 namespace winnow {
 namespace {
 
+Level* enter_with_query(Level* level, const CommonTableExpr* cte);
+
+// Looks for it in `level`, which is `depth` levels inside the WITH, and further in.
+bool find_reader(Level* with_query, const char* name, Level* level, Index depth) {
+  check_stack_depth();
+  const auto is_reference = [&](Node* node, Index below) {
+    const auto* entry = reinterpret_cast<const RangeTblEntry*>(node);
+    return IsA(node, RangeTblEntry) && entry->rtekind == RTE_CTE &&
+           entry->ctelevelsup == depth + below && strcmp(entry->ctename, name) == 0;
+  };
+  for (int item = 1; item <= list_length(level->query->rtable); ++item) {
+    RangeTblEntry* entry = rt_fetch(item, level->query->rtable);
+    if (is_reference(as_node(entry), 0)) {
+      with_query->reader = level;
+      with_query->item = item;
+      return true;
+    }
+    if (any_node_below(entry->subquery, is_reference)) {
+      return find_reader(with_query, name, level->enter(entry->subquery, item, item), depth + 1);
+    }
+  }
+  ListCell* cell;
+  foreach (cell, level->query->cteList) {
+    const CommonTableExpr* other = lfirst_node(CommonTableExpr, cell);
+    if (any_node_below(other->ctequery, is_reference)) {
+      return find_reader(with_query, name, enter_with_query(level, other), depth + 1);
+    }
+  }
+  return any_node_in_query(level->query, [&](Node* node) {
+    Node* select = IsA(node, SubLink) ? castNode(SubLink, node)->subselect : nullptr;
+    return any_node_below(select, is_reference) &&
+           find_reader(with_query, name, level->enter(castNode(Query, select), kAboveJoins),
+                       depth + 1);
+  });
+}
+
+Level* enter_with_query(Level* level, const CommonTableExpr* cte) {
+  Level* inner = level->enter(castNode(Query, cte->ctequery), kAboveJoins);
+  if (cte->cterefcount == 1 && !cte->cterecursive) find_reader(inner, cte->ctename, level, 0);
+  return inner;
+}
+
 class Traversal {
  public:
   Traversal(CallRewriter rewriter, FunctionInliner inliner)
@@ -34,14 +76,15 @@ class Traversal {
     if (field == nullptr) return;  // this version of PostgreSQL has none
     const auto is_added = [](Oid function, void*) { return function >= FirstNormalObjectId; };
     const bool has_work = any_node(*field, [&](Node* node) {
-      return IsA(node, SubLink) || check_functions_in_node(node, is_added, nullptr);
+      return IsA(node, SubLink) || is_whole_row(node) ||
+             check_functions_in_node(node, is_added, nullptr);
     });
     Context context = {this, site, is_condition};
     if (has_work) *field = reinterpret_cast<T*>(rewrite(as_node(*field), &context));
   }
 
-  void visit_with_queries(Level* level) const;
   void visit_item(Level* level, int item) const;
+  void visit_changes(Site site) const;
   void visit_conditions(Level* level, Node* tree) const;
 
   CallRewriter rewriter_;
@@ -70,25 +113,6 @@ Node* Traversal::rewrite(Node* node, void* context) {
   return replacement;
 }
 
-void Traversal::visit_with_queries(Level* level) const {
-  ListCell* cell;
-  foreach (cell, level->query->cteList) {
-    const CommonTableExpr* cte = lfirst_node(CommonTableExpr, cell);
-    if (level->root != nullptr) continue;  // planned, or copied to where they are read
-    Level* inner = level->enter(castNode(Query, cte->ctequery), kAboveJoins);
-    for (int item = 1; cte->cterefcount == 1 && item <= list_length(level->query->rtable); ++item) {
-      const RangeTblEntry* entry = rt_fetch(item, level->query->rtable);
-      if (entry->rtekind != RTE_CTE || entry->ctelevelsup != 0 || cte->cterecursive ||
-          strcmp(entry->ctename, cte->ctename) != 0) {
-        continue;
-      }
-      inner->reader = level;
-      inner->item = item;
-    }
-    visit(inner);
-  }
-}
-
 void Traversal::visit_item(Level* level, int item) const {
   RangeTblEntry* entry = rt_fetch(item, level->query->rtable);
   const Site site = {level, item};
@@ -105,7 +129,27 @@ void Traversal::visit_item(Level* level, int item) const {
   visit_field(&entry->tablesample, site);
   visit_field(&entry->tablefunc, site);
   visit_field(&entry->values_lists, site);
-  visit_field(&entry->securityQuals, {level, kAboveJoins}, true);
+  ListCell* cell;
+  foreach (cell, entry->securityQuals) visit_field(&lfirst(cell), {level, kAboveJoins}, true);
+}
+
+// The nodes that hold these expressions stay, since the planner may be in the middle of one.
+void Traversal::visit_changes(Site site) const {
+  const ::Query* query = site.level->query;
+  ListCell* cell;
+  foreach (cell, query->withCheckOptions) {
+    visit_field(&lfirst_node(WithCheckOption, cell)->qual, site);
+  }
+  foreach (cell, query->mergeActionList) {
+    visit_field(&lfirst_node(MergeAction, cell)->qual, site);
+    visit_field(&lfirst_node(MergeAction, cell)->targetList, site);
+  }
+  if (OnConflictExpr* conflict = query->onConflict) {
+    visit_field(&conflict->arbiterElems, site);
+    visit_field(&conflict->arbiterWhere, site);
+    visit_field(&conflict->onConflictSet, site);
+    visit_field(&conflict->onConflictWhere, site);
+  }
 }
 
 void Traversal::visit_conditions(Level* level, Node* tree) const {
@@ -130,22 +174,23 @@ void Traversal::visit(Level* level) const {
   check_stack_depth();
   ::Query* query = level->query;
   const Site top = {level, kAboveJoins};
-  visit_with_queries(level);
+  ListCell* cell;
+  // Once the planner has begun, they are planned, or copied to where they are read.
+  foreach (cell, level->root == nullptr ? query->cteList : NIL) {
+    visit(enter_with_query(level, lfirst_node(CommonTableExpr, cell)));
+  }
   for (int item = 1; item <= list_length(query->rtable); ++item) {
     visit_item(level, item);
     visit_field(WINNOW_GROUPING_EXPRESSIONS(rt_fetch(item, query->rtable)), top);
   }
-  for (List** list : {&query->targetList, &query->returningList, &query->withCheckOptions,
-                      &query->mergeActionList}) {
-    visit_field(list, top);
-  }
-  visit_field(&query->onConflict, top);
+  visit_field(&query->targetList, top);
+  visit_field(&query->returningList, top);
+  visit_changes(top);
   visit_conditions(level, as_node(query->jointree));
   visit_field(WINNOW_MERGE_CONDITION(query), top, true);
   visit_field(&query->havingQual, top, true);
   visit_field(&query->limitOffset, top);
   visit_field(&query->limitCount, top);
-  ListCell* cell;
   foreach (cell, query->windowClause) {
     visit_field(&lfirst_node(WindowClause, cell)->startOffset, top);
     visit_field(&lfirst_node(WindowClause, cell)->endOffset, top);

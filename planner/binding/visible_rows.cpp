@@ -2,15 +2,18 @@
 
 #include "am/analysis/search_catalog.hpp"
 #include "am/pg/expressions.hpp"
-#include "am/pg/versions.hpp"
-#include "planner/binding/branches.hpp"
+#include "am/pg/node_search.hpp"
 #include "planner/binding/statement.hpp"
 
 extern "C" {
 #include "access/relation.h"
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
 #include "parser/parse_relation.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 }
 
@@ -27,6 +30,13 @@ namespace {
   query->rtable = list_make1(entry);
   query->jointree = makeFromExpr(list_make1(reference), nullptr);
   return query;
+}
+
+// The reader's FOR UPDATE has been copied into the view.
+void forget_locking(::Query* query) {
+  if (query == nullptr) return;
+  query->rowMarks = NIL;
+  query->hasForUpdate = false;
 }
 
 Var* first_column() { return makeVar(1, 1, InvalidOid, -1, InvalidOid, 0); }
@@ -61,6 +71,56 @@ Node* row_set_of(Node* column, Level* level) {
   return as_node(link);
 }
 
+// A branch of a UNION ALL may return a table's rows without the text that another searches in it.
+bool shows_each_table_alike(List* values, Node* rows, Level* level) {
+  List* tables = NIL;
+  if (number_tables(values, rows, level, &tables) == nullptr) return false;
+  ListCell* cell;
+  List* members = NIL;
+  List* texts = NIL;
+  foreach (cell, tables) {
+    const TableOrigin& origin = static_cast<const NumberedTable*>(lfirst(cell))->origin;
+    List* searched = list_copy_tail(origin.stored, 1);
+    const List* family = find_all_inheritors(origin.table, NoLock, nullptr);
+    for (int i = 0; i < list_length(members); ++i) {
+      if (!equal(list_nth(texts, i), searched) &&
+          list_member_oid(family, list_nth_oid(members, i))) {
+        return false;
+      }
+    }
+    for (int i = 0; i < list_length(family); ++i) {
+      members = lappend_oid(members, list_nth_oid(family, i));
+      texts = lappend(texts, searched);
+    }
+  }
+  return true;
+}
+
+// `values` are as the view's own SELECT would write them, or else read the view's columns. The copy
+// needs no barrier, since no condition of the user's is near it.
+Node* rows_of_view(const RangeTblEntry* view, List* values, bool is_inside, Level* level) {
+  RangeTblEntry* entry = makeNode(RangeTblEntry);
+  entry->rtekind = RTE_SUBQUERY;
+  entry->subquery = castNode(Query, shifted(view->subquery, 0));
+  entry->eref = static_cast<Alias*>(copyObjectImpl(view->eref));
+  // A view that the planner has taken apart got its added columns elsewhere.
+  entry->eref->colnames =
+      list_truncate(entry->eref->colnames, ExecCleanTargetListLength(entry->subquery->targetList));
+  ::Query* query = select_from(entry);
+  // A score that the view carries may have been given another table's words.
+  const bool reads_outside = any_node_below(query, [](Node* node, Index below) {
+    if (IsA(node, RangeTblEntry)) forget_locking(castNode(RangeTblEntry, node)->subquery);
+    return IsA(node, Var) && castNode(Var, node)->varlevelsup + 1 >= below;
+  });
+  if (reads_outside) return nullptr;
+  Level* inner = level->enter(query, kAboveJoins);
+  Node* column = as_node(linitial(values));
+  column = is_inside ? FromItem(first_column(), inner).add_output(list_make1(column))
+                     : as_stored(column);
+  Node* rows = column == nullptr ? nullptr : row_set_of(column, inner);
+  return rows != nullptr && shows_each_table_alike(values, rows, level) ? rows : nullptr;
+}
+
 }  // namespace
 
 Node* rows_under_policies(const TableOrigin& origin, Level* level) {
@@ -77,16 +137,33 @@ Node* rows_under_policies(const TableOrigin& origin, Level* level) {
   return row_set_of(as_node(first_column()), inner);
 }
 
-// The copy needs no barrier, since no condition of the user's is near it.
-Node* rows_of_view(const RangeTblEntry* view, Node* column, bool is_inside, Level* level) {
-  RangeTblEntry* entry = makeNode(RangeTblEntry);
-  entry->rtekind = RTE_SUBQUERY;
-  entry->subquery = castNode(Query, shifted(view->subquery, 0));
-  entry->eref = static_cast<Alias*>(copyObjectImpl(view->eref));
-  Level* inner = level->enter(select_from(entry), kAboveJoins);
-  column = is_inside ? as_node(FromItem(first_column(), inner).add_output(list_make1(column)))
-                     : as_stored(column);
-  return column == nullptr ? nullptr : row_set_of(column, inner);
+bool pass_barrier(const FromItem& item, List* values, Level* level, Node** rows) {
+  if (item.entry() == nullptr || !item.entry()->security_barrier || *rows != nullptr) return true;
+  *rows = rows_of_view(item.entry(), values, false, level);
+  return *rows != nullptr;
+}
+
+Node* rows_of_own_view(List* values, Level* level) {
+  return rows_of_view(rt_fetch(level->item, level->reader->query->rtable), values, true, level);
+}
+
+Node* number_tables(List* values, Node* rows, Level* level, List** tables) {
+  check_stack_depth();
+  const TableOrigin origin = table_origin(values, level);
+  if (OidIsValid(origin.table)) {
+    *tables = lappend(*tables, new (palloc(sizeof(NumberedTable))) NumberedTable{origin, rows});
+    return make_constant(INT4OID, Int32GetDatum(list_length(*tables)));
+  }
+  values = castNode(List, without_aliases(values, level));
+  const Var* source = only_source(as_node(linitial(values)));
+  if (source == nullptr) return nullptr;
+  const FromItem item(source, level);
+  if (!pass_barrier(item, values, level, &rows)) return nullptr;
+  return item.add_output_with([&](const Branch& branch) -> Node* {
+    Node* moved = item.move_into(branch, values);
+    if (moved == nullptr) return nullptr;
+    return number_tables(castNode(List, moved), rows, branch.level, tables);
+  });
 }
 
 }  // namespace winnow

@@ -4,6 +4,7 @@
 //     (SELECT winnow.row_set(tableoid, ctid) FROM ...)
 #pragma once
 
+#include "planner/binding/branches.hpp"
 #include "planner/binding/table_origin.hpp"
 
 namespace winnow {
@@ -11,9 +12,22 @@ namespace winnow {
 // The rows that the table's policies let the role select.
 Node* rows_under_policies(const TableOrigin& origin, Level* level);
 
-// The rows behind those of a barrier view, in the table of one of its expressions. `column` is as
-// the view's own SELECT would write it, or else reads the view's columns. Null if the view does not
-// return a table's rows one by one.
-Node* rows_of_view(const RangeTblEntry* view, Node* column, bool is_inside, Level* level);
+// Below, `values` are a column of the scored row and the texts that are searched in it. A view's
+// rows cannot be listed unless it returns its tables' rows one by one, with those texts.
+
+// Sets `rows` if the item is the first barrier view on the way. False if they cannot be listed.
+bool pass_barrier(const FromItem& item, List* values, Level* level, Node** rows);
+
+// For the level that is a barrier view's own SELECT. Null if they cannot be listed.
+Node* rows_of_own_view(List* values, Level* level);
+
+struct NumberedTable {
+  TableOrigin origin;
+  Node* rows;  // if it lies behind a barrier
+};
+
+// Lists the tables that the values may be of, and has each row bring out the number of its own,
+// from 1. Null if it cannot.
+Node* number_tables(List* values, Node* rows, Level* level, List** tables);
 
 }  // namespace winnow

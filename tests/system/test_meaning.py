@@ -32,6 +32,8 @@ CREATE INDEX ON mail USING winnow (subject {ENGLISH}, body {ENGLISH}, code);
 CREATE TABLE words AS SELECT * FROM (VALUES (2, 'red'), (3, 'fox'), (9, 'elk')) v (id, word);
 CREATE VIEW ranked AS SELECT *, winnow.score(id) AS s FROM mail;
 CREATE VIEW red AS SELECT * FROM mail WHERE body ||| 'red';
+CREATE VIEW flagged AS SELECT *, subject ||| 'fox owl' AS hit FROM mail;
+CREATE TABLE asked AS SELECT 'run Haus' AS w;
 CREATE VIEW both_texts AS SELECT id, ARRAY[subject, body] AS texts FROM mail;
 CREATE FUNCTION inlined(text) RETURNS bool STABLE RETURN $1 ||| 'leaking fox';
 CREATE FUNCTION called(text) RETURNS bool STABLE SET jit = off RETURN $1 ||| 'leaking';
@@ -137,7 +139,9 @@ def test_a_later_partial_index_changes_no_row(make_db):
         ("subject || ' ' || body", False),
         ("concat_ws(' ', id, note, lower(body))", False),
         ("left(body, length(code) + 20)", False),
-        ("CASE WHEN code ||| 'x' THEN body END", True),
+        ("CASE WHEN code ||| 'x' THEN body END", False),
+        ("CASE WHEN id > 1 THEN subject ELSE body END", False),
+        ("CASE WHEN false THEN body WHEN id = 1 THEN 'leaks' END", True),
         ("(SELECT body FROM mail WHERE id = m.id)", False),
         ("(SELECT string_agg(body, ' ') FROM mail WHERE id = m.id)", False),
         ("(SELECT part FROM regexp_split_to_table(body, ',') part LIMIT 1)", True),
@@ -232,6 +236,13 @@ def test_a_views_search_adds_nothing_to_a_select_that_has_its_own(ask):
     [
         f"{SCORED} red",
         f"{SCORED} (TABLE red OFFSET 0) x",
+        f"WITH c AS (TABLE ranked) SELECT id, s FROM (TABLE c) x WHERE {RED}",
+        f"WITH c AS (TABLE ranked), d AS (SELECT * FROM c WHERE {RED}) SELECT id, s FROM d",
+        f"WITH c AS (SELECT * FROM mail WHERE {RED}) {SCORED} c WHERE id IN (SELECT id FROM c)",
+        "SELECT k, winnow.score(k) FROM (SELECT id k, body b FROM mail) x WHERE b ||| 'red'",
+        f"{SCORED} mail, LATERAL (SELECT WHERE subject ||| 'fox owl') x WHERE {RED}",
+        "SELECT id, s FROM (SELECT *, winnow.score(id) s FROM mail WHERE id = 2"
+        f" UNION ALL SELECT *, winnow.score(id) FROM mail WHERE id > 2) x WHERE {RED}",
         f"{SCORED} (TABLE mail LIMIT 9) x WHERE {RED}",
         f"WITH c AS MATERIALIZED (TABLE mail) {SCORED} c WHERE {RED}",
         f"SELECT id, s FROM ranked WHERE {RED}",
@@ -298,3 +309,164 @@ def test_a_view_that_gains_a_column_keeps_its_privileges_and_its_row_type(make_d
     db.execute("SET ROLE pg_monitor")
     with pytest.raises(psycopg.errors.InsufficientPrivilege, match="united"):
         db.execute(f"{SCORED} united WHERE body ||| 'run'")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        f"{SCORED} (SELECT *, subject ||| 'fox owl' AS hit FROM mail) x WHERE hit AND {RED}",
+        f"WITH c AS (SELECT *, subject ||| 'fox owl' hit FROM mail) {SCORED} c WHERE hit AND {RED}",
+        f"{SCORED} flagged WHERE hit AND {RED}",
+        f"{SCORED} mail WHERE subject ||| ANY (VALUES ('fox'), ('owl')) AND {RED}",
+    ],
+)
+def test_a_search_that_the_planner_moves_into_a_condition_adds_nothing(ask, query):
+    assert ask(query, exotic=True) == scores(ask, ("body", "red"), where="id IN (2, 3)")
+
+
+def test_a_column_that_the_planner_folds_away_still_gives_its_analyzer(ask):
+    query = "SELECT id FROM (SELECT *, 'runs' AS o FROM mail) x WHERE coalesce(o, body) ||| 'run'"
+    assert len(ask(query, exotic=True)) == 4
+
+
+@pytest.mark.parametrize("table", LANGUAGES[:2])
+def test_an_array_of_words_is_searched_in_each_language(ask, table):
+    assert ask(f"SELECT id FROM {table} WHERE body ||| ANY ('{{run, Haus}}')") == [(1,), (2,)]
+
+
+def test_each_branch_of_a_view_scores_the_search_of_its_reader(ask):
+    search = "WHERE body ||| 'run Haus'"
+    branches = " UNION ALL ".join(
+        f"SELECT id, body, winnow.score(id) s FROM parted_{name}" for name in ("de", "en")
+    )
+    assert ask(f"SELECT id, s FROM ({branches}) x {search}") == ask(f"{SCORED} united {search}")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "united u JOIN (VALUES ('run Haus')) v (w) ON body ||| w",
+        "united u JOIN asked ON body ||| w",
+        "united u LEFT JOIN asked ON body ||| w WHERE id < 3",
+    ],
+)
+def test_a_union_is_scored_by_the_words_of_a_joined_table(ask, source):
+    assert ask(f"{SCORED} {source}") == ask(f"{SCORED} united WHERE body ||| 'run Haus'")
+
+
+@pytest.mark.parametrize(
+    ("source", "score"), [("united", "winnow.score({}.id)"), ("(TABLE ranked OFFSET 0)", "{}.s")]
+)
+def test_two_items_may_not_come_to_read_each_other(db, source, score):
+    query = f"""SELECT {score.format("a")} = {score.format("b")} FROM {source} a, {source} b
+                WHERE a.body ||| b.body AND b.body ||| a.body AND a.id = b.id"""
+    if source == "united":
+        assert db.column(query) == [True] * 4
+    else:
+        with pytest.raises(psycopg.errors.FeatureNotSupported):
+            db.execute(query)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT to_json(x)::text FROM (SELECT * FROM parted) x WHERE {}",
+        "SELECT to_json(united)::text, pg_typeof(united)::text FROM united WHERE {}",
+        "SELECT w.id, u::text FROM words w LEFT JOIN united u ON u.id = w.id AND {}",
+        "SELECT u::text, count(*) FROM united u WHERE {} GROUP BY u",
+        "WITH c AS (TABLE parted) SELECT (SELECT max(d::text) FROM c d) FROM c WHERE {}",
+    ],
+)
+def test_a_whole_row_shows_no_column_that_binding_adds(ask, query):
+    expected = ask(query.format("(lang, body) IN (('en', 'running'), ('de', 'Häuser'))"))
+    assert ask(query.format("body ||| 'run Haus'"), exotic=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("step", "where", "count"),
+    [
+        ("a, b, c, n + 1 FROM t WHERE n < 1 AND a ||| 'leaking'", "n = 1", 1),
+        ("'x', a, b, n + 1 FROM t WHERE n < 2", "c ||| 'leaking'", 1),
+        ("a || ' x', b, c, n + 1 FROM t WHERE n < 2", "a ||| 'leaking'", 3),
+    ],
+)
+def test_a_recursion_keeps_the_analyzer_of_its_text(ask, step, where, count):
+    start = "SELECT body, 'x', 'x', 0 FROM mail"
+    query = f"WITH RECURSIVE t (a, b, c, n) AS ({start} UNION ALL SELECT {step}) SELECT FROM t"
+    assert len(ask(f"{query} WHERE {where}", exotic=True)) == count
+
+
+def test_a_with_query_that_is_read_twice_is_traced_once(ask):
+    steps = (f"c{n + 1} AS (TABLE c{n} UNION TABLE c{n})" for n in range(40))
+    query = f"WITH c0 AS (TABLE mail), {', '.join(steps)} SELECT id FROM c40"
+    assert ask(f"{query} WHERE body ||| 'leaking'") == [(1,)]
+
+
+def test_a_function_that_the_planner_would_not_come_to_is_left_alone(make_db):
+    db = make_db()
+    db.execute("""
+        LOAD 'pg_winnow';
+        CREATE FUNCTION fact(n int) RETURNS SETOF int STABLE LANGUAGE sql AS
+          'SELECT CASE WHEN n <= 0 THEN 1 ELSE n * (SELECT x FROM fact(n - 1) x) END';
+        PREPARE p (int) AS SELECT CASE WHEN $1 <> 0 THEN (SELECT * FROM fact(3 / $1)) END""")
+    assert [db.value(f"EXECUTE p ({n})") for n in (0, 1)] == [None, 6]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "INSERT INTO t VALUES (1) ON CONFLICT (id) DO UPDATE SET id = 1 WHERE t.body ||| 'run'",
+        "MERGE INTO t USING (SELECT 1) s ON id = 1 WHEN MATCHED AND body ||| 'run' THEN DELETE",
+        "SET ROLE pg_monitor; SELECT FROM t",
+    ],
+)
+def test_a_first_statement_may_search_in_any_clause(make_db, cluster, statement):
+    db = make_db()
+    db.execute(f"""
+        CREATE TABLE t (id int PRIMARY KEY, body text);
+        INSERT INTO t VALUES (1, 'running'), (2, 'walking');
+        CREATE INDEX ON t USING winnow (body {ENGLISH});
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY runs ON t USING (body ||| 'run');
+        GRANT SELECT ON t TO pg_monitor""")
+    with cluster.connect(db.info.dbname) as fresh:
+        assert [fresh.execute(part).rowcount for part in statement.split(";")][-1] == 1
+
+
+@pytest.mark.parametrize(
+    ("statement", "version"),
+    [
+        ("UPDATE red SET note = note WHERE body ||| 'fox' RETURNING id, winnow.score(id)", 15),
+        (
+            "MERGE INTO mail USING asked ON body ||| 'fox' WHEN MATCHED THEN UPDATE SET id = id"
+            " WHEN NOT MATCHED BY SOURCE THEN DO NOTHING RETURNING id, winnow.score(id)",
+            17,
+        ),
+    ],
+)
+def test_a_change_scores_its_own_search_once(make_db, cluster, statement, version):
+    db = make_db()
+    if db.info.server_version < version * 10000:
+        pytest.skip("no such statement")
+    db.execute(SCHEMA)
+    expected = db.rows(f"{SCORED} mail WHERE body ||| 'fox'")
+    with cluster.connect(db.info.dbname) as fresh:
+        for _ in range(2):
+            with fresh.transaction(force_rollback=True):
+                assert fresh.rows(statement) == expected
+
+
+def test_a_later_index_of_the_same_rows_leaves_an_expression_its_analyzer(make_db):
+    db = make_db()
+    db.execute(f"""
+        CREATE TABLE t AS SELECT 'en' AS lang, 'runs' AS a, 'x' AS b;
+        CREATE INDEX ON t USING winnow (a {ENGLISH}, b {ENGLISH}) WHERE lang = 'en';
+        CREATE INDEX ON t USING winnow (a, b) WHERE lang = 'de';
+        CREATE INDEX ON t USING winnow (b {GERMAN}) WHERE lang = 'en'""")
+    assert db.value("SELECT a || ' ' || b ||| 'running' FROM t")
+
+
+def test_a_with_query_that_has_no_search_of_its_own_takes_its_readers(ask):
+    query = "WITH c AS MATERIALIZED (SELECT *, winnow.score(id) s FROM red) SELECT id, s FROM c"
+    found = ask(f"{query} WHERE body ||| 'fox'", exotic=True)
+    assert found == scores(ask, ("body", "fox"), where="id = 3")

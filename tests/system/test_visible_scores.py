@@ -30,12 +30,18 @@ GUARDS = {
     + "; CREATE INDEX ON docs USING winnow (team)",
     "barrier": BARRIER.format("WHERE tenant = 1"),
     "barrier with a join": BARRIER.format("JOIN members USING (team)"),
+    "barrier with a union": BARRIER.format(
+        "WHERE tenant = 1 AND id < 900 UNION ALL SELECT * FROM docs WHERE tenant = 1 AND id >= 900"
+    ),
 }
 STATEMENTS = [
     "SELECT id, winnow.score(id) FROM {} WHERE body ||| 'w1 w7 w30' ORDER BY 2 DESC, 1 LIMIT 10",
     "SELECT id, winnow.score(id) FROM {} WHERE body @@@ 'w2*' ORDER BY 2 DESC, 1 LIMIT 10",
     "SELECT id, winnow.score(id) FROM {} WHERE body @@@ '\"w0 w1\" OR w39~' ORDER BY 1",
     "SELECT id, winnow.score(body, 'w3') FROM {} WHERE id < 50 ORDER BY 1",
+    "SELECT id, w, winnow.score(id) FROM {} JOIN unnest('{{w4, w5}}'::text[]) w ON body ||| w"
+    " WHERE id < 50 ORDER BY 1, 2",
+    "SELECT id, winnow.score(id) FROM {} WHERE coalesce(body, '') ||| 'w3' AND id < 50 ORDER BY 1",
     "SELECT w, x.* FROM unnest(ARRAY['w4', 'w5']) w, LATERAL"
     " (SELECT id, winnow.score(id) FROM {} WHERE body ||| w ORDER BY 2 DESC, 1 LIMIT 3) x",
 ]
@@ -71,7 +77,11 @@ AS_TENANT = "SET app.tenant = 1; SET ROLE pg_monitor"
     ("layout", "guard"),
     [
         *(("heap", guard) for guard in GUARDS),
-        *((layout, guard) for layout in ("columnar", "partitioned") for guard in list(GUARDS)[::2]),
+        *(
+            (layout, guard)
+            for layout in ("columnar", "partitioned")
+            for guard in list(GUARDS)[:5:2]
+        ),
     ],
 )
 def test_scores_are_those_of_the_visible_rows_alone(db, connect, layout, guard):
@@ -132,3 +142,48 @@ def test_a_change_through_a_barrier_cannot_be_scored(db):
     for statement in ("INSERT INTO mine VALUES (-1, 1, 1, 'w1')", "UPDATE mine SET stamp = 2"):
         with pytest.raises(psycopg.errors.FeatureNotSupported):
             db.execute(f"{statement} RETURNING winnow.score(body, 'w1')")
+
+
+def test_a_barrier_shows_a_scores_arguments_no_hidden_row(db):
+    load(db, "heap", "barrier with a join")
+    db.execute(AS_TENANT)
+    fails_if_hidden = "CASE WHEN tenant = 1 THEN '1' ELSE body END::int"
+    query = "SELECT id, winnow.score(body, {}) FROM {} ORDER BY 1"
+    for words in (
+        f"winnow.match('w' || {fails_if_hidden})",
+        f"winnow.match('w' || (SELECT {fails_if_hidden}))",
+    ):
+        assert db.rows(query.format(words, "mine")) == db.rows(query.format(words, "alone"))
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match="an index has"):
+        db.execute(f"SELECT winnow.score(body || {fails_if_hidden}, 'w1') FROM mine")
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        "SELECT id, CASE WHEN tenant = 1 THEN body END AS body FROM docs",
+        "SELECT id, left(body, 2) AS body FROM docs",
+        "SELECT id, body FROM docs WHERE tenant = 1"
+        " UNION ALL SELECT id, NULL FROM docs WHERE tenant <> 1",
+        "SELECT id, body FROM docs WHERE tenant = 1 UNION ALL SELECT id, title FROM docs",
+    ],
+)
+def test_a_barrier_that_masks_the_text_gives_no_counts_of_it(db, view):
+    load(db, "heap", "barrier")
+    db.execute(f"""
+        ALTER TABLE docs ADD title text;
+        CREATE INDEX ON docs USING winnow (title);
+        CREATE VIEW masked WITH (security_barrier) AS {view}""")
+    with pytest.raises(psycopg.errors.FeatureNotSupported):
+        db.execute("SELECT winnow.score(id) FROM masked WHERE body ||| 'w1'")
+
+
+def test_a_barrier_may_be_scored_where_rows_are_locked_or_changed(db):
+    load(db, "heap", "barrier")
+    query = "SELECT id, winnow.score(id) FROM {} WHERE body ||| 'w9' ORDER BY 1"
+    expected = db.rows(query.format("alone"))
+    assert db.rows(query.format("mine") + " FOR UPDATE") == expected
+    assert db.column("""
+        UPDATE alone a SET stamp = 2 FROM mine m
+        WHERE m.id = a.id AND m.body ||| 'w9' AND a.body ||| 'w9'
+        RETURNING winnow.score(m.id) > 0 AND winnow.score(a.id) > 0""") == [True] * len(expected)
