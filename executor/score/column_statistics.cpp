@@ -92,18 +92,20 @@ void ColumnStatistics::load(std::span<const std::string_view> terms, ScannedInde
   // A row that is scored need not be in the index, if that is partial or the row is new.
   totals_.docs = std::max<uint64_t>(counts.totals->docs, 1);
   totals_.tokens = std::max<uint64_t>(counts.totals->tokens, 1);
-  if (has_index()) {
-    totals_.k1 = sources_.front().k1;
-    totals_.b = sources_.front().b;
-  }
 }
 
 // A scan that starts later may have docs that the remembered counts lack.
-FieldStatistics ColumnStatistics::totals(ScannedIndex scanned) const {
+FieldStatistics ColumnStatistics::totals(Oid partition, ScannedIndex scanned) const {
   const auto source = std::ranges::find(sources_, scanned.oid, &StatisticsSource::index);
   FieldStatistics totals = totals_;
   totals.counts_every_doc = source != sources_.end() && source->first_read != nullptr &&
                             scanned.snapshot->has(*source->first_read);
+  if (has_index()) {
+    const auto own = std::ranges::find(sources_, partition, &StatisticsSource::table);
+    const StatisticsSource& ranking = own != sources_.end() ? *own : sources_.front();
+    totals.k1 = ranking.k1;
+    totals.b = ranking.b;
+  }
   return totals;
 }
 

@@ -39,8 +39,8 @@ class ColumnStatistics {
   // Reads the totals and these terms' frequencies, where not yet known, in one visit to each index.
   void load(std::span<const std::string_view> terms, ScannedIndex scanned);
 
-  // After load().
-  FieldStatistics totals(ScannedIndex scanned) const;
+  // After load(). k1 and b are those of the partition's index, or else of the first partition's.
+  FieldStatistics totals(Oid partition, ScannedIndex scanned) const;
   uint64_t doc_frequency(std::string_view term, ScannedIndex scanned);
 
  private:

@@ -45,14 +45,14 @@ class RowScore {
   };
 
   Weighed& find_queries(const NullableDatum* arguments);
-  std::unique_ptr<Weighed> weigh_queries(const NullableDatum* arguments) const;
+  std::unique_ptr<Weighed> weigh_queries(const NullableDatum* arguments, Oid partition) const;
   uint16_t number_of(Field field, std::vector<Field>& fields) const;
   NullableDatum value_of(const Field& field, const NullableDatum* arguments) const;
 
   ScoreCall call_;
   MemoryContext statement_;
   std::vector<Search> searches_;
-  std::vector<std::string_view> key_;  // the bytes of each bound query; none for a NULL
+  std::vector<std::string_view> key_;  // the partition, and each bound query; empty for a NULL
   QueryMemo<Weighed> memo_;
   std::vector<AnalyzedText> texts_;
 };
@@ -71,25 +71,32 @@ RowScore::RowScore(FuncExpr* call, MemoryContext statement) : call_(call), state
 }
 
 RowScore::Weighed& RowScore::find_queries(const NullableDatum* arguments) {
-  key_.assign(searches_.size(), {});
+  key_.assign(1 + searches_.size(), {});
   for (int i = 0; i < call_.search_count(); ++i) {
     const NullableDatum& argument = arguments[ScoreCall::query_argument(i)];
     if (argument.isnull) continue;
     const varlena* value = pg_call([&] { return PG_DETOAST_DATUM(argument.value); });
-    key_[i] = {VARDATA(value), VARSIZE(value) - VARHDRSZ};
+    key_[1 + i] = {VARDATA(value), VARSIZE(value) - VARHDRSZ};
   }
+  const bool has_partition = call_.has_partition() && !arguments[call_.partition_argument()].isnull;
+  const Oid partition =
+      has_partition ? DatumGetObjectId(arguments[call_.partition_argument()].value) : InvalidOid;
+  key_[0] = {reinterpret_cast<const char*>(&partition), sizeof(partition)};
   const auto hash_words = [&] {
     size_t hash = 0;
-    for (const std::string_view query : key_) hash += query.empty() ? 0 : hash_of_words(query);
+    for (const std::string_view query : std::span(key_).subspan(1)) {
+      if (!query.empty()) hash += hash_of_words(query);
+    }
     return hash;
   };
-  return memo_.get(key_, hash_words, [&] { return weigh_queries(arguments); });
+  return memo_.get(key_, hash_words, [&] { return weigh_queries(arguments, partition); });
 }
 
-std::unique_ptr<RowScore::Weighed> RowScore::weigh_queries(const NullableDatum* arguments) const {
+std::unique_ptr<RowScore::Weighed> RowScore::weigh_queries(const NullableDatum* arguments,
+                                                           Oid partition) const {
   const NullableDatum* rows = call_.rows() == nullptr ? nullptr : &arguments[call_.rows_argument()];
   auto weighed = std::make_unique<Weighed>();
-  weighed->query.emplace(statement_, call_.table(),
+  weighed->query.emplace(statement_, call_.table(), partition,
                          rows == nullptr ? nullptr : &RowSet::with_id(DatumGetInt64(rows->value)));
   for (int i = 0; i < call_.search_count(); ++i) {
     const NullableDatum& argument = arguments[ScoreCall::query_argument(i)];

@@ -32,7 +32,7 @@ Const* names_of(Oid table, List* columns) {
 
 }  // namespace
 
-FuncExpr* ScoreCall::make(Oid table, List* searches, Expr* rows) {
+FuncExpr* ScoreCall::make(Oid table, List* searches, Expr* rows, Expr* partition) {
   List* arguments = list_make1(
       makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(table), false, true));
   ListCell* cell;
@@ -41,7 +41,9 @@ FuncExpr* ScoreCall::make(Oid table, List* searches, Expr* rows) {
     arguments = lappend(arguments, names_of(table, linitial_node(List, search)));
     arguments = lappend(lappend(arguments, lsecond(search)), lthird(search));
   }
+  if (partition != nullptr && rows == nullptr) rows = as_expr(make_constant(INT8OID, 0, true));
   if (rows != nullptr) arguments = lappend(arguments, rows);
+  if (partition != nullptr) arguments = lappend(arguments, partition);
   return makeFuncExpr(search_catalog()->bm25_function, FLOAT4OID, arguments, InvalidOid, InvalidOid,
                       COERCE_EXPLICIT_CALL);
 }
@@ -69,6 +71,12 @@ FuncExpr* ScoreCall::in_placeholder(Node* node) {
 }
 
 Oid ScoreCall::table() const { return DatumGetObjectId(castNode(Const, argument(0))->constvalue); }
+
+Expr* ScoreCall::rows() const {
+  if (rows_argument() == list_length(arguments_)) return nullptr;
+  Expr* rows = argument(rows_argument());
+  return IsA(rows, Const) && castNode(Const, rows)->constisnull ? nullptr : rows;
+}
 
 List* ScoreCall::column_names(int search) const {
   const Const* array = castNode(Const, argument(value_argument(search) - 1));

@@ -13,8 +13,14 @@ namespace winnow {
 class ScoreQuery final : private Statistics {
  public:
   // `statement` is the executor's per-query context. Only `rows` count, unless that is null.
-  ScoreQuery(MemoryContext statement, Oid table, RowSet* rows, ScannedIndex scanned = {})
-      : statement_(statement), table_(table), rows_(rows), scanned_(scanned) {}
+  // `partition` is the one whose rows are scored, or InvalidOid if that makes no difference.
+  ScoreQuery(MemoryContext statement, Oid table, Oid partition, RowSet* rows,
+             ScannedIndex scanned = {})
+      : statement_(statement),
+        table_(table),
+        partition_(partition),
+        rows_(rows),
+        scanned_(scanned) {}
 
   // For each of the search's columns, `names` has its name and `fields` the number that the caller
   // knows it by. Columns with one number have one name and like analyzers. Returns the search in
@@ -29,7 +35,9 @@ class ScoreQuery final : private Statistics {
   void read_expansions() { read_expansions(weighted().root()); }
 
  private:
-  FieldStatistics field(uint16_t field) override { return columns_[field]->totals(scanned_); }
+  FieldStatistics field(uint16_t field) override {
+    return columns_[field]->totals(partition_, scanned_);
+  }
   uint64_t doc_frequency(uint16_t field, std::string_view term) override {
     return columns_[field]->doc_frequency(term, scanned_);
   }
@@ -39,6 +47,7 @@ class ScoreQuery final : private Statistics {
 
   MemoryContext statement_;
   Oid table_;
+  Oid partition_;
   RowSet* rows_;
   ScannedIndex scanned_;
   std::vector<Query> searches_;

@@ -4,6 +4,7 @@
 
 extern "C" {
 #include "executor/executor.h"
+#include "utils/rel.h"
 }
 
 namespace winnow {
@@ -46,8 +47,11 @@ RowSet* ScanScore::counted_rows() {
 void ScanScore::start(ScannedIndex index, const IndexColumns& columns) {
   scorers_.clear();
   segments_ = index.snapshot->segments();
-  query_ = std::make_unique<ScoreQuery>(scan_->state->es_query_cxt, ScoreCall(call_).table(),
-                                        counted_rows(), index);
+  const ScoreCall call(call_);
+  const Oid scanned = RelationGetRelid(reinterpret_cast<ScanState*>(scan_)->ss_currentRelation);
+  query_ = std::make_unique<ScoreQuery>(scan_->state->es_query_cxt, call.table(),
+                                        call.has_partition() ? scanned : InvalidOid, counted_rows(),
+                                        index);
   for (const Search& search : searches_) {
     bool is_null = false;
     const Datum value = pg_call(
