@@ -1,4 +1,11 @@
-"""The model in Python can tell the manual's rules from others."""
+"""Rows, scores and snippets are those that a model in Python derives from the manual's rules.
+
+WINNOW_MODEL_SCHEMAS=200 makes a long run, and WINNOW_MODEL_SEED another one. A failure names a
+psql script that rebuilds the schema and runs the shortest of the statements that went wrong.
+"""
+
+import os
+from statistics import mean
 
 import psycopg
 import pytest
@@ -10,6 +17,10 @@ from tests.system.oracle.model.tables import Table
 from tests.system.oracle.model.trial import ROLE, Trial
 from tests.system.oracle.statement import with_literals
 
+FIRST_SEED = int(os.environ.get("WINNOW_MODEL_SEED", 0))
+SCHEMAS = int(os.environ.get("WINNOW_MODEL_SCHEMAS", 9))
+AGES, STATEMENTS = 2, 30
+
 
 @pytest.fixture(scope="module", autouse=True)
 def reader(cluster):
@@ -18,6 +29,20 @@ def reader(cluster):
     yield
     with cluster.connect() as admin:
         admin.execute(f"DROP ROLE {ROLE}")
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SCHEMAS))
+def test_every_statement_means_what_the_manual_says(cluster, db, tmp_path, seed):
+    trial = Trial(seed, cluster, db)
+    for _ in range(AGES):
+        trial.schema.age()
+        if faults := sorted(trial.faults(STATEMENTS), key=len):
+            script = tmp_path / "reproduce.sql"
+            script.write_text("\n".join([*trial.schema.history, faults[0], ""]))
+            (tmp_path / "all.sql").write_text("\n\n".join(faults))
+            others = f"all.sql beside it has all {len(faults)} statements."
+            pytest.fail(f"{faults[0]}\nTo reproduce: psql -f {script}\n{others}", pytrace=False)
+    assert mean(trial.had_rows) > 1 / 2
 
 
 def latest_index(table, row, column):

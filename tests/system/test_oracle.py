@@ -99,11 +99,11 @@ class Trial:
             self.samples[plan].append(INDEX_NAME in judge.plan_of(session, statement, other))
 
         idle = session.info.transaction_status == TransactionStatus.IDLE  # so others see the same
-        plain = shape is not shapes.subquery_searches
-        if idle and self.rng.random() < ON_NEW_CONNECTIONS and plain:
-            self.check_as_first(session, statement, self.rng.choice([custom, other]), reference)
+        if idle and self.rng.random() < ON_NEW_CONNECTIONS:
+            way, rare = self.rng.choice([custom, other]), shape is shapes.subquery_searches
+            self.check_as_first(session, statement, way, reference, rare)
 
-    def check_as_first(self, session, statement, way, reference):
+    def check_as_first(self, session, statement, way, reference, may_be_refused):
         """On a new connection, which has not loaded the library and has nothing in its caches."""
         setup = "".join(
             f"SET {name} = '{session.value(f'SHOW {name}')}';\n"
@@ -112,6 +112,8 @@ class Trial:
         with closing(self.connect()) as fresh:
             fresh.execute(setup)
             found = judge.fault(fresh, statement, way, reference)
+            if may_be_refused and judge.asks_to_run_again(found):
+                found = judge.fault(fresh, statement, way, reference)
         if found:
             self.fail(f"\\connect\n{setup}BEGIN;\n{way.script(statement.sql())};\n/* {found} */")
 
