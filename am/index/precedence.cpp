@@ -87,16 +87,20 @@ struct Member {
     Relation relation = pg_call([&] { return try_index_open(oid, AccessShareLock); });
     if (relation == nullptr) return;
     texts = texts_of(relation);
+    predicate = pg_call([&] { return RelationGetIndexPredicate(relation); });
     pg_call([&] { index_close(relation, AccessShareLock); });
   }
 
+  // Partial indexes of other rows have other word counts.
   bool is_rival_of(const Member& other) const {
+    const bool counts_otherwise = predicate != NIL && other.predicate != NIL &&
+                                  !pg_call([&] { return equal(predicate, other.predicate); });
     for (const Text& ours : texts) {
       for (const Text& theirs : other.texts) {
         const AnalyzerSpec& a = ours.analyzer;
         const AnalyzerSpec& b = theirs.analyzer;
-        if (ours.is_same(theirs) && (!a.analyzes_like(b) || a.k1 != b.k1 || a.b != b.b))
-          return true;
+        const bool differs = counts_otherwise || !a.analyzes_like(b) || a.k1 != b.k1 || a.b != b.b;
+        if (differs && ours.is_same(theirs)) return true;
       }
     }
     return false;
@@ -106,6 +110,7 @@ struct Member {
   int stored;
   int number = stored;
   std::vector<Text> texts;
+  const List* predicate = NIL;
 };
 
 using Order = std::vector<Member>;

@@ -470,3 +470,14 @@ def test_a_with_query_that_has_no_search_of_its_own_takes_its_readers(ask):
     query = "WITH c AS MATERIALIZED (SELECT *, winnow.score(id) s FROM red) SELECT id, s FROM c"
     found = ask(f"{query} WHERE body ||| 'fox'", exotic=True)
     assert found == scores(ask, ("body", "fox"), where="id = 3")
+
+
+def test_a_later_partial_index_changes_no_score(make_db):
+    db = make_db()
+    db.execute("""
+        CREATE TABLE t AS SELECT id, repeat('a ', id) || 'b' AS body FROM generate_series(1, 9) id;
+        CREATE INDEX z ON t USING winnow (body) WHERE id < 4""")
+    query = "SELECT winnow.score(id) FROM t WHERE body ||| 'b' AND id = 1"
+    before = db.value(query)
+    db.execute("CREATE INDEX a ON t USING winnow (body) WHERE id >= 4")
+    assert db.value(query) == before
