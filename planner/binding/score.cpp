@@ -135,6 +135,21 @@ Node* is_a_row(Node* column, List* searches, Level* level) {
   return shifted(make_orclause(tests), 0);
 }
 
+// The row's tableoid, if it decides k1 or b. Each search starts with its counted columns.
+Node* ranking_partition(Node* column, List* searches, Oid table, Level* level) {
+  ListCell* search;
+  foreach (search, searches) {
+    ListCell* counted;
+    foreach (counted, linitial_node(List, lfirst_node(List, search))) {
+      if (!ranks_by_partition(table, as_node(lfirst(counted)))) continue;
+      Node* partition = system_column_beside(column, level, TableOidAttributeNumber, OIDOID);
+      if (partition == nullptr) refuse_origin();
+      return partition;
+    }
+  }
+  return nullptr;
+}
+
 // A search in a column without an index has no word counts, and is only a filter. If all are such
 // they stay, and scoring a row says what is missing.
 Node* score_here(Node* column, List* searches, const TableOrigin& origin, Node* rows,
@@ -151,8 +166,10 @@ Node* score_here(Node* column, List* searches, const TableOrigin& origin, Node* 
     if (has_index) indexed = lappend(indexed, llast(all));
   }
   if (rows == nullptr && origin.has_policies) rows = rows_under_policies(origin, level);
+  Node* partition = ranking_partition(column, indexed, origin.table, level);
   Node* score = sum_of(indexed != NIL ? indexed : all, [&](List* some) {
-    return as_node(ScoreCall::make(origin.table, some, as_expr(shifted(rows, 0))));
+    return as_node(ScoreCall::make(origin.table, some, as_expr(shifted(rows, 0)),
+                                   as_expr(shifted(partition, 0))));
   });
   if (origin.may_be_null_extended) {
     score = make_case(list_make1(is_a_row(column, searches, level)), list_make1(score), nullptr);
@@ -253,6 +270,12 @@ Node* score_after_grouping(List* searches, Level* level) {
   Node* text = as_node(linitial(linitial_node(List, searches)));
   const TableOrigin origin = table_origin(list_make2(text, text), level);
   if (!OidIsValid(origin.table)) refuse_origin();
+  bool has_index = false;
+  ListCell* cell;
+  foreach (cell, counted_columns(as_node(lsecond(origin.stored)), origin.table, level, false,
+                                 &has_index)) {
+    if (ranks_by_partition(origin.table, as_node(lfirst(cell)))) refuse_origin();
+  }
   Level above = *level;
   above.may_have_placeholders = false;
   return score_here(text, searches, origin, nullptr, &above);

@@ -8,6 +8,7 @@
 
 extern "C" {
 #include "access/relation.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -127,6 +128,32 @@ AnalyzerChoice table_analyzer(Oid table, bool with_children, Node* expression,
     partitions.add(is_in_any(alike->tables), choice.is_none() ? own : choice);
   }
   return partitions.finish(texts.has_rows || texts.children == NIL ? &own : nullptr);
+}
+
+bool ranks_by_partition(Oid table, Node* expression) {
+  if (!has_subclass(table)) return false;
+  const TableTexts& texts = indexed_texts(table, true);
+  List* all = texts.has_rows ? list_copy(texts.own) : NIL;
+  ListCell* cell;
+  foreach (cell, texts.children)
+    all = list_concat(all, static_cast<const ChildTexts*>(lfirst(cell))->texts);
+  List* distinct = NIL;
+  foreach (cell, all) {
+    const auto* text = static_cast<const IndexedText*>(lfirst(cell));
+    if (!equal(text->expression, expression)) continue;
+    distinct = list_append_unique(distinct, makeString(pstrdup(text->options)));
+  }
+  return pg_entry([&] {
+    std::vector<AnalyzerSpec> earlier;
+    for (int i = 0; i < list_length(distinct); ++i) {
+      const AnalyzerSpec ours = AnalyzerSpec::parse(strVal(list_nth(distinct, i)));
+      for (const AnalyzerSpec& theirs : earlier) {
+        if (ours.analyzes_like(theirs) && (ours.k1 != theirs.k1 || ours.b != theirs.b)) return true;
+      }
+      earlier.push_back(ours);
+    }
+    return false;
+  });
 }
 
 List* inputs_of_column(const Var* column, Oid table) {

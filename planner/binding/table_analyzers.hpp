@@ -27,4 +27,7 @@ AnalyzerChoice table_analyzer(Oid table, bool with_children, Node* expression,
 // What a virtual column is computed from, or the columns of a whole row. NIL for any other column.
 List* inputs_of_column(const Var* column, Oid table);
 
+// Whether partitions that share the expression's word counts differ in k1 or b.
+bool ranks_by_partition(Oid table, Node* expression);
+
 }  // namespace winnow
