@@ -244,6 +244,7 @@ Node* FromItem::from_outputs(Node* expression) const {
   const Var no_item = {};
   bool has_all = true;
   expression = rewrite_nodes(expression, [&](Node* node) -> Node* {
+    if (IsA(node, List) || IsA(node, CaseWhen)) return nullptr;  // these are no expressions
     if (reads_only(node, &no_item)) return node;
     for (int i = 0; i < list_length(outputs); ++i) {
       if (!equal(node, list_nth(outputs, i))) continue;
@@ -257,6 +258,7 @@ Node* FromItem::from_outputs(Node* expression) const {
 }
 
 Node* FromItem::add_output(List* expressions) const {
+  if (owner_->has_fixed_columns) return nullptr;
   auto* first = static_cast<Node*>(linitial(expressions));
   const auto output = [&](int position) {
     return column_beside(column_, static_cast<AttrNumber>(position + 1), exprType(first),

@@ -148,7 +148,8 @@ List* searches_on(Level* level, int item, FoundSearches* found) {
 }
 
 // The searches that the level `distance` out from this one makes on what comes from here, moved in.
-// One that cannot be moved keeps its value and loses its query.
+// One that cannot be moved keeps its value and loses its query. One that has passed a barrier has
+// its value outside as a third member.
 List* searches_from(Level* level, int distance, int item, FoundSearches* found) {
   if (distance == 0) return searches_on(level, item, found);
   List* searches = NIL;
@@ -157,12 +158,15 @@ List* searches_from(Level* level, int distance, int item, FoundSearches* found) 
   ListCell* cell;
   foreach (cell, searches_from(whole->reader, distance - 1, whole->item, found)) {
     List* sides = lfirst_node(List, cell);
-    Node* value = move_inward(level, without_aliases(linitial(sides), whole->reader));
+    Node* outside = without_aliases(linitial(sides), whole->reader);
+    Node* value = move_inward(level, outside);
     Node* query = without_aliases(lsecond(sides), whole->reader);
     // Behind a barrier it may be computed for hidden rows.
     const bool can_leak = entry->security_barrier && reads_own_column(query, entry, whole->item);
     query = query == nullptr || can_leak ? nullptr : move_inward(level, query);
-    if (value != nullptr) searches = lappend(searches, list_make2(value, query));
+    if (value == nullptr) continue;
+    if (entry->security_barrier && list_length(sides) == 2) sides = lappend(sides, outside);
+    searches = lappend(searches, list_concat(list_make2(value, query), list_copy_tail(sides, 2)));
   }
   return searches;
 }
@@ -231,13 +235,15 @@ FoundSearches find_searches(Node* column, Site site) {
       List* sides = lfirst_node(List, cell);
       linitial(sides) = without_aliases(linitial(sides), owner);
       if (!are_of_one_table(column, as_node(linitial(sides)), owner)) continue;
+      found.outside = list_concat(found.outside, list_copy_tail(sides, 2));
+      sides = list_truncate(sides, 2);
       if (!fit_to_call(sides, source, owner, place)) {
         if (owner->root != nullptr) refuse_late_binding();
         return {};
       }
       found.searches = lappend(found.searches, shifted(sides, depth));
     }
-    const Level* whole = item_level(searcher);
+    Level* whole = item_level(searcher);
     if (found.searches != NIL || whole->reader == nullptr) return found;
     if (rt_fetch(whole->item, whole->reader->query->rtable)->security_barrier)
       found.barrier = whole;

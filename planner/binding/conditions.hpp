@@ -14,7 +14,8 @@ struct Site {
 struct FoundSearches {
   List* searches;    // lists of a searched value and its bound query, as the call would write them
   bool has_negated;  // whether the table has any that do not count
-  const Level* barrier;  // the outermost barrier view that lies between them and the call, if any
+  Level* barrier;    // the outermost barrier view that lies between them and the call, if any
+  List* outside;     // and the searched values as its reader writes them
 };
 
 // Those on the table of `column` in the WHERE and ON clauses of the SELECT that has the column in

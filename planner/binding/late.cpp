@@ -135,6 +135,11 @@ Node* bind_call(PlannerInfo* root, FuncExpr* call) {
   if (!is_search && is_marked_score(call)) return place_score(root, call);
   if (root == nullptr || root->planner_cxt == nullptr) return bind_without_a_query(call);
   Level* level = level_being_planned(root);
+  // What a hashed EXISTS reads of the query around it is not simplified again.
+  if (level == nullptr && !is_search && contain_vars_of_level(as_node(call), 1) &&
+      is_hashing_an_exists(root)) {
+    refuse_late_binding();
+  }
   if (level == nullptr || is_for_shards(call, level)) return nullptr;
   Node* first = as_node(linitial(call->args));
   if (contain_vars_of_level(first, 0)) {
@@ -148,8 +153,9 @@ Node* bind_call(PlannerInfo* root, FuncExpr* call) {
   Node* bound = is_search ? bind_search(as_node(call), level, false)
                           : bind_result(as_node(call), {level, kAboveJoins});
   if (bound == nullptr) {
-    if (!is_search) report_nothing_searched(get_func_name(call->funcid));
-    return nullptr;
+    if (is_search) return nullptr;
+    if (root->parent_root != nullptr) refuse_if_first_statement();
+    report_nothing_searched(get_func_name(call->funcid));
   }
   if (checkExprHasSubLink(bound)) root->parse->hasSubLinks = true;
   if (root->hasJoinRTEs) bound = WINNOW_FLATTEN_JOIN_ALIASES(root, bound);

@@ -29,7 +29,7 @@ bool has_unbound_search(PlannerInfo* root) {
   return any_node_in_query(root->parse, is_unbound) || any_node(root->append_rel_list, is_unbound);
 }
 
-// Only a table's own condition can still read more of its columns.
+// Once the conditions are handed out, only a table's own can read more of its columns.
 Node* bind(PlannerInfo* root, Node* node, bool null_is_false, bool can_read_more) {
   Level level = {.query = root->parse,
                  .statement = root->glob,
@@ -60,7 +60,7 @@ void bind_in_place(PlannerInfo* root, Node* node, bool can_read_more) {
 }
 
 // The planner matches its copies of an expression by equal(), so all of them must be bound alike.
-void bind_all_copies(PlannerInfo* root) {
+void bind_all_copies(PlannerInfo* root, bool is_early = false) {
   const auto bind_each = [root](bool can_read_more) {
     return [=](Node* node) {
       bind_in_place(root, node, can_read_more);
@@ -93,13 +93,14 @@ void bind_all_copies(PlannerInfo* root) {
     clauses = list_concat(clauses, relation->joininfo);
     ListCell* own;
     foreach (own, relation->baserestrictinfo) {
-      any_node(lfirst_node(RestrictInfo, own)->clause, bind_each(true));
+      any_node(lfirst_node(RestrictInfo, own)->clause,
+               bind_each(relation->rtekind == RTE_RELATION));
     }
   }
   foreach (cell, clauses) places = lappend(places, lfirst_node(RestrictInfo, cell)->clause);
 
-  any_node_in_query(root->parse, bind_each(false));
-  any_node(places, bind_each(false));
+  any_node_in_query(root->parse, bind_each(is_early));
+  any_node(places, bind_each(is_early));
 }
 
 // Under nothing but AND and OR, it can become one search, which the index answers exactly.
@@ -126,7 +127,7 @@ void on_relation_info(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* 
     if (IsA(node, JoinExpr)) bind_in_condition(root, &castNode(JoinExpr, node)->quals);
     return false;
   });
-  bind_all_copies(root);
+  bind_all_copies(root, true);
 }
 
 }  // namespace

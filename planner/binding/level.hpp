@@ -49,6 +49,8 @@ struct Level {
   // The searches that are written in its conditions, once they have been listed.
   List* searches;
   bool has_listed_searches;
+
+  List* row_sets;  // of a barrier view, those that its scores have asked for
 };
 
 // The level itself or, for a branch of a set operation, that operation's.

@@ -70,13 +70,17 @@ List* indexed_parts(Node* text, Oid table, Level* level) {
 }
 
 // Whether whoever reads the text can see all of what its words are counted in.
-bool shows_all_of(Node* text, const List* parts) {
+bool shows_all_of(Node* text, const List* parts, Oid table) {
   text = strip_relabeling(eval_const_expressions(nullptr, text));
   if (list_member(parts, text) || IsA(text, Const)) return true;
-  if (!IsA(text, CoalesceExpr)) return IsA(text, Var) && parts == NIL;
+  if (IsA(text, Var)) {
+    const List* virtual_from = inputs_of_column(castNode(Var, text), table);
+    return virtual_from == NIL || shows_all_of(as_node(linitial(virtual_from)), parts, table);
+  }
+  if (!IsA(text, CoalesceExpr)) return false;
   const List* choices = castNode(CoalesceExpr, text)->args;
   return !contain_var_clause(as_node(list_copy_tail(choices, 1))) &&
-         shows_all_of(as_node(linitial(choices)), parts);
+         shows_all_of(as_node(linitial(choices)), parts, table);
 }
 
 // For each column of a searched value, the one whose word counts it is scored by. Behind a barrier,
@@ -90,7 +94,7 @@ List* counted_columns(Node* stored, Oid table, Level* level, bool is_guarded, bo
       refuse("The searched text joins several columns, whose words are counted apart.",
              "Search ARRAY[a, b], or index the expression.");
     }
-    if (is_guarded && !shows_all_of(as_node(lfirst(cell)), parts)) {
+    if (is_guarded && !shows_all_of(as_node(lfirst(cell)), parts, table)) {
       refuse("Through a security barrier, the searched text must be one that an index has.",
              "Search the column itself, or index the expression.");
     }
@@ -323,10 +327,10 @@ Node* bind_score(const FuncExpr* call, Site site) {
   }
   if (found.searches == NIL) return nullptr;
   Node* rows = nullptr;
-  // The searches come from outside a barrier view that computes the score.
-  if (found.barrier == site.level)
-    rows = rows_of_own_view(values_of(column, found.searches), site.level);
-  if (found.barrier != nullptr && rows == nullptr) refuse_origin();
+  if (found.barrier != nullptr) {
+    rows = rows_of_barrier(found.barrier, lcons(linitial(found.outside), found.outside));
+    if (rows == nullptr) refuse_origin();
+  }
   Node* score = score_of(column, found.searches, rows, site.level);
   if (score == nullptr) refuse_origin();
   return score;

@@ -26,7 +26,7 @@ class Alternatives {
  public:
   void add(Node* condition, AnalyzerChoice choice) {
     if (conditions_ == NIL) first_ = choice;
-    are_alike_ &= choice.is_like(first_);
+    are_alike_ &= choice.is_same(first_);
     conditions_ = lappend(conditions_, condition);
     results_ = lappend(results_, choice.expression());
   }
@@ -34,7 +34,7 @@ class Alternatives {
   // The first also serves the rows that meet no condition, unless `otherwise` is given.
   AnalyzerChoice finish(const AnalyzerChoice* otherwise) const {
     if (conditions_ == NIL) return otherwise != nullptr ? *otherwise : AnalyzerChoice{};
-    if (are_alike_ && (otherwise == nullptr || otherwise->is_like(first_))) return first_;
+    if (are_alike_ && (otherwise == nullptr || otherwise->is_same(first_))) return first_;
     return {.by_row = make_case(conditions_, results_,
                                 (otherwise != nullptr ? *otherwise : first_).expression())};
   }

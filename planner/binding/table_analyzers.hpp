@@ -13,7 +13,11 @@ struct AnalyzerChoice {
   // An expression of type text that gives the options. For none it gives the default ones.
   Node* expression() const;
 
+  // Texts that are analysed alike may still be ranked with other values of k1 and b.
   bool is_like(const AnalyzerChoice& other) const;
+  bool is_same(const AnalyzerChoice& other) const {
+    return equal(expression(), other.expression());
+  }
 
   const char* options = nullptr;  // if all rows have the same
   Node* by_row = nullptr;

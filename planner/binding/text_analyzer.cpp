@@ -4,18 +4,21 @@
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/branches.hpp"
+#include "planner/binding/joins.hpp"
 #include "planner/binding/late.hpp"
 #include "planner/shard/citus.hpp"
 
 extern "C" {
 #include "access/transam.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "parser/parse_coerce.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 }
@@ -44,10 +47,26 @@ class Tracer {
   List* traced_ = NIL;
 };
 
-// For the parts of one text, whose analyzers must agree.
+// For the parts of one text, whose analyzers must agree in each row.
 AnalyzerChoice both(AnalyzerChoice first, AnalyzerChoice second) {
   if (first.is_none()) return second;
-  return second.is_none() || first.is_like(second) ? first : kUnknown;
+  if (second.is_none() || first.is_like(second)) return first;
+  const bool are_fixed = first.by_row == nullptr && second.by_row == nullptr;
+  if (are_fixed || first.is_like(kUnknown) || second.is_like(kUnknown)) return kUnknown;
+  Node* agree = make_call(F_TEXTEQ, BOOLOID, list_make2(first.expression(), second.expression()));
+  castNode(FuncExpr, agree)->inputcollid = C_COLLATION_OID;
+  return {.by_row = make_case(list_make1(agree), list_make1(shifted(second.expression(), 0)),
+                              kUnknown.expression())};
+}
+
+// An outer join's row of NULLs brings no options, yet coalesce(body, '') is a text.
+Node* or_default(Node* options) {
+  CoalesceExpr* either = makeNode(CoalesceExpr);
+  either->coalescetype = TEXTOID;
+  either->coalescecollid = exprCollation(options);
+  either->args = list_make2(options, AnalyzerChoice{}.expression());
+  either->location = -1;
+  return as_node(either);
 }
 
 // For a text that is made of other rows than the one that is searched.
@@ -138,6 +157,7 @@ AnalyzerChoice Tracer::trace_in_branches(Node* text, const FromItem& item, Level
   AnalyzerChoice first;
   AnalyzerChoice agreed;
   bool are_alike = true;
+  bool are_same = true;
   for (int i = 0; i < list_length(item.branches()); ++i) {
     Node* inside = item.move_into(item.branch(i), text);
     const AnalyzerChoice choice =
@@ -145,12 +165,13 @@ AnalyzerChoice Tracer::trace_in_branches(Node* text, const FromItem& item, Level
     if (choice.is_like(kUnknown)) return kUnknown;
     if (i == 0) first = choice;
     are_alike &= choice.by_row == nullptr && choice.is_like(first);
+    are_same &= choice.is_same(first);
     agreed = both(agreed, for_all_rows(choice));
     by_branch = lappend(by_branch, choice.expression());
   }
-  if (are_alike) return agreed;
+  if (are_alike && are_same) return agreed;
   if (Node* output = item.add_output(by_branch)) return {.by_row = output};
-  if (item.mixes_rows()) return agreed;
+  if (are_alike || item.mixes_rows()) return agreed;
   if (level->is_late()) refuse_if_first_statement();
   return kUnknown;
 }
@@ -218,8 +239,14 @@ AnalyzerChoice Tracer::trace(Node* text, Level* level, std::optional<int> elemen
   if (entry->self_reference && !IsA(text, Var))
     return element ? kUnknown : trace_inputs(text, level);
   if (item.branches() != NIL) {
-    return entry->rtekind == RTE_CTE ? trace_once(text, item, level, element)
-                                     : trace_in_branches(text, item, level, element);
+    AnalyzerChoice choice = entry->rtekind == RTE_CTE
+                                ? trace_once(text, item, level, element)
+                                : trace_in_branches(text, item, level, element);
+    if (choice.by_row != nullptr &&
+        may_be_null_extended(level->up(source->varlevelsup)->query, source->varno)) {
+      choice.by_row = or_default(choice.by_row);
+    }
+    return choice;
   }
   if (element) return kUnknown;
   if (entry->rtekind == RTE_RELATION || entry->rtekind == RTE_NAMEDTUPLESTORE) {

@@ -72,9 +72,10 @@ Node* row_set_of(Node* column, Level* level) {
 }
 
 // A branch of a UNION ALL may return a table's rows without the text that another searches in it.
-bool shows_each_table_alike(List* values, Node* rows, Level* level) {
+bool shows_each_table_alike(List* values, Level* level) {
   List* tables = NIL;
-  if (number_tables(values, rows, level, &tables) == nullptr) return false;
+  Node* any_rows = makeBoolConst(true, false);  // so that no barrier further in lists its own
+  if (number_tables(values, any_rows, level, &tables) == nullptr) return false;
   ListCell* cell;
   List* members = NIL;
   List* texts = NIL;
@@ -96,9 +97,8 @@ bool shows_each_table_alike(List* values, Node* rows, Level* level) {
   return true;
 }
 
-// `values` are as the view's own SELECT would write them, or else read the view's columns. The copy
-// needs no barrier, since no condition of the user's is near it.
-Node* rows_of_view(const RangeTblEntry* view, List* values, bool is_inside, Level* level) {
+// The copy needs no barrier, since no condition of the user's is near it.
+Node* rows_of_view(const RangeTblEntry* view, List* values, Level* level) {
   RangeTblEntry* entry = makeNode(RangeTblEntry);
   entry->rtekind = RTE_SUBQUERY;
   entry->subquery = castNode(Query, shifted(view->subquery, 0));
@@ -114,11 +114,9 @@ Node* rows_of_view(const RangeTblEntry* view, List* values, bool is_inside, Leve
   });
   if (reads_outside) return nullptr;
   Level* inner = level->enter(query, kAboveJoins);
-  Node* column = as_node(linitial(values));
-  column = is_inside ? FromItem(first_column(), inner).add_output(list_make1(column))
-                     : as_stored(column);
-  Node* rows = column == nullptr ? nullptr : row_set_of(column, inner);
-  return rows != nullptr && shows_each_table_alike(values, rows, level) ? rows : nullptr;
+  values = castNode(List, as_stored(as_node(values)));
+  if (!shows_each_table_alike(values, inner)) return nullptr;
+  return row_set_of(as_node(linitial(values)), inner);
 }
 
 }  // namespace
@@ -139,12 +137,21 @@ Node* rows_under_policies(const TableOrigin& origin, Level* level) {
 
 bool pass_barrier(const FromItem& item, List* values, Level* level, Node** rows) {
   if (item.entry() == nullptr || !item.entry()->security_barrier || *rows != nullptr) return true;
-  *rows = rows_of_view(item.entry(), values, false, level);
+  *rows = rows_of_view(item.entry(), values, level);
   return *rows != nullptr;
 }
 
-Node* rows_of_own_view(List* values, Level* level) {
-  return rows_of_view(rt_fetch(level->item, level->reader->query->rtable), values, true, level);
+// A later copy of the view would have the subqueries of all its earlier scores.
+Node* rows_of_barrier(Level* view, List* values) {
+  ListCell* cell;
+  foreach (cell, view->row_sets) {
+    const List* known = lfirst_node(List, cell);
+    if (equal(linitial(known), values)) return as_node(lsecond(known));
+  }
+  Node* rows =
+      rows_of_view(rt_fetch(view->item, view->reader->query->rtable), values, view->reader);
+  view->row_sets = lappend(view->row_sets, list_make2(values, rows));
+  return rows;
 }
 
 Node* number_tables(List* values, Node* rows, Level* level, List** tables) {

@@ -18,8 +18,9 @@ Node* rows_under_policies(const TableOrigin& origin, Level* level);
 // Sets `rows` if the item is the first barrier view on the way. False if they cannot be listed.
 bool pass_barrier(const FromItem& item, List* values, Level* level, Node** rows);
 
-// For the level that is a barrier view's own SELECT. Null if they cannot be listed.
-Node* rows_of_own_view(List* values, Level* level);
+// For a score inside the view, with the values as its reader writes them. Null if they cannot be
+// listed.
+Node* rows_of_barrier(Level* view, List* values);
 
 struct NumberedTable {
   TableOrigin origin;

@@ -481,3 +481,9 @@ def test_a_later_partial_index_changes_no_score(make_db):
     before = db.value(query)
     db.execute("CREATE INDEX a ON t USING winnow (body) WHERE id >= 4")
     assert db.value(query) == before
+
+
+@pytest.mark.parametrize("table", LANGUAGES)
+def test_a_text_that_stands_for_an_outer_joins_null_is_searched(ask, table):
+    query = f"SELECT w.id FROM words w LEFT JOIN (TABLE {table} OFFSET 0) x USING (id)"
+    assert ask(f"{query} WHERE coalesce(body, 'none') ||| 'none'") == [(9,)]

@@ -187,3 +187,14 @@ def test_a_barrier_may_be_scored_where_rows_are_locked_or_changed(db):
         UPDATE alone a SET stamp = 2 FROM mine m
         WHERE m.id = a.id AND m.body ||| 'w9' AND a.body ||| 'w9'
         RETURNING winnow.score(m.id) > 0 AND winnow.score(a.id) > 0""") == [True] * len(expected)
+
+
+def test_each_branch_of_a_barrier_may_carry_a_score(db):
+    load(db, "heap", "barrier")
+    branch = "SELECT body, winnow.score(id) AS s FROM docs WHERE tenant = 1 AND id % 30 = {}"
+    branches = " UNION ALL ".join(map(branch.format, range(30)))
+    db.execute(f"CREATE VIEW ranked WITH (security_barrier) AS {branches}")
+    query = "SELECT {} WHERE body ||| 'w30' ORDER BY 1"
+    assert db.rows(query.format("s FROM ranked")) == db.rows(
+        query.format("winnow.score(id) FROM alone")
+    )

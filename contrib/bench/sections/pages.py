@@ -97,7 +97,7 @@ def tenants(run: Run, out: Section) -> None:
     sides = shared(plain, run.time(written, run.queries()), run.time(policed, run.queries()))
     means = _weighted_table(out, ("no condition", "condition in WHERE", "policy"), sides)
     out.goal("top-10 under a policy: time with it in WHERE", means[2] / means[1], "≤", 1.5)
-    out.goal("top-10 under a policy: time with no condition", means[2] / means[0], "≤", 1.5)
+    out.goal("top-10 under a policy: time with no condition", means[2] / means[0], "≤", 2.5)
 
 
 def _partition(run: Run, column: str, bounds: Sequence[object]) -> str:

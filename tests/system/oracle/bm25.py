@@ -17,7 +17,7 @@ class Statistics:
 
     def __init__(self, documents, k1=1.2, b=0.75, length=int):
         documents = [tokens for tokens in documents if tokens]
-        self.k1, self.b, self.count = k1, b, len(documents)
+        self.k1, self.b, self.count = k1, b, max(len(documents), 1)
         self.average = fmean([length(len(tokens)) for tokens in documents] or [1])
         self.df = Counter(token for tokens in documents for token in set(tokens))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tests.system.oracle.model import conditions as c
 from tests.system.oracle.model.analysis import CONTENT_WORDS, WORDS, random_analyzer
 from tests.system.oracle.model.queries import Join, Query
-from tests.system.oracle.model.relations import Scan, Select, UnionAll, View, WithQuery
+from tests.system.oracle.model.relations import Definitions, Scan, Select, UnionAll, View, WithQuery
 from tests.system.oracle.model.tables import LANGUAGES
 from tests.system.oracle.statement import constant
 
@@ -106,7 +106,10 @@ class Generator:
             query = self._select(tables, depth, carries, searched_outside)
         name = f"r{next(self.numbers)}"
         materialization = rng.choice(["", "MATERIALIZED", "NOT MATERIALIZED"])
-        view = View(name, query, barrier=self._chance(0.35), invoker=self._chance(0.6))
+        # A barrier's rows cannot be listed if a WITH computes its score whether it is read or not.
+        query.sql(inside := Definitions())
+        barrier = self._chance(0.35) and not (query.carries and inside.with_queries)
+        view = View(name, query, barrier=barrier, invoker=self._chance(0.6))
         return rng.choice([query, WithQuery(name, query, materialization), view, view])
 
     def _select(self, tables, depth, carries, searched_outside):

@@ -78,7 +78,24 @@ class Query:
     @property
     def scores_one_search_beside_another(self):
         stacked = (self.written(a) and source.has_search for a, source in self.sources.items())
-        return bool(self.scores or self.snippet) and any(stacked)
+        clauses = sum(bool(c.searches()) for c in (self.where, *(j.on for j in self.joins)))
+        is_split = clauses > 1 and any(source.depth for source in self.sources.values())
+        return bool(self.scores or self.snippet) and (any(stacked) or is_split)
+
+    @property
+    def is_planned_too_early(self):
+        """Whether rows of several languages, or a carried score, are needed from a subquery that
+        is planned before the search is bound: a materialized WITH, a barrier that is a union, or
+        any if the search is for an array."""
+        has_array = re.search(r"(ANY|ALL) \(ARRAY", self.sql(relations.Definitions()))
+        sources = [source for source in self.sources.values() if source.depth]
+        if any(getattr(s, "barrier", False) and s.carries and len(s.tables) > 1 for s in sources):
+            return True
+        return any(
+            (source.carries or len(source.tables) > 1 or source.tables[0].has_several_analyzers)
+            and (getattr(source, "materialization", "") == "MATERIALIZED" or has_array)
+            for source in sources
+        )
 
     def written(self, alias):
         conditions = (*(join.on for join in self.joins), self.where)

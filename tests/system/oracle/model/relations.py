@@ -170,6 +170,10 @@ class View(Named):
     barrier: bool
     invoker: bool
 
+    @property
+    def searched(self):
+        return self.query.searched and not self.barrier
+
     def sql(self, definitions):
         inner = Definitions(definitions.views)
         query = with_literals(with_clause(inner, self.query.sql(inner)))
@@ -179,7 +183,7 @@ class View(Named):
 
     def rows(self, scope, as_owner=False):
         rows = self.query.rows(scope, as_owner=not self.invoker)
-        return shown(rows) if self.barrier else rows
+        return shown([replace(row, searches=()) for row in rows]) if self.barrier else rows
 
 
 def with_clause(definitions, query):

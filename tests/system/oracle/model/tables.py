@@ -47,6 +47,12 @@ class Table:
         holding = [index for index in indexes if index.holds(row)]
         return (holding or indexes)[0].analyzers[column] if indexes else Analyzer()
 
+    @property
+    def has_several_analyzers(self):
+        return any(index.only or len(self.partitions) > 1 for index in self.indexes) and (
+            len({a for index in self.indexes for a in index.analyzers.values()}) > 1
+        )
+
     def columns_agree(self):
         """Whether an expression of `title` and `body` has an analyzer, whatever the row."""
         return all(

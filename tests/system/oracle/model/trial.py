@@ -69,6 +69,7 @@ class Trial:
         with self.connect(loaded=False) as fresh:
             found = fault(fresh, query, script, expected)
             rare = not query.is_plain or query.scores_one_search_beside_another
+            rare |= query.is_planned_too_early
             if rare and judge.asks_to_run_again(found):
                 found = fault(fresh, query, script, expected)
         return found, f"\\connect\n{SETUP};\nBEGIN;\n{script}"
