@@ -1,6 +1,7 @@
 #include "planner/binding/search.hpp"
 
 #include "am/analysis/analyzer_cache.hpp"
+#include "am/analysis/query_datum.hpp"
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/text_datum.hpp"
 #include "am/pg/expressions.hpp"
@@ -106,6 +107,22 @@ Naming look_for_naming(WrittenSearch* written, Level* level) {
   return naming_of(written->search, written->words);
 }
 
+// What the planner would fold winnow.bind to, without an executor, and once for a search and its
+// score. Null unless the words are one known value.
+Node* bound_constant(const WrittenSearch& written, Node* columns, Level* level) {
+  Node* words = written.words;
+  if (IsA(words, Param)) words = eval_const_expressions(level->scratch_root(), words);
+  if (!IsA(columns, Const) || !IsA(words, Const) || castNode(Const, words)->constisnull)
+    return nullptr;
+  const Oid type = exprType(words);
+  if (type != TEXTOID && type != search_catalog()->query_type) return nullptr;
+  return make_constant(search_catalog()->bound_query_type, pg_entry([&] {
+                         return make_bound_query(
+                             expression_of(written.search, castNode(Const, words)->constvalue),
+                             read_columns(Utf8Datum(castNode(Const, columns)->constvalue).view()));
+                       }));
+}
+
 Operand make_operand(const WrittenSearch& written, Naming naming, Level* level, bool is_array) {
   const bool has_names = exprType(written.left) == TEXTARRAYOID;
   const Definition left = has_names ? definition_of(written.left, level) : Definition{written.left};
@@ -130,10 +147,13 @@ Operand make_operand(const WrittenSearch& written, Naming naming, Level* level, 
     text.add(is_named ? name_of(as_node(list_nth(columns, i)), left.level) : nullptr, choice);
     can_leak |= !is_leakproof(choice);
   }
+  Node* described = text.finish();
+  if (Node* bound = can_leak ? nullptr : bound_constant(written, described, level))
+    return {bound, true};
   const SearchCatalog* catalog = search_catalog();
   List* arguments = list_make3(
       without_builder_collations(written.words),
-      text_constant(kSearchOperatorNames[static_cast<size_t>(written.search)]), text.finish());
+      text_constant(kSearchOperatorNames[static_cast<size_t>(written.search)]), described);
   return {is_array
               ? make_call(catalog->bind_each_function, catalog->bound_query_array_type, arguments)
               : make_call(catalog->bind_function, catalog->bound_query_type, arguments),
