@@ -40,9 +40,9 @@ Relids nulling_joins(const ::Query* query, int member, Place place) {
 }
 
 bool is_lateral_to(RangeTblEntry* entry, int other) {
-  if (!entry->lateral) return false;
-  List* inputs = list_make5(entry->subquery, entry->functions, entry->values_lists,
-                            entry->tablefunc, entry->tablesample);
+  if (!entry->lateral || entry->rtekind == RTE_RELATION) return entry->lateral;
+  List* inputs =
+      list_make4(entry->subquery, entry->functions, entry->values_lists, entry->tablefunc);
   return rangeTableEntry_used(reinterpret_cast<Node*>(inputs), other, 0);
 }
 

@@ -73,7 +73,7 @@ TableOrigin origin_in_item(List* expressions, const Var* source, Level* level) {
     rows.add(item.move_into(item.branch(i), expressions), item.branch(i).level);
   }
   ListCell* cell;
-  foreach (cell, entry->values_lists) {
+  foreach (cell, entry->rtekind == RTE_VALUES ? entry->values_lists : NIL) {
     rows.add(item.move_into({owner, lfirst_node(List, cell), 0}, expressions), owner);
   }
   return rows.origin();

@@ -205,7 +205,7 @@ AnalyzerChoice Tracer::trace_in_expressions(const Var* column, const RangeTblEnt
                                             Level* level) {
   List* inputs = entry->tablefunc != nullptr ? list_make1(entry->tablefunc->docexpr) : NIL;
   ListCell* cell;
-  foreach (cell, entry->values_lists) {
+  foreach (cell, entry->rtekind == RTE_VALUES ? entry->values_lists : NIL) {
     List* row = lfirst_node(List, cell);
     inputs = lappend(inputs, column->varattno > 0 ? list_nth(row, column->varattno - 1) : row);
   }

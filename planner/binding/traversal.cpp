@@ -128,7 +128,8 @@ void Traversal::visit_item(Level* level, int item) const {
   }
   visit_field(&entry->tablesample, site);
   visit_field(&entry->tablefunc, site);
-  visit_field(&entry->values_lists, site);
+  // Citus keeps numbers in this member of a table's entry.
+  if (entry->rtekind == RTE_VALUES) visit_field(&entry->values_lists, site);
   ListCell* cell;
   foreach (cell, entry->securityQuals) visit_field(&lfirst(cell), {level, kAboveJoins}, true);
 }
