@@ -7,16 +7,28 @@
 namespace winnow {
 namespace {
 
+// By norm, the length in the low bits and whether there is a token above them. A window's lengths
+// stay below that, so one addition counts both.
+constexpr int kLengthBits = 48;
+constexpr auto kLengthAndPresence = [] {
+  std::array<uint64_t, 256> table{};
+  for (size_t norm = 1; norm < table.size(); ++norm) {
+    table[norm] = (uint64_t{1} << kLengthBits) + length_of_norm(static_cast<uint8_t>(norm));
+  }
+  return table;
+}();
+
 void add_lengths(const TermField& field, std::span<const Window> windows, FieldStatistics& totals) {
   PagedArrayReader norms = field.norms();
-  std::array<uint32_t, 256> docs_by_norm{};
+  std::vector<DocId> docs(kWindowDocs);  // listing them first spares a branch for each bit
   for (const Window& window : windows) {
     check_interrupts();
-    window.for_each([&](DocId doc) { ++docs_by_norm[*norms.at(doc)]; });
-  }
-  for (size_t norm = 1; norm < docs_by_norm.size(); ++norm) {
-    totals.docs += docs_by_norm[norm];
-    totals.tokens += uint64_t{docs_by_norm[norm]} * length_of_norm(static_cast<uint8_t>(norm));
+    uint64_t sum = 0;
+    for (const DocId doc : std::span(docs.data(), window.to_docs(docs.data()))) {
+      sum += kLengthAndPresence[*norms.at(doc)];
+    }
+    totals.docs += sum >> kLengthBits;
+    totals.tokens += sum % (uint64_t{1} << kLengthBits);
   }
 }
 
@@ -42,6 +54,7 @@ void add_word_counts(const Segment& segment, FieldId field, const CountedDocs& c
   if (counts.totals) {
     const DocSetPtr candidates = counted.candidates();
     if (!candidates) return;
+    windows.reserve(segment.doc_count() / kWindowDocs + 1);
     for_each_window(*candidates, segment.doc_count(), [&](Window& window) {
       counted.narrow(window);
       windows.push_back(window);
