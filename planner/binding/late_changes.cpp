@@ -59,11 +59,12 @@ bool may_have_received_searches(const PlannerInfo* root) {
 // A WITH query is planned before its reader, whose searches count if it has none of its own.
 bool may_need_a_readers_searches(const PlannerInfo* root) {
   const PlannerInfo* outer = root->parent_root;
+  FromExpr* from = root->parse->jointree;
+  Node* own = has_merged_subqueries(root->parse) ? from->quals : as_node(from);
   WrittenSearch written;
   return outer != nullptr &&
          list_length(outer->cte_plan_ids) < list_length(outer->parse->cteList) &&
-         !any_node(root->parse->jointree->quals,
-                   [&](Node* node) { return match_written_search(node, &written); });
+         !any_node(own, [&](Node* node) { return match_written_search(node, &written); });
 }
 
 bool is_merged(const RangeTblEntry* entry) {
@@ -101,6 +102,16 @@ bool is_beside_its_column(Node* search, const Var* column, const ::Query* query)
   return std::cmp_less(location - column->location, written + kShortestFrom);
 }
 
+// Merged tables come after all of a level's own entries, such as a join that reads one of them.
+bool is_own_table(int item, const ::Query* query) {
+  return any_node(query->jointree, [item](Node* node) {
+    if (!IsA(node, JoinExpr) || castNode(JoinExpr, node)->rtindex < item) return false;
+    return any_node(node, [join = castNode(JoinExpr, node)->rtindex](Node* part) {
+      return IsA(part, RangeTblRef) && castNode(RangeTblRef, part)->rtindex > join;
+    });
+  });
+}
+
 // Whether a search in the condition may be a column of a merged subquery, other than the first
 // `skipped`: SELECT ... FROM (SELECT body ||| 'a' AS hit ...) WHERE hit. A subquery's tables come
 // after it in the range table.
@@ -114,7 +125,7 @@ bool may_be_a_column(Node* search, Node* value, const ::Query* query, int skippe
     ListCell* cell;
     foreach (cell, entry->eref->colnames) {
       if (may_name_a_search(query, strVal(lfirst(cell)))) {
-        return is_beside_its_column(search, column, query);
+        return is_beside_its_column(search, column, query) && !is_own_table(column->varno, query);
       }
     }
   }

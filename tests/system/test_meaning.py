@@ -236,6 +236,7 @@ def test_a_views_search_adds_nothing_to_a_select_that_has_its_own(ask):
     [
         f"{SCORED} red",
         f"{SCORED} (TABLE red OFFSET 0) x",
+        f"{SCORED} (SELECT id + 0 AS k FROM words) w JOIN mail ON id = k AND {RED}",
         f"WITH c AS (TABLE ranked) SELECT id, s FROM (TABLE c) x WHERE {RED}",
         f"WITH c AS (TABLE ranked), d AS (SELECT * FROM c WHERE {RED}) SELECT id, s FROM d",
         f"WITH c AS (SELECT * FROM mail WHERE {RED}) {SCORED} c WHERE id IN (SELECT id FROM c)",

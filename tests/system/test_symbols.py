@@ -1,6 +1,8 @@
 """The library shares a process with other extensions, and shares no name with them."""
 
+import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -32,7 +34,9 @@ def namesake(installation):
     )
     library = installation.pkglibdir / "namesake.so"
     headers = installation.pg_config("includedir-server")
-    command = ["cc", "-shared", "-fPIC", f"-I{headers}", "-xc", "-", "-o", library]
+    programs = f"{installation.pg_config('bindir')}:{os.environ['PATH']}"
+    compiler = shutil.which("cc", path=programs)  # conda-forge's headers need its own
+    command = [compiler, "-shared", "-fPIC", f"-I{headers}", "-xc", "-", "-o", library]
     subprocess.run(command, input=source, text=True, check=True)
     library.chmod(0o755)
     yield "namesake"
