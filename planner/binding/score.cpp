@@ -54,7 +54,7 @@ void refuse_foreign_table(Oid table) {
 // The indexed columns and expressions that a text is made of.
 List* indexed_parts(Node* text, Oid table, Level* level) {
   if (text == nullptr || IsA(text, Const)) return NIL;
-  if (!IsA(text, List) && !IsA(text, CaseWhen)) {
+  if (!IsA(text, List)) {
     text = strip_relabeling(text);
     if (exprType(text) == BOOLOID) return NIL;
     if (!table_analyzer(table, has_subclass(table), text, level->statement).is_none()) {
@@ -126,15 +126,23 @@ Node* score_for_shards(List* searches) {
   });
 }
 
+// The call's column, and then each searched value.
+List* values_of(Node* column, List* searches) {
+  List* values = list_make1(column);
+  ListCell* cell;
+  foreach (cell, searches) values = lappend(values, linitial(lfirst_node(List, cell)));
+  return values;
+}
+
 // False for a row that an outer join has filled with NULLs.
 Node* is_a_row(Node* column, List* searches, Level* level) {
   if (Node* table = system_column_beside(column, level, TableOidAttributeNumber, OIDOID)) {
     return make_null_test(table, IS_NOT_NULL);
   }
-  List* tests = list_make1(make_null_test(column, IS_NOT_NULL));
+  List* tests = NIL;
   ListCell* cell;
-  foreach (cell, searches) {
-    tests = lappend(tests, make_null_test(linitial(lfirst_node(List, cell)), IS_NOT_NULL));
+  foreach (cell, values_of(column, searches)) {
+    tests = lappend(tests, make_null_test(lfirst(cell), IS_NOT_NULL));
   }
   return shifted(make_orclause(tests), 0);
 }
@@ -179,14 +187,6 @@ Node* score_here(Node* column, List* searches, const TableOrigin& origin, Node* 
     score = make_case(list_make1(is_a_row(column, searches, level)), list_make1(score), nullptr);
   }
   return level->may_have_placeholders ? mark_for_the_scan(score) : score;
-}
-
-// The call's column, and then each searched value.
-List* values_of(Node* column, List* searches) {
-  List* values = list_make1(column);
-  ListCell* cell;
-  foreach (cell, searches) values = lappend(values, linitial(lfirst_node(List, cell)));
-  return values;
 }
 
 // Inside, a score could not read the item's neighbours. Behind a barrier it may be computed for
@@ -235,8 +235,8 @@ Node* score_inside(Node* column, List* searches, Node* rows, Level* level) {
     if (list_length(item.branches()) > 1 && where == nullptr && branch.level->root == nullptr) {
       where = makeBoolConst(true, false);
     }
-    // A branch that returns a constant in place of the searched column matches nothing by it.
     if (its_searches != NIL) return score_of(its_column, its_searches, rows, branch.level);
+    // A branch that returns a constant in place of the searched column matches nothing by it.
     const bool is_constant = !contain_var_clause(as_node(lsecond(castNode(List, moved))));
     return is_constant ? zero_score() : nullptr;
   });

@@ -81,7 +81,7 @@ class ColumnsText {
 
 // Only making a bound query can fail, never matching a row. Dictionaries cannot promise that.
 bool is_leakproof(AnalyzerChoice choice) {
-  if (choice.by_row != nullptr || choice.is_like({.options = kUnknownOptions})) return false;
+  if (choice.by_row != nullptr || choice.is_unknown()) return false;
   return choice.is_none() ||
          pg_entry([&] { return analyzer_for(choice.options)->spec().dictionaries.empty(); });
 }
@@ -139,8 +139,7 @@ Operand make_operand(const WrittenSearch& written, Naming naming, Level* level, 
       choice = text_analyzer(written.left, level, has_names ? std::optional(i) : std::nullopt);
     }
     // Otherwise winnow.bind raises this, if the planner comes to the search and it names none.
-    if (naming.is_known && choice.is_like({.options = kUnknownOptions}) &&
-        !was_bound_by_the_hook()) {
+    if (naming.is_known && choice.is_unknown() && !was_bound_by_the_hook()) {
       pg_entry(throw_unknown_analyzer);
     }
     const bool is_named = has_names && columns != NIL;

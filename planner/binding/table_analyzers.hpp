@@ -9,6 +9,7 @@ namespace winnow {
 // The analyzer of a text. With neither member, no index has any of the text.
 struct AnalyzerChoice {
   bool is_none() const { return options == nullptr && by_row == nullptr; }
+  bool is_unknown() const { return is_like({.options = kUnknownOptions}); }
 
   // An expression of type text that gives the options. For none it gives the default ones.
   Node* expression() const;

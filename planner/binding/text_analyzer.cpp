@@ -52,7 +52,7 @@ AnalyzerChoice both(AnalyzerChoice first, AnalyzerChoice second) {
   if (first.is_none()) return second;
   if (second.is_none() || first.is_like(second)) return first;
   const bool are_fixed = first.by_row == nullptr && second.by_row == nullptr;
-  if (are_fixed || first.is_like(kUnknown) || second.is_like(kUnknown)) return kUnknown;
+  if (are_fixed || first.is_unknown() || second.is_unknown()) return kUnknown;
   Node* agree = make_call(F_TEXTEQ, BOOLOID, list_make2(first.expression(), second.expression()));
   castNode(FuncExpr, agree)->inputcollid = C_COLLATION_OID;
   return {.by_row = make_case(list_make1(agree), list_make1(shifted(second.expression(), 0)),
@@ -81,8 +81,7 @@ AnalyzerChoice Tracer::trace_parts(Node* node, Level* level) {
 }
 
 bool can_hold_text(Node* expression) {
-  if (IsA(expression, List) || IsA(expression, CaseWhen) || IsA(expression, TargetEntry))
-    return true;
+  if (IsA(expression, List) || IsA(expression, TargetEntry)) return true;
   if (IsA(expression, SortGroupClause)) return false;
   const TYPCATEGORY category = TypeCategory(exprType(expression));
   return category != TYPCATEGORY_BOOLEAN && category != TYPCATEGORY_NUMERIC;
@@ -162,7 +161,7 @@ AnalyzerChoice Tracer::trace_in_branches(Node* text, const FromItem& item, Level
     Node* inside = item.move_into(item.branch(i), text);
     const AnalyzerChoice choice =
         inside == nullptr ? kUnknown : trace(inside, item.branch(i).level, element);
-    if (choice.is_like(kUnknown)) return kUnknown;
+    if (choice.is_unknown()) return kUnknown;
     if (i == 0) first = choice;
     are_alike &= choice.by_row == nullptr && choice.is_like(first);
     are_same &= choice.is_same(first);
