@@ -185,6 +185,7 @@ bool suits_distinct(PlannerInfo* root) {
 
 Path* make_aggregate_path(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* input,
                           RelOptInfo* output, double groups) {
+  if (request.other_columns != NIL) return nullptr;
   List* scans = NIL;
   if (!translate_tables(root, request, input, request.partial_target, groups, &scans) ||
       scans == NIL) {

@@ -25,9 +25,10 @@ struct Outputs {
   List* keys;
   List* groupings;
   List* aggregates;
+  List* other_columns;
 };
 
-bool needs_other_columns(Node* node, void* context) {
+bool find_outputs(Node* node, void* context) {
   auto* outputs = static_cast<Outputs*>(context);
   if (node == nullptr || list_member(outputs->keys, node)) return false;
   if (IsA(node, Aggref)) {
@@ -38,8 +39,11 @@ bool needs_other_columns(Node* node, void* context) {
     outputs->groupings = list_append_unique(outputs->groupings, node);
     return false;
   }
-  if (IsA(node, Var) || IsA(node, PlaceHolderVar)) return true;
-  return expression_tree_walker(node, WINNOW_TREE_WALKER(&needs_other_columns), context);
+  if (IsA(node, Var) || IsA(node, PlaceHolderVar)) {
+    outputs->other_columns = list_append_unique(outputs->other_columns, node);
+    return false;
+  }
+  return expression_tree_walker(node, WINNOW_TREE_WALKER(&find_outputs), context);
 }
 
 // Rows of different grouping sets stay apart by a GROUPING() of every key.
@@ -117,10 +121,9 @@ bool read_grouping(PlannerInfo* root, List* group_clause, PathTarget* target, Li
     key_refs = lappend_int(key_refs, static_cast<int>(clause->tleSortGroupRef));
     add_column_to_pathtarget(request->partial_target, as_expr(key), clause->tleSortGroupRef);
   }
-  if (needs_other_columns(as_node(target->exprs), &outputs) ||
-      needs_other_columns(as_node(having), &outputs)) {
-    return false;
-  }
+  find_outputs(as_node(target->exprs), &outputs);
+  find_outputs(as_node(having), &outputs);
+  request->other_columns = outputs.other_columns;
 
   List* sets = root->parse->groupingSets;
   if (sets == NIL) {

@@ -24,10 +24,13 @@ struct AggregateRequest {
 
   // Whether the scan itself must yield a row for a grouping set without keys.
   bool needs_empty_group;
+
+  // What `target` and `having` read besides, as `name` in SELECT name ... GROUP BY id. The scan's
+  // row has no place for them.
+  List* other_columns;
 };
 
-// `group_clause` is the query's GROUP BY or DISTINCT. False if the output needs more than keys and
-// plain aggregates.
+// `group_clause` is the query's GROUP BY or DISTINCT. False if such rows cannot be combined.
 bool read_grouping(PlannerInfo* root, List* group_clause, PathTarget* target, List* having,
                    AggregateRequest* request);
 

@@ -293,6 +293,8 @@ TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& reques
 
 }  // namespace
 
+std::optional<AggregateKind> partial_state_kind(Oid aggregate) { return kind_of(aggregate); }
+
 TableScan* translate_request(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
                              PathTarget* target, double groups) {
   return pg_entry([&] {

@@ -2,6 +2,8 @@
 // All of this is plain C: it may raise, so C++ calls it through pg_call().
 #pragma once
 
+#include <optional>
+
 #include "planner/aggregate/request.hpp"
 
 namespace winnow {
@@ -16,6 +18,9 @@ struct TableScan {
   Cost startup;  // which each parallel worker pays too
   Cost run;
 };
+
+// Nothing for an aggregate function whose state the scan cannot build.
+std::optional<AggregateKind> partial_state_kind(Oid aggregate);
 
 // `target` is the request's partial target in terms of `table`, and `groups` how many the whole
 // query has. Null unless an index answers every condition, key and aggregate exactly.
