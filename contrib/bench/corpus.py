@@ -5,7 +5,7 @@ import os
 import random
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from contrib.sandbox import Session
@@ -20,6 +20,7 @@ LAYOUT = """\
   corpus/items-*.tsv.zst   id, source, by, score, time, title, text
   queries/corpus.tsv       id, words, number of terms (1 to 7, or 8+)
   relevance/NAME/          optional: docs.tsv, queries.tsv and qrels.tsv
+  novels/                  optional: books.tsv and paragraphs.tsv.zst
 All are in the text format of COPY. See docs/benchmarks.md."""
 
 
@@ -27,6 +28,7 @@ All are in the text format of COPY. See docs/benchmarks.md."""
 class Query:
     words: str
     length: int
+    parameters: tuple[str, ...] = field(default=(), compare=False)  # $2 and the rest
 
 
 def data_folder() -> Path | None:

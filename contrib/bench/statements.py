@@ -17,6 +17,12 @@ class Statement:
     plan: str = ""  # what EXPLAIN shows when the statement is on its fast path
     checked_sql: str = ""  # checked instead of `sql`, where ties leave that one's rows open
     settings: Mapping[str, str] = field(default_factory=dict, hash=False)
+    tied_columns: int = 0  # so many leading columns are not checked, because ties leave them open
+
+    def is_ordered(self) -> bool:
+        """Whether it has an ORDER BY outside all parentheses."""
+        _, found, rest = self.sql.rpartition("ORDER BY")
+        return bool(found) and rest.count("(") == rest.count(")")
 
     def on(self, table: str) -> "Statement":
         """The same statement, of another table than `items`."""

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean, median_low
 
 from psycopg import sql
@@ -19,17 +19,16 @@ _NEEDS_NO_WARMING_MICROS = 20_000
 
 # Each statement has a transaction of its own, so it pays for its locks as a client's would.
 _PROCEDURE = """
-CREATE OR REPLACE PROCEDURE time_each(queries text[], seconds float8, INOUT micros float8[])
+DROP PROCEDURE IF EXISTS time_each;
+CREATE PROCEDURE time_each(statements text[], seconds float8, INOUT micros float8[])
 LANGUAGE plpgsql AS $$
 DECLARE
     first timestamptz := clock_timestamp();
     started timestamptz;
     finished timestamptz;
-    words text;
     statement text;
 BEGIN
-    FOREACH words IN ARRAY queries LOOP
-        statement := format('EXECUTE measured(%L)', words);
+    FOREACH statement IN ARRAY statements LOOP
         started := clock_timestamp();
         EXECUTE statement;
         finished := clock_timestamp();
@@ -134,15 +133,22 @@ class Timer:
     def check(self, statement: Statement, queries: Sequence[Query]) -> None:
         """Ranking is compared with exhaustive search, and the rest with PostgreSQL's own plan."""
         if "winnow.score" in statement.sql:
-            reference, seconds = {"winnow.top_k_algorithm": "exhaustive"}, self._cap
+            setting, seconds = {"winnow.top_k_algorithm": "exhaustive"}, self._cap
         else:
-            reference, seconds = {"winnow.enable_pushdown": "off"}, self._cap / 10
-        expected = self._answers(statement, queries, reference, seconds)
-        for query, rows in self._answers(statement, list(expected), {}, math.inf).items():
+            setting, seconds = {"winnow.enable_pushdown": "off"}, self._cap / 10
+        reference = replace(statement, settings={**statement.settings, **setting})
+        self.compare(statement, reference, queries, seconds)
+
+    def compare(
+        self, statement: Statement, reference: Statement, queries: Sequence[Query], seconds: float
+    ) -> None:
+        """On as many queries as the reference answers in `seconds`."""
+        expected = self._answers(reference, queries, seconds)
+        for query, rows in self._answers(statement, list(expected), math.inf).items():
             if rows != expected[query]:
                 raise WrongAnswer(
                     f"{statement.sql} for '{query.words}' gave {rows}, "
-                    f"but with {reference} it gave {expected[query]}"
+                    f"but {reference.sql} with {reference.settings} gave {expected[query]}"
                 )
 
     def slow_plan(self, statement: Statement, query: Query) -> str | None:
@@ -166,29 +172,27 @@ class Timer:
             yield
 
     def execution(self, query: Query) -> str:
-        return f"EXECUTE measured({sql.Literal(query.words).as_string(self._session)})"
+        values = sql.SQL(", ").join(map(sql.Literal, (query.words, *query.parameters)))
+        return f"EXECUTE measured({values.as_string(self._session)})"
 
     def _pass(self, queries: Sequence[Query], seconds: float = math.inf) -> list[float]:
-        words = [query.words for query in queries]
-        return list(self._session.value("CALL time_each(%s, %s, '{}')", [words, seconds]))
+        statements = [self.execution(query) for query in queries]
+        return list(self._session.value("CALL time_each(%s, %s, '{}')", [statements, seconds]))
 
     def _planning(self, query: Query) -> float:
         explain = f"EXPLAIN (SUMMARY, FORMAT JSON) {self.execution(query)}"
         return 1000 * float(min(self._session.value(explain)[0]["Planning Time"] for _ in range(2)))
 
     def _answers(
-        self,
-        statement: Statement,
-        queries: Sequence[Query],
-        settings: Mapping[str, str],
-        seconds: float,
+        self, statement: Statement, queries: Sequence[Query], seconds: float
     ) -> dict[Query, list[str]]:
         answers = {}
         deadline = time.monotonic() + seconds
-        with self.prepared(statement, settings, statement.checked_sql):
+        with self.prepared(statement, text=statement.checked_sql):
             for query in queries:
-                rows = [repr(row) for row in self._session.rows(self.execution(query))]
-                answers[query] = rows if "ORDER BY" in statement.sql else sorted(rows)
+                found = self._session.rows(self.execution(query))
+                rows = [repr(row[statement.tied_columns :]) for row in found]
+                answers[query] = rows if statement.is_ordered() else sorted(rows)
                 if time.monotonic() > deadline:
                     break
         return answers

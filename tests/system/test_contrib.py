@@ -18,6 +18,7 @@ from contrib.bench.enlargement import recombine
 from contrib.bench.report import Comparison, Report, Section
 from contrib.bench.sections import SECTIONS
 from contrib.bench.sections.relevance import ndcg_at_10
+from contrib.bench.shapes import SCHEMAS
 from contrib.bench.statements import GIN, WINNOW, Statement
 from contrib.bench.timing import Timer, Timings, WrongAnswer, shared
 from contrib.demo.manual import paragraphs
@@ -42,13 +43,19 @@ def data(tmp_path_factory):
             chance.choices(WORDS, k=3) + [f"w{chance.randrange(900)}" for _ in "abcdef"]
         )
         time = datetime(2010, 1, 1) + timedelta(days=3 * n)
-        return n, f"s{n % 5}", "u1", chance.choice([0, 5, 50, r"\N"]), time, r"\N", text
+        return n, f"s{n % 5}", f"u{n % 23}", chance.choice([0, 5, 50, r"\N"]), time, r"\N", text
 
     write("corpus/items-00.tsv", map(item, range(1, ROWS + 1)))
     subprocess.run(["zstd", "-q", "--rm", folder / "corpus/items-00.tsv"], check=True)
     lengths = [1, 1, 1, 2, 2, 3, 3, 8]
     queries = [(" ".join(chance.sample(WORDS, n)), "8+" if n == 8 else n) for n in lengths]
     write("queries/corpus.tsv", ((i, *query) for i, query in enumerate(queries)))
+    write("novels/books.tsv", ((n, f"Book {n}", f"a{n % 3}", 1850 + 7 * n) for n in range(6)))
+    prose = (
+        (n, n // 50, n // 10, " ".join(chance.choices(WORDS, k=n % 9 + 2))) for n in range(300)
+    )
+    write("novels/paragraphs.tsv", prose)
+    subprocess.run(["zstd", "-q", "--rm", folder / "novels/paragraphs.tsv"], check=True)
     write("relevance/tiny/docs.tsv", [(1, "leaks", "leak"), (2, "other", "leak and cache")])
     write("relevance/tiny/queries.tsv", [(1, "leak")])
     write("relevance/tiny/qrels.tsv", [(1, 2, 1)])
@@ -96,6 +103,8 @@ def test_the_benchmark_runs_its_sections_and_reuses_a_kept_cluster(run, data, in
     assert f"Its {10 * ROWS:,} rows" in results["tenfold"]["notes"][0]
     assert "filtered count" in (output / "benchmarks.svg").read_text()
     assert results["relevance"]["tables"][0]["rows"][0][1] == pytest.approx(0.6309, abs=1e-4)
+    assert len(results["shapes"]["goals"]) == sum(len(schema.shapes) for schema in SCHEMAS)
+    assert results["shapes"]["notes"] == []
 
     refused = run("bench", *options, "--rows", "10", data=data)
     assert "loaded without --rows" in refused.stderr

@@ -7,6 +7,7 @@ from contrib.bench.run import Run
 from contrib.bench.sections import footprint, language, live, loading, pages, search, serving
 from contrib.bench.sections.columnar import columnar, paced_inserts
 from contrib.bench.sections.relevance import relevance
+from contrib.bench.sections.shapes import shapes
 from contrib.bench.sections.tenfold import tenfold
 
 Measure = Callable[[Run, Section], None]
@@ -19,7 +20,7 @@ _GROUPS: dict[str, tuple[Measure, ...]] = {
     "language": (language.phrases, language.expansions, language.snippets),
     "pages": (
         *(pages.facets, pages.page, pages.parallel_groups),
-        *(pages.tenants, pages.partitions, pages.monthly),
+        *(pages.tenants, pages.partitions, pages.monthly, shapes),
     ),
     "writes": (
         *(loading.parallel_build, loading.copy, loading.inserts, loading.crowd),
