@@ -50,11 +50,9 @@ def own_queries(session: Session, schema: Schema) -> list[Query]:
 
 
 def with_parameters(session: Session, shape: Shape, queries: Sequence[Query]) -> list[Query]:
-    """Leaves out the queries for which the shape has no parameters, as for a page after none."""
     if not shape.parameters:
         return list(queries)
     return [
-        replace(query, parameters=tuple(values))
+        replace(query, parameters=tuple(session.value(shape.parameters, [query.words])))
         for query in queries
-        for values in session.column(shape.parameters, [query.words])
     ]

@@ -46,6 +46,27 @@ _HITS = "SELECT id, winnow.snippet(body), winnow.score(id) AS relevance FROM {} 
 _TICKET_HITS, _COMMENT_HITS = _HITS.format("tickets"), _HITS.format("comments")
 _COMMENT_COUNT = "SELECT count(*) FROM comments WHERE body @@@ $1"
 
+
+def _three_tables(title: str, condition: str) -> Shape:
+    return Shape(
+        title,
+        f"""SELECT c.id, t.subject, o.name, winnow.score(c.id) AS relevance
+            FROM comments c JOIN tickets t ON t.id = c.ticket_id
+                JOIN organisations o ON o.id = t.organisation_id
+            WHERE c.body @@@ $1 AND c.is_public AND t.status = 'open' AND {condition}
+            {_BEST}""",
+        rewritten(f"""
+            SELECT c.id, t.subject, o.name, relevance
+            FROM (SELECT id, ticket_id, winnow.score(id) AS relevance FROM comments
+                  WHERE body @@@ $1 AND is_public ORDER BY relevance DESC OFFSET 0) AS c,
+                LATERAL (SELECT * FROM tickets WHERE id = c.ticket_id OFFSET 0) AS t,
+                LATERAL (SELECT * FROM organisations WHERE id = t.organisation_id OFFSET 0) AS o
+            WHERE t.status = 'open' AND {condition} {_BEST}"""),
+        tied_columns=3,
+        settings={"bench.tenant": "1", "role": "agent"},
+    )
+
+
 _SHAPES = (
     Shape(
         "tickets ranked with their comments",
@@ -75,23 +96,9 @@ _SHAPES = (
         rewritten(f"({_TICKET_HITS} {_BEST}) UNION ALL ({_COMMENT_HITS} {_BEST}) {_BEST}"),
         tied_columns=2,
     ),
-    Shape(
-        "top-20 of three tables under a policy",
-        f"""SELECT c.id, t.subject, o.name, winnow.score(c.id) AS relevance
-            FROM comments c JOIN tickets t ON t.id = c.ticket_id
-                JOIN organisations o ON o.id = t.organisation_id
-            WHERE c.body @@@ $1 AND c.is_public AND t.status = 'open' AND o.plan = 'enterprise'
-            {_BEST}""",
-        rewritten(f"""
-            SELECT c.id, t.subject, o.name, relevance
-            FROM (SELECT id, ticket_id, winnow.score(id) AS relevance FROM comments
-                  WHERE body @@@ $1 AND is_public ORDER BY relevance DESC OFFSET 0) AS c,
-                LATERAL (SELECT * FROM tickets WHERE id = c.ticket_id OFFSET 0) AS t,
-                LATERAL (SELECT * FROM organisations WHERE id = t.organisation_id OFFSET 0) AS o
-            WHERE t.status = 'open' AND o.plan = 'enterprise' {_BEST}"""),
-        tied_columns=3,
-        settings={"bench.tenant": "1", "role": "agent"},
-    ),
+    _three_tables("top-20 of three tables under a policy", "o.plan = 'enterprise'"),
+    # The planner expects one organisation in 200 to pass, and a third do.
+    _three_tables("top-20 of three tables, badly estimated", "lower(o.plan) = 'enterprise'"),
     Shape(
         "boost by a half-life, through numeric",
         f"""SELECT id, winnow.score(id)

@@ -162,9 +162,8 @@ _RANKINGS = (
         Baseline("first page", f"SELECT id, {_SCORE} {_MATCHES} {_PAGE} LIMIT 10"),
         1.5,
         parameters=f"""
-            SELECT ARRAY[relevance::text, id::text]
-            FROM (SELECT id, {_SCORE} FROM items WHERE text ||| %s {_PAGE} LIMIT 50) AS seen
-            ORDER BY relevance, id LIMIT 1""",
+            SELECT coalesce(min(ARRAY[relevance::float8, id]), '{{0, 0}}')::text[]
+            FROM (SELECT id, {_SCORE} FROM items WHERE text ||| %s {_PAGE} LIMIT 50) AS seen""",
     ),
     Shape(
         "top-10 FOR UPDATE SKIP LOCKED",
