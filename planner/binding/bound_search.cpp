@@ -4,14 +4,18 @@
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/text_datum.hpp"
 #include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
 #include "text/analysis/analyzer_spec.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
 #include "access/transam.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 }
 
 namespace winnow {
@@ -181,11 +185,24 @@ bool describe_bound_search(Expr* left, Expr* query, BoundSearch* search) {
 List* searched_columns(Node* left) {
   if (!type_is_array(exprType(left))) return list_make1(strip_relabeling(left));
   List* columns = NIL;
-  ListCell* cell;
-  foreach (cell, elements_of(strip_relabeling(left))) {
-    columns = lappend(columns, strip_relabeling(as_node(lfirst(cell))));
+  for (Node* element : items_of(elements_of(strip_relabeling(left)))) {
+    columns = lappend(columns, strip_relabeling(element));
   }
   return columns;
+}
+
+Oid added_function(Node* node) {
+  const Oid function = IsA(node, FuncExpr)            ? castNode(FuncExpr, node)->funcid
+                       : IsA(node, OpExpr)            ? castNode(OpExpr, node)->opfuncid
+                       : IsA(node, ScalarArrayOpExpr) ? castNode(ScalarArrayOpExpr, node)->opfuncid
+                                                      : InvalidOid;
+  return function >= FirstNormalObjectId ? function : InvalidOid;
+}
+
+bool calls_sql_function(Node* node) {
+  const Oid function = added_function(node);
+  return OidIsValid(function) && GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang,
+                                                 ObjectIdGetDatum(function)) == SQLlanguageId;
 }
 
 int operator_location(Node* search) {

@@ -53,6 +53,10 @@ bool describe_bound_search(Expr* left, Expr* query, BoundSearch* search);
 // The expressions that a left side searches. NIL for an array that is not ARRAY[...].
 List* searched_columns(Node* left);
 
+// The function that the node calls, if it is not built in.
+Oid added_function(Node* node);
+bool calls_sql_function(Node* node);
+
 // Where the statement's text has a search's operator or function. -1 if it has been stored.
 int operator_location(Node* search);
 

@@ -1,6 +1,7 @@
 #include "planner/binding/branches.hpp"
 
-#include "am/pg/expressions.hpp"
+#include <algorithm>
+
 #include "am/pg/node_rewrite.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/joins.hpp"
@@ -26,21 +27,21 @@ int original_width(const RangeTblEntry* entry) {
   return width;
 }
 
+List*& targets_of(::Query* query) {
+  return query->commandType == CMD_SELECT ? query->targetList : query->returningList;
+}
+
 // The columns that are only sorted or grouped by come last.
-List* outputs_of(const ::Query* query) {
+List* outputs_of(::Query* query) {
   List* outputs = NIL;
-  ListCell* cell;
-  foreach (cell, query->commandType == CMD_SELECT ? query->targetList : query->returningList) {
-    const TargetEntry* target = lfirst_node(TargetEntry, cell);
+  for (const TargetEntry* target : items_of<TargetEntry>(targets_of(query))) {
     if (!target->resjunk) outputs = lappend(outputs, target->expr);
   }
   return outputs;
 }
 
 CommonTableExpr* find_cte(const Level* owner, const char* name) {
-  ListCell* cell;
-  foreach (cell, owner == nullptr ? NIL : owner->query->cteList) {
-    CommonTableExpr* cte = lfirst_node(CommonTableExpr, cell);
+  for (auto* cte : items_of<CommonTableExpr>(owner == nullptr ? NIL : owner->query->cteList)) {
     if (strcmp(cte->ctename, name) == 0) return cte;
   }
   return nullptr;
@@ -91,15 +92,11 @@ bool keeps_every_row(const ::Query* query) {
 
 // Before the columns that are only sorted by, which nothing refers to by number.
 void append_output(::Query* query, Node* expression) {
-  List*& targets = query->commandType == CMD_SELECT ? query->targetList : query->returningList;
-  TargetEntry* added =
-      makeTargetEntry(reinterpret_cast<Expr*>(expression), 0, pstrdup(kAddedName), false);
+  List*& targets = targets_of(query);
+  TargetEntry* added = makeTargetEntry(as_expr(expression), 0, pstrdup(kAddedName), false);
   targets = list_insert_nth(targets, list_length(outputs_of(query)), added);
-  ListCell* cell;
-  foreach (cell, targets) {
-    lfirst_node(TargetEntry, cell)->resno =
-        static_cast<AttrNumber>(foreach_current_index(cell) + 1);
-  }
+  AttrNumber number = 0;
+  for (TargetEntry* target : items_of<TargetEntry>(targets)) target->resno = ++number;
   query->hasSubLinks |= checkExprHasSubLink(expression);
 }
 
@@ -145,22 +142,35 @@ void widen_operation(::Query* query, const Var* column) {
                                                        column->vartypmod, column->varcollid, 0)));
 }
 
+void widen_with_query(CommonTableExpr* cte, ::Query* definer, const Var* column) {
+  cte->ctecolnames = lappend(cte->ctecolnames, makeString(pstrdup(kAddedName)));
+  append_type(&cte->ctecoltypes, &cte->ctecoltypmods, &cte->ctecolcollations, column);
+  any_node_below(definer, [&](Node* node, Index below) {
+    auto* reader = reinterpret_cast<RangeTblEntry*>(node);
+    if (IsA(node, RangeTblEntry) && reader->rtekind == RTE_CTE &&
+        reader->ctelevelsup + 1 == below && strcmp(reader->ctename, cte->ctename) == 0) {
+      append_name(reader);
+      append_type(&reader->coltypes, &reader->coltypmods, &reader->colcollations, column);
+    }
+    return false;
+  });
+}
+
 }  // namespace
 
-FromItem::FromItem(const Var* column, Level* level, bool follows_recursion)
-    : column_(column), owner_(level->up(column->varlevelsup)), entry_(entry_of(column, level)) {
+FromItem::FromItem(void* expression, Level* level, bool follows_recursion)
+    : level_(level), column_(only_source(without_aliases(expression, level))) {
+  check_stack_depth();
   CHECK_FOR_INTERRUPTS();
-  if (entry_ == nullptr) return;
-  const int item = column->varno;
-  const int depth = -static_cast<int>(column->varlevelsup);
+  if (column_ == nullptr || (entry_ = entry_of(column_, level)) == nullptr) return;
+  owner_ = level->up(column_->varlevelsup);
+  const int item = column_->varno;
+  const int depth = -static_cast<int>(column_->varlevelsup);
   if (entry_->rtekind == RTE_SUBQUERY && entry_->inh) {
-    ListCell* cell;
-    foreach (cell, owner_->root == nullptr ? NIL : owner_->root->append_rel_list) {
-      AppendRelInfo* link = lfirst_node(AppendRelInfo, cell);
+    for (AppendRelInfo* link : owner_->union_links()) {
       if (static_cast<int>(link->parent_relid) != item) continue;
       merged_ = lappend(merged_, link);
-      branches_ = lappend(
-          branches_, new (palloc(sizeof(Branch))) Branch{owner_, link->translated_vars, depth});
+      branches_ = append_copy(branches_, Branch{owner_, link->translated_vars, depth});
     }
   } else if (entry_->rtekind == RTE_SUBQUERY && entry_->subquery != nullptr) {
     add_branches(owner_->enter(entry_->subquery, item, item), depth + 1);
@@ -174,51 +184,63 @@ FromItem::FromItem(const Var* column, Level* level, bool follows_recursion)
 }
 
 void FromItem::add_branches(Level* inner, int depth) {
-  check_stack_depth();
-  if (inner->query->setOperations != nullptr) {
-    operations_ = lappend(operations_, inner->query);
-    return add_leaves(inner, inner->query->setOperations, depth);
+  if (inner->query->setOperations == nullptr) {
+    branches_ = append_copy(branches_, Branch{inner, outputs_of(inner->query), depth});
+    return;
   }
-  branches_ = lappend(branches_,
-                      new (palloc(sizeof(Branch))) Branch{inner, outputs_of(inner->query), depth});
+  operations_ = lappend(operations_, inner->query);
+  any_node(inner->query->setOperations, [&](Node* node) {
+    const int leaf = IsA(node, RangeTblRef) ? castNode(RangeTblRef, node)->rtindex : 0;
+    if (leaf != 0) add_branches(inner->enter(inner->entry(leaf)->subquery, leaf, leaf), depth + 1);
+    return false;
+  });
 }
 
-void FromItem::add_leaves(Level* operation, Node* tree, int depth) {
-  check_stack_depth();
-  if (IsA(tree, SetOperationStmt)) {
-    add_leaves(operation, castNode(SetOperationStmt, tree)->larg, depth);
-    return add_leaves(operation, castNode(SetOperationStmt, tree)->rarg, depth);
-  }
-  const int leaf = castNode(RangeTblRef, tree)->rtindex;
-  ::Query* query = rt_fetch(leaf, operation->query->rtable)->subquery;
-  add_branches(operation->enter(query, leaf, leaf), depth + 1);
+bool FromItem::may_be_null_extended() const {
+  return winnow::may_be_null_extended(owner_->query, column_->varno);
 }
 
 // Only a subquery of the expression's own level can be made LATERAL.
-Node* FromItem::move_into(const Branch& branch, void* expression) const {
+Node* FromItem::move_into(const Branch* branch, void* expression) const {
   const auto levels_up = static_cast<int>(column_->varlevelsup);
-  auto* original = static_cast<Node*>(expression);
+  const int item = column_->varno;
+  Node* original = without_aliases(expression, level_);
   if (reads_only(original, column_)) {
-    return substitute(shifted(original, -levels_up), column_->varno, 0, branch.outputs);
+    return substitute(shifted(original, -levels_up), item, 0, branch->outputs);
   }
   if (cte_ != nullptr || merged_ != NIL || levels_up > 0 || contain_aggs_of_level(original, 0) ||
       contain_windowfuncs(original)) {
     return nullptr;
   }
-  Node* moved =
-      substitute(shifted(original, branch.depth), column_->varno, branch.depth, branch.outputs);
-  const bool fits = moved != nullptr && fit_to_place(moved, branch.depth, owner_, column_->varno);
-  return fits ? moved : nullptr;
+  Node* moved = substitute(shifted(original, branch->depth), item, branch->depth, branch->outputs);
+  return moved != nullptr && fit_to_place(moved, branch->depth, owner_, item) ? moved : nullptr;
+}
+
+// What the item returns already serves too, which is all that a planned one has to offer.
+Node* FromItem::move_out(void* expression) const {
+  const Branch* branch = branches().front();
+  const Var no_item = {};
+  bool has_all = true;
+  Node* moved = rewrite_nodes(expression, [&](Node* node) -> Node* {
+    if (IsA(node, List) || IsA(node, CaseWhen)) return nullptr;  // these are no expressions
+    if (reads_only(node, &no_item)) return node;
+    if (IsA(node, Var) && castNode(Var, node)->varlevelsup > 0 && cte_ == nullptr) {
+      return shifted(node, -branch->depth);
+    }
+    const bool is_whole = IsA(node, Var) || IsA(node, SubLink) || IsA(node, WindowFunc);
+    if (!is_whole && (can_grow() || !list_member(branch->outputs, node))) return nullptr;
+    Node* output = can_grow() ? add_output(list_make1(node)) : find_output(list_make1(node));
+    has_all &= output != nullptr;
+    return output != nullptr ? output : node;
+  });
+  return has_all ? moved : nullptr;
 }
 
 bool FromItem::mixes_rows() const {
-  bool keeps_rows = cte_ == nullptr || !cte_->cterecursive;
-  ListCell* cell;
-  foreach (cell, operations_) keeps_rows &= keeps_every_row(lfirst_node(Query, cell));
-  for (int i = 0; merged_ == NIL && i < list_length(branches_); ++i) {
-    keeps_rows &= keeps_every_row(branch(i).level->query);
-  }
-  return !keeps_rows;
+  const auto mixes = [](const Branch* branch) { return !keeps_every_row(branch->level->query); };
+  return (cte_ != nullptr && cte_->cterecursive) ||
+         !std::ranges::all_of(items_of<::Query>(operations_), keeps_every_row) ||
+         (merged_ == NIL && std::ranges::any_of(branches(), mixes));
 }
 
 bool FromItem::is_planned() const {
@@ -226,88 +248,68 @@ bool FromItem::is_planned() const {
   return branches_ != NIL && owner_->root != nullptr && owner_->root->simple_rel_array != nullptr;
 }
 
-// A WITH query may have other readers.
-bool FromItem::shows_whole_row() const {
-  return any_node_below(owner_->up(entry_->ctelevelsup)->query, [this](Node* node, Index below) {
+// Only the hook's pass comes back to put whole rows right. A WITH query may have other readers.
+bool FromItem::can_grow() const {
+  const auto is_its_whole_row = [this](Node* node, Index below) {
     return is_whole_row(node) &&
            (cte_ != nullptr || (castNode(Var, node)->varno == column_->varno &&
                                 castNode(Var, node)->varlevelsup + 1 == below));
-  });
+  };
+  return !is_planned() &&
+         !(owner_->is_late() &&
+           any_node_below(owner_->up(entry_->ctelevelsup)->query, is_its_whole_row));
 }
 
-// An expression of the only branch, computed from what that returns already. Null if it cannot be.
-Node* FromItem::from_outputs(Node* expression) const {
-  if (list_length(branches_) > 1 || may_be_null_extended(owner_->query, column_->varno)) {
-    return nullptr;
-  }
-  const List* outputs = branch(0).outputs;
-  const Var no_item = {};
-  bool has_all = true;
-  expression = rewrite_nodes(expression, [&](Node* node) -> Node* {
-    if (IsA(node, List) || IsA(node, CaseWhen)) return nullptr;  // these are no expressions
-    if (reads_only(node, &no_item)) return node;
-    for (int i = 0; i < list_length(outputs); ++i) {
-      if (!equal(node, list_nth(outputs, i))) continue;
-      return as_node(column_beside(column_, static_cast<AttrNumber>(i + 1), exprType(node),
-                                   exprTypmod(node), exprCollation(node)));
+// An item may have grown since its branches were listed.
+List* FromItem::current_outputs(int branch) const {
+  return merged_ == NIL ? outputs_of(branches()[branch]->level->query)
+                        : list_nth_node(AppendRelInfo, merged_, branch)->translated_vars;
+}
+
+Var* FromItem::output_at(int position, Node* expression) const {
+  return column_beside(column_, static_cast<AttrNumber>(position + 1), exprType(expression),
+                       exprTypmod(expression), exprCollation(expression));
+}
+
+Node* FromItem::find_output(List* expressions) const {
+  const List* firsts = current_outputs(0);
+  for (int position = 0; position < list_length(firsts); ++position) {
+    bool is_there = equal(list_nth(firsts, position), linitial(expressions));
+    for (int i = 1; i < list_length(branches_) && is_there; ++i) {
+      is_there = equal(list_nth(current_outputs(i), position), list_nth(expressions, i));
     }
-    has_all &= !IsA(node, Var) && !IsA(node, SubLink) && !IsA(node, WindowFunc);
-    return nullptr;
-  });
-  return has_all ? expression : nullptr;
+    if (is_there) return as_node(output_at(position, as_node(linitial(expressions))));
+  }
+  return nullptr;
 }
 
 Node* FromItem::add_output(List* expressions) const {
   if (owner_->has_fixed_columns) return nullptr;
-  auto* first = static_cast<Node*>(linitial(expressions));
-  const auto output = [&](int position) {
-    return column_beside(column_, static_cast<AttrNumber>(position + 1), exprType(first),
-                         exprTypmod(first), exprCollation(first));
-  };
   // Equal calls must stay equal, for GROUP BY and ORDER BY.
-  for (int position = 0; position < list_length(branch(0).outputs); ++position) {
-    bool is_there = true;
-    for (int i = 0; i < list_length(branches_) && is_there; ++i) {
-      is_there = equal(list_nth(branch(i).outputs, position), list_nth(expressions, i));
-    }
-    if (is_there) return as_node(output(position));
-  }
+  if (Node* output = find_output(expressions)) return output;
   if (mixes_rows()) return nullptr;
-  // Only the hook's pass comes back to put whole rows right.
-  if (is_planned() || (owner_->is_late() && shows_whole_row())) return from_outputs(first);
-
-  // The item may have grown since its branches were listed.
-  Var* added =
-      output(list_length(merged_ == NIL ? outputs_of(branch(0).level->query)
-                                        : linitial_node(AppendRelInfo, merged_)->translated_vars));
+  if (!can_grow()) {
+    const bool can_move = list_length(branches_) == 1 && !may_be_null_extended();
+    return can_move ? move_out(linitial(expressions)) : nullptr;
+  }
+  Var* added = output_at(list_length(current_outputs(0)), as_node(linitial(expressions)));
   for (int i = 0; i < list_length(branches_); ++i) {
-    auto* expression = static_cast<Node*>(list_nth(expressions, i));
+    Node* expression = as_node(list_nth(expressions, i));
     if (merged_ == NIL) {
-      append_output(branch(i).level->query, expression);
+      append_output(branches()[i]->level->query, expression);
     } else {
       AppendRelInfo* link = list_nth_node(AppendRelInfo, merged_, i);
       link->translated_vars = lappend(link->translated_vars, expression);
       owner_->query->hasSubLinks |= checkExprHasSubLink(expression);
     }
   }
-  ListCell* cell;
-  foreach (cell, operations_) widen_operation(lfirst_node(Query, cell), added);
-  if (cte_ == nullptr) {
+  for (::Query* operation : items_of<::Query>(operations_)) widen_operation(operation, added);
+  if (cte_ != nullptr) {
+    widen_with_query(cte_, owner_->up(entry_->ctelevelsup)->query, added);
+  } else {
     append_name(entry_);
     forget_row_type(owner_->query, entry_);
-    return as_node(added);
   }
-  cte_->ctecolnames = lappend(cte_->ctecolnames, makeString(pstrdup(kAddedName)));
-  append_type(&cte_->ctecoltypes, &cte_->ctecoltypmods, &cte_->ctecolcollations, added);
-  any_node_below(owner_->up(entry_->ctelevelsup)->query, [&](Node* node, Index below) {
-    auto* reader = reinterpret_cast<RangeTblEntry*>(node);
-    if (IsA(node, RangeTblEntry) && reader->rtekind == RTE_CTE &&
-        reader->ctelevelsup + 1 == below && strcmp(reader->ctename, cte_->ctename) == 0) {
-      append_name(reader);
-      append_type(&reader->coltypes, &reader->coltypmods, &reader->colcollations, added);
-    }
-    return false;
-  });
   return as_node(added);
 }
 
@@ -316,14 +318,14 @@ Node* move_inward(Level* inner, Node* expression) {
   const Level* whole = item_level(inner);
   FromItem item;
   item.column_ = makeVar(whole->item, 1, InvalidOid, -1, InvalidOid, 0);
-  item.owner_ = whole->reader;
+  item.owner_ = item.level_ = whole->reader;
   const RangeTblEntry* entry = entry_of(item.column_, item.owner_);
   if (entry->rtekind == RTE_CTE) {
     item.cte_ = find_cte(item.owner_->up(entry->ctelevelsup), entry->ctename);
   }
   Branch branch = {inner, outputs_of(inner->query), 0};
   while (item.cte_ == nullptr && inner->up(branch.depth) != item.owner_) ++branch.depth;
-  return item.move_into(branch, expression);
+  return item.move_into(&branch, expression);
 }
 
 bool reads_own_column(Node* expression, const RangeTblEntry* entry, int item) {

@@ -12,24 +12,31 @@ struct Branch {
   int depth;      // how many levels it lies inside the level that reads the item
 };
 
-// The item that a column belongs to, where that is read.
+// The one FROM item that an expression reads. Where there is no such one, or its level is not
+// known, it has no entry and no branches.
 class FromItem {
  public:
-  FromItem(const Var* column, Level* level, bool follows_recursion = false);
+  FromItem(void* expression, Level* level, bool follows_recursion = false);
 
   // Only to look at the branches of any query.
   explicit FromItem(Level* query) { add_branches(query, 0); }
 
-  // Of Branch. NIL for any other kind of item, and for a recursion that is not followed.
-  List* branches() const { return branches_; }
-  const Branch& branch(int n) const { return *static_cast<Branch*>(list_nth(branches_, n)); }
+  // None for any other kind of item, and for a recursion that is not followed.
+  std::span<const Branch*> branches() const { return items_of<const Branch>(branches_); }
 
-  // Null if the column's level is not known.
+  const Var* column() const { return column_; }  // the expression's first
+  Level* owner() const { return owner_; }        // whose FROM it is in
   RangeTblEntry* entry() const { return entry_; }
+  bool is_barrier() const { return entry_ != nullptr && entry_->security_barrier; }
+  bool may_be_null_extended() const;
 
   // The expression as the branch would write it. Null if it reads the item's whole row, or reads
   // anything else that is out of the branch's reach.
-  Node* move_into(const Branch& branch, void* expression) const;
+  Node* move_into(const Branch* branch, void* expression) const;
+
+  // The reverse, for an item with one branch, which is made to return what the expression reads.
+  // Null if it cannot.
+  Node* move_out(void* expression) const;
 
   // Whether one of its rows may stand for several of a branch's, as after DISTINCT or GROUP BY.
   bool mixes_rows() const;
@@ -41,12 +48,14 @@ class FromItem {
   // cannot take one.
   Node* add_output(List* expressions) const;
 
-  // The same with make(branch) for each, and null if any of those is.
+  // The same with make(the expression as the branch would write it, the branch's level) for each,
+  // and null if any of those is.
   template <class Make>
-  Node* add_output_with(Make make) const {
+  Node* add_output_from(void* expression, Make make) const {
     List* expressions = NIL;
-    for (int i = 0; i < list_length(branches_); ++i) {
-      expressions = lappend(expressions, make(branch(i)));
+    for (const Branch* branch : branches()) {
+      Node* inside = move_into(branch, expression);
+      expressions = lappend(expressions, inside == nullptr ? nullptr : make(inside, branch->level));
       if (llast(expressions) == nullptr) return nullptr;
     }
     return expressions == NIL ? nullptr : add_output(expressions);
@@ -57,10 +66,12 @@ class FromItem {
   FromItem() = default;
 
   void add_branches(Level* inner, int depth);
-  void add_leaves(Level* operation, Node* tree, int depth);
-  bool shows_whole_row() const;
-  Node* from_outputs(Node* expression) const;
+  bool can_grow() const;
+  List* current_outputs(int branch) const;
+  Var* output_at(int position, Node* expression) const;
+  Node* find_output(List* expressions) const;
 
+  Level* level_ = nullptr;
   const Var* column_ = nullptr;
   Level* owner_ = nullptr;
   RangeTblEntry* entry_ = nullptr;

@@ -1,19 +1,17 @@
 #include "planner/binding/conditions.hpp"
 
 #include "am/analysis/search_catalog.hpp"
-#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/branches.hpp"
 #include "planner/binding/joins.hpp"
 #include "planner/binding/late.hpp"
+#include "planner/binding/search.hpp"
 
 extern "C" {
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/prep.h"
-#include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 }
 
@@ -21,11 +19,12 @@ namespace winnow {
 namespace {
 
 struct ListedSearch {
-  List* sides;  // the searched value and its bound query
+  List* sides;  // the searched value and its bound query, unless a planned subquery keeps them
   bool is_negated;
   bool is_stored;  // whether it comes from the catalogs, as a view's does
   const Node* clause;
   Node* only_for;  // the part of the join tree whose items it can be a search of
+  bool looks_into_functions;
 };
 
 // Whether the node turns the truth of a search among its arguments around, or ignores it.
@@ -60,57 +59,84 @@ List* sides_of(Node* node) {
   return sides;
 }
 
-// A cast of a condition to boolean, which no user can write, hides its searches.
-void list_in_condition(Level* level, Node* node, ListedSearch found) {
-  check_stack_depth();
-  if (node == nullptr || IsA(node, SubLink) || IsA(node, SubPlan) || IsA(node, PlaceHolderVar) ||
-      (IsA(node, RelabelType) && exprType(node) == BOOLOID)) {
-    return;
+List* searches_in(Node* node, Level* level, ListedSearch found);
+
+// A subquery's column stands for its expression, as in WHERE hit over SELECT body ||| 'a' AS hit.
+List* searches_behind(Node* column, Level* level, const ListedSearch& found) {
+  const RangeTblEntry* entry = entry_of(castNode(Var, column), level);
+  if (entry == nullptr || entry->rtekind == RTE_RELATION || is_whole_row(column)) return NIL;
+  Node* unaliased = without_aliases(column, level);
+  if (!equal(unaliased, column)) return searches_in(unaliased, level, found);
+  const FromItem item(column, level);
+  if (entry->rtekind == RTE_VALUES && list_length(entry->values_lists) == 1) {
+    const Branch row = {level, linitial_node(List, entry->values_lists)};
+    return searches_in(item.move_into(&row, column), level, found);
   }
+  if (item.branches().size() != 1 || item.is_barrier() || item.mixes_rows()) return NIL;
+  Node* inside = item.move_into(item.branches().front(), column);
+  if (expression_returns_set(inside)) return NIL;
+  List* searches = searches_in(inside, item.branches().front()->level, found);
+  for (ListedSearch* search : items_of<ListedSearch>(searches)) {
+    search->sides = castNode(List, item.move_out(search->sides));
+  }
+  return searches;
+}
+
+// A cast of a condition to boolean, which no user can write, hides its searches. Those of a
+// function, and of a WITH query whose copy is planned, are not bound yet.
+List* searches_in(Node* node, Level* level, ListedSearch found) {
+  check_stack_depth();
+  if (node != nullptr && found.looks_into_functions && calls_sql_function(node)) {
+    node = eval_const_expressions(nullptr, node);
+  }
+  if (node == nullptr || IsA(node, SubLink) || IsA(node, SubPlan) ||
+      (IsA(node, RelabelType) && exprType(node) == BOOLOID)) {
+    return NIL;
+  }
+  if (IsA(node, Var)) return searches_behind(node, level, found);
+  if (Node* bound = bind_search(node, level, false)) node = bound;
   if ((found.sides = sides_of(node)) != NIL) {
     found.is_stored = operator_location(node) < 0;
-    level->searches = lappend(level->searches, new (palloc(sizeof found)) ListedSearch(found));
-    return;
+    return append_copy(NIL, found);
   }
   found.is_negated ^= negates(node);
-  for_each_child(node, [&](Node* part) { list_in_condition(level, part, found); });
+  List* searches = NIL;
+  for_each_child(
+      node, [&](Node* part) { searches = list_concat(searches, searches_in(part, level, found)); });
+  return searches;
 }
 
 // What the planner has merged into a level keeps its own FROM. A join that it has made of an EXISTS
 // has that on its right.
-void list_in_join_tree(Level* level, Node* tree) {
+List* searches_in_join_tree(Node* tree, Level* level, ListedSearch found) {
   check_stack_depth();
-  if (IsA(tree, FromExpr)) {
-    const FromExpr* from = castNode(FromExpr, tree);
-    ListCell* cell;
-    foreach (cell, from->fromlist) list_in_join_tree(level, as_node(lfirst(cell)));
-    list_in_condition(
-        level, from->quals,
-        {.clause = tree, .only_for = from == level->query->jointree ? nullptr : tree});
-  } else if (IsA(tree, JoinExpr)) {
-    const JoinExpr* join = castNode(JoinExpr, tree);
-    list_in_join_tree(level, join->larg);
-    list_in_join_tree(level, join->rarg);
-    const bool was_exists = join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI;
-    list_in_condition(level, join->quals,
-                      {.clause = tree, .only_for = was_exists ? join->rarg : tree});
+  if (IsA(tree, RangeTblRef)) return NIL;
+  List* searches = NIL;
+  for (Node* member : items_of(members_of(tree))) {
+    searches = list_concat(searches, searches_in_join_tree(member, level, found));
   }
+  found.clause = tree;
+  found.only_for = tree == as_node(level->query->jointree) ? nullptr : tree;
+  const JoinExpr* join = IsA(tree, JoinExpr) ? castNode(JoinExpr, tree) : nullptr;
+  if (join != nullptr && (join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI)) {
+    found.only_for = join->rarg;
+  }
+  return list_concat(searches, searches_in(condition_of(tree), level, found));
 }
 
 List* searches_on(Level* level, int item, FoundSearches* found);
 
 // The planner has made the item a branch of a UNION ALL, whose searches are then the item's.
 List* searches_of_union(Level* level, int item, FoundSearches* found) {
-  ListCell* cell;
-  foreach (cell, level->root == nullptr ? NIL : level->root->append_rel_list) {
-    const AppendRelInfo* link = lfirst_node(AppendRelInfo, cell);
+  for (const AppendRelInfo* link : level->union_links()) {
     const auto parent = static_cast<int>(link->parent_relid);
     if (static_cast<int>(link->child_relid) != item || OidIsValid(link->parent_reloid)) continue;
     List* searches = searches_on(level, parent, found);
     if (searches == NIL) return NIL;
     const FromItem whole(makeVar(parent, 1, InvalidOid, -1, InvalidOid, 0), level);
-    Node* moved = whole.move_into({level, link->translated_vars, 0}, searches);
-    if (moved == nullptr || whole.entry()->security_barrier) refuse_late_binding();
+    const Branch branch = {level, link->translated_vars};
+    Node* moved = whole.move_into(&branch, searches);
+    if (moved == nullptr || whole.is_barrier()) refuse_late_binding();
     return castNode(List, moved);
   }
   return NIL;
@@ -118,13 +144,12 @@ List* searches_of_union(Level* level, int item, FoundSearches* found) {
 
 // The searches that the level's own conditions make on one of its items.
 List* searches_on(Level* level, int item, FoundSearches* found) {
-  list_searches(level);
   if (level->has_lost_conditions) refuse_late_binding();
+  if (!level->searches) level->searches = list_searches(level, false);
   List* searches = NIL;
   const ListedSearch* previous = nullptr;
-  ListCell* cell;
-  foreach (cell, level->searches) {
-    const auto* search = static_cast<const ListedSearch*>(lfirst(cell));
+  for (const ListedSearch* search : items_of<ListedSearch>(*level->searches)) {
+    if (search->sides == NIL) refuse_late_binding();
     const Var* source = only_source(without_aliases(linitial(search->sides), level));
     if (source == nullptr || source->varlevelsup != 0 || source->varno != item ||
         (search->only_for != nullptr && !holds(search->only_for, item))) {
@@ -154,10 +179,9 @@ List* searches_from(Level* level, int distance, int item, FoundSearches* found) 
   if (distance == 0) return searches_on(level, item, found);
   List* searches = NIL;
   Level* whole = item_level(level);
-  const RangeTblEntry* entry = rt_fetch(whole->item, whole->reader->query->rtable);
-  ListCell* cell;
-  foreach (cell, searches_from(whole->reader, distance - 1, whole->item, found)) {
-    List* sides = lfirst_node(List, cell);
+  const RangeTblEntry* entry = whole->reader->entry(whole->item);
+  for (List* sides :
+       items_of<List>(searches_from(whole->reader, distance - 1, whole->item, found))) {
     Node* outside = without_aliases(linitial(sides), whole->reader);
     Node* value = move_inward(level, outside);
     Node* query = without_aliases(lsecond(sides), whole->reader);
@@ -176,9 +200,7 @@ bool fit_to_call(List* sides, const Var* column, const Level* owner, Place place
   if (lsecond(sides) == nullptr || !fit_to_place(as_node(sides), 0, owner, place, column->varno)) {
     return false;
   }
-  ListCell* cell;
-  foreach (cell, pull_vars_of_level(as_node(sides), 0)) {
-    Var* each = lfirst_node(Var, cell);
+  for (Var* each : items_of<Var>(pull_vars_of_level(as_node(sides), 0))) {
     if (each->varno != column->varno) continue;
     WINNOW_SET_NULLING_JOINS(each, WINNOW_NULLING_JOINS(const_cast<Var*>(column)));
     WINNOW_COPY_ROW_VERSION(each, column);
@@ -188,34 +210,31 @@ bool fit_to_call(List* sides, const Var* column, const Level* owner, Place place
 
 }  // namespace
 
-void list_searches(Level* level) {
-  if (std::exchange(level->has_listed_searches, true)) return;
-  list_in_join_tree(level, as_node(level->query->jointree));
+List* list_searches(Level* level, bool looks_into_functions) {
+  const ListedSearch found = {.looks_into_functions = looks_into_functions};
+  List* searches = searches_in_join_tree(as_node(level->query->jointree), level, found);
   // The planner makes a join of it.
   Node** merge = level->root == nullptr ? WINNOW_MERGE_CONDITION(level->query) : nullptr;
-  if (merge != nullptr) list_in_condition(level, *merge, {});
+  return merge == nullptr ? searches : list_concat(searches, searches_in(*merge, level, found));
 }
 
 bool are_of_one_table(Node* first, Node* second, Level* level) {
-  check_stack_depth();
   first = without_aliases(first, level);
   second = without_aliases(second, level);
-  const Var* source = only_source(as_node(list_make2(first, second)));
-  if (source == nullptr || only_source(first) == nullptr || only_source(second) == nullptr) {
+  const FromItem item(list_make2(first, second), level);
+  if (item.column() == nullptr || only_source(first) == nullptr || only_source(second) == nullptr) {
     return false;
   }
-  const FromItem item(source, level);
-  for (int i = 0; i < list_length(item.branches()); ++i) {
-    const Branch& branch = item.branch(i);
+  for (const Branch* branch : item.branches()) {
     Node* first_inside = item.move_into(branch, first);
     Node* second_inside = item.move_into(branch, second);
     if (first_inside != nullptr && second_inside != nullptr &&
         (equal(first_inside, second_inside) ||
-         are_of_one_table(first_inside, second_inside, branch.level))) {
+         are_of_one_table(first_inside, second_inside, branch->level))) {
       return true;
     }
   }
-  return item.branches() == NIL;
+  return item.branches().empty();
 }
 
 FoundSearches find_searches(Node* column, Site site) {
@@ -230,9 +249,7 @@ FoundSearches find_searches(Node* column, Site site) {
 
   Level* searcher = owner;
   for (int distance = 0;; ++distance) {
-    ListCell* cell;
-    foreach (cell, searches_from(owner, distance, source->varno, &found)) {
-      List* sides = lfirst_node(List, cell);
+    for (List* sides : items_of<List>(searches_from(owner, distance, source->varno, &found))) {
       linitial(sides) = without_aliases(linitial(sides), owner);
       if (!are_of_one_table(column, as_node(linitial(sides)), owner)) continue;
       found.outside = list_concat(found.outside, list_copy_tail(sides, 2));
@@ -245,8 +262,7 @@ FoundSearches find_searches(Node* column, Site site) {
     }
     Level* whole = item_level(searcher);
     if (found.searches != NIL || whole->reader == nullptr) return found;
-    if (rt_fetch(whole->item, whole->reader->query->rtable)->security_barrier)
-      found.barrier = whole;
+    if (whole->reader->entry(whole->item)->security_barrier) found.barrier = whole;
     searcher = whole->reader;
   }
 }

@@ -23,8 +23,8 @@ struct FoundSearches {
 // must have been bound.
 FoundSearches find_searches(Node* column, Site site);
 
-// Has the level keep its searches as they now are.
-void list_searches(Level* level);
+// For Level::searches: those that the level's conditions now have.
+List* list_searches(Level* level, bool looks_into_functions);
 
 // Whether the two expressions can be of one row of one table.
 bool are_of_one_table(Node* first, Node* second, Level* level);

@@ -1,11 +1,13 @@
 #include "planner/binding/indexed_texts.hpp"
 
+#include <algorithm>
 #include <map>
 #include <unordered_set>
 
 #include "am/analysis/text_options.hpp"
 #include "am/index/precedence.hpp"
 #include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
 #include "am/pg/node_rewrite.hpp"
 
 extern "C" {
@@ -64,8 +66,8 @@ List* add_texts(List* texts, Oid parent, Relation table, Relation index) {
       const std::string text = analyzer_spec_of(index, i).to_string();
       return pg_call([&] { return pstrdup(text.c_str()); });
     });
-    texts = lappend(texts, new (palloc(sizeof(IndexedText))) IndexedText{
-                               RelationGetRelid(index), expression, predicate, options});
+    texts =
+        append_copy(texts, IndexedText{RelationGetRelid(index), expression, predicate, options});
   }
   return texts;
 }
@@ -83,29 +85,19 @@ List* read_texts(Oid parent, Relation table) {
   return texts;
 }
 
-bool are_alike(const List* first, const List* second) {
-  if (list_length(first) != list_length(second)) return false;
-  for (int i = 0; i < list_length(first); ++i) {
-    const auto* a = static_cast<const IndexedText*>(list_nth(first, i));
-    const auto* b = static_cast<const IndexedText*>(list_nth(second, i));
-    if (!equal(a->expression, b->expression) || !equal(a->predicate, b->predicate) ||
-        strcmp(a->options, b->options) != 0) {
-      return false;
+void add_child(TableTexts* all, Oid child, List* texts) {
+  const auto are_alike = [](const IndexedText* a, const IndexedText* b) {
+    return equal(a->expression, b->expression) && equal(a->predicate, b->predicate) &&
+           strcmp(a->options, b->options) == 0;
+  };
+  for (ChildTexts* alike : items_of<ChildTexts>(all->children)) {
+    if (std::ranges::equal(items_of<IndexedText>(alike->texts), items_of<IndexedText>(texts),
+                           are_alike)) {
+      alike->tables = lappend_oid(alike->tables, child);
+      return;
     }
   }
-  return true;
-}
-
-void add_child(TableTexts* all, Oid child, List* texts) {
-  ListCell* cell;
-  foreach (cell, all->children) {
-    auto* alike = static_cast<ChildTexts*>(lfirst(cell));
-    if (!are_alike(alike->texts, texts)) continue;
-    alike->tables = lappend_oid(alike->tables, child);
-    return;
-  }
-  all->children = lappend(
-      all->children, new (palloc(sizeof(ChildTexts))) ChildTexts{list_make1_oid(child), texts});
+  all->children = append_copy(all->children, ChildTexts{list_make1_oid(child), texts});
 }
 
 // A partition is locked only meanwhile, since the query may not read it.
@@ -128,9 +120,8 @@ const TableTexts* read_table(Oid table, bool with_children) {
       add_child(all, lfirst_oid(cell), texts);
     }
     relation_close(member, AccessShareLock);
-    for (int i = 0; i < list_length(texts); ++i) {
-      all->has_expressions |= !IsA(static_cast<IndexedText*>(list_nth(texts, i))->expression, Var);
-    }
+    for (auto* text : items_of<IndexedText>(texts))
+      all->has_expressions |= !IsA(text->expression, Var);
   }
   return all;
 }

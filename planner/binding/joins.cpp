@@ -1,5 +1,7 @@
 #include "planner/binding/joins.hpp"
 
+#include <algorithm>
+
 #include "am/pg/node_search.hpp"
 
 extern "C" {
@@ -30,8 +32,7 @@ bool null_extends(const JoinExpr* join, int member) {
 Relids nulling_joins(const ::Query* query, int member, Place place) {
   Relids joins = nullptr;
   any_join(query, [&](JoinExpr* join) {
-    if (null_extends(join, member) &&
-        (place == kAboveJoins || !holds(reinterpret_cast<Node*>(join), place))) {
+    if (null_extends(join, member) && (place == kAboveJoins || !holds(join, place))) {
       joins = bms_add_member(joins, join->rtindex);
     }
     return false;
@@ -43,7 +44,7 @@ bool is_lateral_to(RangeTblEntry* entry, int other) {
   if (!entry->lateral || entry->rtekind == RTE_RELATION) return entry->lateral;
   List* inputs =
       list_make4(entry->subquery, entry->functions, entry->values_lists, entry->tablefunc);
-  return rangeTableEntry_used(reinterpret_cast<Node*>(inputs), other, 0);
+  return rangeTableEntry_used(as_node(inputs), other, 0);
 }
 
 // Whether the item's rows cannot be made before those of `place`, because of LATERAL references
@@ -54,7 +55,7 @@ bool comes_after(const ::Query* query, int item, Place place, Relids* seen) {
   *seen = bms_add_member(*seen, item);
   for (int other = 1; other <= list_length(query->rtable); ++other) {
     const auto joins_them = [&](JoinExpr* join) {
-      if (!holds(reinterpret_cast<Node*>(join), other) || join->rtindex == other) return false;
+      if (!holds(join, other) || join->rtindex == other) return false;
       return join->rtindex == item ||
              (null_extends(join, item) && holds(join->larg, item) != holds(join->larg, other));
     };
@@ -70,7 +71,7 @@ bool comes_after(const ::Query* query, int item, Place place, Relids* seen) {
 bool is_in_reach(const ::Query* query, int member, Place place) {
   if (rt_fetch(place, query->rtable)->rtekind == RTE_JOIN) {
     return member != place && any_join(query, [&](JoinExpr* join) {
-             return join->rtindex == place && holds(reinterpret_cast<Node*>(join), member);
+             return join->rtindex == place && holds(join, member);
            });
   }
   Relids seen = nullptr;
@@ -80,17 +81,22 @@ bool is_in_reach(const ::Query* query, int member, Place place) {
 
 }  // namespace
 
-bool holds(Node* tree, int member) {
+List* members_of(Node* tree) {
+  if (IsA(tree, FromExpr)) return castNode(FromExpr, tree)->fromlist;
+  return list_make2(castNode(JoinExpr, tree)->larg, castNode(JoinExpr, tree)->rarg);
+}
+
+Node*& condition_of(Node* tree) {
+  return IsA(tree, FromExpr) ? castNode(FromExpr, tree)->quals : castNode(JoinExpr, tree)->quals;
+}
+
+bool holds(void* tree, int member) {
   if (IsA(tree, RangeTblRef)) return castNode(RangeTblRef, tree)->rtindex == member;
-  if (IsA(tree, JoinExpr)) {
-    const JoinExpr* join = castNode(JoinExpr, tree);
+  if (const JoinExpr* join = IsA(tree, JoinExpr) ? castNode(JoinExpr, tree) : nullptr) {
     return join->rtindex == member || holds(join->larg, member) || holds(join->rarg, member);
   }
-  ListCell* cell;
-  foreach (cell, castNode(FromExpr, tree)->fromlist) {
-    if (holds(static_cast<Node*>(lfirst(cell)), member)) return true;
-  }
-  return false;
+  return std::ranges::any_of(items_of(members_of(as_node(tree))),
+                             [member](Node* part) { return holds(part, member); });
 }
 
 bool may_be_null_extended(const ::Query* query, int item) {
@@ -101,10 +107,8 @@ bool may_be_null_extended(const ::Query* query, int item) {
 bool fit_to_place(Node* expression, int depth, const Level* level, Place place, int own_item) {
   const ::Query* query = level->query;
   List* others = NIL;
-  ListCell* cell;
-  foreach (cell, pull_vars_of_level(expression, depth)) {
-    if (!IsA(lfirst(cell), Var)) return false;  // a placeholder, which only the planner may move
-    Var* column = lfirst_node(Var, cell);
+  for (Var* column : items_of<Var>(pull_vars_of_level(expression, depth))) {
+    if (!IsA(column, Var)) return false;  // a placeholder, which only the planner may move
     if (column->varno == own_item) continue;
     // It is too late to make an item LATERAL once the planner has begun.
     if (place != kAboveJoins &&
@@ -113,8 +117,7 @@ bool fit_to_place(Node* expression, int depth, const Level* level, Place place, 
     }
     others = lappend(others, column);
   }
-  foreach (cell, others) {
-    Var* column = lfirst_node(Var, cell);
+  for (Var* column : items_of<Var>(others)) {
     WINNOW_SET_NULLING_JOINS(column, nulling_joins(query, column->varno, place));
   }
   if (others != NIL && place != kAboveJoins) {

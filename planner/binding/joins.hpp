@@ -6,8 +6,12 @@
 
 namespace winnow {
 
+// For a FromExpr or a JoinExpr.
+List* members_of(Node* tree);
+Node*& condition_of(Node* tree);
+
 // Whether a FROM item or a join is in this part of a join tree.
-bool holds(Node* tree, int member);
+bool holds(void* tree, int member);
 
 // Whether an outer join may fill the FROM item with NULLs.
 bool may_be_null_extended(const ::Query* query, int item);

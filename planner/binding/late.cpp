@@ -1,8 +1,9 @@
 #include "planner/binding/late.hpp"
 
+#include <algorithm>
+
 #include "am/analysis/query_source.hpp"
 #include "am/pg/context_local.hpp"
-#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/late_arrays.hpp"
@@ -50,18 +51,14 @@ bool is_hashing_an_exists(PlannerInfo* root) {
 // The functions in FROM are simplified before subqueries are merged, and again afterwards. One that
 // reads a column of its level is LATERAL, and the root's flag is set between the two.
 bool is_yet_to_merge_subqueries(const PlannerInfo* root) {
-  ListCell* cell;
-  foreach (cell, root->parse->rtable) {
-    if (lfirst_node(RangeTblEntry, cell)->lateral && !root->hasLateralRTEs) return true;
-  }
-  return false;
+  return !root->hasLateralRTEs &&
+         std::ranges::any_of(items_of<RangeTblEntry>(root->parse->rtable), &RangeTblEntry::lateral);
 }
 
 // The second to fourth rows of the table concern only columns of outer levels.
 bool has_certain_parents(const PlannerInfo* root) {
-  ListCell* cell;
-  foreach (cell, root->parse->rtable) {
-    if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_FUNCTION) return false;
+  for (const RangeTblEntry* entry : items_of<RangeTblEntry>(root->parse->rtable)) {
+    if (entry->rtekind == RTE_FUNCTION) return false;
   }
   return root->parent_root != nullptr && !root->parse->hasSubLinks;
 }
@@ -76,24 +73,23 @@ Level* bound_level(PlannerInfo* root) {
   level->has_lost_conditions = may_have_other_searches(root);
   if (loses_searched_columns(level)) refuse_late_binding();
   bind_statement(level);
-  list_searches(level);
+  if (!level->searches && !level->has_lost_conditions)
+    level->searches = list_searches(level, false);
   return level;
 }
 
 Level* level_with_parents(PlannerInfo* root, bool with_parents) {
-  auto* level = palloc0_object(Level);
-  *level = {.query = root->parse,
+  return new (palloc(sizeof(Level)))
+      Level{.query = root->parse,
             .statement = root->glob,
             .outer = with_parents && root->parent_root != nullptr
                          ? level_with_parents(root->parent_root, true)
                          : nullptr,
             .place = kAmongMergedJoins,
-            .may_have_placeholders = true,
             .root = root,
             .has_merged_subqueries = has_merged_subqueries(root->parse),
             .has_lost_conditions = true,
             .has_fixed_columns = root->simple_rel_array != nullptr};
-  return level;
 }
 
 // In a constraint or an index's predicate, only what names its analyzer or has no column is bound.
@@ -106,9 +102,9 @@ Node* bind_without_a_query(FuncExpr* call) {
           .options != nullptr;
   if (!is_named && !IsA(linitial(call->args), Const)) return nullptr;
   PlannerGlobal statement = {.type = T_PlannerGlobal};
-  Level nowhere = {.statement = &statement};
+  Level nowhere = {.statement = &statement, .may_have_placeholders = false};
   Node* bound = is_search ? bind_search(as_node(call), &nowhere, false)
-                          : bind_result(as_node(call), {&nowhere, kAboveJoins});
+                          : bind_result(call, {&nowhere, kAboveJoins});
   return bound == nullptr ? nullptr : eval_const_expressions(nullptr, bound);
 }
 
@@ -151,7 +147,7 @@ Node* bind_call(PlannerInfo* root, FuncExpr* call) {
   }
 
   Node* bound = is_search ? bind_search(as_node(call), level, false)
-                          : bind_result(as_node(call), {level, kAboveJoins});
+                          : bind_result(call, {level, kAboveJoins});
   if (bound == nullptr) {
     if (is_search) return nullptr;
     if (root->parent_root != nullptr) refuse_if_first_statement();

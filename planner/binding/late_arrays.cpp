@@ -1,8 +1,8 @@
 #include "planner/binding/late_arrays.hpp"
 
-#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
+#include "planner/binding/joins.hpp"
 #include "planner/binding/late.hpp"
 #include "planner/binding/search.hpp"
 #include "planner/binding/statement.hpp"
@@ -69,35 +69,29 @@ void bind_all_copies(PlannerInfo* root, bool is_early = false) {
   };
   List* places = list_make3(root->processed_tlist, root->append_rel_list, root->placeholder_list);
   List* clauses = NIL;
-  ListCell* cell;
-  foreach (cell, root->eq_classes) {
-    const EquivalenceClass* equivalence = lfirst_node(EquivalenceClass, cell);
-    ListCell* member;
-    foreach (member, equivalence->ec_members) {
-      places = lappend(places, lfirst_node(EquivalenceMember, member)->em_expr);
+  for (const EquivalenceClass* equivalence : items_of<EquivalenceClass>(root->eq_classes)) {
+    for (const EquivalenceMember* member : items_of<EquivalenceMember>(equivalence->ec_members)) {
+      places = lappend(places, member->em_expr);
     }
     clauses = list_concat(list_concat(clauses, equivalence->ec_sources),
                           WINNOW_DERIVED_CLAUSES(equivalence));
   }
-  foreach (cell, root->join_info_list) {
-    places = lappend(places, lfirst_node(SpecialJoinInfo, cell)->semi_rhs_exprs);
+  for (const SpecialJoinInfo* join : items_of<SpecialJoinInfo>(root->join_info_list)) {
+    places = lappend(places, join->semi_rhs_exprs);
   }
   List* relations = list_copy(root->join_rel_list);
   for (int i = 1; i < root->simple_rel_array_size; ++i) {
     if (root->simple_rel_array[i] != nullptr)
       relations = lappend(relations, root->simple_rel_array[i]);
   }
-  foreach (cell, relations) {
-    const RelOptInfo* relation = lfirst_node(RelOptInfo, cell);
+  for (const RelOptInfo* relation : items_of<RelOptInfo>(relations)) {
     places = lappend(places, relation->reltarget->exprs);
     clauses = list_concat(clauses, relation->joininfo);
-    ListCell* own;
-    foreach (own, relation->baserestrictinfo) {
-      any_node(lfirst_node(RestrictInfo, own)->clause,
-               bind_each(relation->rtekind == RTE_RELATION));
+    for (const RestrictInfo* own : items_of<RestrictInfo>(relation->baserestrictinfo)) {
+      any_node(own->clause, bind_each(relation->rtekind == RTE_RELATION));
     }
   }
-  foreach (cell, clauses) places = lappend(places, lfirst_node(RestrictInfo, cell)->clause);
+  for (auto* clause : items_of<RestrictInfo>(clauses)) places = lappend(places, clause->clause);
 
   any_node_in_query(root->parse, bind_each(is_early));
   any_node(places, bind_each(is_early));
@@ -109,10 +103,8 @@ void bind_in_condition(PlannerInfo* root, Node** condition) {
   if (node == nullptr) return;
   check_stack_depth();
   if (IsA(node, List) || is_andclause(node) || is_orclause(node)) {
-    ListCell* cell;
-    foreach (cell, IsA(node, List) ? castNode(List, node) : castNode(BoolExpr, node)->args) {
-      bind_in_condition(root, reinterpret_cast<Node**>(&lfirst(cell)));
-    }
+    const List* parts = IsA(node, List) ? castNode(List, node) : castNode(BoolExpr, node)->args;
+    for (Node*& part : items_of(parts)) bind_in_condition(root, &part);
   } else if (Node* bound = bind(root, node, true, true)) {
     *condition = bound;
   }
@@ -123,8 +115,7 @@ void on_relation_info(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* 
   if (next_relation_info_hook != nullptr) next_relation_info_hook(root, table, is_parent, relation);
   if (relation->reloptkind != RELOPT_BASEREL || !has_unbound_search(root)) return;
   any_node(root->parse->jointree, [root](Node* node) {
-    if (IsA(node, FromExpr)) bind_in_condition(root, &castNode(FromExpr, node)->quals);
-    if (IsA(node, JoinExpr)) bind_in_condition(root, &castNode(JoinExpr, node)->quals);
+    if (IsA(node, FromExpr) || IsA(node, JoinExpr)) bind_in_condition(root, &condition_of(node));
     return false;
   });
   bind_all_copies(root, true);

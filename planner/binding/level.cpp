@@ -6,7 +6,6 @@
 extern "C" {
 #include "catalog/pg_class.h"
 #include "nodes/makefuncs.h"
-#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "storage/lockdefs.h"
 }
@@ -35,15 +34,12 @@ Node* alias_target(Node* node, Level* level) {
 }  // namespace
 
 Level* Level::enter(::Query* inner, Place where, int read_as) {
-  auto* level = palloc0_object(Level);
-  *level = {.query = inner,
-            .statement = statement,
-            .outer = this,
-            .place = where,
-            .reader = read_as != 0 ? this : nullptr,
-            .item = read_as,
-            .may_have_placeholders = true};
-  return level;
+  return new (palloc(sizeof(Level))) Level{.query = inner,
+                                           .statement = statement,
+                                           .outer = this,
+                                           .place = where,
+                                           .reader = read_as != 0 ? this : nullptr,
+                                           .item = read_as};
 }
 
 Level* Level::up(Index count) {
@@ -91,14 +87,12 @@ RangeTblEntry* entry_of(const Var* column, Level* level) {
   if (owner == nullptr || column->varno < 1 || column->varno > list_length(owner->query->rtable)) {
     return nullptr;
   }
-  return rt_fetch(column->varno, owner->query->rtable);
+  return owner->entry(column->varno);
 }
 
 List* changed_views(const ::Query* query) {
   List* views = NIL;
-  ListCell* cell;
-  foreach (cell, query->rtable) {
-    RangeTblEntry* entry = lfirst_node(RangeTblEntry, cell);
+  for (RangeTblEntry* entry : items_of<RangeTblEntry>(query->rtable)) {
     if (entry->rtekind == RTE_RELATION && entry->relkind == RELKIND_VIEW &&
         entry->rellockmode == RowExclusiveLock) {
       views = lappend(views, entry);

@@ -2,7 +2,10 @@
 // raise, so C++ calls it through pg_call().
 #pragma once
 
-#include "am/pg/boundary.hpp"
+#include <optional>
+
+#include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
 
 extern "C" {
 #include "nodes/pathnodes.h"
@@ -26,6 +29,15 @@ struct Level {
   // A root without a query, which takes note of what the statement's plan depends on.
   PlannerInfo* scratch_root() const;
 
+  RangeTblEntry* entry(int number) const {
+    return items_of<RangeTblEntry>(query->rtable)[number - 1];
+  }
+
+  // What the planner has put in the place of the branches of a UNION ALL.
+  std::span<AppendRelInfo*> union_links() const {
+    return items_of<AppendRelInfo>(root == nullptr ? NIL : root->append_rel_list);
+  }
+
   // Whether the planner has begun on this level or on one around it.
   bool is_late() const { return root != nullptr || (outer != nullptr && outer->is_late()); }
 
@@ -38,7 +50,8 @@ struct Level {
   Level* reader;
   int item;
 
-  bool may_have_placeholders;
+  bool may_have_placeholders = true;
+  bool scores_groups;  // of grouping sets, whose rows have no system columns
 
   // These are only for a level that the planner has begun on. See late.hpp.
   PlannerInfo* root;
@@ -46,9 +59,7 @@ struct Level {
   bool has_lost_conditions;
   bool has_fixed_columns;  // whether it has settled what each scan returns
 
-  // The searches that are written in its conditions, once they have been listed.
-  List* searches;
-  bool has_listed_searches;
+  std::optional<List*> searches;  // those of its conditions, once they have been listed
 
   List* row_sets;  // of a barrier view, those that its scores have asked for
 };

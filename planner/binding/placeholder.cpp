@@ -3,6 +3,7 @@
 #include "am/analysis/search_catalog.hpp"
 #include "am/pg/context_local.hpp"
 #include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
 #include "am/pg/node_rewrite.hpp"
 #include "am/pg/node_search.hpp"
 #include "executor/score/score_call.hpp"
@@ -77,8 +78,7 @@ const Var* scanned_column(PlannerInfo* root, Node* score) {
     return nullptr;
   }
   const auto* first = static_cast<const Var*>(linitial(columns));
-  for (int i = 0; i < list_length(columns); ++i) {
-    const auto* column = static_cast<const Var*>(list_nth(columns, i));
+  for (const Var* column : items_of<Var>(columns)) {
     if (!IsA(column, Var) || column->varno != first->varno) return nullptr;
   }
   const ::Query* query = root->parse;
@@ -94,9 +94,7 @@ PlaceHolderVar* placeholder_for(PlannerInfo* root, Relids table, Node* score) {
   struct Placeholders : std::map<const PlannerInfo*, List*> {};
   List*& placeholders =
       *pg_entry([root] { return &context_local<Placeholders>(root->planner_cxt)[root]; });
-  ListCell* cell;
-  foreach (cell, placeholders) {
-    PlaceHolderVar* placeholder = lfirst_node(PlaceHolderVar, cell);
+  for (PlaceHolderVar* placeholder : items_of<PlaceHolderVar>(placeholders)) {
     if (equal(placeholder->phexpr, score)) return placeholder;
   }
   placeholders = lappend(placeholders, make_placeholder_expr(root, as_expr(score), table));

@@ -1,6 +1,5 @@
 #include "planner/binding/score.hpp"
 
-#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 #include "executor/score/score_call.hpp"
 #include "planner/binding/bound_search.hpp"
@@ -18,7 +17,6 @@ extern "C" {
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
-#include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 }
@@ -87,19 +85,18 @@ bool shows_all_of(Node* text, const List* parts, Oid table) {
 // any other expression might mask that column, or be the reader's and leak hidden rows.
 List* counted_columns(Node* stored, Oid table, Level* level, bool is_guarded, bool* has_index) {
   List* counted = NIL;
-  ListCell* cell;
-  foreach (cell, searched_columns(stored)) {
-    const List* parts = indexed_parts(as_node(lfirst(cell)), table, level);
+  for (Node* text : items_of(searched_columns(stored))) {
+    const List* parts = indexed_parts(text, table, level);
     if (list_length(parts) > 1) {
       refuse("The searched text joins several columns, whose words are counted apart.",
              "Search ARRAY[a, b], or index the expression.");
     }
-    if (is_guarded && !shows_all_of(as_node(lfirst(cell)), parts, table)) {
+    if (is_guarded && !shows_all_of(text, parts, table)) {
       refuse("Through a security barrier, the searched text must be one that an index has.",
              "Search the column itself, or index the expression.");
     }
     *has_index |= parts != NIL;
-    counted = lappend(counted, parts != NIL ? linitial(parts) : lfirst(cell));
+    counted = lappend(counted, parts != NIL ? linitial(parts) : text);
   }
   if (counted == NIL)
     refuse("The searched array does not show its columns.", "Search ARRAY[a, b].");
@@ -120,8 +117,7 @@ Node* sum_of(List* searches, const Make& make) {
 Node* score_for_shards(List* searches) {
   return sum_of(searches, [](List* some) {
     List* arguments = NIL;
-    ListCell* cell;
-    foreach (cell, some) arguments = list_concat(arguments, lfirst_node(List, cell));
+    for (const List* sides : items_of<List>(some)) arguments = list_concat(arguments, sides);
     return make_call(search_catalog()->bound_score_function, FLOAT4OID, arguments);
   });
 }
@@ -129,8 +125,7 @@ Node* score_for_shards(List* searches) {
 // The call's column, and then each searched value.
 List* values_of(Node* column, List* searches) {
   List* values = list_make1(column);
-  ListCell* cell;
-  foreach (cell, searches) values = lappend(values, linitial(lfirst_node(List, cell)));
+  for (const List* sides : items_of<List>(searches)) values = lappend(values, linitial(sides));
   return values;
 }
 
@@ -140,22 +135,19 @@ Node* is_a_row(Node* column, List* searches, Level* level) {
     return make_null_test(table, IS_NOT_NULL);
   }
   List* tests = NIL;
-  ListCell* cell;
-  foreach (cell, values_of(column, searches)) {
-    tests = lappend(tests, make_null_test(lfirst(cell), IS_NOT_NULL));
+  for (Node* value : items_of(values_of(column, searches))) {
+    tests = lappend(tests, make_null_test(value, IS_NOT_NULL));
   }
   return shifted(make_orclause(tests), 0);
 }
 
 // The row's tableoid, if it decides k1 or b. Each search starts with its counted columns.
 Node* ranking_partition(Node* column, List* searches, Oid table, Level* level) {
-  ListCell* search;
-  foreach (search, searches) {
-    ListCell* counted;
-    foreach (counted, linitial_node(List, lfirst_node(List, search))) {
-      if (!ranks_by_partition(table, as_node(lfirst(counted)))) continue;
+  for (const List* search : items_of<List>(searches)) {
+    for (Node* counted : items_of(linitial_node(List, search))) {
+      if (!ranks_by_partition(table, counted)) continue;
       Node* partition = system_column_beside(column, level, TableOidAttributeNumber, OIDOID);
-      if (partition == nullptr) refuse_origin();
+      if (partition == nullptr || level->scores_groups) refuse_origin();
       return partition;
     }
   }
@@ -186,23 +178,24 @@ Node* score_here(Node* column, List* searches, const TableOrigin& origin, Node* 
   if (origin.may_be_null_extended) {
     score = make_case(list_make1(is_a_row(column, searches, level)), list_make1(score), nullptr);
   }
-  return level->may_have_placeholders ? mark_for_the_scan(score) : score;
+  return level->may_have_placeholders && !level->scores_groups ? mark_for_the_scan(score) : score;
 }
 
 // Inside, a score could not read the item's neighbours. Behind a barrier it may be computed for
 // hidden rows too, so its words must be the same for all.
-bool have_movable_words(List* searches, const Var* source, const RangeTblEntry* entry) {
-  if (entry == nullptr) return false;
-  ListCell* cell;
-  foreach (cell, entry->security_barrier ? searches : NIL) {
-    Node* query = as_node(lsecond(lfirst_node(List, cell)));
-    if (source->varlevelsup > 0 || reads_own_column(query, entry, source->varno)) return false;
+bool have_movable_words(List* searches, const FromItem& item) {
+  const Var* source = item.column();
+  for (const List* sides : items_of<List>(item.is_barrier() ? searches : NIL)) {
+    if (source->varlevelsup > 0 ||
+        reads_own_column(as_node(lsecond(sides)), item.entry(), source->varno)) {
+      return false;
+    }
   }
   return !any_node_below(searches, [&](Node* node, Index below) {
     const auto* column = reinterpret_cast<const Var*>(node);
     if (!IsA(node, Var) || column->varlevelsup < below) return false;
     return column->varlevelsup == source->varlevelsup + below ? column->varno != source->varno
-                                                              : entry->security_barrier;
+                                                              : item.is_barrier();
   });
 }
 
@@ -210,35 +203,29 @@ Node* score_of(Node* column, List* searches, Node* rows, Level* level);
 
 // Has each branch return the score of its own table, from that table's index. Null if one cannot.
 Node* score_inside(Node* column, List* searches, Node* rows, Level* level) {
-  column = without_aliases(column, level);
   searches = castNode(List, without_aliases(searches, level));
-  const Var* source = only_source(column);
-  if (source == nullptr) return nullptr;
-  const FromItem item(source, level);
-  if (!have_movable_words(searches, source, item.entry()) ||
+  const FromItem item(column, level);
+  if (item.entry() == nullptr || !have_movable_words(searches, item) ||
       !pass_barrier(item, values_of(column, searches), level, &rows)) {
     return nullptr;
   }
-  return item.add_output_with([&](const Branch& branch) -> Node* {
-    Node* moved = item.move_into(branch, list_make2(column, searches));
-    if (moved == nullptr) return nullptr;
+  return item.add_output_from(lcons(column, list_copy(searches)), [&](Node* moved, Level* inner) {
     Node* its_column = as_node(linitial(castNode(List, moved)));
+    List* all = list_copy_tail(castNode(List, moved), 1);
     List* its_searches = NIL;
-    ListCell* cell;
-    foreach (cell, lsecond_node(List, castNode(List, moved))) {
-      if (are_of_one_table(its_column, as_node(linitial(lfirst_node(List, cell))), branch.level)) {
-        its_searches = lappend(its_searches, lfirst(cell));
+    for (List* sides : items_of<List>(all)) {
+      if (are_of_one_table(its_column, as_node(linitial(sides)), inner)) {
+        its_searches = lappend(its_searches, sides);
       }
     }
     // A branch with no WHERE would be merged, and could then have no placeholder.
-    Node*& where = branch.level->query->jointree->quals;
-    if (list_length(item.branches()) > 1 && where == nullptr && branch.level->root == nullptr) {
+    Node*& where = inner->query->jointree->quals;
+    if (item.branches().size() > 1 && where == nullptr && inner->root == nullptr) {
       where = makeBoolConst(true, false);
     }
-    if (its_searches != NIL) return score_of(its_column, its_searches, rows, branch.level);
+    if (its_searches != NIL) return score_of(its_column, its_searches, rows, inner);
     // A branch that returns a constant in place of the searched column matches nothing by it.
-    const bool is_constant = !contain_var_clause(as_node(lsecond(castNode(List, moved))));
-    return is_constant ? zero_score() : nullptr;
+    return contain_var_clause(as_node(all)) ? nullptr : zero_score();
   });
 }
 
@@ -249,9 +236,8 @@ Node* score_outside(Node* column, List* searches, Node* rows, Level* level) {
   if (number == nullptr) return nullptr;
   List* tests = NIL;
   List* scores = NIL;
-  for (int i = 0; i < list_length(tables); ++i) {
-    const auto* table = static_cast<const NumberedTable*>(list_nth(tables, i));
-    Node* its_number = make_constant(INT4OID, Int32GetDatum(i + 1));
+  for (const NumberedTable* table : items_of<NumberedTable>(tables)) {
+    Node* its_number = make_constant(INT4OID, Int32GetDatum(list_length(tests) + 1));
     tests = lappend(tests, make_call(F_INT4EQ, BOOLOID, list_make2(number, its_number)));
     scores = lappend(scores, score_here(column, searches, table->origin, table->rows, level));
   }
@@ -274,14 +260,8 @@ Node* score_after_grouping(List* searches, Level* level) {
   Node* text = as_node(linitial(linitial_node(List, searches)));
   const TableOrigin origin = table_origin(list_make2(text, text), level);
   if (!OidIsValid(origin.table)) refuse_origin();
-  bool has_index = false;
-  ListCell* cell;
-  foreach (cell, counted_columns(as_node(lsecond(origin.stored)), origin.table, level, false,
-                                 &has_index)) {
-    if (ranks_by_partition(origin.table, as_node(lfirst(cell)))) refuse_origin();
-  }
   Level above = *level;
-  above.may_have_placeholders = false;
+  above.scores_groups = true;
   return score_here(text, searches, origin, nullptr, &above);
 }
 

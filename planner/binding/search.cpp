@@ -4,7 +4,6 @@
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/text_datum.hpp"
-#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/statement.hpp"

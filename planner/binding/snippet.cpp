@@ -1,6 +1,5 @@
 #include "planner/binding/snippet.hpp"
 
-#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/search.hpp"
@@ -34,9 +33,7 @@ Node* stored_form(Node* expression, Level* level) {
 Searches searches_of(Node* column, List* searches, Level* level) {
   Node* shown = stored_form(column, level);
   Searches found;
-  ListCell* cell;
-  foreach (cell, searches) {
-    const List* sides = lfirst_node(List, cell);
+  for (const List* sides : items_of<List>(searches)) {
     const List* texts = searched_columns(stored_form(as_node(linitial(sides)), level));
     for (int field = 0; field < list_length(texts); ++field) {
       if (any_node(list_nth(texts, field), [&](Node* part) { return equal(part, shown); })) {

@@ -1,7 +1,5 @@
 #include "planner/binding/statement.hpp"
 
-#include "am/pg/expressions.hpp"
-#include "am/pg/node_rewrite.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/branches.hpp"
@@ -13,15 +11,11 @@
 #include "planner/binding/traversal.hpp"
 
 extern "C" {
-#include "access/transam.h"
-#include "catalog/pg_language.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
-#include "parser/parsetree.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -40,20 +34,6 @@ enum class CallKind : uint8_t {
   Snippet,
   Shorthand,  // a compatibility extension's, whose support function writes it in our terms
 };
-
-// The function that the node calls, if it is not built in.
-Oid added_function(Node* node) {
-  const Oid function = IsA(node, FuncExpr)            ? castNode(FuncExpr, node)->funcid
-                       : IsA(node, OpExpr)            ? castNode(OpExpr, node)->opfuncid
-                       : IsA(node, ScalarArrayOpExpr) ? castNode(ScalarArrayOpExpr, node)->opfuncid
-                                                      : InvalidOid;
-  return function >= FirstNormalObjectId ? function : InvalidOid;
-}
-
-bool is_sql_function(Oid function) {
-  return OidIsValid(function) && GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang,
-                                                 ObjectIdGetDatum(function)) == SQLlanguageId;
-}
 
 // Calls go by their support functions, so that pdb.score is a score.
 CallKind kind_of(Node* node) {
@@ -83,19 +63,18 @@ FuncExpr* as_full_call(Node* node) {
 }
 
 Oid function_of(const RangeTblEntry* entry) {
-  return entry->functions == NIL
-             ? InvalidOid
-             : added_function(linitial_node(RangeTblFunction, entry->functions)->funcexpr);
+  if (entry->functions == NIL) return InvalidOid;
+  return added_function(linitial_node(RangeTblFunction, entry->functions)->funcexpr);
 }
 
 // As preprocess_function_rtes() would, so that the function's columns and calls can be seen. The
 // planner may never come to this one, so nothing is evaluated, and a recursion is left to it.
 void inline_function(RangeTblEntry* entry, Level* level) {
   Node*& call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
-  if (!IsA(call, FuncExpr) || !is_sql_function(function_of(entry))) return;
+  if (!IsA(call, FuncExpr) || !calls_sql_function(call)) return;
   for (const Level* each = level; each != nullptr; each = each->outer) {
     if (each->reader != nullptr &&
-        function_of(rt_fetch(each->item, each->reader->query->rtable)) == function_of(entry)) {
+        function_of(each->reader->entry(each->item)) == function_of(entry)) {
       return;
     }
   }
@@ -132,17 +111,12 @@ Node* bind_searches(Node* node, Site site, bool null_is_false) {
 Node* bind_with_searches(const FuncExpr* call, CallKind kind, Site site) {
   Node* bound = kind == CallKind::Score ? bind_score(call, site) : bind_snippet(call, site, false);
   if (bound != nullptr) return bound;
-  const Var* source = only_source(without_aliases(linitial(call->args), site.level));
-  if (source == nullptr) return nullptr;
-  const FromItem item(source, site.level);
-  if (item.entry() != nullptr && !item.entry()->security_barrier) {
-    bound = item.add_output_with([&](const Branch& branch) -> Node* {
-      Node* inside =
-          item.move_into(branch, without_aliases(const_cast<FuncExpr*>(call), site.level));
-      if (inside == nullptr) return nullptr;
+  const FromItem item(linitial(call->args), site.level);
+  if (!item.is_barrier()) {
+    bound = item.add_output_from(const_cast<FuncExpr*>(call), [&](Node* inside, Level* level) {
       // The planner has bound a copy.
-      if (item.is_planned()) rewrite_calls(branch.level, bind_searches, nullptr);
-      return bind_with_searches(castNode(FuncExpr, inside), kind, {branch.level, kAboveJoins});
+      if (item.is_planned()) rewrite_calls(level, bind_searches, nullptr);
+      return bind_with_searches(castNode(FuncExpr, inside), kind, {level, kAboveJoins});
     });
     if (bound == nullptr && item.is_planned()) refuse_if_first_statement();
   }
@@ -152,32 +126,20 @@ Node* bind_with_searches(const FuncExpr* call, CallKind kind, Site site) {
   return kind == CallKind::Score ? zero_score() : bind_snippet(call, site, true);
 }
 
-// Last come the searches that its conditions make through SQL functions. A copy of the level has
-// those inlined.
-Node* bind_with_inlined_searches(const FuncExpr* call, CallKind kind, Site site) {
-  if (site.level->query == nullptr || site.level->has_lost_conditions) return nullptr;
-  ::Query query = *site.level->query;
-  Level level = *site.level;
-  level.query = &query;
-  level.searches = NIL;
-  level.has_listed_searches = false;
-  query.jointree = castNode(FromExpr, rewrite_nodes(query.jointree, [&](Node* node) -> Node* {
-                              if (!is_sql_function(added_function(node))) return nullptr;
-                              return rewrite_nodes(
-                                  eval_const_expressions(nullptr, node),
-                                  [&](Node* part) { return bind_search(part, site.level, false); });
-                            }));
-  return bind_with_searches(call, kind, {&level, site.place});
+// Null for any other node, and for a score that is bound already.
+FuncExpr* as_result_call(Node* node) {
+  const CallKind kind = kind_of(node);
+  if (kind != CallKind::Score && kind != CallKind::Snippet) return nullptr;
+  FuncExpr* call = as_full_call(node);
+  return kind == CallKind::Score && is_marked_score(call) ? nullptr : call;
 }
 
 // A view may have a score that the statement does not read. So one without a search only loses its
 // column, and is an error if the planner comes to it.
 Node* bind_results(Node* node, Site site, bool /*null_is_false*/) {
-  const CallKind kind = kind_of(node);
-  if (kind != CallKind::Score && kind != CallKind::Snippet) return nullptr;
-  if (Node* bound = bind_result(node, site)) return bound;
-  FuncExpr* call = as_full_call(node);
-  if (kind == CallKind::Score && is_marked_score(call)) return nullptr;
+  FuncExpr* call = as_result_call(node);
+  if (call == nullptr) return nullptr;
+  if (Node* bound = bind_result(call, site)) return bound;
   call->args =
       lcons(make_constant(TEXTOID, CStringGetTextDatum("")), list_copy_tail(call->args, 1));
   return as_node(call);
@@ -187,8 +149,7 @@ Node* bind_results(Node* node, Site site, bool /*null_is_false*/) {
 bool may_have_calls(::Query* query, bool only_results) {
   return any_node_below(query, [only_results](Node* node, Index) {
     if (IsA(node, RangeTblFunction) && !only_results) {
-      Node* call = castNode(RangeTblFunction, node)->funcexpr;
-      return is_sql_function(added_function(call));
+      return calls_sql_function(castNode(RangeTblFunction, node)->funcexpr);
     }
     const CallKind kind = kind_of(node);
     return only_results ? kind == CallKind::Score || kind == CallKind::Snippet
@@ -202,7 +163,7 @@ PlannedStmt* plan_statement(::Query* query, const char* text, int options, Param
   ++statements_in_the_hook;
   PG_TRY();
   {
-    Level top = {.query = query, .statement = &notes, .may_have_placeholders = true};
+    Level top = {.query = query, .statement = &notes};
     bind_statement(&top);
     plan =
         (next_planner != nullptr ? next_planner : standard_planner)(query, text, options, values);
@@ -218,13 +179,14 @@ PlannedStmt* plan_statement(::Query* query, const char* text, int options, Param
 
 }  // namespace
 
-Node* bind_result(Node* node, Site site) {
-  const CallKind kind = kind_of(node);
-  if (kind != CallKind::Score && kind != CallKind::Snippet) return nullptr;
-  const FuncExpr* call = as_full_call(node);
-  if (kind == CallKind::Score && is_marked_score(call)) return nullptr;
-  Node* bound = bind_with_searches(call, kind, site);
-  return bound != nullptr ? bound : bind_with_inlined_searches(call, kind, site);
+// Last come the searches that its conditions make through SQL functions.
+Node* bind_result(FuncExpr* call, Site site) {
+  const CallKind kind = kind_of(as_node(call));
+  if (Node* bound = bind_with_searches(call, kind, site)) return bound;
+  if (site.level->query == nullptr || site.level->has_lost_conditions) return nullptr;
+  Level level = *site.level;
+  level.searches = list_searches(site.level, true);
+  return bind_with_searches(call, kind, {&level, site.place});
 }
 
 // Scores come second, since they are made of bound searches, from any level.

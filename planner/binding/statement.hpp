@@ -10,8 +10,8 @@ namespace winnow {
 // Binds the level and all that lies inside it, in place.
 void bind_statement(Level* level);
 
-// One call of a score or a snippet. Null for any other node.
-Node* bind_result(Node* node, Site site);
+// For a call of a score or a snippet, with its defaults filled in. Null if it has no searches.
+Node* bind_result(FuncExpr* call, Site site);
 
 // Whether the statement that is being planned went through planner_hook.
 bool was_bound_by_the_hook();

@@ -1,7 +1,6 @@
 #include "planner/binding/table_analyzers.hpp"
 
 #include "am/analysis/text_datum.hpp"
-#include "am/pg/expressions.hpp"
 #include "am/pg/versions.hpp"
 #include "planner/binding/indexed_texts.hpp"
 #include "text/analysis/analyzer_spec.hpp"
@@ -51,9 +50,7 @@ AnalyzerChoice choose_among(const List* texts, Node* expression, PlannerGlobal* 
   List* earlier = NIL;
   Oid first = InvalidOid;
   AnalyzerChoice whole;
-  ListCell* cell;
-  foreach (cell, texts) {
-    const auto* text = static_cast<const IndexedText*>(lfirst(cell));
+  for (const IndexedText* text : items_of<IndexedText>(texts)) {
     if (!equal(text->expression, expression)) continue;
     // Changing an index's precedence tells only that index.
     if (!OidIsValid(first)) first = text->index;
@@ -119,9 +116,7 @@ AnalyzerChoice table_analyzer(Oid table, bool with_children, Node* expression,
   const TableTexts& texts = indexed_texts(table, with_children);
   const AnalyzerChoice own = choose_among(texts.own, expression, statement);
   Alternatives partitions;
-  ListCell* cell;
-  foreach (cell, texts.children) {
-    const auto* alike = static_cast<const ChildTexts*>(lfirst(cell));
+  for (const ChildTexts* alike : items_of<ChildTexts>(texts.children)) {
     const AnalyzerChoice choice = choose_among(alike->texts, expression, statement);
     const bool is_alone = list_length(texts.children) == 1 && !texts.has_rows;
     if (is_alone) return choice.is_none() ? own : choice;
@@ -134,12 +129,9 @@ bool ranks_by_partition(Oid table, Node* expression) {
   if (!has_subclass(table)) return false;
   const TableTexts& texts = indexed_texts(table, true);
   List* all = texts.has_rows ? list_copy(texts.own) : NIL;
-  ListCell* cell;
-  foreach (cell, texts.children)
-    all = list_concat(all, static_cast<const ChildTexts*>(lfirst(cell))->texts);
+  for (auto* alike : items_of<ChildTexts>(texts.children)) all = list_concat(all, alike->texts);
   List* distinct = NIL;
-  foreach (cell, all) {
-    const auto* text = static_cast<const IndexedText*>(lfirst(cell));
+  for (const IndexedText* text : items_of<IndexedText>(all)) {
     if (!equal(text->expression, expression)) continue;
     distinct = list_append_unique(distinct, makeString(pstrdup(text->options)));
   }

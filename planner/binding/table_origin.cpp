@@ -1,14 +1,13 @@
 #include "planner/binding/table_origin.hpp"
 
-#include "am/pg/expressions.hpp"
+#include <algorithm>
+
 #include "am/pg/node_rewrite.hpp"
 #include "executor/hidden_rows.hpp"
 #include "planner/binding/branches.hpp"
-#include "planner/binding/joins.hpp"
 
 extern "C" {
 #include "catalog/pg_class.h"
-#include "miscadmin.h"
 #include "parser/parse_relation.h"
 #include "utils/rls.h"
 }
@@ -19,12 +18,8 @@ namespace {
 bool is_changed_through_a_barrier(const Var* column, const ::Query* query) {
   const bool is_excluded =
       query->onConflict != nullptr && column->varno == query->onConflict->exclRelIndex;
-  if (column->varno != query->resultRelation && !is_excluded) return false;
-  ListCell* cell;
-  foreach (cell, changed_views(query)) {
-    if (is_barrier(lfirst_node(RangeTblEntry, cell))) return true;
-  }
-  return false;
+  return (column->varno == query->resultRelation || is_excluded) &&
+         std::ranges::any_of(items_of<RangeTblEntry>(changed_views(query)), is_barrier);
 }
 
 TableOrigin origin_in_table(List* expressions, const Var* source, const RangeTblEntry* entry,
@@ -60,21 +55,19 @@ class Alternatives {
   int count_ = 0;
 };
 
-TableOrigin origin_in_item(List* expressions, const Var* source, Level* level) {
-  const FromItem item(source, level);
+TableOrigin origin_in_item(List* expressions, const FromItem& item) {
   const RangeTblEntry* entry = item.entry();
-  if (entry == nullptr || entry->security_barrier) return {};
-  Level* owner = level->up(source->varlevelsup);
+  if (entry == nullptr || item.is_barrier()) return {};
   if (entry->rtekind == RTE_RELATION) {
-    return origin_in_table(expressions, source, entry, owner->query);
+    return origin_in_table(expressions, item.column(), entry, item.owner()->query);
   }
   Alternatives rows;
-  for (int i = 0; i < list_length(item.branches()); ++i) {
-    rows.add(item.move_into(item.branch(i), expressions), item.branch(i).level);
+  for (const Branch* branch : item.branches()) {
+    rows.add(item.move_into(branch, expressions), branch->level);
   }
-  ListCell* cell;
-  foreach (cell, entry->rtekind == RTE_VALUES ? entry->values_lists : NIL) {
-    rows.add(item.move_into({owner, lfirst_node(List, cell), 0}, expressions), owner);
+  for (List* values : items_of<List>(entry->rtekind == RTE_VALUES ? entry->values_lists : NIL)) {
+    const Branch row = {item.owner(), values};
+    rows.add(item.move_into(&row, expressions), row.level);
   }
   return rows.origin();
 }
@@ -89,11 +82,8 @@ TableOrigin origin_of_coalesce(List* expressions, Level* level) {
     return nullptr;
   });
   Alternatives sides;
-  ListCell* cell;
-  foreach (cell, either == nullptr ? NIL : either->args) {
-    const auto by_side = [&](Node* node) {
-      return equal(node, either) ? as_node(lfirst(cell)) : nullptr;
-    };
+  for (Node* side : items_of(either == nullptr ? NIL : either->args)) {
+    const auto by_side = [&](Node* node) { return equal(node, either) ? side : nullptr; };
     sides.add(rewrite_nodes(expressions, by_side), level);
   }
   return sides.origin();
@@ -102,30 +92,21 @@ TableOrigin origin_of_coalesce(List* expressions, Level* level) {
 }  // namespace
 
 TableOrigin table_origin(List* expressions, Level* level) {
-  check_stack_depth();
   expressions = castNode(List, without_aliases(expressions, level));
-  const Var* source = only_source(as_node(expressions));
-  if (source == nullptr) return origin_of_coalesce(expressions, level);
-  TableOrigin origin = origin_in_item(expressions, source, level);
-  if (OidIsValid(origin.table)) {
-    origin.may_be_null_extended |=
-        may_be_null_extended(level->up(source->varlevelsup)->query, source->varno);
-  }
+  const FromItem item(expressions, level);
+  if (item.column() == nullptr) return origin_of_coalesce(expressions, level);
+  TableOrigin origin = origin_in_item(expressions, item);
+  if (OidIsValid(origin.table)) origin.may_be_null_extended |= item.may_be_null_extended();
   return origin;
 }
 
 Node* system_column_beside(Node* column, Level* level, AttrNumber number, Oid type) {
-  check_stack_depth();
-  column = without_aliases(column, level);
-  const Var* source = only_source(column);
-  if (source == nullptr) return nullptr;
-  const FromItem item(source, level);
+  const FromItem item(column, level);
   if (item.entry() != nullptr && item.entry()->rtekind == RTE_RELATION) {
-    return as_node(column_beside(source, number, type));
+    return as_node(column_beside(item.column(), number, type));
   }
-  return item.add_output_with([&](const Branch& branch) {
-    Node* inside = item.move_into(branch, column);
-    return inside == nullptr ? nullptr : system_column_beside(inside, branch.level, number, type);
+  return item.add_output_from(column, [&](Node* inside, Level* inner) {
+    return system_column_beside(inside, inner, number, type);
   });
 }
 

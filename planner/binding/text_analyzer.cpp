@@ -1,10 +1,8 @@
 #include "planner/binding/text_analyzer.hpp"
 
-#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/branches.hpp"
-#include "planner/binding/joins.hpp"
 #include "planner/binding/late.hpp"
 #include "planner/shard/citus.hpp"
 
@@ -36,13 +34,12 @@ class Tracer {
   AnalyzerChoice trace_parts(Node* node, Level* level);
   AnalyzerChoice trace_subquery(const SubLink* link, Level* level);
   AnalyzerChoice trace_inputs(Node* text, Level* level);
-  AnalyzerChoice trace_in_table(Node* text, const Var* source, const RangeTblEntry* entry,
-                                Level* level);
+  AnalyzerChoice trace_in_table(Node* text, const FromItem& item, Level* level);
   AnalyzerChoice trace_in_branches(Node* text, const FromItem& item, Level* level,
                                    std::optional<int> element);
   AnalyzerChoice trace_once(Node* text, const FromItem& item, Level* level,
                             std::optional<int> element);
-  AnalyzerChoice trace_in_expressions(const Var* column, const RangeTblEntry* entry, Level* level);
+  AnalyzerChoice trace_in_expressions(const FromItem& item);
 
   List* traced_ = NIL;
 };
@@ -97,9 +94,8 @@ bool may_read_tables(Oid function, void* /*context*/) {
 AnalyzerChoice Tracer::trace_subquery(const SubLink* link, Level* level) {
   const FromItem item(level->enter(reinterpret_cast<::Query*>(link->subselect), kAboveJoins));
   AnalyzerChoice choice;
-  for (int i = 0; i < list_length(item.branches()); ++i) {
-    const Branch& branch = item.branch(i);
-    choice = both(choice, trace(static_cast<Node*>(linitial(branch.outputs)), branch.level));
+  for (const Branch* branch : item.branches()) {
+    choice = both(choice, trace(as_node(linitial(branch->outputs)), branch->level));
   }
   return for_all_rows(choice);
 }
@@ -128,8 +124,9 @@ AnalyzerChoice Tracer::trace_inputs(Node* text, Level* level) {
   }
 }
 
-AnalyzerChoice Tracer::trace_in_table(Node* text, const Var* source, const RangeTblEntry* entry,
-                                      Level* level) {
+AnalyzerChoice Tracer::trace_in_table(Node* text, const FromItem& item, Level* level) {
+  const RangeTblEntry* entry = item.entry();
+  const Var* source = item.column();
   const char kind = get_rel_relkind(entry->relid);
   if (kind == RELKIND_FOREIGN_TABLE || kind == RELKIND_VIEW) return kUnknown;
   // Rows that an INSERT routes, or a trigger is shown, may be of any partition.
@@ -141,7 +138,7 @@ AnalyzerChoice Tracer::trace_in_table(Node* text, const Var* source, const Range
                           : trace_inputs(text, level);
   }
   if (choice.by_row == nullptr) return choice;
-  const bool is_too_late = level->up(source->varlevelsup)->has_fixed_columns;
+  const bool is_too_late = item.owner()->has_fixed_columns;
   if (is_too_late) refuse_if_first_statement();
   const bool can_read_more =
       entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_COMPOSITE_TYPE && !is_too_late;
@@ -157,12 +154,12 @@ AnalyzerChoice Tracer::trace_in_branches(Node* text, const FromItem& item, Level
   AnalyzerChoice agreed;
   bool are_alike = true;
   bool are_same = true;
-  for (int i = 0; i < list_length(item.branches()); ++i) {
-    Node* inside = item.move_into(item.branch(i), text);
+  for (const Branch* branch : item.branches()) {
+    Node* inside = item.move_into(branch, text);
     const AnalyzerChoice choice =
-        inside == nullptr ? kUnknown : trace(inside, item.branch(i).level, element);
+        inside == nullptr ? kUnknown : trace(inside, branch->level, element);
     if (choice.is_unknown()) return kUnknown;
-    if (i == 0) first = choice;
+    if (by_branch == NIL) first = choice;
     are_alike &= choice.by_row == nullptr && choice.is_like(first);
     are_same &= choice.is_same(first);
     agreed = both(agreed, for_all_rows(choice));
@@ -185,37 +182,34 @@ AnalyzerChoice Tracer::trace_once(Node* text, const FromItem& item, Level* level
     std::optional<int> element;
     AnalyzerChoice choice;
   };
-  const Traced asked = {item.branch(0).level->query, as_stored(text), element};
-  ListCell* cell;
-  foreach (cell, traced_) {
-    const auto* known = static_cast<const Traced*>(lfirst(cell));
+  const Traced asked = {item.branches().front()->level->query, as_stored(text), element};
+  for (const Traced* known : items_of<Traced>(traced_)) {
     if (known->query == asked.query && known->element == element &&
         equal(known->text, asked.text)) {
-      return {known->choice.options, in_row_of(only_source(text), known->choice.by_row)};
+      return {known->choice.options, in_row_of(item.column(), known->choice.by_row)};
     }
   }
-  auto* noted = new (palloc(sizeof asked)) Traced(asked);
-  traced_ = lappend(traced_, noted);
+  traced_ = append_copy(traced_, asked);
+  Traced* noted = items_of<Traced>(traced_).back();
   return noted->choice = trace_in_branches(text, item, level, element);
 }
 
 // For a column of a VALUES or of a function.
-AnalyzerChoice Tracer::trace_in_expressions(const Var* column, const RangeTblEntry* entry,
-                                            Level* level) {
+AnalyzerChoice Tracer::trace_in_expressions(const FromItem& item) {
+  const RangeTblEntry* entry = item.entry();
+  const AttrNumber number = item.column()->varattno;
   List* inputs = entry->tablefunc != nullptr ? list_make1(entry->tablefunc->docexpr) : NIL;
-  ListCell* cell;
-  foreach (cell, entry->rtekind == RTE_VALUES ? entry->values_lists : NIL) {
-    List* row = lfirst_node(List, cell);
-    inputs = lappend(inputs, column->varattno > 0 ? list_nth(row, column->varattno - 1) : row);
+  for (List* row : items_of<List>(entry->rtekind == RTE_VALUES ? entry->values_lists : NIL)) {
+    inputs = lappend(inputs, number > 0 ? list_nth(row, number - 1) : row);
   }
-  foreach (cell, entry->functions) {
-    Node* call = lfirst_node(RangeTblFunction, cell)->funcexpr;
+  for (const RangeTblFunction* function : items_of<RangeTblFunction>(entry->functions)) {
+    Node* call = function->funcexpr;
     if (is_citus_result(entry) || check_functions_in_node(call, may_read_tables, nullptr)) {
       return kUnknown;
     }
     inputs = lappend(inputs, call);
   }
-  return for_all_rows(trace(as_node(inputs), level->up(column->varlevelsup)));
+  return for_all_rows(trace(as_node(inputs), item.owner()));
 }
 
 AnalyzerChoice Tracer::trace(Node* text, Level* level, std::optional<int> element) {
@@ -228,33 +222,30 @@ AnalyzerChoice Tracer::trace(Node* text, Level* level, std::optional<int> elemen
     if (*element >= list_length(columns)) return {};
     return trace(static_cast<Node*>(list_nth(columns, *element)), level);
   }
-  const Var* source = only_source(text);
-  if (source == nullptr) return element ? kUnknown : trace_inputs(text, level);
-
-  const FromItem item(source, level, true);
+  const FromItem item(text, level, true);
   const RangeTblEntry* entry = item.entry();
-  if (entry == nullptr) return kUnknown;
   // A recursion could make an expression grow without end.
-  if (entry->self_reference && !IsA(text, Var))
+  if (item.column() == nullptr || (entry != nullptr && entry->self_reference && !IsA(text, Var))) {
     return element ? kUnknown : trace_inputs(text, level);
-  if (item.branches() != NIL) {
+  }
+  if (entry == nullptr) return kUnknown;
+  if (!item.branches().empty()) {
     AnalyzerChoice choice = entry->rtekind == RTE_CTE
                                 ? trace_once(text, item, level, element)
                                 : trace_in_branches(text, item, level, element);
-    if (choice.by_row != nullptr &&
-        may_be_null_extended(level->up(source->varlevelsup)->query, source->varno)) {
+    if (choice.by_row != nullptr && item.may_be_null_extended()) {
       choice.by_row = or_default(choice.by_row);
     }
     return choice;
   }
   if (element) return kUnknown;
   if (entry->rtekind == RTE_RELATION || entry->rtekind == RTE_NAMEDTUPLESTORE) {
-    return trace_in_table(text, source, entry, level);
+    return trace_in_table(text, item, level);
   }
   if (!IsA(text, Var)) return trace_inputs(text, level);
   const bool has_expressions = entry->rtekind == RTE_VALUES || entry->rtekind == RTE_FUNCTION ||
                                entry->rtekind == RTE_TABLEFUNC;
-  return has_expressions ? trace_in_expressions(source, entry, level) : kUnknown;
+  return has_expressions ? trace_in_expressions(item) : kUnknown;
 }
 
 }  // namespace
@@ -266,13 +257,12 @@ AnalyzerChoice text_analyzer(Node* text, Level* level, std::optional<int> elemen
 Definition definition_of(Node* expression, Level* level) {
   for (;;) {
     expression = strip_relabeling(without_aliases(expression, level));
-    const Var* source = only_source(expression);
-    if (source == nullptr) return {expression, level};
-    const FromItem item(source, level);
-    Node* inside = item.branches() == NIL ? nullptr : item.move_into(item.branch(0), expression);
+    const FromItem item(expression, level);
+    const Branch* first = item.branches().empty() ? nullptr : item.branches().front();
+    Node* inside = first == nullptr ? nullptr : item.move_into(first, expression);
     if (inside == nullptr) return {expression, level};
     expression = inside;
-    level = item.branch(0).level;
+    level = first->level;
   }
 }
 

@@ -1,12 +1,11 @@
 #include "planner/binding/traversal.hpp"
 
-#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
+#include "planner/binding/joins.hpp"
 
 extern "C" {
 #include "access/transam.h"
 #include "miscadmin.h"
-#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 }
 
@@ -24,7 +23,7 @@ bool find_reader(Level* with_query, const char* name, Level* level, Index depth)
            entry->ctelevelsup == depth + below && strcmp(entry->ctename, name) == 0;
   };
   for (int item = 1; item <= list_length(level->query->rtable); ++item) {
-    RangeTblEntry* entry = rt_fetch(item, level->query->rtable);
+    RangeTblEntry* entry = level->entry(item);
     if (is_reference(as_node(entry), 0)) {
       with_query->reader = level;
       with_query->item = item;
@@ -34,9 +33,7 @@ bool find_reader(Level* with_query, const char* name, Level* level, Index depth)
       return find_reader(with_query, name, level->enter(entry->subquery, item, item), depth + 1);
     }
   }
-  ListCell* cell;
-  foreach (cell, level->query->cteList) {
-    const CommonTableExpr* other = lfirst_node(CommonTableExpr, cell);
+  for (const CommonTableExpr* other : items_of<CommonTableExpr>(level->query->cteList)) {
     if (any_node_below(other->ctequery, is_reference)) {
       return find_reader(with_query, name, enter_with_query(level, other), depth + 1);
     }
@@ -114,7 +111,7 @@ Node* Traversal::rewrite(Node* node, void* context) {
 }
 
 void Traversal::visit_item(Level* level, int item) const {
-  RangeTblEntry* entry = rt_fetch(item, level->query->rtable);
+  RangeTblEntry* entry = level->entry(item);
   const Site site = {level, item};
   if (entry->rtekind == RTE_FUNCTION) {
     // The planner simplifies these before it has merged the level's subqueries.
@@ -130,20 +127,20 @@ void Traversal::visit_item(Level* level, int item) const {
   visit_field(&entry->tablefunc, site);
   // Citus keeps numbers in this member of a table's entry.
   if (entry->rtekind == RTE_VALUES) visit_field(&entry->values_lists, site);
-  ListCell* cell;
-  foreach (cell, entry->securityQuals) visit_field(&lfirst(cell), {level, kAboveJoins}, true);
+  for (Node*& policy : items_of(entry->securityQuals)) {
+    visit_field(&policy, {level, kAboveJoins}, true);
+  }
 }
 
 // The nodes that hold these expressions stay, since the planner may be in the middle of one.
 void Traversal::visit_changes(Site site) const {
   const ::Query* query = site.level->query;
-  ListCell* cell;
-  foreach (cell, query->withCheckOptions) {
-    visit_field(&lfirst_node(WithCheckOption, cell)->qual, site);
+  for (WithCheckOption* check : items_of<WithCheckOption>(query->withCheckOptions)) {
+    visit_field(&check->qual, site);
   }
-  foreach (cell, query->mergeActionList) {
-    visit_field(&lfirst_node(MergeAction, cell)->qual, site);
-    visit_field(&lfirst_node(MergeAction, cell)->targetList, site);
+  for (MergeAction* action : items_of<MergeAction>(query->mergeActionList)) {
+    visit_field(&action->qual, site);
+    visit_field(&action->targetList, site);
   }
   if (OnConflictExpr* conflict = query->onConflict) {
     visit_field(&conflict->arbiterElems, site);
@@ -155,19 +152,11 @@ void Traversal::visit_changes(Site site) const {
 
 void Traversal::visit_conditions(Level* level, Node* tree) const {
   check_stack_depth();
-  if (IsA(tree, FromExpr)) {
-    FromExpr* from = castNode(FromExpr, tree);
-    ListCell* cell;
-    foreach (cell, from->fromlist) visit_conditions(level, as_node(lfirst(cell)));
-    const Place place = from == level->query->jointree ? kAboveJoins : kAmongMergedJoins;
-    visit_field(&from->quals, {level, place}, true);
-  } else if (IsA(tree, JoinExpr)) {
-    JoinExpr* join = castNode(JoinExpr, tree);
-    visit_conditions(level, join->larg);
-    visit_conditions(level, join->rarg);
-    visit_field(&join->quals, {level, join->rtindex != 0 ? join->rtindex : kAmongMergedJoins},
-                true);
-  }
+  if (IsA(tree, RangeTblRef)) return;
+  for (Node* member : items_of(members_of(tree))) visit_conditions(level, member);
+  const int join = IsA(tree, JoinExpr) ? castNode(JoinExpr, tree)->rtindex : 0;
+  const bool is_numbered = join != 0 || tree == as_node(level->query->jointree);
+  visit_field(&condition_of(tree), {level, is_numbered ? join : kAmongMergedJoins}, true);
 }
 
 // The select list goes before the conditions, to which a call in it may add one.
@@ -175,26 +164,28 @@ void Traversal::visit(Level* level) const {
   check_stack_depth();
   ::Query* query = level->query;
   const Site top = {level, kAboveJoins};
-  ListCell* cell;
   // Once the planner has begun, they are planned, or copied to where they are read.
-  foreach (cell, level->root == nullptr ? query->cteList : NIL) {
-    visit(enter_with_query(level, lfirst_node(CommonTableExpr, cell)));
+  for (auto* cte : items_of<CommonTableExpr>(level->root == nullptr ? query->cteList : NIL)) {
+    visit(enter_with_query(level, cte));
   }
   for (int item = 1; item <= list_length(query->rtable); ++item) {
     visit_item(level, item);
-    visit_field(WINNOW_GROUPING_EXPRESSIONS(rt_fetch(item, query->rtable)), top);
+    visit_field(WINNOW_GROUPING_EXPRESSIONS(level->entry(item)), top);
   }
-  visit_field(&query->targetList, top);
-  visit_field(&query->returningList, top);
+  // A call in these may have the level return more.
+  for (auto* target :
+       items_of<TargetEntry>(list_concat_copy(query->targetList, query->returningList))) {
+    visit_field(&target->expr, top);
+  }
   visit_changes(top);
   visit_conditions(level, as_node(query->jointree));
   visit_field(WINNOW_MERGE_CONDITION(query), top, true);
   visit_field(&query->havingQual, top, true);
   visit_field(&query->limitOffset, top);
   visit_field(&query->limitCount, top);
-  foreach (cell, query->windowClause) {
-    visit_field(&lfirst_node(WindowClause, cell)->startOffset, top);
-    visit_field(&lfirst_node(WindowClause, cell)->endOffset, top);
+  for (WindowClause* window : items_of<WindowClause>(query->windowClause)) {
+    visit_field(&window->startOffset, top);
+    visit_field(&window->endOffset, top);
   }
 }
 

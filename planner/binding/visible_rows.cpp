@@ -1,7 +1,6 @@
 #include "planner/binding/visible_rows.hpp"
 
 #include "am/analysis/search_catalog.hpp"
-#include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/statement.hpp"
 
@@ -11,9 +10,7 @@ extern "C" {
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
-#include "miscadmin.h"
 #include "parser/parse_relation.h"
-#include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 }
 
@@ -76,13 +73,11 @@ bool shows_each_table_alike(List* values, Level* level) {
   List* tables = NIL;
   Node* any_rows = makeBoolConst(true, false);  // so that no barrier further in lists its own
   if (number_tables(values, any_rows, level, &tables) == nullptr) return false;
-  ListCell* cell;
   List* members = NIL;
   List* texts = NIL;
-  foreach (cell, tables) {
-    const TableOrigin& origin = static_cast<const NumberedTable*>(lfirst(cell))->origin;
-    List* searched = list_copy_tail(origin.stored, 1);
-    const List* family = find_all_inheritors(origin.table, NoLock, nullptr);
+  for (const NumberedTable* table : items_of<NumberedTable>(tables)) {
+    List* searched = list_copy_tail(table->origin.stored, 1);
+    const List* family = find_all_inheritors(table->origin.table, NoLock, nullptr);
     for (int i = 0; i < list_length(members); ++i) {
       if (!equal(list_nth(texts, i), searched) &&
           list_member_oid(family, list_nth_oid(members, i))) {
@@ -136,40 +131,31 @@ Node* rows_under_policies(const TableOrigin& origin, Level* level) {
 }
 
 bool pass_barrier(const FromItem& item, List* values, Level* level, Node** rows) {
-  if (item.entry() == nullptr || !item.entry()->security_barrier || *rows != nullptr) return true;
-  *rows = rows_of_view(item.entry(), values, level);
+  if (!item.is_barrier() || *rows != nullptr) return true;
+  *rows = rows_of_view(item.entry(), castNode(List, without_aliases(values, level)), level);
   return *rows != nullptr;
 }
 
 // A later copy of the view would have the subqueries of all its earlier scores.
 Node* rows_of_barrier(Level* view, List* values) {
-  ListCell* cell;
-  foreach (cell, view->row_sets) {
-    const List* known = lfirst_node(List, cell);
+  for (const List* known : items_of<List>(view->row_sets)) {
     if (equal(linitial(known), values)) return as_node(lsecond(known));
   }
-  Node* rows =
-      rows_of_view(rt_fetch(view->item, view->reader->query->rtable), values, view->reader);
+  Node* rows = rows_of_view(view->reader->entry(view->item), values, view->reader);
   view->row_sets = lappend(view->row_sets, list_make2(values, rows));
   return rows;
 }
 
 Node* number_tables(List* values, Node* rows, Level* level, List** tables) {
-  check_stack_depth();
   const TableOrigin origin = table_origin(values, level);
   if (OidIsValid(origin.table)) {
-    *tables = lappend(*tables, new (palloc(sizeof(NumberedTable))) NumberedTable{origin, rows});
+    *tables = append_copy(*tables, NumberedTable{origin, rows});
     return make_constant(INT4OID, Int32GetDatum(list_length(*tables)));
   }
-  values = castNode(List, without_aliases(values, level));
-  const Var* source = only_source(as_node(linitial(values)));
-  if (source == nullptr) return nullptr;
-  const FromItem item(source, level);
+  const FromItem item(linitial(values), level);
   if (!pass_barrier(item, values, level, &rows)) return nullptr;
-  return item.add_output_with([&](const Branch& branch) -> Node* {
-    Node* moved = item.move_into(branch, values);
-    if (moved == nullptr) return nullptr;
-    return number_tables(castNode(List, moved), rows, branch.level, tables);
+  return item.add_output_from(values, [&](Node* inside, Level* inner) {
+    return number_tables(castNode(List, inside), rows, inner, tables);
   });
 }
 

@@ -312,17 +312,43 @@ def test_a_view_that_gains_a_column_keeps_its_privileges_and_its_row_type(make_d
         db.execute(f"{SCORED} united WHERE body ||| 'run'")
 
 
+def test_a_search_of_a_subquery_that_the_planner_makes_an_array_adds_nothing(ask):
+    query = f"{SCORED} mail WHERE subject ||| ANY (VALUES ('fox'), ('owl')) AND {RED}"
+    assert ask(query, exotic=True) == scores(ask, ("body", "red"), where="id IN (2, 3)")
+
+
+HIT = "subject ||| 'fox owl'"
+FLAGGED = f"SELECT id, body, {HIT} AS hit FROM mail"
+
+
 @pytest.mark.parametrize(
     "query",
     [
-        f"{SCORED} (SELECT *, subject ||| 'fox owl' AS hit FROM mail) x WHERE hit AND {RED}",
-        f"WITH c AS (SELECT *, subject ||| 'fox owl' hit FROM mail) {SCORED} c WHERE hit AND {RED}",
-        f"{SCORED} flagged WHERE hit AND {RED}",
-        f"{SCORED} mail WHERE subject ||| ANY (VALUES ('fox'), ('owl')) AND {RED}",
+        f"{SCORED} ({FLAGGED}) x WHERE hit",
+        f"{SCORED} ({FLAGGED} OFFSET 0) x WHERE hit",
+        f"{SCORED} (SELECT * FROM ({FLAGGED} ORDER BY subject) y OFFSET 0) x WHERE hit",
+        f"{SCORED} (SELECT id, body, NOT {HIT} AS miss FROM mail LIMIT 9) x WHERE NOT miss",
+        f"{SCORED} (SELECT *, CASE WHEN {HIT} THEN 1 END AS n FROM mail) x WHERE n = 1",
+        f"{SCORED} (SELECT *, CASE WHEN {HIT} THEN 1 END AS n FROM mail LIMIT 9) x WHERE n = 1",
+        f"WITH c AS ({FLAGGED}) {SCORED} c WHERE hit",
+        f"WITH c AS MATERIALIZED (TABLE flagged) {SCORED} c WHERE hit",
+        f"{SCORED} flagged WHERE hit",
+        f"{SCORED} (VALUES (true)) v (hit) JOIN flagged USING (hit) WHERE true",
+        f"{SCORED} mail, LATERAL (SELECT {HIT} AS hit) x WHERE hit",
+        f"{SCORED} mail, LATERAL (SELECT {HIT} AS hit OFFSET 0) x WHERE hit",
+        f"{SCORED} mail, LATERAL (VALUES ({HIT})) x (hit) WHERE hit",
+        f"{SCORED} mail LEFT JOIN LATERAL (SELECT {HIT} AS hit) x ON true WHERE hit",
     ],
 )
-def test_a_search_that_the_planner_moves_into_a_condition_adds_nothing(ask, query):
-    assert ask(query, exotic=True) == scores(ask, ("body", "red"), where="id IN (2, 3)")
+def test_a_column_in_a_condition_stands_for_its_search(ask, query):
+    expected = scores(ask, ("body", "red"), ("subject", "fox OR owl"), where="id IN (2, 3)")
+    assert ask(f"{query} AND {RED}", exotic="MATERIALIZED" in query or "USING" in query) == expected
+
+
+def test_a_views_score_counts_the_column_that_its_reader_tests(ask):
+    view = f"SELECT id, {HIT} AS hit, winnow.score(id) s FROM mail ORDER BY winnow.score(id) + 1"
+    expected = ask(f"{SCORED} mail WHERE {HIT}")
+    assert ask(f"SELECT id, s FROM ({view}) x WHERE hit", exotic=True) == expected
 
 
 def test_a_column_that_the_planner_folds_away_still_gives_its_analyzer(ask):
