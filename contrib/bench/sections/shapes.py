@@ -47,7 +47,7 @@ def _measure(run: Run, out: Section, timer: Timer, schema: Schema) -> None:
             continue
         keys = None
         if shape.keys:
-            keys = timer.time(shape.statement(shape.keys), queries[:_FEW_QUERIES]).mean()
+            keys = timer.time(shape.keys_statement(), queries[:_FEW_QUERIES]).mean()
             allowed = keys + shape.factor * theirs.mean()
             against = f"the keys plus {shape.factor:g}× {baseline.title}"
             out.goal(f"{name}: of {against}", ours.mean() / allowed, "≤", 1)

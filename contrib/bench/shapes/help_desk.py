@@ -116,7 +116,7 @@ _SHAPES = (
         "count under a policy with IN",
         _COMMENT_COUNT,
         Baseline("one table", _COMMENT_COUNT, settings={"role": "agent"}),
-        keys="SELECT count(id) FROM tickets",
+        keys="SELECT id FROM tickets",
         settings={"bench.tenant": "1", "role": "auditor"},
     ),
 )

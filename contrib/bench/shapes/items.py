@@ -26,7 +26,7 @@ _PAGE = "ORDER BY relevance DESC, id DESC"
 _TOP = Baseline("top-10", f"SELECT id, {_SCORE} {_MATCHES} {_BEST}")
 _COUNT = Baseline("filtered count", f"SELECT count(*) {_MATCHES} AND score > 10")
 _FACET = Baseline("facet", f"SELECT source, count(*) {_MATCHES} GROUP BY 1")
-_POPULAR_KEYS = "SELECT count(id) FROM votes WHERE votes >= 100"
+_POPULAR_KEYS = "SELECT id FROM votes WHERE votes >= 100"
 
 _JOINS = (
     Shape("count over a join", f"SELECT count(*) {_JOINED} AND p.kind = 2", _COUNT),
@@ -80,7 +80,7 @@ _JOINS = (
         "count with a million keys",
         f"SELECT count(*) {_MATCHES} AND id IN (SELECT id FROM votes WHERE votes > 0)",
         _COUNT,
-        keys="SELECT count(id) FROM votes WHERE votes > 0",
+        keys="SELECT id FROM votes WHERE votes > 0",
     ),
 )
 

@@ -54,7 +54,7 @@ _SHAPES = (
         "count over two joins",
         f"SELECT count(*) {_JOINED} AND b.year < 1880",
         Baseline("filtered count", f"SELECT count(*) {_MATCHES} AND chapter_id < 1600"),
-        keys="SELECT count(c.id) FROM chapters c JOIN books b ON b.id = book_id WHERE year < 1880",
+        keys="SELECT c.id FROM chapters c JOIN books b ON b.id = book_id WHERE year < 1880",
     ),
     Shape(
         "facet over two joins",

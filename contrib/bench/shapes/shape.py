@@ -26,7 +26,7 @@ class Shape:
     sql: str
     baseline: Baseline
     factor: float = 3  # the goal is so many times the baseline
-    keys: str = ""  # plus the time of this, which reads the other table's keys
+    keys: str = ""  # plus the time to read these, the other table's keys
     tied_columns: int = 0
     parameters: str = ""  # gives $2 and the rest as a text[], for the words in %s
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -36,6 +36,10 @@ class Shape:
         return Statement(
             WINNOW, sql or self.sql, settings=self.settings, tied_columns=self.tied_columns
         )
+
+    def keys_statement(self) -> Statement:
+        """An array, because an index could give their count without reading them."""
+        return self.statement(f"SELECT cardinality(ARRAY({self.keys}))")
 
     def baseline_statement(self) -> Statement:
         settings = {**self.settings, **self.baseline.settings}

@@ -45,7 +45,7 @@ _SHAPES = (
             AND EXISTS (SELECT FROM variants v WHERE v.product_id = p.id AND v.stock > 0)
             GROUP BY brand""",
         _FACET,
-        keys="SELECT count(product_id) FROM variants WHERE stock > 0",
+        keys="SELECT product_id FROM variants WHERE stock > 0",
     ),
     Shape(
         "facet through a join table",
@@ -54,7 +54,7 @@ _SHAPES = (
                JOIN tags t ON t.id = pt.tag_id
            WHERE description @@@ $1 GROUP BY t.name""",
         _FACET,
-        keys="SELECT count(product_id) FROM product_tags",
+        keys="SELECT product_id FROM product_tags",
     ),
     Shape(
         "GROUP BY unnest",
