@@ -1,7 +1,9 @@
 // Comparisons on fields that store integers. The operand is placed among the stored values, by
 // arithmetic or by bisecting with PostgreSQL's own comparison, so nothing is ever rounded.
 #include <algorithm>
+#include <cmath>
 
+#include "am/values/bisect.hpp"
 #include "am/values/comparison.hpp"
 #include "am/values/filter_algebra.hpp"
 #include "am/values/float_key.hpp"
@@ -12,6 +14,7 @@ extern "C" {
 #include "access/table.h"
 #include "catalog/pg_enum.h"
 #include "catalog/pg_type.h"
+#include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/datetime.h"
 #include "utils/float.h"
@@ -24,8 +27,6 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// Holds one past either end of int64.
-using Wide = __int128;
 using Ranges = std::vector<IntegerRange>;
 
 constexpr IntegerRange kAllIntegers{INT64_MIN, INT64_MAX};
@@ -54,20 +55,6 @@ void add_range(Strategy strategy, Place place, IntegerRange domain, Ranges& rang
         std::min(high, (accepts_order(strategy, 0) ? place.first_greater : place.first_equal) - 1);
   }
   if (low <= high) ranges.push_back({static_cast<int64_t>(low), static_cast<int64_t>(high)});
-}
-
-// The first value of [low, high] for which `holds`, which is false and then true; or high + 1.
-template <class Predicate>
-Wide bisect(Wide low, Wide high, Predicate holds) {
-  for (++high; low < high;) {
-    const Wide middle = low + (high - low) / 2;
-    if (holds(static_cast<int64_t>(middle))) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return low;
 }
 
 // `order` compares a stored value with the operand, and never decreases over `domain`.
@@ -121,6 +108,16 @@ Place place_among_float4s(const Operand& operand) {
   });
 }
 
+// A float that has the number's place among all small whole numbers and the infinities.
+double among_whole_numbers(Datum number) {
+  constexpr double kLarge = 1e15;
+  const Datum floor = DirectFunctionCall1(numeric_floor, number);
+  const double whole = DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, floor));
+  if (std::isnan(whole) || numeric_is_inf(DatumGetNumeric(floor))) return whole;
+  const bool is_whole = DatumGetBool(DirectFunctionCall2(numeric_eq, number, floor));
+  return std::clamp(whole, -kLarge, kLarge) + (is_whole ? 0 : 0.5);
+}
+
 Place place_among_dates(const Operand& operand) {
   if (operand.type == DATEOID) return Place::at(DatumGetDateADT(operand.value));
   const Timestamp time = DatumGetTimestamp(operand.value);
@@ -169,7 +166,8 @@ Place place_of(const Codec& codec, const Operand& operand) {
     case ValueType::Float4:
       return place_among_float4s(operand);
     case ValueType::Float8:
-      return place_of_float(float_of(operand));
+      return place_of_float(operand.type == NUMERICOID ? among_whole_numbers(operand.value)
+                                                       : float_of(operand));
     case ValueType::Date:
       return place_among_dates(operand);
     case ValueType::Timestamp:
@@ -223,6 +221,18 @@ Ranges compare_local_times(Strategy strategy, TimestampTz instant) {
   return ranges;
 }
 
+Ranges compare_enum_labels(const Codec& codec, Strategy strategy, Oid operand) {
+  const List* labels = pg_call([&] { return current_enum_labels(codec.base_type()); });
+  Ranges ranges;
+  for (int i = 0; i < list_length(labels); ++i) {
+    const Oid label = list_nth_oid(labels, i);
+    if (accepts_order(strategy, codec.compare(label, operand))) ranges.push_back({label, label});
+  }
+  return ranges;
+}
+
+}  // namespace
+
 // A label may have been added, and used, since this backend last took in catalog changes. So the
 // labels are read from the catalog, whose snapshot is no older than the query's, not from a cache.
 List* current_enum_labels(Oid type) {
@@ -238,18 +248,6 @@ List* current_enum_labels(Oid type) {
   table_close(catalog, AccessShareLock);
   return labels;
 }
-
-Ranges compare_enum_labels(const Codec& codec, Strategy strategy, Oid operand) {
-  const List* labels = pg_call([&] { return current_enum_labels(codec.base_type()); });
-  Ranges ranges;
-  for (int i = 0; i < list_length(labels); ++i) {
-    const Oid label = list_nth_oid(labels, i);
-    if (accepts_order(strategy, codec.compare(label, operand))) ranges.push_back({label, label});
-  }
-  return ranges;
-}
-
-}  // namespace
 
 Filter compare_integer_field(const IndexColumn& column, Strategy strategy, const Operand& operand) {
   const Codec& codec = column.codec;

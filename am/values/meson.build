@@ -1,6 +1,7 @@
 server_sources += files(
   'codec.cpp',
   'condition.cpp',
+  'conversion.cpp',
   'datum.cpp',
   'filter_algebra.cpp',
   'index_columns.cpp',

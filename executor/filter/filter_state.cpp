@@ -2,6 +2,7 @@
 
 #include "am/index/dictionary_check.hpp"
 #include "am/pg/expressions.hpp"
+#include "am/values/conversion.hpp"
 #include "am/values/filter_algebra.hpp"
 #include "executor/filter/filter_template.hpp"
 #include "executor/filter/filter_text.hpp"
@@ -19,7 +20,11 @@ namespace {
 class Instantiation {
  public:
   Instantiation(const IndexColumns& columns, const List* values, List* states, ExprContext* context)
-      : translator_(columns), values_(values), states_(states), context_(context) {}
+      : columns_(columns),
+        translator_(columns),
+        values_(values),
+        states_(states),
+        context_(context) {}
 
   Filter filter_of(const List* node) {
     if (node == NIL) return every_row();
@@ -45,12 +50,28 @@ class Instantiation {
       return leaf.wanted.truth ? is_null(leaf.field_ids[0]) : is_not_null(leaf.field_ids[0]);
     }
     const NullableDatum value = value_at(leaf.value);
+    if (leaf.conversion_count > 0) {
+      return translate_converted(columns_[leaf.field_ids[0]], conversions_of(leaf),
+                                 leaf.condition(value), leaf.wanted);
+    }
     if (leaf.kind == TemplateLeaf::Kind::Condition) {
       return translator_.translate(leaf.condition(value), leaf.wanted);
     }
     const bool passes =
         value.isnull ? leaf.wanted.or_null : DatumGetBool(value.value) == leaf.wanted.truth;
     return passes ? every_row() : no_row();
+  }
+
+  std::vector<Conversion> conversions_of(const TemplateLeaf& leaf) const {
+    std::vector<Conversion> conversions;
+    int position = leaf.value;
+    for (const Oid function : std::span(leaf.conversions).first(leaf.conversion_count)) {
+      Conversion& each = conversions.emplace_back(Conversion{ConversionFunction::find(function)});
+      for (int i = 0; i < each.function->arity; ++i) {
+        if (i != each.function->input) each.arguments[i] = value_at(++position);
+      }
+    }
+    return conversions;
   }
 
   NullableDatum value_at(int position) const {
@@ -71,6 +92,7 @@ class Instantiation {
     });
   }
 
+  const IndexColumns& columns_;
   ConditionTranslator translator_;
   const List* values_;
   List* states_;

@@ -23,6 +23,8 @@ struct TemplateLeaf {
     visit(kind, wanted.truth, wanted.or_null, form, strategy, searches_array, value_type, collation,
           value, field_count);
     for (int i = 0; i < field_count; ++i) visit(field_ids[i]);
+    visit(conversion_count);
+    for (int i = 0; i < conversion_count; ++i) visit(conversions[i]);
   }
 
   // Refers to this leaf's fields.
@@ -40,6 +42,11 @@ struct TemplateLeaf {
   int value = 0;  // a position in the list of value expressions
   int field_count = 0;
   std::array<FieldId, INDEX_MAX_KEYS> field_ids{};
+
+  // The ConversionFunctions around the column, outermost first. Their other arguments follow
+  // `value`.
+  int conversion_count = 0;
+  std::array<Oid, 6> conversions{};
 };
 
 struct TemplateJunction {

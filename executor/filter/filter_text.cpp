@@ -2,11 +2,13 @@
 
 #include "am/pg/explain.hpp"
 #include "am/pg/expressions.hpp"
+#include "am/values/conversion.hpp"
 #include "executor/filter/filter_template.hpp"
 
 extern "C" {
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/ruleutils.h"
 }
@@ -38,15 +40,14 @@ struct Printer {
     if (leaf.kind == TemplateLeaf::Kind::IsNull) {
       return psprintf(wanted.truth ? "(%s IS NULL)" : "(%s IS NOT NULL)", columns(leaf));
     }
-    const char* text =
-        deparse_expression(as_node(list_nth(values, leaf.value)), context, qualifies_names, false);
+    const char* text = value_at(leaf.value);
     if (leaf.kind == TemplateLeaf::Kind::Condition) text = condition(leaf, text);
     if (wanted.or_null) return psprintf("(%s IS NOT %s)", text, wanted.truth ? "FALSE" : "TRUE");
     return wanted.truth ? text : psprintf("(NOT %s)", text);
   }
 
   const char* condition(const TemplateLeaf& leaf, const char* value) const {
-    const char* column = columns(leaf);
+    const char* column = converted(leaf, 0, leaf.value + 1);
     const char* name = kOperatorNames[static_cast<size_t>(leaf.strategy)];
     switch (leaf.form) {
       case Condition::Form::AnyValue:
@@ -60,6 +61,24 @@ struct Printer {
       default:
         return psprintf("(%s %s %s)", column, name, value);
     }
+  }
+
+  const char* value_at(int position) const {
+    return deparse_expression(as_node(list_nth(values, position)), context, qualifies_names, false);
+  }
+
+  // The column inside its conversions from `depth` on, whose arguments start at `position`.
+  const char* converted(const TemplateLeaf& leaf, int depth, int position) const {
+    if (depth == leaf.conversion_count) return columns(leaf);
+    const ConversionFunction* function = ConversionFunction::find(leaf.conversions[depth]);
+    const char* input = converted(leaf, depth + 1, position + function->arity - 1);
+    if (function->oid == F_ENUM_OUT) return psprintf("(%s)::text", input);
+    const char* arguments = "";
+    for (int i = 0; i < function->arity; ++i) {
+      arguments = psprintf("%s%s%s", arguments, i > 0 ? ", " : "",
+                           i == function->input ? input : value_at(position++));
+    }
+    return psprintf("%s(%s)", get_func_name(function->oid), arguments);
   }
 
   const char* columns(const TemplateLeaf& leaf) const {

@@ -1,13 +1,13 @@
 #include "planner/aggregate/key_translation.hpp"
 
 #include "am/pg/expressions.hpp"
+#include "planner/filter/leaf_matcher.hpp"
 
 extern "C" {
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 }
@@ -88,11 +88,6 @@ constexpr MonotonicFunction kYearFunctions[] = {
 Oid float_form_of(Oid function) {
   if (function == F_EXTRACT_TEXT_TIMESTAMP) return F_DATE_PART_TEXT_TIMESTAMP;
   return function == F_EXTRACT_TEXT_TIMESTAMPTZ ? F_DATE_PART_TEXT_TIMESTAMPTZ : function;
-}
-
-bool names_the_year(Node* unit) {
-  return IsA(unit, Const) && !castNode(Const, unit)->constisnull &&
-         pg_strcasecmp(TextDatumGetCString(castNode(Const, unit)->constvalue), "year") == 0;
 }
 
 const MonotonicFunction* monotonic_function(Node* node) {

@@ -64,8 +64,8 @@ void add_to_group(PlannerInfo* root, const UsableIndex& index, Oid table, Restri
     if (leaf.kind == TemplateLeaf::Kind::Value) return;
     field =
         field.value_or(leaf.field_ids[0]) == leaf.field_ids[0] ? leaf.field_ids[0] : kSeveralFields;
-    is_better =
-        is_better || (!leaf.is_search() && index_knows_better(index, table, leaf.field_ids[0]));
+    is_better = is_better || leaf.conversion_count > 0 ||
+                (!leaf.is_search() && index_knows_better(index, table, leaf.field_ids[0]));
   });
   if (!field || !is_better) return;
   const bool can_ask = pg_call([&] {

@@ -5,6 +5,7 @@
 #include "am/analysis/search_catalog.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/values/comparison.hpp"
+#include "am/values/conversion.hpp"
 #include "am/values/datum.hpp"
 #include "executor/filter/subquery_array.hpp"
 #include "planner/binding/bound_search.hpp"
@@ -103,6 +104,11 @@ bool may_have_phrase(Expr* query) {
 
 }  // namespace
 
+bool names_the_year(Node* unit) {
+  return IsA(unit, Const) && !castNode(Const, unit)->constisnull &&
+         pg_strcasecmp(TextDatumGetCString(castNode(Const, unit)->constvalue), "year") == 0;
+}
+
 bool LeafMatcher::is_value(Node* expression) const {
   if (IsA(expression, Const) || IsA(expression, Param) || is_subquery_list(expression)) return true;
   const auto relation = static_cast<int>(index_.info->rel->relid);
@@ -172,7 +178,8 @@ std::optional<MatchedLeaf> LeafMatcher::match_column_operator(Oid op, Oid collat
   const IndexColumn* column = index_.value_column(operand);
   Node* const uncast = column == nullptr ? widened_number(operand) : nullptr;
   if (uncast != nullptr) column = index_.value_column(uncast);
-  if (column == nullptr || !is_value(value)) return std::nullopt;
+  if (column == nullptr) return match_converted_operator(op, collation, operand, value);
+  if (!is_value(value)) return std::nullopt;
 
   const std::optional<OperatorEntry> entry = find_operator(op, index_.info->relam);
   if (!entry) return std::nullopt;
@@ -188,6 +195,48 @@ std::optional<MatchedLeaf> LeafMatcher::match_column_operator(Oid op, Oid collat
   match.may_be_inexact =
       column->codec.type() == ValueType::Jsonb && entry->strategy == Strategy::Contains;
   return match;
+}
+
+// posted::date >= $1, or state::text = $1
+std::optional<MatchedLeaf> LeafMatcher::match_converted_operator(Oid op, Oid collation,
+                                                                 Node* operand, Node* value) const {
+  MatchedLeaf match{.leaf = {.collation = collation, .field_count = 1}, .value = as_expr(value)};
+  const IndexColumn* column = converted_column(operand, &match);
+  if (column == nullptr || !is_value(value)) return std::nullopt;
+  const std::optional<OperatorEntry> entry = find_operator(op, index_.info->relam);
+  if (!entry || entry->strategy > Strategy::NotEqual) return std::nullopt;
+  match.leaf.field_ids[0] = column->field;
+  match.leaf.strategy = entry->strategy;
+  match.leaf.value_type = entry->right_type;
+  return match;
+}
+
+// The column inside one or more conversions, which are added to the match; or null.
+const IndexColumn* LeafMatcher::converted_column(Node* expression, MatchedLeaf* match) const {
+  TemplateLeaf& leaf = match->leaf;
+  if (Node* cast = strip_relabeling(expression); IsA(cast, CoerceViaIO)) {
+    const IndexColumn* column = index_.value_column(as_node(castNode(CoerceViaIO, cast)->arg));
+    leaf.conversions[leaf.conversion_count++] = F_ENUM_OUT;
+    const bool is_label = column != nullptr && column->codec.type() == ValueType::Enum;
+    return is_label && is_keyword_type(exprType(cast)) ? column : nullptr;
+  }
+  while (IsA(expression, FuncExpr) && leaf.conversion_count < std::ssize(leaf.conversions)) {
+    const FuncExpr* call = castNode(FuncExpr, expression);
+    const ConversionFunction* function = ConversionFunction::find(call->funcid);
+    if (function == nullptr || function->oid == F_ENUM_OUT ||
+        (function->extracts_field && !names_the_year(argument(call->args, 0)))) {
+      return nullptr;
+    }
+    leaf.conversions[leaf.conversion_count++] = function->oid;
+    for (int i = 0; i < function->arity; ++i) {
+      if (i == function->input) continue;
+      if (!is_value(argument(call->args, i))) return nullptr;
+      match->arguments = lappend(match->arguments, argument(call->args, i));
+    }
+    expression = argument(call->args, function->input);
+    if (const IndexColumn* column = index_.value_column(expression)) return column;
+  }
+  return nullptr;
 }
 
 std::optional<MatchedLeaf> LeafMatcher::match_array_operator(

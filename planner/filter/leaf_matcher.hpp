@@ -13,7 +13,11 @@ struct MatchedLeaf {
   Expr* value = nullptr;  // null for IsNull
   bool negated = false;   // the expression is the opposite of the leaf
   bool may_be_inexact = false;
+  List* arguments = NIL;  // of the leaf's conversions
 };
+
+// Whether the first argument of extract() is known to be 'year'. Plain C.
+bool names_the_year(Node* unit);
 
 // It calls PostgreSQL freely and has no destructor, so it belongs inside pg_call().
 class LeafMatcher {
@@ -39,6 +43,9 @@ class LeafMatcher {
  private:
   std::optional<MatchedLeaf> match_column_operator(Oid op, Oid collation, Node* operand,
                                                    Node* value) const;
+  std::optional<MatchedLeaf> match_converted_operator(Oid op, Oid collation, Node* operand,
+                                                      Node* value) const;
+  const IndexColumn* converted_column(Node* expression, MatchedLeaf* match) const;
   std::optional<MatchedLeaf> match_array_operator(const ScalarArrayOpExpr* expression) const;
   std::optional<MatchedLeaf> match_distinct(const OpExpr* expression) const;
   std::optional<MatchedLeaf> match_null_test(const NullTest* test) const;

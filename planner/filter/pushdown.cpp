@@ -155,7 +155,7 @@ class TemplateBuilder {
     match->leaf.wanted = match->negated ? wanted.negated() : wanted;
     if (match->value != nullptr) {
       match->leaf.value = list_length(values_);
-      values_ = lappend(values_, match->value);
+      values_ = list_concat(lappend(values_, match->value), match->arguments);
     }
     return {to_list(match->leaf), true, match->may_be_inexact && !is_exact_constant(*match)};
   }

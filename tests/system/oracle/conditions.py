@@ -1,6 +1,6 @@
 """Random searches and filters on the table `t`."""
 
-from tests.system.oracle import prose
+from tests.system.oracle import conversions, prose
 from tests.system.oracle.columns import ATTRIBUTES, EDGES, SCALARS, TAGS
 from tests.system.oracle.statement import constant, quote
 from tests.system.oracle.table import COLOUR
@@ -176,6 +176,8 @@ def row_filter(rng, table):
         return optional_filter(rng, table)
     if kind < 0.10:
         return listed_by_subquery(rng)
+    if kind < 0.16:
+        return conversions.condition(rng, table.last_id)
     if kind < 0.76:
         return scalar_filter(rng, table)
     if kind < 0.84:
