@@ -6,6 +6,7 @@ extern "C" {
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/typcache.h"
 }
 
 namespace winnow {
@@ -27,10 +28,9 @@ Node* strip_relabeling(Node* expression) {
 }
 
 Node* make_constant(Oid type, Datum value, bool is_null) {
-  int16 length = 0;
-  bool by_value = false;
-  get_typlenbyval(type, &length, &by_value);
-  return as_node(makeConst(type, -1, get_typcollation(type), length, value, is_null, by_value));
+  const TypeCacheEntry* known = lookup_type_cache(type, 0);
+  return as_node(
+      makeConst(type, -1, known->typcollation, known->typlen, value, is_null, known->typbyval));
 }
 
 Node* make_call(Oid function, Oid result_type, List* arguments) {

@@ -15,11 +15,6 @@ extern "C" {
 namespace winnow {
 namespace {
 
-bool is_search(Node* node) {
-  BoundSearch search{};
-  return match_bound_search(node, &search);
-}
-
 // That of the narrowest filter, so that a B-tree keeps the lookup of a key. 0 if nothing is
 // guessed.
 Selectivity likely_share(PlannerInfo* root, const RelOptInfo* table) {
@@ -30,7 +25,7 @@ Selectivity likely_share(PlannerInfo* root, const RelOptInfo* table) {
     auto* condition = list_nth_node(RestrictInfo, table->baserestrictinfo, i);
     has_parameter =
         has_parameter || any_node(condition->clause, [](Node* node) { return IsA(node, Param); });
-    if (any_node(condition->clause, is_search)) {
+    if (any_node(condition->clause, is_bound_search)) {
       has_search = true;
     } else {
       share = std::min(share, clause_selectivity(root, as_node(condition), 0, JOIN_INNER, nullptr));

@@ -165,12 +165,16 @@ Naming naming_of(SearchOperator search, Node* words) {
   return {.is_known = names_none};
 }
 
-bool match_bound_search(Node* clause, BoundSearch* search) {
+bool is_bound_search(Node* clause) {
   if (!IsA(clause, OpExpr) || castNode(OpExpr, clause)->opno < FirstNormalObjectId) return false;
-  const OpExpr* call = castNode(OpExpr, clause);
   const SearchCatalog* catalog = search_catalog();
-  return catalog != nullptr && catalog->is_bound_operator(call->opno) &&
-         describe_bound_search(as_expr(linitial(call->args)), as_expr(lsecond(call->args)), search);
+  return catalog != nullptr && catalog->is_bound_operator(castNode(OpExpr, clause)->opno);
+}
+
+bool match_bound_search(Node* clause, BoundSearch* search) {
+  if (!is_bound_search(clause)) return false;
+  const List* sides = castNode(OpExpr, clause)->args;
+  return describe_bound_search(as_expr(linitial(sides)), as_expr(lsecond(sides)), search);
 }
 
 bool describe_bound_search(Expr* left, Expr* query, BoundSearch* search) {
@@ -183,7 +187,8 @@ bool describe_bound_search(Expr* left, Expr* query, BoundSearch* search) {
 }
 
 List* searched_columns(Node* left) {
-  if (!type_is_array(exprType(left))) return list_make1(strip_relabeling(left));
+  const Oid type = exprType(left);
+  if (type == TEXTOID || !type_is_array(type)) return list_make1(strip_relabeling(left));
   List* columns = NIL;
   for (Node* element : items_of(elements_of(strip_relabeling(left)))) {
     columns = lappend(columns, strip_relabeling(element));

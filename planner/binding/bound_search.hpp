@@ -44,7 +44,9 @@ struct BoundSearch {
   bool analyzers_are_final;
 };
 
-// False, after a few comparisons, if the clause is anything else, or its analyzers vary by row.
+bool is_bound_search(Node* clause);
+
+// False if the clause is anything else, or its analyzers vary by row.
 bool match_bound_search(Node* clause, BoundSearch* search);
 
 // The same for the two sides alone.

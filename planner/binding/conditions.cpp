@@ -44,7 +44,7 @@ bool negates(Node* node) {
 // Null unless the node is a bound search. One of an array scores as all of its elements.
 List* sides_of(Node* node) {
   const SearchCatalog* catalog = search_catalog();
-  if (IsA(node, OpExpr) && catalog->is_bound_operator(castNode(OpExpr, node)->opno)) {
+  if (is_bound_search(node)) {
     return castNode(List, shifted(castNode(OpExpr, node)->args, 0));
   }
   if (!IsA(node, ScalarArrayOpExpr) ||

@@ -145,16 +145,25 @@ Node* bind_results(Node* node, Site site, bool /*null_is_false*/) {
   return as_node(call);
 }
 
-// A function in FROM may be inlined to any of them.
-bool may_have_calls(::Query* query, bool only_results) {
-  return any_node_below(query, [only_results](Node* node, Index) {
-    if (IsA(node, RangeTblFunction) && !only_results) {
-      return calls_sql_function(castNode(RangeTblFunction, node)->funcexpr);
-    }
+// What a statement may hold, each of which takes a pass.
+struct Contents {
+  bool has_calls;
+  bool has_results;
+  bool has_whole_rows;
+};
+
+// A function in FROM may be inlined to anything.
+Contents contents_of(::Query* query) {
+  Contents contents = {};
+  const bool may_inline = any_node_below(query, [&](Node* node, Index) {
     const CallKind kind = kind_of(node);
-    return only_results ? kind == CallKind::Score || kind == CallKind::Snippet
-                        : kind != CallKind::Other;
+    contents.has_calls |= kind != CallKind::Other;
+    contents.has_results |= kind != CallKind::Other && kind != CallKind::Search;
+    contents.has_whole_rows |= is_whole_row(node);
+    return IsA(node, RangeTblFunction) &&
+           calls_sql_function(castNode(RangeTblFunction, node)->funcexpr);
   });
+  return may_inline ? Contents{true, true, true} : contents;
 }
 
 PlannedStmt* plan_statement(::Query* query, const char* text, int options, ParamListInfo values) {
@@ -191,10 +200,11 @@ Node* bind_result(FuncExpr* call, Site site) {
 
 // Scores come second, since they are made of bound searches, from any level.
 void bind_statement(Level* level) {
-  if (!may_have_calls(level->query, false) || search_catalog() == nullptr) return;
+  const Contents contents = contents_of(level->query);
+  if (!contents.has_calls || search_catalog() == nullptr) return;
   rewrite_calls(level, bind_searches, inline_function);
-  if (may_have_calls(level->query, true)) rewrite_calls(level, bind_results, nullptr);
-  if (any_node_below(level->query, [](Node* node, Index) { return is_whole_row(node); })) {
+  if (contents.has_results) rewrite_calls(level, bind_results, nullptr);
+  if (contents.has_whole_rows) {
     rewrite_calls(
         level, [](Node* node, Site site, bool) { return original_row(node, site.level); }, nullptr);
   }

@@ -43,10 +43,7 @@ List* required_searches(const List* clauses) {
   List* searches = NIL;
   for (int i = 0; i < list_length(clauses); ++i) {
     auto* clause = list_nth_node(RestrictInfo, clauses, i);
-    BoundSearch search{};
-    if (match_bound_search(as_node(clause->clause), &search)) {
-      searches = lappend(searches, clause);
-    }
+    if (is_bound_search(as_node(clause->clause))) searches = lappend(searches, clause);
   }
   return searches;
 }
