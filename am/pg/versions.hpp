@@ -129,6 +129,15 @@ extern "C" {
                                Int16GetDatum(number)))
 #endif
 
+// An expression that a plan computes below an outer join, for the join to pass on or make NULL.
+// Before 16 it does that only with Vars and placeholders. It needs optimizer/placeholder.h.
+#if PG_VERSION_NUM >= 160000
+#define WINNOW_BELOW_OUTER_JOIN(root, node) (node)
+#else
+#define WINNOW_BELOW_OUTER_JOIN(root, node) \
+  as_node(make_placeholder_expr(root, as_expr(node), nullptr))
+#endif
+
 // From 18 the keys of grouping sets are marked as nullable by the grouping step.
 #if PG_VERSION_NUM >= 180000
 #define WINNOW_REMOVE_GROUP_NULLING(root, node)                                          \

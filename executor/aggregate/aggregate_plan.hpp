@@ -25,7 +25,8 @@ struct KeySpec {
   ExpressionId expression = kNoExpression;
 
   // A part of `expression` through which alone it reads the field, and whose equal results are
-  // contiguous. If it takes a time zone, that holds only between the zone's transitions.
+  // contiguous. If it takes a time zone, that holds only between the zone's transitions. Without
+  // an `expression`, the key is some timestamp of the bucket, and no timestamp can make it fail.
   ExpressionId bucket = kNoExpression;
   ExpressionId zone_name = kNoExpression;  // or else the session's zone
   bool bucket_has_zone = false;

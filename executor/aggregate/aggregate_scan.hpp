@@ -54,8 +54,8 @@ class AggregateScan {
   // The next run keeps its matches, in at most so many bytes. Not for a parallel scan.
   void keep_matches(size_t max_bytes) { max_cached_bytes_ = max_bytes; }
 
-  // After the last row; null if there was no run. They last until the next one.
-  std::unique_ptr<MatchCache> take_matches() { return std::move(cache_); }
+  // Null unless a run has reached its end. They last until the next one.
+  std::unique_ptr<MatchCache> take_matches() { return visible_ ? nullptr : std::move(cache_); }
 
   Relation table() const { return context_.table; }
   Relation index() const { return context_.index; }

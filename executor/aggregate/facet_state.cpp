@@ -247,10 +247,10 @@ Datum FacetSerializer::finish() {
   return PointerGetDatum(bytes_.data);
 }
 
-Datum serialize_facet(const FacetState* state) {
+Datum serialize_facet(const FacetState* state, int64 times) {
   FacetSerializer serializer(state->header);
   for (size_t i = 0; i < state->entry_count; ++i) {
-    serializer.add(state->entries[i].value, state->entries[i].count);
+    serializer.add(state->entries[i].value, state->entries[i].count * times);
   }
   return serializer.finish();
 }

@@ -45,7 +45,8 @@ class FacetSerializer {
   bool by_value_;
 };
 
-Datum serialize_facet(const FacetState* state);
+// As if each row had come so many times.
+Datum serialize_facet(const FacetState* state, int64 times = 1);
 
 // The result is only good for combine_facets() to read from.
 FacetState* deserialize_facet(bytea* bytes);

@@ -8,5 +8,6 @@ server_sources += files(
   'scan_node.cpp',
   'segment_values.cpp',
   'tally_collector.cpp',
+  'weights_node.cpp',
   'window_node.cpp',
 )

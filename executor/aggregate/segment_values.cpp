@@ -88,6 +88,9 @@ std::optional<Buckets> SegmentValues::buckets(const KeySpec& key) {
     if (zone == nullptr) return std::nullopt;
   }
   const auto label_of = [this, key, zone](int64_t stored) {
+    if (key.expression == kNoExpression && !kSafeTimestamps.contain(stored)) {
+      return Buckets::Label(stored, INT64_MIN);
+    }
     MemoryContext scratch = context_->node->ps.ps_ExprContext->ecxt_per_tuple_memory;
     MemoryContextReset(scratch);
     MemoryContext previous = MemoryContextSwitchTo(scratch);

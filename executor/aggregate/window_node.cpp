@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
 #include "executor/aggregate/aggregate_scan.hpp"
 #include "executor/aggregate/scan_node.hpp"
 #include "executor/search/scan_node.hpp"
@@ -37,10 +38,16 @@ PlanState* rows_of(CustomScanState* node) {
 }
 
 // Leaves out the scans of subqueries, and those that share their work with other processes.
-List* add_custom_scans(List* scans, PlanState* node) {
+List* add_custom_scans(List* scans, PlanState* node, bool with_inner_sides) {
   if (node == nullptr || node->plan->parallel_aware) return scans;
-  if (IsA(node, CustomScanState)) return lappend(scans, node);
   check_stack_depth();
+  if (IsA(node, CustomScanState)) {
+    for (PlanState* child : items_of<PlanState>(castNode(CustomScanState, node)->custom_ps)) {
+      scans = add_custom_scans(scans, child, with_inner_sides);
+    }
+    return lappend(scans, node);
+  }
+  if (with_inner_sides) scans = add_custom_scans(scans, innerPlanState(node), true);
   std::span<PlanState*> parts(&outerPlanState(node), 1);
   if (IsA(node, AppendState)) {
     const AppendState* append = castNode(AppendState, node);
@@ -49,7 +56,7 @@ List* add_custom_scans(List* scans, PlanState* node) {
     const MergeAppendState* merge = castNode(MergeAppendState, node);
     parts = std::span(merge->mergeplans, merge->ms_nplans);
   }
-  for (PlanState* part : parts) scans = add_custom_scans(scans, part);
+  for (PlanState* part : parts) scans = add_custom_scans(scans, part, with_inner_sides);
   return scans;
 }
 
@@ -57,23 +64,29 @@ Index table_of(const CustomScanState* node) {
   return castNode(CustomScan, node->ss.ps.plan)->scan.scanrelid;
 }
 
-// Both scans of a table were planned from its WHERE clause, so on one index they have one filter.
+// Over a join, either may also have conditions that stand for other tables.
+bool have_same_matches(const ScanPair& pair) {
+  return pair.totals != nullptr && pair.rows != nullptr &&
+         pair.totals->index() == pair.rows->index() &&
+         pair.totals->where().is_planned_like(pair.rows->filter());
+}
+
+// The inner side of a join may go on with its rows through a rescan, so it is handed no matches.
 List* pair_scans(CustomScanState* window) {
   auto** by_table = palloc0_array(AggregateScan*, window->ss.ps.state->es_range_table_size + 1);
   ListCell* cell;
-  const List* totals = add_custom_scans(NIL, totals_of(window));
+  const List* totals = add_custom_scans(NIL, totals_of(window), true);
   foreach (cell, totals) {
     auto* node = lfirst_node(CustomScanState, cell);
     by_table[table_of(node)] = aggregate_scan_of(node);
   }
 
   List* pairs = NIL;
-  const List* rows = add_custom_scans(NIL, rows_of(window));
+  const List* rows = add_custom_scans(NIL, rows_of(window), false);
   foreach (cell, rows) {
     auto* node = lfirst_node(CustomScanState, cell);
     const ScanPair pair{by_table[table_of(node)], search_scan_of(node)};
-    if (pair.totals != nullptr && pair.rows != nullptr &&
-        pair.totals->index() == pair.rows->index()) {
+    if (have_same_matches(pair)) {
       pairs = lappend(pairs, new (palloc(sizeof pair)) ScanPair(pair));
     }
   }

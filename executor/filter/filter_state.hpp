@@ -29,6 +29,11 @@ class FilterState {
 
   const Filter& filter() const { return filter_; }
 
+  // Whether both have one template and equal expressions.
+  bool is_planned_like(const FilterState& other) const {
+    return equal(template_, other.template_) && equal(values_, other.values_);
+  }
+
   // Whether the last Filter passes only rows that meet the pushed clauses. If not, run `recheck`.
   bool exact() const { return exact_; }
 

@@ -15,10 +15,13 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// That of the narrowest filter, so that a B-tree keeps the lookup of a key. 0 if nothing is
+// What people search for is seldom in fewer rows, even of a small table.
+constexpr double kLikelyMatches = 100;
+
+// The share of the narrowest filter, so that a B-tree keeps the lookup of a key. 0 if nothing is
 // guessed.
-Selectivity likely_share(PlannerInfo* root, const RelOptInfo* table) {
-  Selectivity share = kUnknownSearch;
+Selectivity filtered_share(PlannerInfo* root, const RelOptInfo* table) {
+  Selectivity share = 1;
   bool has_search = false;
   bool has_parameter = false;
   for (int i = 0; i < list_length(table->baserestrictinfo); ++i) {
@@ -36,15 +39,24 @@ Selectivity likely_share(PlannerInfo* root, const RelOptInfo* table) {
 
 }  // namespace
 
-void charge_for_guessed_rows(PlannerInfo* root, RelOptInfo* table, RelOptInfo* output) {
-  const Selectivity share = likely_share(root, table);
-  if (share == 0) return;
+double likely_rows(PlannerInfo* root, RelOptInfo* table) {
+  const Selectivity share = table->rtekind == RTE_RELATION ? filtered_share(root, table) : 0;
+  if (share == 0) return table->rows;
   double tuples = 0;
   all_partitions(root, table, create_empty_pathtarget(), [&](RelOptInfo* partition, PathTarget*) {
     tuples += partition->tuples;
     return true;
   });
-  const Cost charge = std::max(tuples * share - table->rows, 0.0) * random_page_cost;
+  const double matches = std::max(tuples * kUnknownSearch, kLikelyMatches);
+  return std::max(std::min(matches, tuples * share), table->rows);
+}
+
+void charge_for_guessed_rows(PlannerInfo* root, RelOptInfo* output) {
+  Cost charge = 0;
+  for (int relid = -1; (relid = bms_next_member(root->all_baserels, relid)) >= 0;) {
+    RelOptInfo* table = root->simple_rel_array[relid];
+    charge += (likely_rows(root, table) - table->rows) * random_page_cost;
+  }
   for (int i = 0; i < list_length(output->pathlist); ++i) {
     auto* path = static_cast<Path*>(list_nth(output->pathlist, i));
     path->startup_cost += charge;

@@ -1,5 +1,8 @@
 server_sources += files(
+  'grouped_join.cpp',
   'guessed_rows.cpp',
+  'join_paths.cpp',
+  'join_split.cpp',
   'key_translation.cpp',
   'paths.cpp',
   'request.cpp',

@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
 #include "executor/aggregate/aggregate_plan.hpp"
 #include "executor/aggregate/scan_node.hpp"
+#include "executor/aggregate/weights_node.hpp"
 #include "executor/aggregate/window_node.hpp"
 #include "planner/aggregate/guessed_rows.hpp"
+#include "planner/aggregate/join_paths.hpp"
 #include "planner/aggregate/partitions.hpp"
 #include "planner/aggregate/translation.hpp"
 #include "planner/aggregate/window_paths.hpp"
@@ -26,30 +29,6 @@ extern "C" {
 
 namespace winnow {
 namespace {
-
-// Checked first, since the hook runs for every aggregate of every query.
-bool may_have_index(PlannerInfo* root, RelOptInfo* input) {
-  if (input->reloptkind != RELOPT_BASEREL || input->rtekind != RTE_RELATION) return false;
-  for (int i = 1; i < root->simple_rel_array_size; ++i) {
-    const RelOptInfo* table = root->simple_rel_array[i];
-    for (int n = 0; table != nullptr && n < list_length(table->indexlist); ++n) {
-      if (list_nth_node(IndexOptInfo, table->indexlist, n)->relam >= FirstNormalObjectId) {
-        return !IS_DUMMY_REL(input);
-      }
-    }
-  }
-  return false;
-}
-
-// Adds a TableScan for the table, or for each of its partitions that was not pruned.
-bool translate_tables(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
-                      PathTarget* target, double groups, List** scans) {
-  if (planner_rt_fetch(table->relid, root)->tablesample != nullptr) return false;
-  return all_partitions(root, table, target, [&](RelOptInfo* partition, PathTarget* its_target) {
-    *scans = lappend(*scans, translate_request(root, request, partition, its_target, groups));
-    return llast(*scans) != nullptr;
-  });
-}
 
 struct ScanChoice {
   void fields(auto& visit) { visit(table, plan, row); }
@@ -106,15 +85,13 @@ Path* make_count_path(const AggregateRequest& request, const TableScan& scan, Re
 }
 
 Path* append_scans(PlannerInfo* root, const AggregateRequest& request, const List* scans,
-                   RelOptInfo* input, RelOptInfo* output, int workers) {
+                   RelOptInfo* input, RelOptInfo* output, int workers, ScanRole role) {
   // A path whose parent is the table gets the table's gating conditions and run-time pruning. Those
   // could leave no scan to yield the empty group.
   RelOptInfo* const parent = request.needs_empty_group ? output : input;
   List* paths = NIL;
   for (int i = 0; i < list_length(scans); ++i) {
     const auto* scan = static_cast<TableScan*>(list_nth(scans, i));
-    const ScanRole role =
-        list_length(scans) == 1 && workers == 0 ? ScanRole::Sole : ScanRole::Partial;
     CustomPath* path = make_scan_path(*scan, scan->target->exprs, role, workers);
     path->path.parallel_safe = path->path.parallel_safe && output->consider_parallel;
     if (request.needs_empty_group) path->path.parent = output;
@@ -126,17 +103,6 @@ Path* append_scans(PlannerInfo* root, const AggregateRequest& request, const Lis
                          nullptr, workers, workers > 0 && enable_parallel_append, -1);
   append->path.pathtarget = request.partial_target;
   return &append->path;
-}
-
-Path* combine_rows(PlannerInfo* root, const AggregateRequest& request, Path* rows,
-                   RelOptInfo* output, double groups) {
-  AggClauseCosts costs{};
-  get_agg_clause_costs(root, AGGSPLIT_FINAL_DESERIAL, &costs);
-  return &create_agg_path(root, output, rows, request.target,
-                          request.group_clause == NIL ? AGG_PLAIN : AGG_HASHED,
-                          AGGSPLIT_FINAL_DESERIAL, request.group_clause, request.having, &costs,
-                          std::min(groups, rows->rows))
-              ->path;
 }
 
 int worker_count(const List* scans, const RelOptInfo* input, const RelOptInfo* output) {
@@ -151,11 +117,31 @@ int worker_count(const List* scans, const RelOptInfo* input, const RelOptInfo* o
   return compute_parallel_worker(table, pages, -1, max_parallel_workers_per_gather);
 }
 
+// Null if no worker can help.
+Path* gather_scans(PlannerInfo* root, const AggregateRequest& request, const List* scans,
+                   RelOptInfo* input, RelOptInfo* output) {
+  const int workers = worker_count(scans, input, output);
+  if (workers == 0) return nullptr;
+  Path* partial = append_scans(root, request, scans, input, output, workers, ScanRole::Partial);
+  double rows = partial->rows * (workers + 1);
+  return &create_gather_path(root, partial->parent, partial, request.partial_target, nullptr, &rows)
+              ->path;
+}
+
+// Checked first, since the hook runs for every aggregate of every query.
+bool may_read_index(PlannerInfo* root, RelOptInfo* input) {
+  if (input->reloptkind != RELOPT_JOINREL) return may_have_index(root, input);
+  for (RelOptInfo* table : items_of<RelOptInfo>(root->initial_rels)) {
+    if (may_have_index(root, table)) return !IS_DUMMY_REL(input);
+  }
+  return false;
+}
+
 void add_grouping_path(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, List* group_clause,
                        PathTarget* target, List* having) {
   AggregateRequest request{};
   if (!read_grouping(root, group_clause, target, having, &request)) return;
-  charge_for_guessed_rows(root, input, output);
+  charge_for_guessed_rows(root, output);
   const double groups = static_cast<Path*>(linitial(output->pathlist))->rows;
   if (Path* path = make_aggregate_path(root, request, input, output, groups))
     add_path(output, path);
@@ -183,40 +169,80 @@ bool suits_distinct(PlannerInfo* root) {
 
 }  // namespace
 
+bool may_have_index(PlannerInfo* root, RelOptInfo* table) {
+  if (table->reloptkind != RELOPT_BASEREL || table->rtekind != RTE_RELATION) return false;
+  const bool has_partitions = planner_rt_fetch(table->relid, root)->inh;
+  for (int i = 1; i < root->simple_rel_array_size; ++i) {
+    const RelOptInfo* rel = root->simple_rel_array[i];
+    if (rel == nullptr || (has_partitions ? !IS_OTHER_REL(rel) : rel != table)) continue;
+    for (const IndexOptInfo* index : items_of<IndexOptInfo>(rel->indexlist)) {
+      if (index->relam >= FirstNormalObjectId) return !IS_DUMMY_REL(table);
+    }
+  }
+  return false;
+}
+
+List* translate_scans(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
+                      double groups) {
+  if (request.other_columns != NIL ||
+      planner_rt_fetch(table->relid, root)->tablesample != nullptr) {
+    return NIL;
+  }
+  List* scans = NIL;
+  const auto translate = [&](RelOptInfo* partition, PathTarget* target) {
+    scans = lappend(scans, translate_request(root, request, partition, target, groups));
+    return llast(scans) != nullptr;
+  };
+  return all_partitions(root, table, request.partial_target, translate) ? scans : NIL;
+}
+
+Path* make_partial_path(PlannerInfo* root, const AggregateRequest& request, const List* scans,
+                        RelOptInfo* table, RelOptInfo* output) {
+  Path* serial = append_scans(root, request, scans, table, output, 0, ScanRole::Partial);
+  if (serial->total_cost <= parallel_setup_cost) return serial;
+  Path* parallel = gather_scans(root, request, scans, table, output);
+  return parallel != nullptr && parallel->total_cost < serial->total_cost ? parallel : serial;
+}
+
+Path* combine_rows(PlannerInfo* root, const AggregateRequest& request, Path* rows,
+                   RelOptInfo* output, double groups) {
+  AggClauseCosts costs{};
+  get_agg_clause_costs(root, AGGSPLIT_FINAL_DESERIAL, &costs);
+  return &create_agg_path(root, output, rows, request.target,
+                          request.group_clause == NIL ? AGG_PLAIN : AGG_HASHED,
+                          AGGSPLIT_FINAL_DESERIAL, request.group_clause, request.having, &costs,
+                          std::min(groups, rows->rows))
+              ->path;
+}
+
 Path* make_aggregate_path(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* input,
                           RelOptInfo* output, double groups) {
-  if (request.other_columns != NIL) return nullptr;
-  List* scans = NIL;
-  if (!translate_tables(root, request, input, request.partial_target, groups, &scans) ||
-      scans == NIL) {
-    return nullptr;
-  }
+  if (IS_JOIN_REL(input)) return make_joined_aggregate_path(root, request, output, groups);
+  const List* scans = translate_scans(root, request, input, groups);
+  if (scans == NIL) return nullptr;
 
   const auto* first = static_cast<TableScan*>(linitial(scans));
   const bool needs_no_combining = first->table == input && first->only_counts &&
                                   request.aggregates != NIL && request.group_clause == NIL &&
                                   request.having == NIL;
+  const ScanRole role = list_length(scans) == 1 ? ScanRole::Sole : ScanRole::Partial;
   Path* serial =
       needs_no_combining
           ? make_count_path(request, *first, output)
-          : combine_rows(root, request, append_scans(root, request, scans, input, output, 0),
+          : combine_rows(root, request, append_scans(root, request, scans, input, output, 0, role),
                          output, groups);
 
-  const int workers =
-      serial->total_cost > parallel_setup_cost ? worker_count(scans, input, output) : 0;
-  if (workers == 0) return serial;
-  Path* partial = append_scans(root, request, scans, input, output, workers);
-  double rows = partial->rows * (workers + 1);
-  GatherPath* gather =
-      create_gather_path(root, output, partial, request.partial_target, nullptr, &rows);
-  Path* parallel = combine_rows(root, request, &gather->path, output, groups);
+  if (serial->total_cost <= parallel_setup_cost) return serial;
+  Path* gather = gather_scans(root, request, scans, input, output);
+  if (gather == nullptr) return serial;
+  Path* parallel = combine_rows(root, request, gather, output, groups);
   return parallel->total_cost < serial->total_cost ? parallel : serial;
 }
 
 void add_aggregate_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
                          RelOptInfo* output, void* extra) {
   if (stage != UPPERREL_GROUP_AGG && stage != UPPERREL_WINDOW && stage != UPPERREL_DISTINCT) return;
-  if (output->pathlist == NIL || !may_have_index(root, input)) return;
+  if (output->pathlist == NIL || !may_read_index(root, input)) return;
   const Query* query = root->parse;
   if (stage == UPPERREL_WINDOW) {
     add_window_paths(root, input, output);
@@ -231,6 +257,7 @@ void add_aggregate_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo*
 
 void register_aggregate_scans() {
   RegisterCustomScanMethods(&kAggregateScanMethods);
+  RegisterCustomScanMethods(&kWeightsScanMethods);
   RegisterCustomScanMethods(&kWindowScanMethods);
 }
 

@@ -14,9 +14,25 @@ void add_aggregate_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo*
                          RelOptInfo* output, void* extra);
 
 // The cheapest path that answers the request from the indexes of `input`, a table with or without
-// partitions. Null if there is none.
+// partitions, or a join. Null if there is none.
 Path* make_aggregate_path(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* input,
                           RelOptInfo* output, double groups);
+
+// The steps of that. This one is only a quick test.
+bool may_have_index(PlannerInfo* root, RelOptInfo* table);
+
+// A TableScan for the table, or for each of its partitions that was not pruned. NIL unless all can
+// answer.
+List* translate_scans(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
+                      double groups);
+
+// Their rows, to which others may add, as a path of `table`.
+Path* make_partial_path(PlannerInfo* root, const AggregateRequest& request, const List* scans,
+                        RelOptInfo* table, RelOptInfo* output);
+
+// Finishes the groups of such rows.
+Path* combine_rows(PlannerInfo* root, const AggregateRequest& request, Path* rows,
+                   RelOptInfo* output, double groups);
 
 void register_aggregate_scans();
 

@@ -5,12 +5,14 @@
 #include "am/pg/expressions.hpp"
 #include "am/pg/versions.hpp"
 #include "executor/aggregate/window_node.hpp"
+#include "planner/aggregate/grouped_join.hpp"
 #include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/paths.hpp"
 #include "planner/search/paths.hpp"
 
 extern "C" {
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_class.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -83,6 +85,30 @@ List* whole_input_calls(PlannerInfo* root) {
   return calls;
 }
 
+// The totals and the rows each read the tables of a join, and must find the same. A plan can also
+// have a subquery only once.
+bool can_read_twice(PlannerInfo* root) {
+  for (int relid = 1; relid < root->simple_rel_array_size; ++relid) {
+    const RelOptInfo* rel = root->simple_rel_array[relid];
+    if (rel == nullptr || !IS_SIMPLE_REL(rel)) continue;
+    const RangeTblEntry* entry = root->simple_rte_array[relid];
+    const bool is_table = entry->rtekind == RTE_RELATION && entry->tablesample == nullptr &&
+                          entry->relkind != RELKIND_FOREIGN_TABLE;
+    if (!is_table && entry->rtekind != RTE_CTE) return false;
+    if (has_volatile_condition(root, rel->baserestrictinfo)) return false;
+  }
+  return true;
+}
+
+// Through the outer side of joins too, which is the one that a LIMIT stops.
+bool is_driven_by_search(Path* path) {
+  if (IsA(path, ProjectionPath))
+    return is_driven_by_search(castNode(ProjectionPath, path)->subpath);
+  if (IsA(path, NestPath))
+    return is_driven_by_search(castNode(NestPath, path)->jpath.outerjoinpath);
+  return starts_with_search(path);
+}
+
 List* append_columns(List* columns, const List* expressions, int first_number) {
   for (int i = 0; i < list_length(expressions); ++i) {
     columns = lappend(columns,
@@ -124,7 +150,7 @@ Path* make_window_path(Path* rows, Path* totals, List* calls, RelOptInfo* output
   path->path.rows = rows->rows;
   // What a search scan does before its first row is mostly what the totals do for it.
   const Cost shared =
-      starts_with_search(rows) ? std::min(rows->startup_cost, totals->total_cost) : 0;
+      is_driven_by_search(rows) ? std::min(rows->startup_cost, totals->total_cost) : 0;
   path->path.startup_cost = rows->startup_cost + totals->total_cost - shared + target->cost.startup;
   path->path.total_cost = path->path.startup_cost + (rows->total_cost - rows->startup_cost) +
                           rows->rows * target->cost.per_tuple;
@@ -139,8 +165,8 @@ Path* make_window_path(Path* rows, Path* totals, List* calls, RelOptInfo* output
 
 void add_window_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) {
   List* const calls = whole_input_calls(root);
-  if (calls == NIL) return;
-  charge_for_guessed_rows(root, input, output);
+  if (calls == NIL || (IS_JOIN_REL(input) && !can_read_twice(root))) return;
+  charge_for_guessed_rows(root, output);
   List* aggregates = NIL;
   for (int i = 0; i < list_length(calls); ++i) {
     aggregates = lappend(aggregates, as_aggregate(list_nth_node(WindowFunc, calls, i), i));

@@ -15,7 +15,7 @@ import psycopg
 import pytest
 from psycopg.pq import TransactionStatus
 
-from tests.system.oracle import judge, shapes
+from tests.system.oracle import joined_totals, judge, shapes
 from tests.system.oracle.statement import Statement
 from tests.system.oracle.table import INDEX_NAME, Table
 
@@ -66,19 +66,21 @@ class Trial:
         self.samples = defaultdict(list)
         self.refusals = []
 
-    def ask(self, session, statements):
+    def ask(self, session, statements, shape=ONLY_SHAPE):
         """Checks statements through a custom scan, and each in one other way."""
         self.execute(f"SET timezone = '{self.rng.choice(TIME_ZONES)}'", session)
         if self.table.layout == "policy":
             self.execute("SET ROLE tenant", session)
         for _ in range(statements):
-            self.ask_one(session)
+            self.ask_one(session, shape)
         self.execute("RESET ROLE", session)
 
-    def ask_one(self, session):
+    def ask_one(self, session, name):
         whole_rows = self.table.layout == "columnar" and self.rng.random() < 0.25
-        shape, sign = shapes.draw(self.rng, ONLY_SHAPE or ("whole_rows" if whole_rows else None))
+        shape, sign = shapes.draw(self.rng, name or ("whole_rows" if whole_rows else None))
         custom = judge.random_way(self.rng, "custom", self.instruction_sets)
+        if sign in joined_totals.SIGNS:
+            custom = joined_totals.steered(custom)
         for _ in range(3):  # many statements cannot be pushed down, and those prove less
             statement = shape(self.rng, self.table)
             if pushed := sign in judge.plan_of(session, statement, custom):
@@ -151,6 +153,7 @@ def test_every_plan_agrees_with_a_sequential_scan(
     statements *= SLICES_PER_SEED
     rng = random.Random(f"{seed} {layout} {rows}")
     table = Table(rng, db, rows, layout)
+    joined_totals.create_tables(table)
     trial = Trial(rng, table, tmp_path / "reproduce.sql", connect)
     other = connect()
     other.execute("SET winnow.background_merge = off")
@@ -191,6 +194,16 @@ def test_every_plan_agrees_with_a_sequential_scan(
 
     table.verify()
     trial.assert_that_it_proved_something(statements)
+
+
+def test_totals_over_joins_agree_and_often_come_from_the_index(tenant, db, connect, tmp_path):
+    rng = random.Random(FIRST_SEED)
+    table = Table(rng, db, 2000, "heap")
+    joined_totals.create_tables(table)
+    trial = Trial(rng, table, tmp_path / "reproduce.sql", connect)
+    trial.ask(db, 150, "joined_")
+    for sign in joined_totals.SIGNS:
+        assert mean(trial.samples[sign]) > 1 / 5, sign
 
 
 @pytest.mark.parametrize(

@@ -259,6 +259,6 @@ SHAPES = {
 
 
 def draw(rng, name=None):
-    drawn = [shape for shape in SHAPES if name in (None, shape.__name__)]
+    drawn = [shape for shape in SHAPES if shape.__name__.startswith(name or "")]
     (shape,) = rng.choices(drawn, [SHAPES[shape][0] for shape in drawn])
     return shape, SHAPES[shape][1]

@@ -1,0 +1,141 @@
+"""Counts, facets and results pages over a join are computed from groups of the searched table."""
+
+import psycopg
+import pytest
+
+from tests.system.plans import PLANS
+
+MATCH = "t.body ||| 'ant'"
+JOINED = f"FROM items t JOIN projects p USING (source) WHERE {MATCH}"
+TAGGED = "FROM items t JOIN taggings g ON g.item = t.id JOIN tags ON tags.id = g.tag"
+PAGE = f"""SELECT t.id, p.name, count(*) OVER (), winnow.facet(p.kind, 2) OVER () {JOINED}
+           ORDER BY winnow.score(t.id) DESC, t.id LIMIT 5"""
+
+
+@pytest.fixture(scope="module")
+def db(module_db):
+    """No project has the source `stray`, whose rows have the values that make expressions fail."""
+    module_db.execute("""
+        SET max_parallel_workers_per_gather = 0;
+        CREATE TABLE items (id int PRIMARY KEY, body text, source text, n int, size float8,
+                            posted timestamp, padding text DEFAULT repeat('.', 300));
+        INSERT INTO items
+        SELECT i, repeat('ant ', i % 4) || 'bee', nullif('s' || i % 23, 's5'), 1 + i % 7, i % 3,
+               '2020-01-01'::timestamp + i * interval '1 hour'
+        FROM generate_series(1, 12000) i;
+        INSERT INTO items
+        SELECT -i, 'ant', 'stray', 0, 1e308, '4714-12-01 BC' FROM generate_series(1, 2) i;
+        CREATE INDEX ON items USING winnow (body, id, source winnow.keyword_ops, n, size, posted)
+            WITH (target_segment_count = 1);
+        CREATE TABLE projects (source text PRIMARY KEY, kind int, name text);
+        INSERT INTO projects SELECT 's' || i, i % 3, 'name ' || i FROM generate_series(2, 30) i;
+        CREATE TABLE tags (id int PRIMARY KEY, name text);
+        INSERT INTO tags SELECT i, 'tag ' || i FROM generate_series(0, 9) i;
+        CREATE TABLE taggings (item int, tag int);
+        INSERT INTO taggings SELECT i * i % 5003, i % 11 FROM generate_series(1, 4000) i""")
+    module_db.execute("VACUUM ANALYZE")
+    return module_db
+
+
+def plain_rows(db, query):
+    with db.settings(PLANS["sequential"]):
+        return sorted(db.rows(query), key=repr)
+
+
+def scans(db, query, kind):
+    nodes = db.plan_nodes(query)
+    return [node for node in nodes if node.get("Custom Plan Provider") == f"Winnow {kind}"]
+
+
+def assert_from_the_index(db, query):
+    assert [scan["Heap Fetches"] for scan in scans(db, query, "Aggregate")] == [0], db.plan(query)
+    assert sorted(db.rows(query), key=repr) == plain_rows(db, query)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        f"SELECT count(*) {JOINED} AND p.kind = 2",
+        f"SELECT count(t.id) FROM items t, projects p WHERE p.source = t.source AND {MATCH}",
+        f"SELECT count(*) FROM (SELECT t.*, p.name {JOINED}) AS anon_1",
+        f"SELECT count(*) FROM items t WHERE {MATCH} AND source IN (SELECT source FROM projects)",
+        f"""SELECT count(*) FROM items t
+            WHERE {MATCH} AND NOT EXISTS (SELECT FROM projects p WHERE p.source = t.source)""",
+        f"SELECT p.kind, count(*), avg(t.n), sum(p.kind * t.n) {JOINED} GROUP BY 1",
+        f"SELECT p.name, count(*) {JOINED} GROUP BY p.source",
+        f"SELECT p.kind, t.n, count(*) {JOINED} GROUP BY CUBE (1, 2)",
+        f"SELECT p.kind, count(*) {JOINED} AND p.kind > 9 GROUP BY ROLLUP (1)",
+        f"SELECT DISTINCT p.kind {JOINED}",
+        f"SELECT tags.name, count(*) {TAGGED} WHERE {MATCH} GROUP BY 1",
+        f"SELECT winnow.facet(tags.name, 3), winnow.facet(t.source, 3) {TAGGED} WHERE {MATCH}",
+        f"""SELECT p.name, count(*), count(t.id), sum(t.n) FILTER (WHERE t.n > 9)
+            FROM projects p LEFT JOIN items t ON t.source = p.source AND {MATCH} GROUP BY 1""",
+        f"""SELECT count(*) FROM projects p
+            WHERE p.source IN (SELECT source FROM items t WHERE t.body ||| 'bee' AND {MATCH})""",
+        PAGE,
+    ],
+)
+def test_no_match_is_fetched_to_count_it(db, query):
+    assert_from_the_index(db, query)
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    ["100 / t.n, count(*)", "1, sum(t.size)", "1, winnow.facet(100 / t.n, 3)"]
+    + ["date_trunc('year', t.posted), count(*)"],
+)
+def test_a_row_that_the_join_drops_raises_no_error(db, outputs):
+    with pytest.raises(psycopg.DataError):
+        db.rows(f"SELECT {outputs} FROM items t WHERE {MATCH} GROUP BY 1")
+    assert_from_the_index(db, f"SELECT {outputs} {JOINED} GROUP BY p.kind, 1")
+
+
+def test_a_histogram_joins_one_row_for_each_bucket(db):
+    query = f"SELECT date_trunc('month', t.posted), p.kind, count(*) {JOINED} GROUP BY 1, 2"
+    assert_from_the_index(db, query)
+    (scan,) = scans(db, query, "Aggregate")
+    assert scan["Actual Rows"] <= 17 * 23 + 1
+
+
+def test_a_page_is_chosen_among_the_matches_that_were_counted(db):
+    (scan,) = scans(db, PAGE, "Search")
+    assert scan["Segments Already Matched"] == 1
+    assert scan["Actual Rows"] < 20
+
+
+def test_a_generic_plan_stays_in_the_index_on_a_new_connection(db, connect):
+    fresh = connect()
+    fresh.execute("SET plan_cache_mode = force_generic_plan")
+    fresh.execute(f"PREPARE page (text) AS {PAGE.replace(MATCH, 't.body ||| $1')}")
+    assert "Winnow Weights" in fresh.plan("EXECUTE page ('ant')")
+    assert fresh.rows("EXECUTE page ('ant')") == db.rows(PAGE)
+
+
+@pytest.mark.parametrize("test", ["p.kind = k", "t.n > k", "p.kind = k AND t.n > k"])
+def test_each_rescan_has_its_own_parameters(db, test):
+    for inner in (f"SELECT p.kind, count(*) {JOINED} GROUP BY ROLLUP (1)", PAGE):
+        inner = inner.replace(MATCH, f"{MATCH} AND {test}")
+        query = f"SELECT * FROM unnest('{{1,8,2,2,0}}'::int[]) k, LATERAL ({inner}) found"
+        assert_from_the_index(db, query)
+
+
+def test_workers_can_group_the_table(db):
+    query = f"SELECT p.kind, count(*) {JOINED} GROUP BY 1"
+    free = ("parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size")
+    with db.settings(dict.fromkeys(free, 0) | {"max_parallel_workers_per_gather": 2}):
+        assert "Parallel Custom Scan (Winnow Aggregate)" in db.plan(query)
+        assert sorted(db.rows(query), key=repr) == plain_rows(db, query)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        f"SELECT count(*) {JOINED} AND t.n + p.kind > random() * 9",
+        f"SELECT count(*) {JOINED} GROUP BY p.kind > random() * 3",
+        f"SELECT sum(p.kind * random()) {JOINED}",
+        PAGE.replace(MATCH, f"{MATCH} AND p.kind > (SELECT random() * 3 WHERE p.kind > 0)"),
+        PAGE.replace("projects p", "projects p TABLESAMPLE BERNOULLI (50)"),
+    ],
+)
+def test_what_is_random_is_drawn_for_each_row_and_only_once(db, query):
+    assert "Winnow Aggregate" not in db.plan(query)
