@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "columnar/value_test.hpp"
+
 namespace winnow {
 namespace {
 
@@ -11,18 +13,6 @@ constexpr size_t kMaxRangesOnCodes = 4;
 
 // What codes of no bits are read from.
 constexpr std::array<uint8_t, kPageSlack> kNoCodes{};
-
-template <class Keep>
-void keep_where(uint64_t* words, uint32_t word_count, DocId first, Keep keep) {
-  for (uint32_t w = 0; w < word_count; ++w, first += 64) {
-    uint64_t kept = 0;
-    for (uint64_t left = words[w]; left != 0; left &= left - 1) {
-      const auto bit = static_cast<uint32_t>(std::countr_zero(left));
-      kept |= static_cast<uint64_t>(keep(first + bit)) << bit;
-    }
-    words[w] = kept;
-  }
-}
 
 // The piece is a copy, which stays in registers.
 template <class Piece>
@@ -147,13 +137,8 @@ void Column::compare_codes(Window& window, std::span<const IntegerRange> ranges)
 }
 
 void Column::compare_values(Window& window, std::span<const IntegerRange> ranges) {
-  for_each_piece(window, [&](uint64_t* words) {
-    const OpenPiece piece = piece_;
-    keep_where(words, piece.word_count(), piece.first, [&](DocId doc) {
-      const uint64_t code = piece.code(doc);
-      return code != piece.encoding.null_code && ranges_contain(ranges, piece.value(code, doc));
-    });
-  });
+  keep_values_where(*this, window,
+                    [ranges](int64_t value) { return ranges_contain(ranges, value); });
 }
 
 void Column::keep_in_ranges(Window& window, std::span<const IntegerRange> ranges) {

@@ -10,6 +10,7 @@ portable_sources += files(
   'doc_set.cpp',
   'doc_set_algebra.cpp',
   'group_table.cpp',
+  'integer_set.cpp',
   'interrupts.cpp',
   'page.cpp',
   'page_directory.cpp',

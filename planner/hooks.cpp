@@ -8,6 +8,7 @@
 #include "planner/cost/filter_selectivity.hpp"
 #include "planner/cost/replan.hpp"
 #include "planner/filter/known_analyzers.hpp"
+#include "planner/join/join_search.hpp"
 #include "planner/search/partition_order.hpp"
 #include "planner/search/paths.hpp"
 #include "planner/shard/paths.hpp"
@@ -75,6 +76,7 @@ void register_planner_hooks() {
   register_aggregate_scans();
   RegisterCustomScanMethods(&kRowSetScanMethods);
 
+  register_join_hooks();
   previous_rel_hook = set_rel_pathlist_hook;
   set_rel_pathlist_hook = add_rel_paths;
   previous_upper_hook = create_upper_paths_hook;

@@ -3,6 +3,7 @@ subdir('filter')
 subdir('cost')
 subdir('aggregate')
 subdir('search')
+subdir('join')
 subdir('shard')
 subdir('table')
 

@@ -116,6 +116,25 @@ extern "C" {
 #define WINNOW_ERASE_BITMAP_PAGES(scan) ((scan)->exact_pages = (scan)->lossy_pages = 0)
 #endif
 
+// Subplans, and a partition's form of an expression. They need optimizer/appendinfo.h.
+#if PG_VERSION_NUM >= 160000
+#define WINNOW_FOR_PARTITION(root, node, partition, table) \
+  adjust_appendrel_attrs_multilevel(root, node, partition, table)
+#else
+#define WINNOW_FOR_PARTITION(root, node, partition, table) \
+  adjust_appendrel_attrs_multilevel(root, node, (partition)->relids, (table)->relids)
+#endif
+#if PG_VERSION_NUM >= 170000
+#define WINNOW_ADD_SUBPLAN_PATH(glob, path) ((glob)->subpaths = lappend((glob)->subpaths, path))
+#else
+#define WINNOW_ADD_SUBPLAN_PATH(glob, path) ((void)0)
+#endif
+#if PG_VERSION_NUM >= 180000
+#define WINNOW_FORGET_PRUNING(root) ((root)->partPruneInfos = NIL)
+#else
+#define WINNOW_FORGET_PRUNING(root) ((void)0)
+#endif
+
 // Aggregates and windows.
 #if PG_VERSION_NUM >= 170000
 #define WINNOW_RUN_CONDITION(window, call) ((call)->runCondition)

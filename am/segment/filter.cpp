@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/segment/key_set.hpp"
 #include "columnar/doc_set_algebra.hpp"
 #include "text/index/term_union.hpp"
 #include "text/query/query_size.hpp"
@@ -132,6 +133,8 @@ DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Approximatio
                                                          : segment.terms(filter.field).null_docs();
     case InRanges:
       return docs_in_ranges(segment.column(filter.field), filter.ranges);
+    case HasKey:
+      return filter.keys->docs(segment, filter.field);
     case Matches:
       return query_docs({segment.text_fields(), segment.doc_count(), memory}, *filter.query,
                         approximation);
@@ -191,6 +194,8 @@ double estimate_share(const Segment& segment, const Filter& filter) {
              doc_count;
     case InRanges:
       return estimate_in_ranges(segment.column(filter.field).top(), filter.ranges) / doc_count;
+    case HasKey:
+      return filter.keys->estimate_share(segment, filter.field);
     case Matches:
       return estimate_query_share(*filter.query, segment.text_fields());
     default:

@@ -12,6 +12,8 @@
 
 namespace winnow {
 
+class KeySet;
+
 // The logic has two values: a leaf is false for a NULL, and Not is the plain complement. SQL's
 // third value is for whoever builds the tree.
 struct Filter {
@@ -27,6 +29,7 @@ struct Filter {
     HasPrefix,   // Keyword, KeywordSet: has a term that starts with one, and only one, of `terms`
     TermRange,   // Keyword, KeywordSet: has a term in [terms[0], terms[1]), or from terms[0] on
     TermsWhere,  // Keyword, KeywordSet: has a term that `accepts`, asked once for each in a segment
+    HasKey,      // Integer, Keyword: has a value in `keys`
     Matches,     // `query`, whose leaves name Text fields by FieldId; `field` is not used
   };
 
@@ -36,6 +39,7 @@ struct Filter {
   std::vector<IntegerRange> ranges;
   std::vector<std::string> terms;
   std::function<bool(std::string_view)> accepts;
+  std::shared_ptr<KeySet> keys;
   std::shared_ptr<const Query> query;
 };
 

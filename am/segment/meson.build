@@ -8,11 +8,13 @@ portable_sources += files(
   'fields/terms.cpp',
   'fields/text.cpp',
   'filter.cpp',
+  'key_set.cpp',
   'merger.cpp',
   'ranking.cpp',
   'row.cpp',
   'section.cpp',
   'segment.cpp',
   'segment_writer.cpp',
+  'term_set.cpp',
   'word_counts.cpp',
 )

@@ -55,6 +55,7 @@ class Segment {
   const Schema& schema() const { return top_->schema; }
   const FieldTraits& traits(FieldId field) const { return traits_of(schema()[field].kind); }
   const SegmentTop& top() const { return *top_; }
+  const std::shared_ptr<const SegmentTop>& shared_top() const { return top_; }
   DocId doc_count() const { return top_->doc_count; }
   const DocBitmap* deleted() const { return deleted_.get(); }
 

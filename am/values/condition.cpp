@@ -7,6 +7,7 @@
 #include "am/values/datum.hpp"
 #include "am/values/filter_algebra.hpp"
 #include "am/values/jsonb_terms.hpp"
+#include "am/values/key_list.hpp"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -76,6 +77,8 @@ class Evaluation {
         return {condition_.value.isnull ? null_column() : match(condition_.value.value), no_row()};
       case Form::AnyElement:
         return any_element();
+      case Form::AnyKey:
+        return any_key(*condition_.keys);
       default:
         break;
     }
@@ -96,6 +99,11 @@ class Evaluation {
   Outcome any_value(const ArrayElements& elements) {
     if (elements.empty()) return {no_row(), no_row()};
     return {any_of(match_each(elements)), elements.has_null ? every_row() : null_column()};
+  }
+
+  Outcome any_key(const KeyList& list) const {
+    if (list.is_empty()) return {no_row(), no_row()};
+    return {has_any_key(column_.field, list.keys()), list.has_null() ? every_row() : null_column()};
   }
 
   Outcome all_values(const ArrayElements& elements) {

@@ -18,6 +18,8 @@ struct Wanted {
   bool or_null = false;
 };
 
+class KeyList;
+
 // `column op value`, in one of these forms.
 struct Condition {
   enum class Form : uint8_t {
@@ -26,6 +28,7 @@ struct Condition {
     AllValues,    // column op ALL(value)
     NotDistinct,  // column IS NOT DISTINCT FROM value
     AnyElement,   // value = ANY(column)
+    AnyKey,       // column = ANY(subquery), whose rows are `keys`
   };
 
   std::span<const FieldId> fields;  // one, but for a search of an ARRAY[...]
@@ -35,6 +38,7 @@ struct Condition {
   Oid value_type = InvalidOid;  // the operator's right type
   Oid collation = InvalidOid;
   NullableDatum value{};
+  const KeyList* keys = nullptr;
 };
 
 // It allocates in the current memory context, but its Filters own all that they need.

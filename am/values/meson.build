@@ -7,6 +7,7 @@ server_sources += files(
   'index_columns.cpp',
   'integer_comparison.cpp',
   'jsonb_terms.cpp',
+  'key_list.cpp',
   'keyword_comparison.cpp',
   'numeric_key.cpp',
   'operator_class.cpp',

@@ -2,11 +2,12 @@
 
 #include "am/index/dictionary_check.hpp"
 #include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
 #include "am/values/conversion.hpp"
 #include "am/values/filter_algebra.hpp"
 #include "executor/filter/filter_template.hpp"
 #include "executor/filter/filter_text.hpp"
-#include "executor/filter/subquery_array.hpp"
+#include "executor/filter/subplan_keys.hpp"
 
 extern "C" {
 #include "executor/executor.h"
@@ -49,17 +50,26 @@ class Instantiation {
     if (leaf.kind == TemplateLeaf::Kind::IsNull) {
       return leaf.wanted.truth ? is_null(leaf.field_ids[0]) : is_not_null(leaf.field_ids[0]);
     }
-    const NullableDatum value = value_at(leaf.value);
-    if (leaf.conversion_count > 0) {
-      return translate_converted(columns_[leaf.field_ids[0]], conversions_of(leaf),
-                                 leaf.condition(value), leaf.wanted);
+    if (leaf.kind == TemplateLeaf::Kind::Value) {
+      const NullableDatum value = value_at(leaf.value);
+      const bool passes =
+          value.isnull ? leaf.wanted.or_null : DatumGetBool(value.value) == leaf.wanted.truth;
+      return passes ? every_row() : no_row();
     }
-    if (leaf.kind == TemplateLeaf::Kind::Condition) {
-      return translator_.translate(leaf.condition(value), leaf.wanted);
-    }
-    const bool passes =
-        value.isnull ? leaf.wanted.or_null : DatumGetBool(value.value) == leaf.wanted.truth;
-    return passes ? every_row() : no_row();
+    if (leaf.keys.is_optional) return every_row();
+    const Condition condition = condition_of(leaf);
+    if (leaf.conversion_count == 0) return translator_.translate(condition, leaf.wanted);
+    return translate_converted(columns_[leaf.field_ids[0]], conversions_of(leaf), condition,
+                               leaf.wanted);
+  }
+
+  Condition condition_of(const TemplateLeaf& leaf) const {
+    if (leaf.form != Condition::Form::AnyKey) return leaf.condition(value_at(leaf.value));
+    SubplanKeys& keys =
+        SubplanKeys::of(context_->ecxt_estate, list_nth_node(SubPlan, values_, leaf.value), leaf,
+                        columns_[leaf.field_ids[0]].codec);
+    keys.read();
+    return keys.condition(leaf);
   }
 
   std::vector<Conversion> conversions_of(const TemplateLeaf& leaf) const {
@@ -82,12 +92,7 @@ class Instantiation {
     auto* state = static_cast<ExprState*>(list_nth(states_, position));
     return pg_call([&] {
       NullableDatum result{};
-      if (is_subquery_list(as_node(state->expr))) {
-        result.value = evaluate_subquery_list(&state, context_);
-        lfirst(list_nth_cell(states_, position)) = state;
-      } else {
-        result.value = ExecEvalExpr(state, context_, &result.isnull);
-      }
+      result.value = ExecEvalExpr(state, context_, &result.isnull);
       return result;
     });
   }
@@ -99,7 +104,8 @@ class Instantiation {
   ExprContext* context_;
 };
 
-// A constant gets a null state, which spares compiling it.
+// A constant gets a null state, which spares compiling it. That of a subplan is never run, but has
+// EXPLAIN show it and rescans reach it.
 List* compile_values(const List* values, PlanState* parent) {
   List* states = NIL;
   for (int i = 0; i < list_length(values); ++i) {
@@ -121,7 +127,15 @@ FilterState::FilterState(Relation index, List* filter, List* values, PlanState* 
       template_(filter),
       values_(values),
       value_states_(pg_call([&] { return compile_values(values, parent); })),
-      parent_(parent) {}
+      parent_(parent) {
+  const auto is_subplan = [](const Node* value) { return IsA(value, SubPlan); };
+  if (std::ranges::none_of(items_of(values), is_subplan)) return;
+  for_each_leaf(filter, [&](const TemplateLeaf& leaf) {
+    if (!leaf.keys.is_optional) return;
+    if (!optional_keys_) optional_keys_ = std::make_unique<OptionalKeys>(*columns_, parent->state);
+    optional_keys_->add(leaf, list_nth_node(SubPlan, values, leaf.value));
+  });
+}
 
 const Filter& FilterState::evaluate(ExprContext* context) {
   // After an error, whoever handles it sets the memory context.
@@ -130,6 +144,7 @@ const Filter& FilterState::evaluate(ExprContext* context) {
   filter_ = instantiation.filter_of(template_);
   exact_ = instantiation.exact();
   check_dictionaries(index_, filter_);
+  if (optional_keys_) optional_keys_->start(filter_);
   MemoryContextSwitchTo(outer);
   return filter_;
 }

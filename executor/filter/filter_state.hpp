@@ -5,6 +5,7 @@
 
 #include "am/segment/filter.hpp"
 #include "am/values/index_columns.hpp"
+#include "executor/filter/optional_keys.hpp"
 
 extern "C" {
 #include "nodes/execnodes.h"
@@ -34,6 +35,9 @@ class FilterState {
     return equal(template_, other.template_) && equal(values_, other.values_);
   }
 
+  // Null if it has none. The filter is narrowed in place as they are read.
+  OptionalKeys* optional_keys() { return optional_keys_.get(); }
+
   // Whether the last Filter passes only rows that meet the pushed clauses. If not, run `recheck`.
   bool exact() const { return exact_; }
 
@@ -48,6 +52,7 @@ class FilterState {
   List* value_states_;
   PlanState* parent_;
   Filter filter_;
+  std::unique_ptr<OptionalKeys> optional_keys_;
   bool exact_ = true;
 };
 

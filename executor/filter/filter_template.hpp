@@ -12,6 +12,20 @@
 
 namespace winnow {
 
+// How the subplan of a leaf of the form AnyKey is read.
+struct KeyReading {
+  void fields(auto& visit) { visit(as_array, is_from_join, is_optional, patience, first_reading); }
+
+  bool as_array = false;      // its values suit no key set, and are translated one by one
+  bool is_from_join = false;  // so only key sets read it
+
+  // The plan makes the join anyway. The scan returns `patience` rows before it tries the subplan,
+  // and then expects that to end within `first_reading` rows.
+  bool is_optional = false;
+  int patience = 0;
+  int first_reading = 0;
+};
+
 struct TemplateLeaf {
   enum class Kind : uint8_t {
     Condition,  // on `field_ids`, with `value`
@@ -23,6 +37,7 @@ struct TemplateLeaf {
     visit(kind, wanted.truth, wanted.or_null, form, strategy, searches_array, value_type, collation,
           value, field_count);
     for (int i = 0; i < field_count; ++i) visit(field_ids[i]);
+    if (form == Condition::Form::AnyKey) visit(keys);
     visit(conversion_count);
     for (int i = 0; i < conversion_count; ++i) visit(conversions[i]);
   }
@@ -42,6 +57,7 @@ struct TemplateLeaf {
   int value = 0;  // a position in the list of value expressions
   int field_count = 0;
   std::array<FieldId, INDEX_MAX_KEYS> field_ids{};
+  KeyReading keys;
 
   // The ConversionFunctions around the column, outermost first. Their other arguments follow
   // `value`.

@@ -42,8 +42,12 @@ struct Printer {
     }
     const char* text = value_at(leaf.value);
     if (leaf.kind == TemplateLeaf::Kind::Condition) text = condition(leaf, text);
-    if (wanted.or_null) return psprintf("(%s IS NOT %s)", text, wanted.truth ? "FALSE" : "TRUE");
-    return wanted.truth ? text : psprintf("(NOT %s)", text);
+    if (wanted.or_null) {
+      text = psprintf("(%s IS NOT %s)", text, wanted.truth ? "FALSE" : "TRUE");
+    } else if (!wanted.truth) {
+      text = psprintf("(NOT %s)", text);
+    }
+    return leaf.keys.is_optional ? psprintf("OPTIONAL %s", text) : text;
   }
 
   const char* condition(const TemplateLeaf& leaf, const char* value) const {
@@ -51,6 +55,7 @@ struct Printer {
     const char* name = kOperatorNames[static_cast<size_t>(leaf.strategy)];
     switch (leaf.form) {
       case Condition::Form::AnyValue:
+      case Condition::Form::AnyKey:
         return psprintf("(%s %s ANY (%s))", column, name, value);
       case Condition::Form::AllValues:
         return psprintf("(%s %s ALL (%s))", column, name, value);
@@ -64,7 +69,9 @@ struct Printer {
   }
 
   const char* value_at(int position) const {
-    return deparse_expression(as_node(list_nth(values, position)), context, qualifies_names, false);
+    Node* value = as_node(list_nth(values, position));
+    if (IsA(value, SubPlan)) return castNode(SubPlan, value)->plan_name;
+    return deparse_expression(value, context, qualifies_names, false);
   }
 
   // The column inside its conversions from `depth` on, whose arguments start at `position`.

@@ -2,5 +2,6 @@ server_sources += files(
   'filter_state.cpp',
   'filter_template.cpp',
   'filter_text.cpp',
-  'subquery_array.cpp',
+  'optional_keys.cpp',
+  'subplan_keys.cpp',
 )

@@ -53,7 +53,9 @@ bool recheck(ScanState* /*node*/, TupleTableSlot* /*tuple*/) {
 }
 
 TupleTableSlot* execute(CustomScanState* node) {
-  return ExecScan(&node->ss, next_scan_tuple, recheck);
+  TupleTableSlot* row = ExecScan(&node->ss, next_scan_tuple, recheck);
+  if (!TupIsNull(row)) scan_of(node).count_row();
+  return row;
 }
 
 void rescan(CustomScanState* node) {

@@ -114,7 +114,7 @@ void SearchScan::pass_returned_rows() {
   RowDigest passed;
   while (passed.count < returned_.count) {
     check_interrupts();
-    const FoundDoc* hit = next_visible();
+    const FoundDoc* hit = next_visible(passed.count);
     if (hit == nullptr) break;
     passed.add(hit->tid);
   }
@@ -176,16 +176,19 @@ void SearchScan::raise_floor() {
   floor_->add(hits_->batch());
 }
 
-const FoundDoc* SearchScan::next_visible() {
+const FoundDoc* SearchScan::next_visible(uint64_t passed) {
+  OptionalKeys* keys = filter_.optional_keys();
   while (const FoundDoc* hit = hits_->next()) {
-    if (rows_.fetch(hit->tid)) return hit;
+    const bool may_join =
+        keys == nullptr || keys->admit(passed, open_snapshot().segments(), hit->segment, hit->doc);
+    if (may_join && rows_.fetch(hit->tid)) return hit;
     check_interrupts();
   }
   return nullptr;
 }
 
 bool SearchScan::next_row() {
-  const FoundDoc* hit = next_visible();
+  const FoundDoc* hit = next_visible(returned_.count);
   if (hit == nullptr) return false;
   add_scores(*hit);
   returned_.add(hit->tid);
@@ -205,15 +208,23 @@ void SearchScan::add_scores(const FoundDoc& hit) {
   }
 }
 
+void SearchScan::count_row() {
+  if (OptionalKeys* keys = filter_.optional_keys()) {
+    pg_entry([&] { keys->count_row(returned_.count); });
+  }
+}
+
 void SearchScan::restart() {
   if (floor_ != nullptr) floor_->abandon();
   stop();
   returned_ = {};
+  if (OptionalKeys* keys = filter_.optional_keys()) keys->restart();
 }
 
 void SearchScan::stop() {
   if (hits_) hits_->close();
   hits_.reset();
+  if (OptionalKeys* keys = filter_.optional_keys()) keys->release_pages();
   for (ScanScore& score : scores_) score.release();
   finished_ = false;
 }

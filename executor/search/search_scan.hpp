@@ -23,6 +23,9 @@ class SearchScan {
   // The scan tuple, empty after the last row. `algorithm` counts when the scan starts.
   TupleTableSlot* next(TopKAlgorithm algorithm);
 
+  // The last of them has passed the plan's quals. Plain C.
+  void count_row();
+
   // The next start takes these, if not null, instead of evaluating the filter. They are the matches
   // of this scan's conditions in its index, for the parameters as they then are.
   void start_from(std::unique_ptr<MatchCache> matches) { next_cache_ = std::move(matches); }
@@ -60,7 +63,7 @@ class SearchScan {
   uint64_t expected_rows();
   void raise_floor();
   void pass_returned_rows();
-  const FoundDoc* next_visible();
+  const FoundDoc* next_visible(uint64_t passed);
   bool next_row();
   void add_scores(const FoundDoc& hit);
   void stop();

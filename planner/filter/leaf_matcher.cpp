@@ -7,9 +7,7 @@
 #include "am/values/comparison.hpp"
 #include "am/values/conversion.hpp"
 #include "am/values/datum.hpp"
-#include "executor/filter/subquery_array.hpp"
 #include "planner/binding/bound_search.hpp"
-#include "planner/filter/subquery_list.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
@@ -110,7 +108,7 @@ bool names_the_year(Node* unit) {
 }
 
 bool LeafMatcher::is_value(Node* expression) const {
-  if (IsA(expression, Const) || IsA(expression, Param) || is_subquery_list(expression)) return true;
+  if (IsA(expression, Const) || IsA(expression, Param)) return true;
   const auto relation = static_cast<int>(index_.info->rel->relid);
   return !bms_is_member(relation, pull_varnos(root_, expression)) &&
          !contain_volatile_functions(expression) && !contain_subplans(expression);
@@ -151,11 +149,6 @@ std::optional<MatchedLeaf> LeafMatcher::match_condition(Node* expression) const 
     }
     case T_ScalarArrayOpExpr:
       return match_array_operator(castNode(ScalarArrayOpExpr, expression));
-    case T_SubPlan: {
-      Expr* test = as_array_test(root_, castNode(SubPlan, expression));
-      if (test == nullptr) return std::nullopt;
-      return match_array_operator(castNode(ScalarArrayOpExpr, test));
-    }
     case T_DistinctExpr:
       return match_distinct(castNode(DistinctExpr, expression));
     case T_NullTest:

@@ -27,8 +27,7 @@ class LeafMatcher {
   // A boolean that a column stores, or that is the same for every row.
   std::optional<MatchedLeaf> match_boolean(Node* expression) const;
 
-  // A search, an operator with or without ANY or ALL, IN (subquery), IS DISTINCT FROM, or
-  // IS NULL.
+  // A search, an operator with or without ANY or ALL, IS DISTINCT FROM, or IS NULL.
   std::optional<MatchedLeaf> match_condition(Node* expression) const;
 
   // `left op right`, with the column on either side.

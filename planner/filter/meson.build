@@ -1,8 +1,8 @@
 server_sources += files(
   'conditionals.cpp',
+  'key_subplans.cpp',
   'known_analyzers.cpp',
   'leaf_matcher.cpp',
   'pushdown.cpp',
-  'subquery_list.cpp',
   'usable_index.cpp',
 )

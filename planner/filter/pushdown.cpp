@@ -2,6 +2,7 @@
 
 #include "am/pg/expressions.hpp"
 #include "planner/filter/conditionals.hpp"
+#include "planner/filter/key_subplans.hpp"
 #include "planner/filter/leaf_matcher.hpp"
 
 extern "C" {
@@ -52,7 +53,7 @@ class Members {
 class TemplateBuilder {
  public:
   TemplateBuilder(PlannerInfo* root, const UsableIndex& index)
-      : columns_(*index.columns), matcher_(root, index) {}
+      : root_(root), index_(index), matcher_(root, index) {}
 
   Translation translate(void* expression, Wanted wanted) {
     check_stack_depth();
@@ -85,6 +86,11 @@ class TemplateBuilder {
         return boolean_test(castNode(BooleanTest, expression), wanted.truth);
       case T_RowCompareExpr:
         return row_comparison(castNode(RowCompareExpr, expression), 0, wanted);
+      case T_SubPlan:
+      case T_AlternativeSubPlan: {
+        const auto match = match_key_test(root_, index_, expression, &wanted);
+        return leaf(match, wanted);
+      }
       default:
         if (const auto match = matcher_.match_condition(expression)) return leaf(match, wanted);
         return conditional(expression, wanted);
@@ -163,13 +169,14 @@ class TemplateBuilder {
   bool is_exact_constant(const MatchedLeaf& match) const {
     if (!IsA(match.value, Const)) return false;
     const Const* constant = castNode(Const, match.value);
-    ConditionTranslator translator(columns_);
+    ConditionTranslator translator(*index_.columns);
     translator.translate(match.leaf.condition({constant->constvalue, constant->constisnull}),
                          match.leaf.wanted);
     return translator.exact();
   }
 
-  const IndexColumns& columns_;
+  PlannerInfo* root_;
+  const UsableIndex& index_;
   LeafMatcher matcher_;
   List* values_ = NIL;
   bool has_guarded_values_ = false;

@@ -4,6 +4,7 @@
 #include "columnar/error.hpp"
 #include "executor/search/scan_node.hpp"
 #include "executor/search/search_plan.hpp"
+#include "planner/filter/key_subplans.hpp"
 #include "planner/filter/known_analyzers.hpp"
 #include "planner/search/floor_sharing.hpp"
 #include "planner/search/row_goal.hpp"
@@ -149,6 +150,7 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
           static_cast<int>(linitial_node(PlaceHolderVar, choice.scores.placeholders)->phid);
     }
     store_plan(plan, node);
+    plan_key_sets(root, node);
   });
   return node;
 }

@@ -15,7 +15,7 @@ import psycopg
 import pytest
 from psycopg.pq import TransactionStatus
 
-from tests.system.oracle import joined_totals, judge, shapes
+from tests.system.oracle import joined_totals, judge, key_sets, shapes
 from tests.system.oracle.statement import Statement
 from tests.system.oracle.table import INDEX_NAME, Table
 
@@ -79,7 +79,7 @@ class Trial:
         whole_rows = self.table.layout == "columnar" and self.rng.random() < 0.25
         shape, sign = shapes.draw(self.rng, name or ("whole_rows" if whole_rows else None))
         custom = judge.random_way(self.rng, "custom", self.instruction_sets)
-        if sign in joined_totals.SIGNS:
+        if sign in (*joined_totals.SIGNS, key_sets.SIGN):
             custom = joined_totals.steered(custom)
         for _ in range(3):  # many statements cannot be pushed down, and those prove less
             statement = shape(self.rng, self.table)
@@ -154,6 +154,7 @@ def test_every_plan_agrees_with_a_sequential_scan(
     rng = random.Random(f"{seed} {layout} {rows}")
     table = Table(rng, db, rows, layout)
     joined_totals.create_tables(table)
+    key_sets.create_tables(table)
     trial = Trial(rng, table, tmp_path / "reproduce.sql", connect)
     other = connect()
     other.execute("SET winnow.background_merge = off")
@@ -204,6 +205,18 @@ def test_totals_over_joins_agree_and_often_come_from_the_index(tenant, db, conne
     trial.ask(db, 150, "joined_")
     for sign in joined_totals.SIGNS:
         assert mean(trial.samples[sign]) > 1 / 5, sign
+
+
+@pytest.mark.parametrize("layout", ["partitioned", "policy"])
+def test_filters_on_other_tables_agree_and_often_become_key_sets(
+    tenant, db, connect, tmp_path, layout
+):
+    rng = random.Random(FIRST_SEED)
+    table = Table(rng, db, 2000, layout)
+    key_sets.create_tables(table)
+    trial = Trial(rng, table, tmp_path / "reproduce.sql", connect)
+    trial.ask(db, 100, "keys_")
+    assert mean(trial.samples[key_sets.SIGN]) > 1 / 2
 
 
 @pytest.mark.parametrize(
