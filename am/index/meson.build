@@ -31,6 +31,7 @@ server_sources += files(
   'snapshot.cpp',
   'standby_retries.cpp',
   'stored_options.cpp',
+  'table_texts.cpp',
   'vacuum.cpp',
   'verify.cpp',
 )

@@ -2,6 +2,7 @@
 
 #include "am/index/contents_cache.hpp"
 #include "am/index/old_snapshots.hpp"
+#include "am/index/table_texts.hpp"
 #include "am/storage/temporary_file.hpp"
 
 namespace winnow {
@@ -29,13 +30,15 @@ GuardedContents contents_of(Relation index, std::shared_ptr<const IndexContents>
 }  // namespace
 
 struct IndexSnapshot::State {
-  State(Relation relation, std::shared_ptr<const IndexContents> earlier)
+  State(Relation relation, Snapshot rows, std::shared_ptr<const IndexContents> earlier)
       : index(relation),
+        texts(relation, rows),
         current(contents_of(relation, std::move(earlier))),
         pool(relation),
         readers(current.contents->segments.size()) {}
 
   Relation index;
+  TableTexts texts;
   GuardedContents current;
   PagePool pool;
   std::vector<std::optional<FileReader>> readers;
@@ -43,10 +46,11 @@ struct IndexSnapshot::State {
   std::vector<Segment> segments;
 };
 
-IndexSnapshot::IndexSnapshot(Relation index, uint32_t pages_to_copy,
+IndexSnapshot::IndexSnapshot(Relation index, Snapshot rows, uint32_t pages_to_copy,
                              std::shared_ptr<const IndexContents> earlier) {
   refuse_old_snapshot_threshold();
-  state_ = std::make_unique<State>(index, std::move(earlier));
+  state_ = std::make_unique<State>(index, rows, std::move(earlier));
+  const RowTexts* texts = rows != nullptr ? &state_->texts : nullptr;
   const IndexContents& contents = *state_->current.contents;
   if (pages_to_copy != 0) state_->copies.resize(contents.segments.size());
   for (size_t i = state_->copies.size(); i-- > 0;) {  // the youngest are the next to be merged
@@ -58,10 +62,10 @@ IndexSnapshot::IndexSnapshot(Relation index, uint32_t pages_to_copy,
     const LoadedSegment& loaded = *contents.segments[i];
     PageSource* pages = pages_to_copy != 0 ? state_->copies[i].get() : nullptr;
     if (pages == nullptr) pages = &state_->readers[i].emplace(state_->pool, loaded.entry.file);
-    state_->segments.emplace_back(loaded.top, *pages, loaded.deleted);
+    state_->segments.emplace_back(loaded.top, *pages, loaded.deleted, texts);
   }
   for (const auto& pending : contents.pending) {
-    state_->segments.emplace_back(pending->top, pending->file, nullptr);
+    state_->segments.emplace_back(pending->top, pending->file, nullptr, texts);
   }
 }
 

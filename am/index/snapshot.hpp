@@ -9,6 +9,7 @@
 
 extern "C" {
 #include "utils/relcache.h"
+#include "utils/snapshot.h"
 }
 
 namespace winnow {
@@ -27,12 +28,14 @@ using VisibilitySlot = std::shared_ptr<SegmentVisibility>;
 // segments handed out goes first.
 class IndexSnapshot {
  public:
+  // `rows` is that MVCC snapshot. It may be null if the segments are read only for their counts.
+  //
   // On a standby, making it and reading it may throw BlockReused: see StandbyRetries. Segments of
   // up to `pages_to_copy` pages are safe from that once it is made, being read from temporary
   // files. With `earlier`, from keep(), it has the docs of that snapshot, unless the index has
   // been rebuilt since.
-  explicit IndexSnapshot(Relation index, uint32_t pages_to_copy = 0,
-                         std::shared_ptr<const IndexContents> earlier = nullptr);
+  IndexSnapshot(Relation index, Snapshot rows, uint32_t pages_to_copy = 0,
+                std::shared_ptr<const IndexContents> earlier = nullptr);
   IndexSnapshot(IndexSnapshot&&) noexcept;
   IndexSnapshot& operator=(IndexSnapshot&&) noexcept;
   ~IndexSnapshot();

@@ -101,7 +101,7 @@ class IndexScan {
     keys_ = filter_from_keys(index, {scan_->keyData, static_cast<size_t>(scan_->numberOfKeys)});
 
     if (!scan_->xs_want_itup) {
-      if (!index_) index_.emplace(index, retries_.pages_to_copy());
+      if (!index_) index_.emplace(index, scan_->xs_snapshot, retries_.pages_to_copy());
     } else if (!visible_) {
       // No column can be returned, but a bare count(*) needs none and may get an index-only scan.
       // That trusts the visibility map, which may have been set since VACUUM removed a row we still

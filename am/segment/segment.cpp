@@ -81,4 +81,10 @@ size_t SegmentTop::memory_used() const {
 
 size_t memory_of_field_tops() { return field_bytes; }
 
+// The page of a deleted doc may have been truncated away.
+bool Segment::analyze(FieldId field, DocId doc, AnalyzedText& out) const {
+  if (rows_ == nullptr || (deleted_ && deleted_->contains(doc))) return false;
+  return rows_->analyze(field, directory().tid(doc), out);
+}
+
 }  // namespace winnow

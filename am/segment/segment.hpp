@@ -44,13 +44,23 @@ struct SegmentTop {
 // because a field is read long after its segment has entered a cache.
 size_t memory_of_field_tops();
 
-// Cheap to make. What it hands out holds pages, and must not outlive it.
-class Segment {
+// The way from TIDs back to the indexed texts of the table's rows.
+class RowTexts {
  public:
-  // `deleted` is null where no doc is.
+  // False if the search at hand does not see the row.
+  virtual bool analyze(FieldId field, Tid tid, AnalyzedText& out) const = 0;
+
+ protected:
+  ~RowTexts() = default;
+};
+
+// Cheap to make. What it hands out holds pages, and must not outlive it.
+class Segment final : private DocTexts {
+ public:
+  // `deleted` is null where no doc is. A segment that is searched needs `rows`.
   Segment(std::shared_ptr<const SegmentTop> top, PageSource& pages,
-          std::shared_ptr<const DocBitmap> deleted)
-      : top_(std::move(top)), pages_(&pages), deleted_(std::move(deleted)) {}
+          std::shared_ptr<const DocBitmap> deleted, const RowTexts* rows = nullptr)
+      : top_(std::move(top)), pages_(&pages), deleted_(std::move(deleted)), rows_(rows) {}
 
   const Schema& schema() const { return top_->schema; }
   const FieldTraits& traits(FieldId field) const { return traits_of(schema()[field].kind); }
@@ -67,7 +77,7 @@ class Segment {
   }
 
   TermField terms(FieldId field) const {
-    return {top_->field(field, *pages_).terms.value(), *pages_};
+    return {top_->field(field, *pages_).terms.value(), *pages_, this, field};
   }
 
   // For a query whose leaves name fields by FieldId.
@@ -76,9 +86,12 @@ class Segment {
   }
 
  private:
+  bool analyze(FieldId field, DocId doc, AnalyzedText& out) const override;
+
   std::shared_ptr<const SegmentTop> top_;
   PageSource* pages_;
   std::shared_ptr<const DocBitmap> deleted_;
+  const RowTexts* rows_;
 };
 
 }  // namespace winnow

@@ -133,7 +133,7 @@ NotAllVisiblePages read_not_all_visible_pages(Relation table, const IndexSnapsho
 
 struct VisibleDocs::State {
   State(Relation table_relation, Relation index, Snapshot mvcc_snapshot, uint32_t pages_to_copy)
-      : table(table_relation), snapshot(mvcc_snapshot), docs(index, pages_to_copy) {}
+      : table(table_relation), snapshot(mvcc_snapshot), docs(index, snapshot, pages_to_copy) {}
 
   NotAllVisibleDocs& not_all_visible_in(size_t segment) {
     if (!not_all_visible || not_all_visible_segment != segment)
@@ -179,7 +179,7 @@ VisibleDocs::VisibleDocs(Relation table, Relation index, Snapshot snapshot, uint
     state_->pages = read_not_all_visible_pages(table, state_->docs);
     if (!state_->docs.saw_deletions()) return;
     if (attempt == kAttempts) break;
-    state_->docs = IndexSnapshot(index, pages_to_copy);
+    state_->docs = IndexSnapshot(index, snapshot, pages_to_copy);
   }
   state_->pages = NotAllVisiblePages::all();
 }

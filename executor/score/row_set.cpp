@@ -104,7 +104,7 @@ void RowSet::count(const StatisticsSource& source, WordCounts& counts) {
         ++i;
       }
     } else {
-      const IndexSnapshot snapshot(index.get(), retries.pages_to_copy());
+      const IndexSnapshot snapshot(index.get(), nullptr, retries.pages_to_copy());
       for (const Segment& segment : snapshot.segments()) {
         const CountedDocs docs = {[&] { return rows.rows.docs_in(segment); }, [](Window&) {}};
         add_word_counts(segment, source.field, docs, sum);

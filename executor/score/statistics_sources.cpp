@@ -109,7 +109,8 @@ void read_source(const StatisticsSource& source,
   const BriefRelation index(source.index);
   if (!index) return;
   StandbyRetries retries;
-  retries.repeat([&] { read(IndexSnapshot(index.get(), retries.pages_to_copy(), source.frozen)); });
+  retries.repeat(
+      [&] { read(IndexSnapshot(index.get(), nullptr, retries.pages_to_copy(), source.frozen)); });
 }
 
 void freeze_source(StatisticsSource& source) {
@@ -118,7 +119,7 @@ void freeze_source(StatisticsSource& source) {
     LockRelationOid(source.index, AccessShareLock);
   });
   const BriefRelation index(source.index);
-  if (index) source.frozen = IndexSnapshot(index.get()).keep();
+  if (index) source.frozen = IndexSnapshot(index.get(), nullptr).keep();
 }
 
 }  // namespace winnow

@@ -46,7 +46,7 @@ const IndexSnapshot& SearchScan::open_snapshot() {
     Snapshot snapshot = node_->ps.state->es_snapshot;
     pg_call([&] { PredicateLockRelation(index_, snapshot); });
     if (expressions_.empty()) {
-      snapshot_.emplace(index_, retries_.pages_to_copy());
+      snapshot_.emplace(index_, snapshot, retries_.pages_to_copy());
     } else {
       visible_.emplace(node_->ss_currentRelation, index_, snapshot, retries_.pages_to_copy());
     }

@@ -15,7 +15,7 @@ namespace {
 
 std::optional<Selectivity> sample_segments(Relation index, const Filter& filter,
                                            size_t max_segments) {
-  const IndexSnapshot snapshot(index);
+  const IndexSnapshot snapshot(index, nullptr);
   std::vector<const Segment*> sample;
   for (const Segment& segment : snapshot.segments()) sample.push_back(&segment);
   if (sample.empty()) return std::nullopt;

@@ -46,9 +46,7 @@ STATEMENTS = {
     ),
     "columns in `ARRAY[...]`": lambda n: f"SELECT ARRAY[{', '.join(['user::text'] * n)}] ||| 'a'",
     "bytes in a pattern": lambda n: search(f"winnow.regex(repeat('|', {n}))"),
-    "bytes in a prefix or a fuzzy word, and in the shortest token that a pattern matches": (
-        lambda n: search(f"winnow.prefix(repeat('a', {n}))")
-    ),
+    "bytes in a prefix or a fuzzy word": lambda n: search(f"winnow.prefix(repeat('a', {n}))"),
     "a count in a pattern's `{m,n}`": lambda n: search(f"winnow.regex('a{{0,{n}}}')"),
     "parts of a pattern, with its repetitions written out": lambda n: search(pattern(n)),
     "edits of a fuzzy word": lambda n: search(f"winnow.fuzzy('a', {n})"),

@@ -2,7 +2,6 @@
 
 import random
 import re
-import string
 from contextlib import closing
 from pathlib import Path
 
@@ -134,31 +133,6 @@ def test_a_large_search_can_be_cancelled(db, plan):
     search = f"body @@@ 'or({patterns})'::winnow.query"
     with db.settings(PLANS[plan] | {"statement_timeout": 500}), pytest.raises(errors.QueryCanceled):
         db.execute(SHAPES[0].format(search))
-
-
-LONG = "".join(RANDOM.choices(string.ascii_lowercase, k=300))
-
-
-@pytest.mark.parametrize("plan", PLANS)
-def test_a_long_token_is_found_or_the_search_is_refused(db, plan):
-    db.execute(f"""CREATE TEMP TABLE long AS SELECT '{LONG}' AS body;
-                   CREATE INDEX ON long USING winnow (body)""")
-    count = "SELECT count(*) FROM long WHERE body @@@ winnow.{}"
-    with db.settings(PLANS[plan]):
-        for query in (f"match('{LONG}')", f"prefix('{LONG[:238]}')", f"regex('{LONG[:238]}.*')"):
-            assert db.value(count.format(query)) == 1
-        for pattern in (".*#.*[0-9a-f]", ".*[0-9].*"):  # only its stored hash has these
-            assert db.value(count.format(f"regex('{pattern}')")) == 0
-        for query in (
-            f"prefix('{LONG[:239]}')",
-            f"prefix('{LONG[:280]}')",
-            f"fuzzy('{LONG[1:]}')",
-            f"match('{LONG[1:]}', typos => true)",
-            f"regex('{LONG}')",
-            "regex('[a-z]{250,}')",
-        ):
-            with pytest.raises(errors.ProgramLimitExceeded, match="238 bytes"):
-                db.execute(count.format(query))
 
 
 LATERAL = {

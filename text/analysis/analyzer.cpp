@@ -211,6 +211,25 @@ std::string Analyzer::verbatim_term(std::string_view text) const {
   return term;
 }
 
+std::string Analyzer::whole_term(std::string_view term, std::string_view source) const {
+  // Dictionaries get their words shortened, and with their accents.
+  const Folding folding = pipeline_->folding();
+  const bool unaccents_later = folding.unaccent && !spec_.dictionaries.empty();
+  const std::optional<std::string_view> kept = kept_beginning(term);
+  std::optional<std::string> ending =
+      lost_ending(source, {folding.turkish, folding.unaccent && !unaccents_later});
+  if (!kept || !ending) return std::string(term);
+  if (!unaccents_later) return std::move(ending->insert(0, *kept));
+
+  std::string whole(*kept);
+  std::string piece;
+  for (std::string_view rest = *ending; !rest.empty(); whole += piece) {
+    check_interrupts();
+    fold(take_piece(rest), folding, piece);
+  }
+  return whole;
+}
+
 size_t Analyzer::memory_used() const { return pipeline_->memory_used(); }
 
 std::string Analyzer::stem(std::string_view word) {

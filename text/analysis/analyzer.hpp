@@ -37,6 +37,9 @@ class Analyzer {
   // The text as one term, folded and unaccented but not split or stemmed. It may be empty.
   std::string verbatim_term(std::string_view text) const;
 
+  // The term that analyze() made of `source`, as it would be if no term were shortened.
+  std::string whole_term(std::string_view term, std::string_view source) const;
+
   // The term for a word that split() gave, had it been no stop word.
   std::string stem(std::string_view word);
 

@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kPieceBytes = 16384;
 constexpr size_t kHashDigits = 16;
+constexpr size_t kMaxKeptBytes = kMaxTermBytes - kHashDigits - 1;
 
 using NormalizerSource = const icu::Normalizer2* (*)(UErrorCode&);
 
@@ -113,7 +114,7 @@ bool fold_to_term(std::string_view word, Folding folding, std::string& term) {
     if (word.empty()) break;
     check_interrupts();
   }
-  term.resize(character_start(term, kMaxTermBytes - kHashDigits - 1));
+  term.resize(character_start(term, kMaxKeptBytes));
   term += '#';
   for (size_t digit = 0; digit < kHashDigits; ++digit, hash >>= 4) {
     term += "0123456789abcdef"[hash & 15];
@@ -121,11 +122,27 @@ bool fold_to_term(std::string_view word, Folding folding, std::string& term) {
   return false;
 }
 
+// A dictionary or a stemmer may have taken the last digits for an ending.
 std::optional<std::string_view> kept_beginning(std::string_view term) {
-  if (term.size() + U8_MAX_LENGTH <= kMaxTermBytes) return std::nullopt;
-  const size_t mark = term.size() - kHashDigits - 1;
-  if (term.find_last_not_of("0123456789abcdef") != mark || term[mark] != '#') return std::nullopt;
+  if (term.size() <= kMinKeptBytes) return std::nullopt;
+  const size_t mark = term.rfind('#');
+  if (mark == std::string_view::npos || mark < kMinKeptBytes) return std::nullopt;
+  const std::string_view hash = term.substr(mark + 1);
+  const size_t digits = std::min(hash.find_first_not_of("0123456789abcdef"), hash.size());
+  if (digits < kHashDigits / 2) return std::nullopt;
   return term.substr(0, mark);
+}
+
+std::optional<std::string> lost_ending(std::string_view word, Folding folding) {
+  std::string ending;
+  fold(take_piece(word), folding, ending);
+  if (word.empty() && ending.size() <= kMaxTermBytes) return std::nullopt;
+  ending.erase(0, character_start(ending, kMaxKeptBytes));
+  for (std::string piece; !word.empty(); ending += piece) {
+    check_interrupts();
+    fold(take_piece(word), folding, piece);
+  }
+  return ending;
 }
 
 }  // namespace winnow

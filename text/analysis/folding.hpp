@@ -21,7 +21,13 @@ bool fold_to_term(std::string_view word, Folding folding, std::string& term);
 // Cuts a long word into pieces that are cheap to fold. Returns the first and leaves the rest.
 std::string_view take_piece(std::string_view& word);
 
-// What a shortened term has of its word. None for a term that is whole.
+// A shortened term keeps at least this much of its word, even if it then loses its accents.
+inline constexpr size_t kMinKeptBytes = 64;
+
+// What a shortened term has of its word. None for most other terms: a word may look like one.
 std::optional<std::string_view> kept_beginning(std::string_view term);
+
+// What fold_to_term() leaves out of the folded word. None if it does not shorten it.
+std::optional<std::string> lost_ending(std::string_view word, Folding folding);
 
 }  // namespace winnow

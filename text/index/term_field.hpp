@@ -29,10 +29,24 @@ struct TermFieldTop {
   uint64_t tokens = 0;
 };
 
+class AnalyzedText;
+
+// The way from a segment's docs back to the texts of their rows.
+class DocTexts {
+ public:
+  // False if the search at hand does not see the doc.
+  virtual bool analyze(uint16_t field, DocId doc, AnalyzedText& out) const = 0;
+
+ protected:
+  ~DocTexts() = default;
+};
+
 // A cheap handle.
 class TermField {
  public:
-  TermField(const TermFieldTop& top, PageSource& pages) : top_(&top), pages_(&pages) {}
+  TermField(const TermFieldTop& top, PageSource& pages, const DocTexts* texts = nullptr,
+            uint16_t field = 0)
+      : top_(&top), pages_(&pages), texts_(texts), field_(field) {}
 
   const TermFieldTop& top() const { return *top_; }
   PageSource& pages() const { return *pages_; }
@@ -51,9 +65,16 @@ class TermField {
   // Null where there are none.
   DocSetPtr null_docs() const;
 
+  // See DocTexts.
+  bool analyze_row(DocId doc, AnalyzedText& out) const {
+    return texts_ != nullptr && texts_->analyze(field_, doc, out);
+  }
+
  private:
   const TermFieldTop* top_;
   PageSource* pages_;
+  const DocTexts* texts_;
+  uint16_t field_;
 };
 
 // A segment's field for a query leaf's field number.

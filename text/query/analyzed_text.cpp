@@ -4,18 +4,20 @@
 #include <utility>
 
 #include "text/analysis/analyzer.hpp"
+#include "text/analysis/folding.hpp"
 
 namespace winnow {
 namespace {
 
 constexpr size_t kFirstSlots = 128;
 constexpr size_t kKeptTokens = 1024;
+constexpr size_t kKeptBytes = 32768;
 
 }  // namespace
 
 void AnalyzedText::assign(Analyzer& analyzer, std::string_view text) {
   clear();
-  analyzer.analyze(text, [this](std::span<const Token> tokens) { add(tokens); });
+  analyzer.analyze(text, [&](std::span<const Token> tokens) { add(tokens, &analyzer, text); });
   finish();
 }
 
@@ -28,7 +30,7 @@ void AnalyzedText::clear() {
 }
 
 void AnalyzedText::release_if_large() {
-  if (occurrences_.capacity() <= kKeptTokens) return;
+  if (occurrences_.capacity() <= kKeptTokens && bytes_.capacity() <= kKeptBytes) return;
   AnalyzedText empty;
   std::swap(*this, empty);
 }
@@ -47,13 +49,19 @@ void AnalyzedText::grow_slots() {
   }
 }
 
-void AnalyzedText::add(std::span<const Token> tokens) {
+void AnalyzedText::add(std::span<const Token> tokens, const Analyzer* analyzer,
+                       std::string_view text) {
+  analyzer_ = analyzer;
   for (const Token& token : tokens) {
     if (terms_.size() * 2 >= slots_.size()) grow_slots();
     uint32_t& slot = slots_[find_slot(token.term)];
     if (slot == 0) {
       terms_.push_back({.offset = bytes_.size(), .size = static_cast<uint32_t>(token.term.size())});
       bytes_ += token.term;
+      if (token.term.size() > kMinKeptBytes && analyzer != nullptr && kept_beginning(token.term)) {
+        terms_.back().source_size = token.end - token.begin;
+        bytes_ += text.substr(token.begin, token.end - token.begin);
+      }
       slot = term_count();
     }
     ++terms_[slot - 1].frequency;
@@ -78,6 +86,13 @@ std::span<const uint32_t> AnalyzedText::positions(std::string_view term) const {
   if (terms_.empty()) return {};
   const uint32_t slot = slots_[find_slot(term)];
   return slot == 0 ? std::span<const uint32_t>{} : positions_at(slot - 1);
+}
+
+std::string AnalyzedText::whole_term_at(uint32_t index) const {
+  const Term& term = terms_[index];
+  if (term.source_size == 0) return std::string(term_at(index));
+  return analyzer_->whole_term(term_at(index),
+                               {&bytes_[term.offset + term.size], term.source_size});
 }
 
 }  // namespace winnow

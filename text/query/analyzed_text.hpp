@@ -16,11 +16,13 @@ class Analyzer;
 // Starts empty, which also stands for NULL. Reusing one for many rows reuses its memory.
 class AnalyzedText {
  public:
+  // The analyzer must outlive the use of the result.
   void assign(Analyzer& analyzer, std::string_view text);
 
-  // The same by hand: clear(), any number of add(), finish().
+  // The same by hand: clear(), any number of add(), finish(). `analyzer` made the tokens of `text`.
   void clear();
-  void add(std::span<const Token> tokens);
+  void add(std::span<const Token> tokens, const Analyzer* analyzer = nullptr,
+           std::string_view text = {});
   void finish();
 
   // Frees what a long text took. A statement has one of these for each search in it.
@@ -41,10 +43,14 @@ class AnalyzedText {
     return {positions_.data() + terms_[index].first_position, terms_[index].frequency};
   }
 
+  // The term as it was before it was shortened. For one that has a kept_beginning().
+  std::string whole_term_at(uint32_t index) const;
+
  private:
   struct Term {
     size_t offset;
     uint32_t size;
+    uint32_t source_size;  // if it is shortened, of the text that it came from, which follows it
     uint32_t frequency;
     uint32_t first_position;
   };
@@ -56,6 +62,7 @@ class AnalyzedText {
   size_t find_slot(std::string_view term) const;
   void grow_slots();
 
+  const Analyzer* analyzer_ = nullptr;
   std::string bytes_;
   std::vector<Term> terms_;
   std::vector<uint32_t> slots_;  // open addressing: an index into terms_ plus one, or 0

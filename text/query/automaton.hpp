@@ -10,6 +10,7 @@
 namespace winnow {
 
 // A call names its state by `depth`: the number of characters, of those last read, that lead to it.
+// There is no way back to a state that is deeper than a term can be long.
 class Automaton {
  public:
   Automaton() = default;
@@ -30,7 +31,7 @@ class Automaton {
   virtual size_t max_bytes() const = 0;
 
   // Whether the state has so little freedom left that it knows its few strings whole. The caller
-  // then asks for tails, and takes no further step.
+  // can then ask for tails, and need take no further step.
   virtual bool has_tails(size_t /*depth*/) const { return false; }
 
   struct Tail {

@@ -11,7 +11,6 @@
 #include "text/query/query_algebra.hpp"
 #include "text/query/query_shape.hpp"
 #include "text/query/query_size.hpp"
-#include "text/query/regex_parser.hpp"
 
 namespace winnow {
 namespace {
@@ -109,16 +108,12 @@ Clause all_words(std::vector<Word> words) {
   return all_of(std::move(required), std::move(optional));
 }
 
-// What lies past the stored beginning of a long token cannot be compared with anything.
+// The words of a query are shortened as a text's are, and then lack what has to be compared.
 void check_expansions(const Query& query) {
   for (const Query& form : query.should) check_expansions(form);
-  if (!is_expansion(query)) return;
-  const bool is_regex = query.kind == Query::Kind::Regex;
-  if ((is_regex ? shortest_match(parse_regex(query.text)) : query.text.size()) >
-      kMaxExpansionBytes) {
-    throw_past_limit(is_regex ? "regular expression matches only very long words"
-                              : "prefix or fuzzy word is too long",
-                     kMaxExpansionBytes, "bytes");
+  const bool is_word = query.kind == Query::Kind::Prefix || query.kind == Query::Kind::Fuzzy;
+  if (is_word && query.text.size() > kMaxExpansionBytes) {
+    throw_past_limit("prefix or fuzzy word is too long", kMaxExpansionBytes, "bytes");
   }
 }
 

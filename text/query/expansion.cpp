@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "text/analysis/folding.hpp"
+#include "columnar/interrupts.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/query/automaton.hpp"
 
@@ -21,6 +21,24 @@ class Expansion::Walk {
     }
     const std::optional<Automaton::Tail> tail = automaton_->first_tail(depth(), rest);
     return tail && tail->text == rest ? std::optional(tail->edits) : std::nullopt;
+  }
+
+  // The same for a token of any length, of which it keeps nothing.
+  std::optional<uint32_t> match_whole(std::string_view token) {
+    back_to(0);
+    size_t characters = 0;
+    for (size_t at = 0; at < token.size(); ++characters) {
+      check_interrupts();
+      if (!automaton_->step(characters, next_character(token, at))) return std::nullopt;
+    }
+    return automaton_->accepts(characters);
+  }
+
+  bool may_begin_with(std::string_view beginning) {
+    const std::string_view rest = read(beginning);
+    if (!automaton_->has_tails(depth())) return rest.empty();
+    const std::optional<Automaton::Tail> tail = automaton_->first_tail(depth(), rest);
+    return tail && tail->text.starts_with(rest);
   }
 
   // Keeps as much of the term as can be followed by something greater than the term's own rest.
@@ -117,13 +135,25 @@ Expansion::~Expansion() = default;
 
 std::optional<uint32_t> Expansion::match(std::string_view term) {
   if (!walk_) return term.starts_with(prefix_) ? std::optional<uint32_t>(0) : std::nullopt;
-  const std::optional<uint32_t> edits = walk_->match(term);
-  const std::optional<std::string_view> kept = edits ? kept_beginning(term) : std::nullopt;
-  if (!kept) return edits;
-  // The hash of a long token must not be what matched, so a noncharacter has to do as well.
-  std::string unknown_rest(*kept);
-  append_character(unknown_rest, kLastCharacter);
-  return walk_->match(unknown_rest);
+  return walk_->match(term);
+}
+
+std::optional<uint32_t> Expansion::match(const AnalyzedText& row, uint32_t index) {
+  const std::string_view term = row.term_at(index);
+  if (!needs_row(term)) return match(term);
+  const std::string whole = row.whole_term_at(index);
+  return walk_ ? walk_->match_whole(whole) : match(whole);
+}
+
+bool Expansion::is_left_open(std::string_view term) {
+  const std::optional<std::string_view> kept = kept_beginning(term);
+  return kept && may_begin_with(*kept);
+}
+
+// For a prefix, false if that is a match already.
+bool Expansion::may_begin_with(std::string_view beginning) {
+  if (walk_) return walk_->may_begin_with(beginning);
+  return beginning.size() < prefix_.size() && prefix_.starts_with(beginning);
 }
 
 size_t Expansion::max_bytes() const {
@@ -133,14 +163,24 @@ size_t Expansion::max_bytes() const {
 std::string Expansion::first_candidate() {
   std::string first = prefix_;
   if (walk_ && !walk_->match({})) walk_->next_candidate({}, first);
-  return first;
+  return first.substr(0, kMinKeptBytes);
 }
 
+// A shortened term does not sort where its word would. So only the bytes that each is sure to keep
+// are used for skipping, and all the terms that begin well are looked at.
 bool Expansion::next_candidate(std::string_view rejected, std::string& next) {
-  // A walk must advance even past a term that is not UTF-8.
-  if (walk_) return walk_->next_candidate(rejected, next) && next > rejected;
-  next = prefix_;
-  return rejected < prefix_;
+  if (rejected.size() >= kMinKeptBytes &&
+      may_begin_with(rejected.substr(0, character_start(rejected, kMinKeptBytes)))) {
+    next.assign(rejected).push_back('\1');
+    return true;
+  }
+  if (!walk_) {
+    next = prefix_;
+  } else if (!walk_->next_candidate(rejected, next)) {
+    return false;
+  }
+  if (next.size() > kMinKeptBytes) next.resize(kMinKeptBytes);
+  return next > rejected;  // a walk must advance even past a term that is not UTF-8
 }
 
 }  // namespace winnow

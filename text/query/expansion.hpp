@@ -13,6 +13,8 @@
 #include <string>
 #include <string_view>
 
+#include "text/analysis/folding.hpp"
+#include "text/query/analyzed_text.hpp"
 #include "text/query/query.hpp"
 
 namespace winnow {
@@ -29,11 +31,20 @@ class Expansion {
   // The number of edits if the term matches, which is 0 for a prefix or a regex.
   std::optional<uint32_t> match(std::string_view term);
 
-  // No smaller term matches.
+  // Whether the term is a shortened one, whose beginning does not settle it. Only a row has the
+  // rest.
+  bool needs_row(std::string_view term) {
+    return term.size() > kMinKeptBytes && is_left_open(term);
+  }
+
+  // match() for one of a row's terms, which is right for those too.
+  std::optional<uint32_t> match(const AnalyzedText& row, uint32_t index);
+
+  // No smaller term matches or needs a row.
   std::string first_candidate();
 
-  // Sets `next` to a string after `rejected` such that no term between the two matches. False if
-  // no later term matches at all.
+  // Sets `next` to a string after `rejected` such that no term between the two matches or needs a
+  // row. False if no later term does.
   bool next_candidate(std::string_view rejected, std::string& next);
 
   // About the most memory that it comes to hold.
@@ -41,6 +52,9 @@ class Expansion {
 
  private:
   class Walk;
+
+  bool is_left_open(std::string_view term);
+  bool may_begin_with(std::string_view beginning);
 
   std::string prefix_;
   std::unique_ptr<Walk> walk_;  // null for a Prefix

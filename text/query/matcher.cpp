@@ -82,7 +82,7 @@ bool Matcher::matches_expansion(const Query& leaf, const AnalyzedText& text) {
   const std::shared_ptr<Expansion> terms = expansion(leaf);
   for (uint32_t index = 0; index < text.term_count(); ++index) {
     check_interrupts();
-    if (terms->match(text.term_at(index))) return true;
+    if (terms->match(text, index)) return true;
   }
   return false;
 }

@@ -29,12 +29,12 @@ class RegexAutomaton final : public Automaton {
   }
 
   bool step(size_t depth, char32_t character) override {
-    if (states_.size() == depth + 1) states_.emplace_back();
-    State& next = states_[depth + 1];
+    if (states_.size() == slot(depth + 1)) states_.emplace_back();
+    State& next = states_[slot(depth + 1)];
     next.waiting.clear();
     next.accepts = false;
     ++visit_;
-    for (const uint32_t index : states_[depth].waiting) {
+    for (const uint32_t index : states_[slot(depth)].waiting) {
       const Node& node = nodes_[index];
       if (first_member(node, character) == character) add_reachable(node.next, next);
     }
@@ -42,12 +42,12 @@ class RegexAutomaton final : public Automaton {
   }
 
   std::optional<uint32_t> accepts(size_t depth) const override {
-    return states_[depth].accepts ? std::optional<uint32_t>(0) : std::nullopt;
+    return states_[slot(depth)].accepts ? std::optional<uint32_t>(0) : std::nullopt;
   }
 
   std::optional<char32_t> next_step(size_t depth, char32_t first) const override {
     char32_t best = kNoCharacter;
-    for (const uint32_t index : states_[depth].waiting) {
+    for (const uint32_t index : states_[slot(depth)].waiting) {
       best = std::min(best, first_member(nodes_[index], first));
     }
     return best == kNoCharacter ? std::nullopt : std::optional(best);
@@ -72,6 +72,11 @@ class RegexAutomaton final : public Automaton {
     std::vector<uint32_t> waiting;  // the nodes that read a character
     bool accepts = false;
   };
+
+  // Past the longest term, two states take turns, so a token of any length can be read.
+  static size_t slot(size_t depth) {
+    return depth <= kMaxTermBytes ? depth : kMaxTermBytes + 1 + (depth - kMaxTermBytes - 1) % 2;
+  }
 
   static char32_t first_member(const Node& node, char32_t first) {
     const auto range =
@@ -151,7 +156,7 @@ class RegexAutomaton final : public Automaton {
   Regex regex_;
   size_t size_ = 0;
   std::vector<Node> nodes_;
-  std::vector<State> states_;      // by depth
+  std::vector<State> states_;      // by slot()
   std::vector<uint64_t> visited_;  // by node: the last visit_ that reached it
   uint64_t visit_ = 0;
   std::vector<uint32_t> pending_;

@@ -249,20 +249,4 @@ Regex parse_regex(std::string_view pattern) {
   return RegexParser(pattern).parse();
 }
 
-size_t shortest_match(const Regex& regex) {
-  check_recursion();
-  if (regex.kind == Regex::Kind::Character) {
-    return regex.ranges.empty() ? 0 : encode_utf8({&regex.ranges[0].first, 1}).size();
-  }
-  size_t sum = 0;
-  size_t least = SIZE_MAX;
-  for (const Regex& child : regex.children) {
-    const size_t bytes = shortest_match(child);
-    sum += bytes;
-    least = std::min(least, bytes);
-  }
-  if (regex.kind == Regex::Kind::Choice) return least;
-  return regex.kind == Regex::Kind::Repeat ? sum * regex.min : sum;
-}
-
 }  // namespace winnow

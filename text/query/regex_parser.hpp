@@ -33,7 +33,4 @@ struct Regex {
 // Terms are case-folded, so a letter in the pattern stands for its folded form too.
 Regex parse_regex(std::string_view pattern);
 
-// In bytes. Its repetitions must have passed make_regex_automaton()'s limit.
-size_t shortest_match(const Regex& regex);
-
 }  // namespace winnow

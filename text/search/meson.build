@@ -6,6 +6,7 @@ portable_sources += files(
   'clauses.cpp',
   'exhaustive.cpp',
   'expansion_scorer.cpp',
+  'expansion_walk.cpp',
   'max_score.cpp',
   'phrase_cursor.cpp',
   'phrase_scorer.cpp',

@@ -51,7 +51,7 @@ class RowScorer {
     double best = kNoMatch;
     for (uint32_t i = 0; i < row.term_count(); ++i) {
       check_interrupts();
-      if (const std::optional<uint32_t> edits = expansion->match(row.term_at(i))) {
+      if (const std::optional<uint32_t> edits = expansion->match(row, i)) {
         const Bm25 bm25 = query_.bm25(leaf, row.term_at(i), *edits);
         best = std::max(best, bm25.score(row.positions_at(i).size(), norm(leaf)));
       }

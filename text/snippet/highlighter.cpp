@@ -39,11 +39,11 @@ void Highlighter::analyze(std::string_view text) {
   places_.clear();
   places_.reserve(kUsualTokens);
   tokens_.clear();
-  analyzer_.analyze(text, [this](std::span<const Token> tokens) {
+  analyzer_.analyze(text, [this, text](std::span<const Token> tokens) {
     for (Token token : tokens) {
       places_.push_back({token.position, token.begin, token.end});
       token.position = static_cast<uint32_t>(places_.size() - 1);
-      tokens_.add({&token, 1});
+      tokens_.add({&token, 1}, &analyzer_, text);
     }
   });
   tokens_.finish();
@@ -87,7 +87,7 @@ std::vector<uint32_t> Highlighter::matching_tokens(const Query& leaf) {
   const std::shared_ptr<Expansion> expansion = matcher_.expansion(leaf);
   for (uint32_t term = 0; term < tokens_.term_count(); ++term) {
     check_interrupts();
-    if (!expansion->match(tokens_.term_at(term))) continue;
+    if (!expansion->match(tokens_, term)) continue;
     const std::span<const uint32_t> tokens = tokens_.positions_at(term);
     found.insert(found.end(), tokens.begin(), tokens.end());
   }

@@ -12,6 +12,8 @@ REAL = [
     *("café", "cafe\u0301", "cafe", "Straße", "don't", "C++", "a@b.org", "snake_case"),
     *("camelCase", "3.14", "東京都", "ＦＵＬＬ", "бег", "well-known"),
 ]
+# Too long to be stored whole, so only their rows have the endings.
+LONG = [first * 130 + last for first in SYLLABLES[:3] for last in SYLLABLES]
 VOCABULARY = [
     word for pair in itertools.zip_longest(INVENTED, REAL) for word in pair if word is not None
 ]
@@ -32,6 +34,8 @@ def document(rng, row, usual_length):
         chosen.append(VOCABULARY[50 + row // 700 % 20])
     elif kind < 0.45:
         chosen += chosen[-1:] * rng.choice([1, 2, 5, 30])
+    elif kind < 0.48:
+        chosen += rng.choices(LONG, k=2)
     return " ".join(chosen)
 
 

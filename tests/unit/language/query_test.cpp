@@ -1,7 +1,9 @@
 // Phrases, expansions, the search box and snippets, each against the plain way where there is one.
 #include <gtest/gtest.h>
 
+#include <map>
 #include <random>
+#include <regex>
 #include <set>
 
 #include "text/analysis/utf8.hpp"
@@ -171,6 +173,36 @@ TEST(Expansion, FindsTheTermsOfARegex) {
     auto [pattern, expected] = random_regex(random, 3);
     expected.erase("");
     ASSERT_EQ(walk({.kind = Query::Kind::Regex, .text = pattern}).first, expected) << pattern;
+  }
+}
+
+TEST(Expansion, SkipsNoShortenedTermWhoseWordMatches) {
+  Analyzer analyzer({.tokenizer = TokenizerKind::Whitespace});
+  std::map<std::string, std::string> words;  // by term
+  for (const size_t length : {10, 63, 64, 65, 237, 238, 239, 250, 255, 300}) {
+    for (const char* ending : {"", "!", "!b", "#", "#0123456789abcdef", "b", "é", "bbbbbbbbbb"}) {
+      const std::string word = std::string(length, 'a') + ending;
+      words[analyzer.verbatim_term(word)] = word;
+    }
+  }
+  for (const char* pattern :
+       {"a*b+", "a+", "a*!b?", "a*é", ".*#.*", "a{250}a{50}b", "a*#[0-7]+.*"}) {
+    Expansion expansion({.kind = Query::Kind::Regex, .text = pattern});
+    std::set<std::string> found;
+    std::string next;
+    AnalyzedText row;
+    for (auto at = words.lower_bound(expansion.first_candidate()); at != words.end();) {
+      row.assign(analyzer, at->second);
+      if (expansion.match(row, 0)) {
+        found.insert(at++->second);
+      } else {
+        at = expansion.next_candidate(at->first, next) ? words.lower_bound(next) : words.end();
+      }
+    }
+    const std::regex reference(pattern);
+    for (const auto& [term, word] : words) {
+      EXPECT_EQ(found.contains(word), std::regex_match(word, reference)) << pattern << " " << word;
+    }
   }
 }
 
