@@ -56,21 +56,13 @@ DocBitmap decode_set(Bytes set, const DocBitmap& in_file, DocId doc_count) {
   return deleted;
 }
 
-// Sets go to the two ends of the room in turn, so a crash leaves the published one whole.
 bool store_in_place(Relation index, SegmentEntry& entry, const DocBitmap& deleted) {
   const DocId doc_count = entry.summary.doc_count;
   const std::vector<uint8_t> set = encode_set(deleted, read_deleted_file(index, entry), doc_count);
-  const SpareRange published = entry.deleted_in_place;
-  const uint64_t room = count_spare_bytes(index, entry.file, room_for_two_sets(doc_count));
-  uint64_t first = 0;
-  if (published.empty() || published.first > 0) {
-    if (set.size() > (published.empty() ? room : published.first)) return false;
-  } else {
-    if (published.size + set.size() > room) return false;
-    first = room - set.size();
-  }
-  write_spare_bytes(index, entry.file, first, set);
-  entry.deleted_in_place = {first, set.size(), crc32c(set)};
+  const std::optional<SpareRange> range = write_spare_bytes(
+      index, entry.file, set, entry.deleted_in_place, room_for_two_sets(doc_count));
+  if (!range) return false;
+  entry.deleted_in_place = *range;
   entry.deleted_count = deleted.cardinality();
   return true;
 }
@@ -80,10 +72,10 @@ bool store_in_place(Relation index, SegmentEntry& entry, const DocBitmap& delete
 std::shared_ptr<const DocBitmap> try_read_deleted_docs(Relation index, const SegmentEntry& entry) {
   if (entry.deleted_count == 0) return nullptr;
   auto deleted = std::make_shared<DocBitmap>(read_deleted_file(index, entry));
-  if (const SpareRange range = entry.deleted_in_place; !range.empty()) {
-    const std::vector<uint8_t> set = read_spare_bytes(index, entry.file, range.first, range.size);
-    if (crc32c(set) != range.checksum) return nullptr;
-    *deleted = decode_set(set, *deleted, entry.summary.doc_count);
+  if (!entry.deleted_in_place.empty()) {
+    const auto set = read_spare_bytes(index, entry.file, entry.deleted_in_place);
+    if (!set) return nullptr;
+    *deleted = decode_set(*set, *deleted, entry.summary.doc_count);
   }
   check_stored(deleted->cardinality() == entry.deleted_count, "deleted docs are miscounted");
   return deleted;

@@ -16,6 +16,34 @@ namespace {
 
 constexpr SectionTag kDeletedInPlace = required_section(1);
 
+// No list grows by more than this factor when VACUUM records deleted docs in all its entries.
+constexpr size_t kMostGrowth = 3;
+
+// The metapage's trailer, while the list lies in the spare bytes of an earlier list's file. The
+// address keeps that file's extents, but has an owner of its own, by which readers tell lists
+// apart.
+struct ListInPlace {
+  Owner file_owner;
+  uint32_t first;
+  uint32_t size;
+};
+static_assert(sizeof(ListInPlace) == 16);
+
+// Where the published list is. `range` is empty if it is the payload of `file`.
+struct ListPlace {
+  explicit ListPlace(const LockedMetapage& meta) : file(meta->segment_list) {
+    if (file.extents().empty() || meta.trailer().empty()) return;
+    const auto stored = ByteReader(meta.trailer()).get<ListInPlace>();
+    range = {stored.first, stored.size, file.checksum()};
+    file = StoredFile(stored.file_owner, 0, file.extents());
+  }
+
+  StoredFile file;
+  SpareRange range;
+};
+
+bool may_outgrow_metapage(Bytes list) { return list.size() * kMostGrowth > kMostTrailerBytes; }
+
 void write_entry(ByteWriter& out, const SegmentEntry& entry) {
   entry.file.write(out);
   out.put_varint(static_cast<uint32_t>(entry.summary.root));
@@ -89,19 +117,45 @@ std::vector<uint8_t> serialize(const SegmentList& list) {
   return {out.bytes().begin(), out.bytes().end()};
 }
 
+// A long list takes room along for the two that may have to follow it on a full disk.
 FileAddress write_list_file(Relation index, Bytes bytes) {
-  return bytes.empty() ? FileAddress{} : write_whole_file(index, bytes).address();
+  if (bytes.empty()) return {};
+  const size_t spare = may_outgrow_metapage(bytes) ? 2 * kMostGrowth * bytes.size() : 0;
+  return write_whole_file(index, bytes, spare).address();
 }
 
-std::vector<uint8_t> read_list_file(Relation index, const FileAddress& address) {
-  std::vector<uint8_t> bytes;
-  if (address.owner == Owner::None) return bytes;
+// Stores the list without a new block. Sets its address, and returns the metapage's trailer.
+std::optional<std::vector<uint8_t>> write_list_in_place(Relation index, Bytes bytes,
+                                                        FileAddress& address) {
+  const ListPlace now{LockedMetapage(index, LockedBlock::Mode::Read)};
+  const std::optional<SpareRange> range = may_outgrow_metapage(bytes)
+                                              ? write_spare_bytes(index, now.file, bytes, now.range)
+                                              : std::nullopt;
+  if (!range && bytes.size() > kMostTrailerBytes) return std::nullopt;
+  address = range ? now.file.address() : FileAddress{};
+  address.owner = new_owner(index);
+  address.checksum = crc32c(bytes);
+  ByteWriter trailer;
+  if (range) {
+    trailer.put(ListInPlace{now.file.owner(), static_cast<uint32_t>(range->first),
+                            static_cast<uint32_t>(range->size)});
+  } else {
+    trailer.put_bytes(bytes);
+  }
+  return std::vector(trailer.bytes().begin(), trailer.bytes().end());
+}
+
+std::vector<uint8_t> read_list_file(Relation index, const StoredFile& file, SpareRange range = {}) {
+  if (!file) return {};
+  std::optional<std::vector<uint8_t>> bytes;
   // The metapage's lock holds replay back, so this is damage even on a standby.
-  if (const auto reused = catch_recoverable<BlockReused>(
-          [&] { bytes = read_whole_file(index, StoredFile(address)); })) {
+  if (const auto reused = catch_recoverable<BlockReused>([&] {
+        bytes = range.empty() ? read_whole_file(index, file) : read_spare_bytes(index, file, range);
+      })) {
     raise_wrong_owner(index, reused->block);
   }
-  return bytes;
+  check_stored(bytes.has_value(), "the segment list fails its checksum");
+  return std::move(bytes).value();
 }
 
 SegmentList deserialize(Bytes bytes, uint64_t published_xid) {
@@ -136,14 +190,15 @@ uint64_t next_xid() {
 SegmentList SegmentList::read(Relation index, const LockedMetapage& meta) {
   const FileAddress& address = meta->segment_list;
   if (address.owner == Owner::None || address.extent_count != 0) {
-    return deserialize(read_list_file(index, address), meta->published_xid);
+    const ListPlace place(meta);
+    return deserialize(read_list_file(index, place.file, place.range), meta->published_xid);
   }
   check_stored(crc32c(meta.trailer()) == address.checksum, "the segment list fails its checksum");
   return deserialize(meta.trailer(), meta->published_xid);
 }
 
 SegmentList SegmentList::read_unpublished(Relation index, const FileAddress& address) {
-  return deserialize(read_list_file(index, address), 0);
+  return deserialize(read_list_file(index, StoredFile(address)), 0);
 }
 
 FileAddress SegmentList::write(Relation index) const {
@@ -211,13 +266,15 @@ void publish(const SealLock& lock, const SegmentList& list,
   FileAddress address{};
   const auto full =
       catch_recoverable<DiskFull>([&] { address = write_list_file(lock.index(), bytes); });
-  if (full && bytes.size() > kMostTrailerBytes) throw_recoverable(*full);
-  if (full) address = {.owner = new_owner(lock.index()), .checksum = crc32c(bytes)};
+  std::optional<std::vector<uint8_t>> trailer;
+  if (full && !(trailer = write_list_in_place(lock.index(), bytes, address)))
+    throw_recoverable(*full);
+  const bool keeps_file = full && address.extent_count != 0;
   pause_point("publish: list written");
   {
     LockedMetapage meta(lock.index(), LockedBlock::Mode::Change);
     std::swap(meta->segment_list, address);
-    meta.set_trailer(full ? Bytes(bytes) : Bytes());
+    meta.set_trailer(trailer ? Bytes(*trailer) : Bytes());
     if (full || has_sections(list)) meta->format_version = kFormatVersion;
     // Read under the lock, this is at least the xmin of everyone who has seen the old list.
     meta->published_xid = next_xid();
@@ -233,7 +290,7 @@ void publish(const SealLock& lock, const SegmentList& list,
   }
   pause_point("publish: done");
   // A list is only ever read under the metapage's lock, so nobody needs the old one now.
-  free_blocks(lock.index(), StoredFile(address).extents());
+  if (!keeps_file) free_blocks(lock.index(), StoredFile(address).extents());
 }
 
 std::shared_ptr<const SegmentTop> read_top(PageSource& pages, const SegmentSummary& summary,

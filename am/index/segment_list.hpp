@@ -9,17 +9,9 @@
 #include "am/segment/segment.hpp"
 #include "am/segment/summary.hpp"
 #include "am/storage/page_pool.hpp"
+#include "am/storage/spare_bytes.hpp"
 
 namespace winnow {
-
-// A range of a file's spare bytes.
-struct SpareRange {
-  bool empty() const { return size == 0; }
-
-  uint64_t first = 0;
-  uint64_t size = 0;
-  uint32_t checksum = 0;
-};
 
 struct SegmentEntry {
   Owner id() const { return file.owner(); }
@@ -65,8 +57,7 @@ uint64_t doc_count(std::span<const SegmentEntry> segments);
 
 SegmentList read_segment_list(Relation index);
 
-// Makes `list` current, in one WAL record with whatever `also` changes. It needs no disk space
-// unless the list is too long for the metapage.
+// Makes `list` current, in one WAL record with whatever `also` changes. It needs no disk space.
 void publish(const SealLock& lock, const SegmentList& list,
              const std::function<void(Metapage&)>& also = {});
 

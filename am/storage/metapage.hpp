@@ -16,7 +16,8 @@ inline constexpr uint32_t kFirstFormatVersion = 1;
 inline constexpr uint32_t kFormatVersion = 2;
 
 // Where a file of few extents lies. With Owner::None there is no file, and with no extent it is the
-// metapage's trailer.
+// metapage's trailer. With extents and a trailer, it is in the spare bytes of the file that lies
+// there.
 struct FileAddress {
   Owner owner;
   uint32_t checksum;

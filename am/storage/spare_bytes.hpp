@@ -4,17 +4,27 @@
 // No reader of the payload uses them, so they can be written while it has the page pinned.
 #pragma once
 
+#include <optional>
+
 #include "am/storage/stored_file.hpp"
 
 namespace winnow {
 
-// How many the file has, up to `most`.
-uint64_t count_spare_bytes(Relation index, const StoredFile& file, uint64_t most);
+struct SpareRange {
+  bool empty() const { return size == 0; }
 
-// They must fit. The caller is the only writer.
-void write_spare_bytes(Relation index, const StoredFile& file, uint64_t offset, Bytes bytes);
+  uint64_t first = 0;
+  uint64_t size = 0;
+  uint32_t checksum = 0;
+};
 
-std::vector<uint8_t> read_spare_bytes(Relation index, const StoredFile& file, uint64_t offset,
-                                      uint64_t size);
+// Writes to the end of the first `most` spare bytes that `published` is not at, so a crash leaves
+// that range whole. None if there is no room. The caller is the only writer.
+std::optional<SpareRange> write_spare_bytes(Relation index, const StoredFile& file, Bytes bytes,
+                                            SpareRange published, uint64_t most = UINT64_MAX);
+
+// None if they fail the range's checksum.
+std::optional<std::vector<uint8_t>> read_spare_bytes(Relation index, const StoredFile& file,
+                                                     SpareRange range);
 
 }  // namespace winnow

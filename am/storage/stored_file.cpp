@@ -176,15 +176,16 @@ StoredFile FileWriter::finish(size_t spare_bytes) {
   return std::move(file_);
 }
 
-StoredFile write_whole_file(Relation index, Bytes contents) {
+StoredFile write_whole_file(Relation index, Bytes contents, size_t spare_bytes) {
   ByteWriter framed;
   framed.put_string(text_of(contents));
-  FileWriter writer(index, static_cast<uint32_t>((framed.size() + kPageBytes - 1) / kPageBytes));
+  FileWriter writer(
+      index, static_cast<uint32_t>((framed.size() + spare_bytes + kPageBytes - 1) / kPageBytes));
   for (size_t at = 0; at < framed.size(); at += kPageBytes) {
     writer.write(writer.allocate(),
                  framed.bytes().subspan(at, std::min(kPageBytes, framed.size() - at)));
   }
-  return writer.finish();
+  return writer.finish(spare_bytes);
 }
 
 std::vector<uint8_t> read_whole_file(Relation index, const StoredFile& file) {

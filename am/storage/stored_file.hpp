@@ -93,7 +93,7 @@ class FileWriter final : public PageSink {
 };
 
 // A file that is one string of bytes, and is read whole.
-StoredFile write_whole_file(Relation index, Bytes contents);
+StoredFile write_whole_file(Relation index, Bytes contents, size_t spare_bytes = 0);
 std::vector<uint8_t> read_whole_file(Relation index, const StoredFile& file);
 
 // Reads every page, and raises unless they add up to the file's checksum. `after_page` may sleep or

@@ -117,6 +117,31 @@ def test_a_segment_of_very_few_pages_has_room_for_any_number_of_scattered_delete
             assert table_size(db) == 0
 
 
+def test_a_list_of_segments_that_is_too_long_for_the_metapage_needs_no_room(server, make_cluster):
+    standby = make_cluster(primary=server)
+    count = "SELECT count(*) FROM docs WHERE n = 1"
+    with closing(server.connect()) as db, standby.connect() as replica:
+        db.execute("""CREATE TABLE docs WITH (fillfactor = 10) AS
+                      SELECT id % 8 AS lot, 1 AS n FROM generate_series(1, 11000) id""")
+        db.execute(
+            "CREATE INDEX docs_idx ON docs USING winnow (n) WITH (target_segment_count = 500)"
+        )
+        assert len(live.segments(db)) > 450
+        with full_disk(server, db):
+            for lot in range(4):
+                db.execute(f"DELETE FROM docs WHERE lot = {lot}")
+                db.execute(VACUUM)
+                standby.catch_up(server)
+                for session in (db, replica):
+                    with session.settings(live.INDEXED):
+                        assert session.value(count) == 11000 // 8 * (7 - lot)
+    server.restart("immediate")
+    with server.connect() as db:
+        for statement in ("SELECT", "DELETE FROM docs WHERE lot = 4", VACUUM):
+            db.execute(statement)
+            db.execute("SELECT winnow.verify('docs_idx')")
+
+
 def test_a_reader_goes_on_when_the_deleted_docs_of_its_list_are_overwritten(server):
     count = "SELECT count(*) FROM docs WHERE n = 1"
     with ThreadPoolExecutor(1) as pool, server.connect() as reader, server.connect() as db:
