@@ -4,6 +4,7 @@ import pytest
 from psycopg import errors
 
 from tests.system import search_table as st
+from tests.system.c_library import c_library
 from tests.system.plans import steered
 
 STAND_INS = """
@@ -137,3 +138,44 @@ def test_a_function_of_a_tables_storage_does_not_answer_for_the_empty_shell(db, 
         """)
         with pytest.raises(errors.FeatureNotSupported, match="run_command_on_shards"):
             db.execute(f"SELECT winnow.{call}")
+
+
+# Citus's planner hook leaves a list of integers where only a VALUES has its rows.
+NUMBERING = """
+#include "postgres.h"
+#include "fmgr.h"
+#include "optimizer/planner.h"
+PG_MODULE_MAGIC;
+
+static planner_hook_type next;
+
+static void number_tables(Query *query) {
+  ListCell *cell;
+  foreach (cell, query->rtable) {
+    RangeTblEntry *entry = lfirst(cell);
+    if (entry->rtekind == RTE_RELATION) entry->values_lists = list_make2_int(7, 1);
+    if (entry->rtekind == RTE_SUBQUERY) number_tables(entry->subquery);
+  }
+}
+
+static PlannedStmt *plan(Query *query, const char *text, int options, ParamListInfo values) {
+  number_tables(query);
+  return (next ? next : standard_planner)(query, text, options, values);
+}
+
+void _PG_init(void) {
+  next = planner_hook;
+  planner_hook = plan;
+}
+"""
+
+
+def test_the_numbers_that_citus_keeps_in_a_tables_entry_are_left_alone(db, cluster, installation):
+    ranked = "SELECT id, winnow.score(id) FROM {} WHERE body ||| 'runs' ORDER BY 2 DESC, 1 LIMIT 5"
+    with c_library(installation, "numbering", NUMBERING) as numbering:
+        for rows in ("shard", "(TABLE shard) AS s"):
+            expected = db.rows(ranked.format(rows))
+            for loads in (f"LOAD '{numbering}'", f"LOAD 'pg_winnow'; LOAD '{numbering}'"):
+                with cluster.connect(db.info.dbname) as session:
+                    session.execute(loads)
+                    assert session.rows(ranked.format(rows)) == expected != []

@@ -1,11 +1,11 @@
 """The library shares a process with other extensions, and shares no name with them."""
 
-import os
 import re
-import shutil
 import subprocess
 
 import pytest
+
+from tests.system.c_library import c_library
 
 CALLED_BY_POSTGRES = re.compile(r"Pg_magic_func|_PG_init|(pg_finfo_)?winnow_\w+")
 # What extensions compile in copies of. PostgreSQL itself links to zstd and ICU, in one version.
@@ -32,15 +32,8 @@ def namesake(installation):
     source = '#include "postgres.h"\n#include "fmgr.h"\nPG_MODULE_MAGIC;\n' + "".join(
         f"void {name}(void) {{ abort(); }}\n" for name in {*ours, *BUNDLED}
     )
-    library = installation.pkglibdir / "namesake.so"
-    headers = installation.pg_config("includedir-server")
-    programs = f"{installation.pg_config('bindir')}:{os.environ['PATH']}"
-    compiler = shutil.which("cc", path=programs)  # conda-forge's headers need its own
-    command = [compiler, "-shared", "-fPIC", f"-I{headers}", "-xc", "-", "-o", library]
-    subprocess.run(command, input=source, text=True, check=True)
-    library.chmod(0o755)
-    yield "namesake"
-    library.unlink()
+    with c_library(installation, "namesake", source) as name:
+        yield name
 
 
 def test_it_works_after_a_library_that_defines_the_same_names(db, connect, namesake):
