@@ -131,6 +131,21 @@ def connect(cluster, db):
 
 
 @pytest.fixture
+def restore(cluster, make_db):
+    """restore(db) is a session in a database that was made from its dump."""
+    indexes = "SELECT indexdef FROM pg_indexes WHERE schemaname = 'public' ORDER BY 1"
+
+    def run(db):
+        copy = make_db()
+        dump = cluster.client("pg_dump", database=db.info.dbname)
+        cluster.client("psql", "-Xq", "-vON_ERROR_STOP=1", database=copy.info.dbname, stdin=dump)
+        assert copy.column(indexes) == db.column(indexes)
+        return copy
+
+    return run
+
+
+@pytest.fixture
 def make_cluster(installation):
     """make_cluster(settings) is a server of the test's own; with primary=, a standby of it."""
     clusters = []

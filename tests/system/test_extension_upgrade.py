@@ -6,7 +6,16 @@ from collections import Counter
 import pytest
 
 from tests.system.examples import blocks_of
-from tools.fixture import Fixture, stored_fixtures
+from tests.system.index_options import (
+    DOCUMENTS,
+    ENGLISH,
+    SYNONYMS,
+    definition,
+    definitions,
+    finds_synonym,
+    stems,
+)
+from tools.fixture import FOLDER, Fixture, stored_fixtures
 
 BARE = "TEMPLATE template0"
 SCRIPTS = [
@@ -77,3 +86,38 @@ def test_the_manuals_upgrade_script_works_and_half_of_it_is_caught(
     update = "CREATE EXTENSION pg_winnow; ALTER EXTENSION pg_winnow UPDATE TO "
     assert objects_after(update + "next") == new
     assert objects_after(update + "careless") != new
+
+
+def test_an_update_adopts_the_indexes_of_the_first_release(make_db, add_script, restore):
+    add_script("pg_winnow--stored", Fixture(FOLDER / "0.1.0.tar.xz").install_scripts()["pg_winnow"])
+    add_script("pg_winnow--stored--0.1.0", "")
+    db = make_db()
+    db.execute(f"""
+        DROP EXTENSION pg_winnow;
+        CREATE EXTENSION pg_winnow VERSION stored;
+        {SYNONYMS} {DOCUMENTS}
+        CREATE TABLE t AS SELECT 1 AS id, 1 AS n, 'batteries' AS title, 'batteries' AS body;
+        CREATE INDEX y ON t USING winnow (title, body, n) WITH (partition_by = n);
+        CREATE INDEX x ON t USING winnow (title {ENGLISH}, body {ENGLISH});
+        -- The catalogs as that release left them.
+        UPDATE pg_class SET reloptions = reloptions[:1] WHERE relname = 'y';
+        UPDATE pg_class SET reloptions = NULL WHERE relname = 'x';
+        UPDATE pg_attribute SET attoptions = '{{dictionaries=names}}'
+          WHERE attrelid = 'i'::regclass;
+        DELETE FROM pg_depend WHERE objid = 'i'::regclass AND refclassid = 'pg_ts_dict'::regclass
+    """)
+    db.execute("REINDEX INDEX CONCURRENTLY y")
+    db.execute("ALTER TABLE t ALTER body TYPE varchar")
+    assert "precedence" not in "".join(definitions(db))
+    assert finds_synonym(db) and stems(db)
+    db.execute("""
+        ALTER TABLE t RENAME n TO number;
+        ALTER INDEX x SET (partition_by = nothing);
+        ALTER EXTENSION pg_winnow UPDATE;
+        ALTER INDEX y RENAME TO a;
+        ALTER SCHEMA app RENAME TO s;
+        CREATE TEXT SEARCH DICTIONARY names (TEMPLATE = simple)
+    """)
+    assert "partition_by=number" in definition(db, "a")
+    for session in (db, restore(db)):
+        assert finds_synonym(session) and stems(session)

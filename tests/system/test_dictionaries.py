@@ -1,68 +1,26 @@
-"""The dictionaries, columns and other indexes that an index refers to stay right through DDL."""
+"""An index keeps its text search dictionaries through DDL, and notices when one changes."""
 
 import itertools
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from psycopg import errors
 
+from tests.system.index_options import (
+    DOCUMENTS,
+    NAMES,
+    RIVALS,
+    SYNONYMS,
+    definition,
+    definitions,
+    finds_synonym,
+    run_while_open,
+    stems,
+)
 from tests.system.test_binding import in_every_plan
-from tests.system.test_extension_upgrade import add_script  # noqa: F401
 from tests.system.test_stored_formats import upgrade
-from tools.fixture import FOLDER, Fixture
 
-ENGLISH = "winnow.text_ops(language=english)"
-NAMES = "(body winnow.text_ops(dictionaries=names))"
-SYNONYMS = """
-    CREATE SCHEMA app;
-    CREATE SCHEMA other;
-    CREATE TEXT SEARCH DICTIONARY app.names (TEMPLATE = synonym, SYNONYMS = synonym_sample);
-"""
-DOCUMENTS = f"""
-    CREATE TABLE d (id int, body text);
-    CREATE INDEX i ON d USING winnow {NAMES};
-    INSERT INTO d VALUES (1, 'postgres');
-"""
-RIVALS = f"""
-    CREATE TABLE t (id int, title text, body text);
-    INSERT INTO t VALUES (1, 'batteries', 'batteries');
-    CREATE INDEX z ON t USING winnow (title {ENGLISH});
-    CREATE INDEX m ON t USING winnow (title, body {ENGLISH});
-    CREATE INDEX a ON t USING winnow (body);
-"""
 INDEXED = {"enable_seqscan": "off"}
 file_numbers = itertools.count()
-
-
-def finds_synonym(db, table="d"):
-    return in_every_plan(db, f"SELECT id FROM {table} WHERE body ||| 'postgresql'") == [1]
-
-
-def stems(db, table="t", columns=("title", "body")):
-    search = "SELECT id FROM {} WHERE {} ||| 'battery'"
-    return all(in_every_plan(db, search.format(table, column)) == [1] for column in columns)
-
-
-def definition(db, index):
-    return db.value("SELECT pg_get_indexdef(%s::regclass)", [index])
-
-
-def definitions(db):
-    return db.column("SELECT indexdef FROM pg_indexes WHERE schemaname = 'public' ORDER BY 1")
-
-
-@pytest.fixture
-def restore(cluster, make_db):
-    """restore(db) is a session in a database that was made from its dump."""
-
-    def run(db):
-        copy = make_db()
-        dump = cluster.client("pg_dump", database=db.info.dbname)
-        cluster.client("psql", "-Xq", "-vON_ERROR_STOP=1", database=copy.info.dbname, stdin=dump)
-        assert definitions(copy) == definitions(db)
-        return copy
-
-    return run
 
 
 @pytest.fixture
@@ -251,17 +209,6 @@ def test_a_temporary_dictionary_serves_only_temporary_tables(db):
     assert finds_synonym(db)
 
 
-def run_while_open(db, connect, first, second):
-    """Starts `second` while the transaction of `first` is open, which it must wait for."""
-    other = connect()
-    with ThreadPoolExecutor() as pool:
-        with db.transaction():
-            db.execute(first)
-            done = pool.submit(other.execute, second)
-            connect().wait_until("SELECT EXISTS (SELECT FROM pg_locks WHERE NOT granted)")
-        done.result()
-
-
 @pytest.mark.parametrize(
     "rename", ["SCHEMA app RENAME TO s", "TEXT SEARCH DICTIONARY app.names RENAME TO n"]
 )
@@ -361,192 +308,3 @@ def test_a_standby_and_an_upgraded_server_keep_it_all(make_cluster):
             "ALTER TEXT SEARCH DICTIONARY s.names (CaseSensitive); ALTER SCHEMA s RENAME TO u"
         )
         assert finds_synonym(db) and stems(db)
-
-
-@pytest.mark.parametrize(
-    ("tables", "rename"),
-    [
-        ("CREATE TABLE d (a int, b int, c text)", "TABLE d RENAME"),
-        ("CREATE MATERIALIZED VIEW d AS SELECT 1 a, 2 b, '' c", "MATERIALIZED VIEW d RENAME"),
-        ("CREATE TABLE p (a int, b int, c text); CREATE TABLE d () INHERITS (p)", "TABLE p RENAME"),
-        (
-            "CREATE TABLE d (a int, b int, c text) PARTITION BY LIST (c);"
-            " CREATE TABLE d1 PARTITION OF d DEFAULT",
-            "TABLE d RENAME",
-        ),
-        (
-            "CREATE TYPE r AS (a int, b int, c text); CREATE TABLE d OF r",
-            "TYPE r RENAME ATTRIBUTE",
-        ),
-    ],
-)
-def test_partition_by_follows_its_column(db, connect, restore, tables, rename):
-    db.execute(f"""
-        CREATE EXTENSION pg_winnow_paradedb;
-        {tables};
-        CREATE INDEX ON d USING winnow (c, b, a) WITH (partition_by = a);
-        CREATE INDEX ON d USING winnow (c, (a::int8)) WITH (partition_by = a);
-        CREATE INDEX ON d USING paradedb (a, b) WITH (key_field = b, partition_by = a)
-    """)
-    for old, new in ("ax", "ba", "xb"):
-        connect().execute(f"ALTER {rename} {old} TO {new} {'CASCADE' * rename.startswith('TYPE')}")
-    assert all("partition_by=b" in each for each in definitions(restore(db)))
-    db.execute("REINDEX TABLE d")
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        "ALTER INDEX a RENAME TO b; ALTER INDEX z RENAME TO y",
-        "REINDEX INDEX CONCURRENTLY z",
-        "REINDEX TABLE CONCURRENTLY t",
-        "ALTER TABLE t ALTER title TYPE varchar",
-        "ALTER TABLE t ALTER body TYPE text USING body || ''",
-        "CREATE INDEX CONCURRENTLY _ ON t USING winnow (body, title)",
-        "CREATE TABLE e (LIKE t INCLUDING ALL); INSERT INTO e TABLE t; DROP TABLE t;"
-        " ALTER TABLE e RENAME TO t",
-    ],
-)
-def test_the_earlier_index_names_the_analyzer(db, restore, command):
-    db.execute(RIVALS)
-    db.execute(command)
-    assert stems(db) and stems(restore(db))
-
-
-def test_indexes_keep_their_order_in_whatever_order_they_are_restored(db):
-    db.execute(RIVALS)
-    made = definitions(db)
-    for order in itertools.permutations(made):
-        db.execute("DROP INDEX a, m, z;" + ";".join(order))
-        assert definitions(db) == made and stems(db)
-
-
-def test_the_next_index_takes_over_from_one_that_is_dropped(db):
-    db.execute(f"{RIVALS} DROP INDEX z; CREATE INDEX b ON t USING winnow (title {ENGLISH})")
-    assert not stems(db, columns=["title"])
-    db.execute("ALTER INDEX b SET (precedence = 2)")  # which m has
-    db.execute("ALTER INDEX b RENAME TO x")
-    assert stems(db)
-    db.execute("ALTER INDEX x RESET (precedence); ALTER INDEX x RENAME TO b")
-    assert not stems(db, columns=["title"])
-
-
-def test_only_indexes_that_disagree_are_numbered(db):
-    db.execute("""
-        CREATE EXTENSION pg_winnow_textsearch;
-        CREATE EXTENSION pg_winnow_paradedb;
-        CREATE TABLE t (id int, title text, body varchar);
-        CREATE INDEX z ON t USING bm25 (body) WITH (text_config = english);
-        CREATE INDEX y ON t USING winnow (title, body winnow.text_ops(language=english));
-        CREATE INDEX x ON t USING winnow (title winnow.text_ops(positions=false), id);
-        INSERT INTO t VALUES (1, '', 'batteries')
-    """)
-    assert "precedence" not in "".join(definitions(db))
-    db.execute("CREATE INDEX a ON t USING paradedb (id, (body::pdb.simple))")
-    assert ["precedence" in definition(db, index) for index in "axyz"] == [True, False, True, True]
-    assert stems(db, columns=["body"])
-    db.execute("CREATE INDEX b ON t USING winnow (title winnow.text_ops(k1=2))")
-    assert "precedence" in definition(db, "x")
-    with pytest.raises(errors.InvalidParameterValue):
-        db.execute("ALTER INDEX z SET (precedence = soon)")
-
-
-def test_two_indexes_that_are_made_at_once_see_each_other(db, connect):
-    db.execute("CREATE TABLE t AS SELECT 1 AS id, 'batteries' AS title")
-    first = f"CREATE INDEX z ON t USING winnow (title {ENGLISH})"
-    run_while_open(db, connect, first, "CREATE INDEX a ON t USING winnow (title)")
-    assert stems(db, columns=["title"])
-
-
-def test_a_partition_keeps_the_order_in_which_it_got_its_indexes(db, restore):
-    db.execute(f"""
-        CREATE TABLE t (id int, title text, body text) PARTITION BY LIST (id);
-        CREATE INDEX second ON t USING winnow (body) WITH (precedence = 2);
-        CREATE INDEX third ON t USING winnow (title);
-        CREATE INDEX first ON t USING winnow (body {ENGLISH}, id) WITH (precedence = 1);
-        CREATE TABLE p (LIKE t);
-        CREATE INDEX z ON p USING winnow (title {ENGLISH}, id);
-        ALTER TABLE t ATTACH PARTITION p DEFAULT;
-        CREATE INDEX a ON p USING winnow (body, title);
-        INSERT INTO t VALUES (1, 'batteries', 'batteries')
-    """)
-    assert stems(db, "p") and stems(restore(db), "p")
-    db.execute("ALTER TABLE t ALTER body TYPE varchar, ALTER title TYPE varchar")
-    assert stems(db, "p") and stems(restore(db), "p")
-
-
-LANGUAGES = f"""
-    CREATE TABLE t (id int, title text, body text) PARTITION BY LIST (id);
-    CREATE TABLE p PARTITION OF t FOR VALUES IN (1, 3) PARTITION BY LIST (id);
-    CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
-    CREATE TABLE p2 PARTITION OF t FOR VALUES IN (2);
-    CREATE INDEX ON p1 USING winnow (title, body {ENGLISH}) WITH (target_segment_count = 3);
-    CREATE INDEX ON p USING winnow (title, body winnow.text_ops(language=french));
-    CREATE INDEX ON p2 USING winnow (title {ENGLISH}, body);
-    CREATE INDEX i ON t USING winnow (title, body winnow.text_ops(tokenizer=whitespace));
-    INSERT INTO t VALUES (1, 'batteries', 'batteries'), (2, 'batteries', 'batteries');
-"""
-
-
-@pytest.mark.parametrize("change", ["body TYPE varchar(99)", "title TYPE text USING title || ''"])
-def test_a_partition_keeps_its_own_options_when_a_column_changes_type(db, connect, change):
-    db.execute(LANGUAGES)
-    before = sorted(definitions(db))
-    connect().execute(f"ALTER TABLE t ALTER {change}")
-    assert sorted(definitions(db)) == before
-    assert in_every_plan(db, "SELECT id FROM t WHERE body ||| 'battery'") == [1]
-    assert in_every_plan(db, "SELECT id FROM t WHERE title ||| 'battery'") == [2]
-
-
-def test_a_partition_loses_its_text_options_with_the_text(db):
-    db.execute(LANGUAGES + "ALTER TABLE t ALTER title TYPE int USING 7")
-    assert in_every_plan(db, "SELECT id FROM t WHERE body ||| 'battery' AND title = 7") == [1]
-
-
-@pytest.mark.parametrize("new_type", ["varchar", "point USING NULL"], ids=["done", "failed"])
-def test_a_partition_gets_no_options_from_an_earlier_change_of_type(db, new_type):
-    db.execute(f"""{LANGUAGES}
-        DO $$BEGIN
-          ALTER TABLE t ALTER title TYPE {new_type};
-        EXCEPTION WHEN undefined_object THEN END$$;
-        DROP INDEX i;
-        ALTER TABLE t DETACH PARTITION p2;
-        CREATE INDEX i ON t USING winnow (title, body {ENGLISH});
-        ALTER TABLE t ATTACH PARTITION p2 FOR VALUES IN (2)
-    """)
-    assert in_every_plan(db, "SELECT id FROM p2 WHERE body ||| 'battery'") == [2]
-
-
-def test_an_update_adopts_the_indexes_of_the_first_release(make_db, add_script, restore):  # noqa: F811
-    add_script("pg_winnow--stored", Fixture(FOLDER / "0.1.0.tar.xz").install_scripts()["pg_winnow"])
-    add_script("pg_winnow--stored--0.1.0", "")
-    db = make_db()
-    db.execute(f"""
-        DROP EXTENSION pg_winnow;
-        CREATE EXTENSION pg_winnow VERSION stored;
-        {SYNONYMS} {DOCUMENTS}
-        CREATE TABLE t AS SELECT 1 AS id, 1 AS n, 'batteries' AS title, 'batteries' AS body;
-        CREATE INDEX y ON t USING winnow (title, body, n) WITH (partition_by = n);
-        CREATE INDEX x ON t USING winnow (title {ENGLISH}, body {ENGLISH});
-        -- The catalogs as that release left them.
-        UPDATE pg_class SET reloptions = reloptions[:1] WHERE relname = 'y';
-        UPDATE pg_class SET reloptions = NULL WHERE relname = 'x';
-        UPDATE pg_attribute SET attoptions = '{{dictionaries=names}}'
-          WHERE attrelid = 'i'::regclass;
-        DELETE FROM pg_depend WHERE objid = 'i'::regclass AND refclassid = 'pg_ts_dict'::regclass
-    """)
-    db.execute("REINDEX INDEX CONCURRENTLY y")
-    db.execute("ALTER TABLE t ALTER body TYPE varchar")
-    assert "precedence" not in "".join(definitions(db))
-    assert finds_synonym(db) and stems(db)
-    db.execute("""
-        ALTER TABLE t RENAME n TO number;
-        ALTER INDEX x SET (partition_by = nothing);
-        ALTER EXTENSION pg_winnow UPDATE;
-        ALTER INDEX y RENAME TO a;
-        ALTER SCHEMA app RENAME TO s;
-        CREATE TEXT SEARCH DICTIONARY names (TEMPLATE = simple)
-    """)
-    assert "partition_by=number" in definition(db, "a")
-    for session in (db, restore(db)):
-        assert finds_synonym(session) and stems(session)
