@@ -1,5 +1,6 @@
 portable_sources += files(
   'bit_packing.cpp',
+  'bounds.cpp',
   'buckets.cpp',
   'column.cpp',
   'column_filter.cpp',

@@ -10,6 +10,7 @@
 #include "planner/filter/known_analyzers.hpp"
 #include "planner/join/join_search.hpp"
 #include "planner/search/partition_order.hpp"
+#include "planner/search/path_order.hpp"
 #include "planner/search/paths.hpp"
 #include "planner/shard/paths.hpp"
 
@@ -39,6 +40,7 @@ void add_rel_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntr
   if (!enable_pushdown) return;
   if (entry->inh) {
     add_partition_order_path(root, rel);
+    drop_merge_keys(root, rel);
   } else if (rel->fdwroutine != nullptr) {
     use_shard_order(root, rel);
   } else if (rel->indexlist != NIL) {

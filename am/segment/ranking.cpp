@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "text/search/clauses.hpp"
 #include "text/search/term_at_a_time.hpp"
 
 namespace winnow {
@@ -41,76 +40,103 @@ ScorerPtr whole_query_scorer(const ScoringContext& context) {
 
 }  // namespace
 
-void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery& query,
-               TopKAlgorithm algorithm, SegmentCollector& collector, DocSet* matches) {
-  const auto score_each_match = [&](std::span<Clause> clauses, ExhaustiveStop stop) {
-    const DocSetPtr found = matches != nullptr ? nullptr : matching_docs(segment, filter);
-    DocSet* const docs = matches != nullptr ? matches : found.get();
-    if (docs == nullptr) return kNoDoc;
-    return exhaustive_top_k({clauses, docs, segment.doc_count(), collector}, stop);
-  };
-
-  SpareMemory memory;
-  const ScoringContext context{{segment.text_fields(), segment.doc_count(), memory}, query};
+SegmentRanker::SegmentRanker(const Segment& segment, const Filter& filter,
+                             const WeightedQuery& query, TopKAlgorithm algorithm, DocSet* matches)
+    : segment_(segment),
+      filter_(filter),
+      algorithm_(algorithm),
+      matches_(matches),
+      context_{{segment.text_fields(), segment.doc_count(), memory_}, query} {
   if (algorithm == TopKAlgorithm::Exhaustive) {
     // This shares nothing with the fast algorithms but the scorers' probes.
-    Clause whole{whole_query_scorer(context)};
-    score_each_match({&whole, whole.scorer ? 1U : 0U}, ExhaustiveStop::AtTheEnd);
+    if (ScorerPtr whole = whole_query_scorer(context_)) plan_.clauses.push_back({std::move(whole)});
     return;
   }
 
-  std::vector<const Filter*> conjuncts;
-  add_conjuncts(filter, conjuncts);
+  add_conjuncts(filter, conjuncts_);
   std::vector<const Query*> conditions;
-  double share = 1;
-  for (const Filter* conjunct : conjuncts) {
+  for (const Filter* conjunct : conjuncts_) {
     if (conjunct->kind == Filter::Kind::Matches) {
       conditions.push_back(conjunct->query.get());
     } else if (conjunct->kind != Filter::Kind::Or) {  // an Or is likely to hold the searches
-      share *= estimate_share(segment, *conjunct);
+      share_ *= estimate_share(segment, *conjunct);
     }
   }
 
-  ClausePlan plan = plan_clauses(context, conditions);
-  if (memory.is_spent()) {
-    plan = {};
-    memory.shrink_to(0);
-    Clause whole{term_at_a_time_scorer(context)};
-    score_each_match({&whole, 1}, ExhaustiveStop::AtTheEnd);
-    return;
+  plan_ = plan_clauses(context_, conditions);
+  if (memory_.is_spent()) {
+    plan_ = {};
+    memory_.shrink_to(0);
+    plan_.clauses.push_back({term_at_a_time_scorer(context_)});
+    algorithm_ = TopKAlgorithm::Exhaustive;
   }
-  if (plan.is_empty) return;
-  if (algorithm == TopKAlgorithm::Auto && share < kSelectiveShare) {
-    score_each_match(plan.clauses, ExhaustiveStop::AtTheEnd);
+}
+
+double SegmentRanker::expected_docs() const {
+  if (algorithm_ == TopKAlgorithm::Exhaustive) return 0;
+  uint64_t with_any = 0;
+  uint64_t with_all_required = segment_.doc_count();
+  for (const Clause& clause : plan_.clauses) {
+    with_any += clause.scorer->cost();
+    if (clause.required) with_all_required = std::min(with_all_required, clause.scorer->cost());
+  }
+  const uint64_t docs =
+      plan_.covers_conditions ? std::min(with_any, with_all_required) : with_all_required;
+  return share_ * static_cast<double>(docs);
+}
+
+DocId SegmentRanker::score_each_match(SegmentCollector& collector, DocId begin, DocId end,
+                                      ExhaustiveStop stop) {
+  if (matches_ == nullptr && !found_) found_ = matching_docs(segment_, filter_);
+  DocSet* const docs = matches_ != nullptr ? matches_ : found_->get();
+  if (docs == nullptr) return kNoDoc;
+  return exhaustive_top_k({plan_.clauses, docs, segment_.doc_count(), end, collector}, begin, stop);
+}
+
+// False if no doc passes.
+bool SegmentRanker::open_other_conditions() {
+  if (matches_ != nullptr) return true;
+  if (!rest_) {
+    std::erase_if(conjuncts_, [&](const Filter* conjunct) {
+      return conjunct->kind == Filter::Kind::Matches &&
+             conjunct->query.get() == plan_.implied_condition;
+    });
+    if (conjuncts_.empty() && segment_.deleted() == nullptr) return true;
+    rest_ = matching_docs(segment_, conjuncts_);
+  }
+  return *rest_ != nullptr;
+}
+
+void SegmentRanker::rank(SegmentCollector& collector, DocId begin, DocId end) {
+  if (plan_.is_empty) return;
+  if (algorithm_ == TopKAlgorithm::Exhaustive ||
+      (algorithm_ == TopKAlgorithm::Auto && share_ < kSelectiveShare)) {
+    score_each_match(collector, begin, end, ExhaustiveStop::AtTheEnd);
     return;
   }
 
   // A doc that matches no clause scores 0, and only the filter can find it.
-  DocId begin = 0;
-  if (!plan.covers_conditions && collector.threshold() <= 0) {
-    begin = score_each_match(plan.clauses, ExhaustiveStop::OnceZeroIsTooLow);
+  if (!plan_.covers_conditions && collector.threshold() <= 0) {
+    begin = score_each_match(collector, begin, end, ExhaustiveStop::OnceZeroIsTooLow);
   }
-  if (begin == kNoDoc || plan.clauses.empty()) return;
+  if (begin == kNoDoc || plan_.clauses.empty() || !open_other_conditions()) return;
 
-  std::erase_if(conjuncts, [&](const Filter* conjunct) {
-    return conjunct->kind == Filter::Kind::Matches &&
-           conjunct->query.get() == plan.implied_condition;
-  });
-  DocSetPtr rest;
-  if (matches == nullptr && (!conjuncts.empty() || segment.deleted() != nullptr)) {
-    rest = matching_docs(segment, conjuncts);
-    if (!rest) return;
-  }
-  DocSet* const passing = matches != nullptr ? matches : rest.get();
+  DocSet* const passing = rest_ ? rest_->get() : matches_;
   const bool sifts_filter =
-      passing != nullptr && share < kSiftedShare &&
-      (matches != nullptr || std::none_of(conjuncts.begin(), conjuncts.end(), has_search));
-  const TopKSearch search{plan.clauses, passing, segment.doc_count(), collector, sifts_filter};
-  if (algorithm == TopKAlgorithm::BlockMaxWand) {
+      passing != nullptr && share_ < kSiftedShare &&
+      (matches_ != nullptr || std::none_of(conjuncts_.begin(), conjuncts_.end(), has_search));
+  const TopKSearch search{plan_.clauses, passing,   segment_.doc_count(),
+                          end,           collector, sifts_filter};
+  if (algorithm_ == TopKAlgorithm::BlockMaxWand) {
     block_max_wand_top_k(search, begin);
   } else {
     max_score_top_k(search, begin);
   }
+}
+
+void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery& query,
+               TopKAlgorithm algorithm, SegmentCollector& collector, DocSet* matches) {
+  SegmentRanker(segment, filter, query, algorithm, matches).rank(collector, 0, segment.doc_count());
 }
 
 struct DocScorer::State {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "am/segment/filter.hpp"
+#include "text/search/clauses.hpp"
 #include "text/search/collector.hpp"
 #include "text/search/weighted_query.hpp"
 
@@ -17,6 +19,42 @@ namespace winnow {
 // `matches`. The filter then only guides the choice of algorithm, and is not evaluated.
 void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery& query,
                TopKAlgorithm algorithm, SegmentCollector& collector, DocSet* matches = nullptr);
+
+// The same for parts of a segment, in any order, and each with a threshold of its own.
+class SegmentRanker {
+ public:
+  SegmentRanker(const Segment& segment, const Filter& filter, const WeightedQuery& query,
+                TopKAlgorithm algorithm, DocSet* matches);
+  SegmentRanker(const SegmentRanker&) = delete;
+  SegmentRanker& operator=(const SegmentRanker&) = delete;
+
+  // Whether it is clear that no doc passes.
+  bool is_empty() const { return plan_.is_empty; }
+
+  // A guess at the docs that pass, or 0 where the segment had better be taken whole.
+  double expected_docs() const;
+
+  // Each end is the start of a window, or the end of the segment.
+  void rank(SegmentCollector& collector, DocId begin, DocId end);
+
+ private:
+  DocId score_each_match(SegmentCollector& collector, DocId begin, DocId end, ExhaustiveStop stop);
+  bool open_other_conditions();
+
+  const Segment& segment_;
+  const Filter& filter_;
+  TopKAlgorithm algorithm_;
+  DocSet* matches_;
+  SpareMemory memory_;
+  ScoringContext context_;
+  ClausePlan plan_;
+  std::vector<const Filter*> conjuncts_;
+  double share_ = 1;  // that the filter's other conditions pass
+
+  // Each is opened when it is first needed.
+  std::optional<DocSetPtr> found_;  // by the whole filter
+  std::optional<DocSetPtr> rest_;   // by the conditions that the clauses do not enforce
+};
 
 // Scores of single docs, for scans in another order. Ascending order is the fastest.
 class DocScorer {

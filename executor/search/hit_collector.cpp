@@ -3,6 +3,25 @@
 #include "executor/search/segment_hits.hpp"
 
 namespace winnow {
+namespace {
+
+bool can_bound_first_key(const Search& search) {
+  if (search.ordering[0].kind != SortKey::Kind::Expression) return false;
+  KeyExpression& key = search.expressions.front();
+  return key.formula() != nullptr && (!key.uses_score() || search.score->comes_from_index());
+}
+
+// False if the segment was skipped.
+bool search_segment(HitCollector& collector, uint32_t segment) {
+  if (collector.is_bounded() && can_bound_first_key(collector.search())) {
+    return collect_hits_by_formula(collector, segment);
+  }
+  SegmentWalk walk(collector.search().matches, segment, collector);
+  walk.advance();
+  return !walk.was_skipped();
+}
+
+}  // namespace
 
 Collector::Needs HitCollector::needs() const {
   const SortKey::Kind kind = search_.ordering[0].kind;
@@ -28,9 +47,8 @@ void collect_hits(HitCollector& collector) {
   // Youngest first: there lie the current versions of updated rows. Until those have raised the
   // threshold, every old version would be looked up in the table.
   for (auto segment = static_cast<uint32_t>(search.matches.segments.size()); segment-- > 0;) {
-    SegmentWalk walk(search.matches, segment, collector);
-    if (!search.dead.contains(segment)) walk.advance();
-    ++(walk.was_skipped() ? search.counters.segments_skipped : search.counters.segments_searched);
+    const bool is_searched = !search.dead.contains(segment) && search_segment(collector, segment);
+    ++(is_searched ? search.counters.segments_searched : search.counters.segments_skipped);
   }
 }
 

@@ -41,4 +41,8 @@ void collect_hits(HitCollector& collector);
 // For a first key that is an Integer field in its stored order, and a collector that is bounded.
 void collect_hits_by_zone(HitCollector& collector);
 
+// For a first key that has a formula, and a collector that is bounded. False if it is clear that
+// the segment has no match.
+bool collect_hits_by_formula(HitCollector& collector, uint32_t segment);
+
 }  // namespace winnow

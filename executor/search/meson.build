@@ -1,6 +1,8 @@
 server_sources += files(
   'best_hits.cpp',
   'explain.cpp',
+  'formula.cpp',
+  'formula_pass.cpp',
   'hit_collector.cpp',
   'key_expression.cpp',
   'ordered_stream.cpp',

@@ -23,7 +23,9 @@ struct FoundDoc {
   uint32_t segment = 0;
   DocId doc = 0;
   Tid tid;
-  float score = kNotScored;  // the plan's first, if the order needed it
+  float score = kNotScored;          // the plan's first, if the order needed it
+  bool passes_quals = false;         // for certain, by their formula
+  std::optional<int64_t> first_key;  // as stored, if it is an expression, and is at hand
 };
 
 struct Hit : FoundDoc {

@@ -6,6 +6,7 @@
 
 extern "C" {
 #include "access/genam.h"
+#include "access/tableam.h"
 #include "executor/executor.h"
 #include "utils/guc.h"
 }
@@ -26,6 +27,7 @@ const config_enum_entry kTopKAlgorithms[] = {
 struct SearchNode {
   CustomScanState state;
   SearchScan* scan;  // owned by the executor's memory
+  TupleTableSlot* marked_row;
 };
 
 SearchScan& scan_of(void* node) { return *static_cast<SearchNode*>(node)->scan; }
@@ -46,16 +48,40 @@ TupleTableSlot* next_scan_tuple(ScanState* node) {
   return tuple;
 }
 
-// EvalPlanQual would call this, had the table a row mark.
-bool recheck(ScanState* /*node*/, TupleTableSlot* /*tuple*/) {
-  elog(ERROR, "a search scan cannot recheck a locked row");
-  return false;
+// The one row that EvalPlanQual has the scan test, once. Null if there is none.
+TupleTableSlot* row_to_recheck(SearchNode* node, EPQState* recheck, Index table) {
+  if (std::exchange(recheck->relsubs_done[table - 1], true)) return nullptr;
+  if (recheck->relsubs_slot[table - 1] != nullptr) return recheck->relsubs_slot[table - 1];
+  if (node->marked_row == nullptr) {
+    EState* executor = node->state.ss.ps.state;
+    MemoryContext previous = MemoryContextSwitchTo(executor->es_query_cxt);
+    node->marked_row =
+        table_slot_create(node->state.ss.ss_currentRelation, &executor->es_tupleTable);
+    MemoryContextSwitchTo(previous);
+  }
+  return EvalPlanQualFetchRowMark(recheck, table, node->marked_row) ? node->marked_row : nullptr;
 }
 
 TupleTableSlot* execute(CustomScanState* node) {
-  TupleTableSlot* row = ExecScan(&node->ss, next_scan_tuple, recheck);
-  if (!TupIsNull(row)) scan_of(node).count_row();
-  return row;
+  EPQState* recheck = node->ss.ps.state->es_epq_active;
+  const Index table = castNode(CustomScan, node->ss.ps.plan)->scan.scanrelid;
+  if (recheck == nullptr ||
+      !(recheck->relsubs_done[table - 1] || recheck->relsubs_slot[table - 1] != nullptr ||
+        recheck->relsubs_rowmark[table - 1] != nullptr)) {
+    TupleTableSlot* row = ExecScan(&node->ss, next_scan_tuple, nullptr);
+    if (!TupIsNull(row)) scan_of(node).count_row();
+    return row;
+  }
+
+  // ExecScan() would take the table's row for a scan tuple.
+  TupleTableSlot* row = row_to_recheck(reinterpret_cast<SearchNode*>(node), recheck, table);
+  if (TupIsNull(row)) return nullptr;
+  MemoryContext previous = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
+  const bool passes = pg_entry([&] { return scan_of(node).recheck(row); });
+  MemoryContextSwitchTo(previous);
+  if (!passes) return nullptr;
+  ProjectionInfo* projection = node->ss.ps.ps_ProjInfo;
+  return projection != nullptr ? ExecProject(projection) : node->ss.ss_ScanTupleSlot;
 }
 
 void rescan(CustomScanState* node) {

@@ -11,11 +11,9 @@ ScoreFloor& ScoreFloor::of(EState* executor, int id, uint64_t rows) {
   return floors.try_emplace(id, rows).first->second;
 }
 
-void ScoreFloor::add(std::span<const Hit> hits) {
-  for (const Hit& hit : hits) {
-    best_.push(hit.score);
-    if (best_.size() > rows_) best_.pop();
-  }
+void ScoreFloor::add(const Hit& hit) {
+  best_.push(hit.score);
+  if (best_.size() > rows_) best_.pop();
 }
 
 }  // namespace winnow

@@ -8,7 +8,6 @@
 
 #include <functional>
 #include <queue>
-#include <span>
 
 #include "executor/search/ordering.hpp"
 
@@ -28,8 +27,8 @@ class ScoreFloor {
   // A hit that ties with it may still be wanted.
   float value() const { return !is_abandoned_ && best_.size() == rows_ ? best_.top() : 0; }
 
-  // Each hit must be a row of the query.
-  void add(std::span<const Hit> hits);
+  // It must be a row of the query.
+  void add(const Hit& hit);
 
   // For good, once a scan runs again: it might then find other rows, or report the same ones twice.
   void abandon() { is_abandoned_ = true; }

@@ -24,8 +24,10 @@ struct Search {
   Matches matches;
   const Ordering& ordering;
   std::span<KeyExpression> expressions;  // one for each key of that kind
+  Formula* quals;                        // if they test the score
   ScanScore* score;                      // the plan's first, if it has any
-  VisibleDocs* visible;                  // if there are expressions
+  VisibleDocs* visible;                  // if there are expressions, and it decides the rows
+  bool decides_rows;                     // as in SearchPlan
   DeadSegments& dead;
   TableRows& rows;
   float least_score;  // of a hit that the query can use

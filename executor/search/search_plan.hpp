@@ -2,7 +2,7 @@
 #pragma once
 
 #include "am/segment/schema.hpp"
-#include "executor/plan_fields.hpp"
+#include "executor/search/formula_plan.hpp"
 
 namespace winnow {
 
@@ -40,7 +40,8 @@ struct SortKey {
 struct SearchPlan {
   void fields(auto& visit) {
     visit(index, column_count, filter, score_fields, keys, batch_percent, batch_extra, floor_id);
-    visit.expressions(values, recheck, score_calls, key_expressions, limits);
+    visit.expressions(values, recheck, row_conditions, score_calls, key_expressions, limits);
+    visit(key_formula, qual_formula, decides_rows, key_position);
   }
 
   Oid index = InvalidOid;
@@ -51,11 +52,24 @@ struct SearchPlan {
   List* values = NIL;
   List* recheck = NIL;
 
+  // All the conditions, quals included, if EvalPlanQual may test them on a newer version of a row.
+  List* row_conditions = NIL;
+
   List* score_calls = NIL;   // ScoreCalls
   List* score_fields = NIL;  // for each, the index's fields for all its searches' columns, in order
 
   std::span<SortKey> keys;      // none for an unordered scan
   List* key_expressions = NIL;  // one for each key of that kind
+
+  FormulaPlan key_formula;   // of the first key, if that is an expression that has one
+  FormulaPlan qual_formula;  // of the quals, if they test the first score
+
+  // Whether no qual or join removes a row that the index has found. Otherwise only an expression
+  // that has a formula may be a key, and it must not raise an error inside the scan.
+  bool decides_rows = true;
+
+  // Where in the scan tuple the first key goes, if it is an expression that the scan supplies.
+  int key_position = -1;
 
   // The first batch has sum(`limits`) * `batch_percent` / 100 + `batch_extra` rows. If that is
   // none, or a limit is NULL, every row is expected to be read.

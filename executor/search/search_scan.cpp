@@ -23,6 +23,9 @@ SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index)
       ordering_(plan, *columns_),
       rows_(node, plan, index),
       limits_(pg_call([&] { return ExecInitExprList(plan.limits, &node->ps); })) {
+  if (node->ps.state->es_epq_active != nullptr) {
+    row_conditions_ = pg_call([&] { return ExecInitQual(plan.row_conditions, &node->ps); });
+  }
   for (int i = 0; i < list_length(plan.score_calls); ++i) {
     scores_.emplace_back(&node->ps, list_nth_node(FuncExpr, plan.score_calls, i),
                          static_cast<List*>(list_nth(plan.score_fields, i)));
@@ -30,8 +33,9 @@ SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index)
   for (const SortKey& key : plan.keys) {
     if (key.kind != SortKey::Kind::Expression) continue;
     void* expression = list_nth(plan.key_expressions, static_cast<int>(expressions_.size()));
-    expressions_.emplace_back(node, as_expr(expression), key.inputs, *columns_);
+    expressions_.emplace_back(node, plan, key, as_expr(expression), *columns_);
   }
+  if (plan.qual_formula) quals_.emplace(&node->ps, plan.qual_formula, *columns_);
 }
 
 VisibleDocs* SearchScan::visible_docs() {
@@ -45,7 +49,7 @@ const IndexSnapshot& SearchScan::open_snapshot() {
   if (!snapshot_ && !visible_) {
     Snapshot snapshot = node_->ps.state->es_snapshot;
     pg_call([&] { PredicateLockRelation(index_, snapshot); });
-    if (expressions_.empty()) {
+    if (expressions_.empty() || !plan_.decides_rows) {
       snapshot_.emplace(index_, snapshot, retries_.pages_to_copy());
     } else {
       visible_.emplace(node_->ss_currentRelation, index_, snapshot, retries_.pages_to_copy());
@@ -99,8 +103,10 @@ void SearchScan::start(TopKAlgorithm algorithm) {
                                   .algorithm = algorithm},
                       .ordering = ordering_,
                       .expressions = expressions_,
+                      .quals = quals_ && score->comes_from_index() ? &*quals_ : nullptr,
                       .score = score,
                       .visible = visible_docs(),
+                      .decides_rows = plan_.decides_rows,
                       .dead = *dead_,
                       .rows = rows_,
                       .least_score = floor_ != nullptr ? floor_->value() : 0,
@@ -172,8 +178,10 @@ TupleTableSlot* SearchScan::next(TopKAlgorithm algorithm) {
 // A hit may not be a row if the plan has quals of its own, or if its page became all-visible by
 // losing it.
 void SearchScan::raise_floor() {
-  if (node_->ps.qual != nullptr || open_snapshot().saw_deletions()) return;
-  floor_->add(hits_->batch());
+  if (open_snapshot().saw_deletions()) return;
+  for (const Hit& hit : hits_->batch()) {
+    if (node_->ps.qual == nullptr || hit.passes_quals) floor_->add(hit);
+  }
 }
 
 const FoundDoc* SearchScan::next_visible(uint64_t passed) {
@@ -191,20 +199,19 @@ bool SearchScan::next_row() {
   const FoundDoc* hit = next_visible(returned_.count);
   if (hit == nullptr) return false;
   add_scores(*hit);
+  if (plan_.key_position >= 0) expressions_.front().supply(hit, plan_.key_position);
   returned_.add(hit->tid);
   return true;
 }
 
 void SearchScan::add_scores(const FoundDoc& hit) {
-  TupleTableSlot* tuple = node_->ss_ScanTupleSlot;
   for (size_t i = 0; i < scores_.size(); ++i) {
     float score = i == 0 ? hit.score : kNotScored;
     if (score == kNotScored) {
       score = scores_[i].comes_from_index() ? scores_[i].of_doc(hit.segment, hit.doc)
                                             : scores_[i].of_scan_tuple();
     }
-    tuple->tts_values[plan_.column_count + i] = Float4GetDatum(score);
-    tuple->tts_isnull[plan_.column_count + i] = false;
+    store_score(i, score);
   }
 }
 
@@ -214,11 +221,29 @@ void SearchScan::count_row() {
   }
 }
 
+void SearchScan::store_score(size_t position, float score) {
+  TupleTableSlot* tuple = node_->ss_ScanTupleSlot;
+  tuple->tts_values[plan_.column_count + position] = Float4GetDatum(score);
+  tuple->tts_isnull[plan_.column_count + position] = false;
+}
+
+bool SearchScan::recheck(TupleTableSlot* row) {
+  rows_.take(row);
+  for (size_t i = 0; i < scores_.size(); ++i) store_score(i, scores_[i].of_scan_tuple());
+  if (!pg_call([&] { return ExecQual(row_conditions_, node_->ps.ps_ExprContext); })) return false;
+  if (plan_.key_position >= 0) expressions_.front().supply(nullptr, plan_.key_position);
+  return true;
+}
+
 void SearchScan::restart() {
   if (floor_ != nullptr) floor_->abandon();
   stop();
   returned_ = {};
   if (OptionalKeys* keys = filter_.optional_keys()) keys->restart();
+  if (quals_) quals_->restart();
+  for (KeyExpression& expression : expressions_) {
+    if (Formula* formula = expression.formula()) formula->restart();
+  }
 }
 
 void SearchScan::stop() {

@@ -26,6 +26,10 @@ class SearchScan {
   // The last of them has passed the plan's quals. Plain C.
   void count_row();
 
+  // For EvalPlanQual: makes the scan tuple from a row of the table, which the index need not have,
+  // and tests all the conditions on it.
+  bool recheck(TupleTableSlot* row);
+
   // The next start takes these, if not null, instead of evaluating the filter. They are the matches
   // of this scan's conditions in its index, for the parameters as they then are.
   void start_from(std::unique_ptr<MatchCache> matches) { next_cache_ = std::move(matches); }
@@ -66,6 +70,7 @@ class SearchScan {
   const FoundDoc* next_visible(uint64_t passed);
   bool next_row();
   void add_scores(const FoundDoc& hit);
+  void store_score(size_t position, float score);
   void stop();
   void drop_docs();
   void release_idle_pages();
@@ -78,6 +83,8 @@ class SearchScan {
   Ordering ordering_;
   TableRows rows_;
   List* limits_ = NIL;  // ExprStates
+  ExprState* row_conditions_ = nullptr;
+  std::optional<Formula> quals_;
 
   // The docs come from one of the next three, of which the last two are kept through rescans. What
   // follows holds their pages, and so is destroyed first.

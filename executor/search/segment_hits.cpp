@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <functional>
 
 namespace winnow {
 
@@ -32,10 +33,18 @@ SegmentHits::SegmentHits(HitCollector& all, uint32_t segment)
       all_(all),
       prunes_(search_.ordering[0].kind == SortKey::Kind::Score && search_.ordering[0].descending),
       all_present_(search_.matches.are_cached(segment)),
+      sorts_by_keyword_(search_.ordering[0].kind == SortKey::Kind::Field &&
+                        search_.ordering[0].is_bytes),
       directory_(search_.matches.segments[segment].directory()),
       last_tid_(directory_.first_block(), 0) {
   candidate_.keys.resize(search_.ordering.size());
   set_threshold(search_.least_score);
+  if (search_.quals != nullptr) {
+    const Segment& docs = search_.matches.segments[segment];
+    quals_.emplace(*search_.quals, docs);
+    quals_->move_to(0, docs.doc_count());
+    set_threshold(std::max(threshold(), quals_->least_score(std::mem_fn(&Bounds::may_be_true))));
+  }
   if (prunes_) raise_threshold();
 }
 
@@ -59,10 +68,11 @@ SegmentHits::FieldReader& SegmentHits::reader(FieldId field) {
 void SegmentHits::offer(DocId doc, float score) {
   check_interrupts();  // a doc may cost a visit to the table
   const Ordering& ordering = search_.ordering;
-  if (ordering[0].is_bytes && has_beaten_keyword(doc)) return;
+  if (sorts_by_keyword_ && has_beaten_keyword(doc)) return;
   candidate_.segment = segment_;
   candidate_.doc = doc;
   candidate_.score = score;
+  if (quals_ && !may_pass_quals()) return;
 
   // Each is null once the doc is known to be on the right side of it.
   const Hit* rival = all_.to_beat();
@@ -73,7 +83,7 @@ void SegmentHits::offer(DocId doc, float score) {
     if (rival != nullptr) {
       const int order = ordering.compare(key, candidate_.keys[key], rival->keys[key]);
       if (order > 0) {
-        if (key == 0 && ordering[0].is_bytes) note_beaten_keyword();
+        if (key == 0 && sorts_by_keyword_) note_beaten_keyword();
         return;
       }
       if (order < 0) rival = nullptr;
@@ -88,7 +98,7 @@ void SegmentHits::offer(DocId doc, float score) {
   candidate_.tid = last_tid_ = tid(doc);
   if (rival != nullptr && candidate_.tid >= rival->tid) return;
   if (returned != nullptr && candidate_.tid <= returned->tid) return;
-  const bool known_present = all_present_ || expressions > 0;
+  const bool known_present = all_present_ || (expressions > 0 && search_.decides_rows);
   if (!known_present && all_.is_bounded() && !search_.rows.seems_present(candidate_.tid)) {
     search_.dead.note_miss(segment_);
     return;
@@ -108,7 +118,7 @@ bool SegmentHits::read_key(size_t key, size_t& expressions) {
       reader(search_.ordering[key].field).read(candidate_.doc, value);
       break;
     case SortKey::Kind::Expression:
-      if (!read_expression(search_.expressions[expressions++], value)) return false;
+      if (!read_expression(search_.expressions[expressions++], key)) return false;
       break;
   }
   search_.ordering[key].fold(value);
@@ -126,11 +136,23 @@ bool SegmentHits::read_score() {
   return true;
 }
 
-bool SegmentHits::read_expression(KeyExpression& expression, KeyValue& value) {
+// The quals are still tested on each row. This keeps the rows of earlier pages out of the batch:
+//
+//     WHERE (winnow.score(id), id) < ($1, $2)
+bool SegmentHits::may_pass_quals() {
+  if (!read_score()) return false;
+  quals_->move_to(candidate_.doc);
+  const Bounds& result = quals_->result(candidate_.score, candidate_.score);
+  candidate_.passes_quals = result.is_surely_true();
+  return result.may_be_true();
+}
+
+bool SegmentHits::read_expression(KeyExpression& expression, size_t key) {
   // A row that the query does not see must not make the expression raise.
   const DocId doc = candidate_.doc;
-  if (search_.rows.rechecks() ? !search_.rows.fetch(tid(doc))
-                              : !all_present_ && !search_.visible->is_visible(segment_, doc)) {
+  if (search_.decides_rows &&
+      (search_.rows.rechecks() ? !search_.rows.fetch(tid(doc))
+                               : !all_present_ && !search_.visible->is_visible(segment_, doc))) {
     return false;
   }
   for (KeyExpression::Input& input : expression.inputs()) {
@@ -140,7 +162,9 @@ bool SegmentHits::read_expression(KeyExpression& expression, KeyValue& value) {
       return false;
     }
   }
+  KeyValue& value = candidate_.keys[key];
   expression.evaluate(candidate_.score, value);
+  if (key == 0) candidate_.first_key = value.is_null ? std::nullopt : std::optional(value.number);
   return true;
 }
 

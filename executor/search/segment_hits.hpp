@@ -41,7 +41,8 @@ class SegmentHits final : public SegmentCollector {
   FieldReader& reader(FieldId field);
   bool read_key(size_t key, size_t& expressions);
   bool read_score();
-  bool read_expression(KeyExpression& expression, KeyValue& value);
+  bool may_pass_quals();
+  bool read_expression(KeyExpression& expression, size_t key);
   bool has_beaten_keyword(DocId doc);
   void note_beaten_keyword();
 
@@ -50,7 +51,9 @@ class SegmentHits final : public SegmentCollector {
   HitCollector& all_;
   bool prunes_;       // the order starts with the best score
   bool all_present_;  // every doc that is offered is a row of the result
+  bool sorts_by_keyword_;
   PageDirectory directory_;
+  std::optional<SegmentFormula> quals_;
   std::vector<FieldReader> readers_;
   Hit candidate_;
   Tid last_tid_;  // of the last doc that got as far as needing it

@@ -64,21 +64,28 @@ bool TableRows::find(Tid tid) {
                                  &has_more_versions, nullptr);
 }
 
-void TableRows::fill_scan_tuple() {
+void TableRows::fill_scan_tuple(TupleTableSlot* row, size_t columns) {
   ExprContext* context = scan_->ps.ps_ExprContext;
   TupleTableSlot* tuple = ExecClearTuple(scan_->ss_ScanTupleSlot);
-  context->ecxt_scantuple = row_;
-  for (size_t i = 0; i < filled_columns_; ++i) {
+  context->ecxt_scantuple = row;
+  for (size_t i = 0; i < columns; ++i) {
     const Column& column = columns_[i];
     bool* is_null = &tuple->tts_isnull[column.position];
     tuple->tts_values[column.position] =
         column.special != nullptr ? ExecEvalExprSwitchContext(column.special, context, is_null)
-                                  : slot_getattr(row_, column.attribute, is_null);
+                                  : slot_getattr(row, column.attribute, is_null);
   }
   // For WHERE CURRENT OF.
-  tuple->tts_tid = row_->tts_tid;
-  tuple->tts_tableOid = row_->tts_tableOid;
+  tuple->tts_tid = row->tts_tid;
+  tuple->tts_tableOid = row->tts_tableOid;
   context->ecxt_scantuple = ExecStoreVirtualTuple(tuple);
+}
+
+void TableRows::take(TupleTableSlot* row) {
+  pg_call([&] {
+    ResetExprContext(scan_->ps.ps_ExprContext);
+    fill_scan_tuple(row, columns_.size());
+  });
 }
 
 bool TableRows::fetch(Tid tid) {
@@ -87,7 +94,7 @@ bool TableRows::fetch(Tid tid) {
     pgstat_count_index_tuples(index_, 1);
     if (!find(tid)) return false;
     pgstat_count_heap_fetch(index_);
-    fill_scan_tuple();
+    fill_scan_tuple(row_, filled_columns_);
     return !rechecks_ || ExecQual(recheck_, scan_->ps.ps_ExprContext);
   });
 }

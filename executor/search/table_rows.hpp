@@ -26,6 +26,9 @@ class TableRows {
   // sees no version of the row, or if that fails a recheck.
   bool fetch(Tid tid);
 
+  // Fills all the scan tuple's columns from a row that has been fetched elsewhere.
+  void take(TupleTableSlot* row);
+
   // Whether fetch() is going to succeed, without a visit to a page that is all-visible. It errs
   // only on a row that VACUUM has removed since the index was read.
   bool seems_present(Tid tid);
@@ -46,7 +49,7 @@ class TableRows {
 
   void add_columns(const SearchPlan& plan);
   bool find(Tid tid);
-  void fill_scan_tuple();
+  void fill_scan_tuple(TupleTableSlot* row, size_t columns);
 
   ScanState* scan_;
   Relation index_;

@@ -1,5 +1,6 @@
 server_sources += files(
   'floor_sharing.cpp',
+  'formulas.cpp',
   'partition_order.cpp',
   'path_order.cpp',
   'paths.cpp',

@@ -3,13 +3,18 @@
 #include <optional>
 
 #include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
+#include "am/pg/node_search.hpp"
 #include "am/pg/versions.hpp"
+#include "executor/score/score_call.hpp"
+#include "planner/search/formulas.hpp"
 
 extern "C" {
 #include "access/stratnum.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "utils/fmgroids.h"
 #include "utils/typcache.h"
@@ -44,8 +49,8 @@ Node* without_negation(Node* expression, bool* is_negated) {
 
 class OrderMatcher {
  public:
-  OrderMatcher(const UsableIndex& index, const SuppliedScores& scores, bool decides_rows)
-      : index_(index), scores_(scores), decides_rows_(decides_rows) {}
+  OrderMatcher(const UsableIndex& index, const SuppliedScores& scores)
+      : index_(index), scores_(scores) {}
 
   std::optional<SortKey> match(const PathKey* pathkey, Node* expression);
 
@@ -58,7 +63,6 @@ class OrderMatcher {
 
   const UsableIndex& index_;
   const SuppliedScores& scores_;
-  bool decides_rows_;
   int score_ = -1;
 };
 
@@ -82,7 +86,8 @@ std::optional<SortKey> OrderMatcher::match(const PathKey* pathkey, Node* express
   }
 
   const std::optional<Codec> codec = Codec::for_type(type, -1);
-  if (!codec || !codec->traits().has_integers() || !can_compute(expression)) {
+  if (!codec || !(codec->traits().has_integers() || codec->type() == ValueType::Numeric) ||
+      !can_compute(expression)) {
     return std::nullopt;
   }
   key.kind = SortKey::Kind::Expression;
@@ -97,7 +102,6 @@ bool OrderMatcher::use_score(Node* node) {
 }
 
 bool OrderMatcher::can_compute(Node* expression) {
-  if (!decides_rows_) return false;
   List* inputs = pg_call([&] {
     const bool is_plain = !contain_subplans(expression) && !expression_returns_set(expression) &&
                           !contain_agg_clause(expression) && !contain_window_function(expression);
@@ -127,8 +131,8 @@ Node* sorted_expression(PlannerInfo* root, RelOptInfo* rel, const PathKey* pathk
 
 PathOrder order_from_index(PlannerInfo* root, const UsableIndex& index, SuppliedScores& scores,
                            bool decides_rows) {
-  PathOrder order;
-  OrderMatcher matcher(index, scores, decides_rows);
+  PathOrder order{.decides_rows = decides_rows};
+  OrderMatcher matcher(index, scores);
   int score = -1;
   ListCell* cell;
   foreach (cell, root->query_pathkeys) {
@@ -137,6 +141,17 @@ PathOrder order_from_index(PlannerInfo* root, const UsableIndex& index, Supplied
     if (expression == nullptr) break;
     const std::optional<SortKey> key = matcher.match(pathkey, expression);
     if (!key) break;
+    if (key->kind == SortKey::Kind::Expression) {
+      const bool is_first = order.keys.empty();
+      if (is_first) {
+        Node* used = matcher.score() < 0 ? nullptr : items_of(scores.placeholders)[matcher.score()];
+        order.formula = pg_call([&] { return key_formula(index, used, expression); });
+      }
+      const bool can_defer_errors =
+          is_first && order.formula &&
+          (matcher.score() >= 0 || !is_merged_below_a_join(root, index.info->rel));
+      if (!decides_rows && !can_defer_errors) break;
+    }
     score = matcher.score();
     pg_call([&] {
       order.pathkeys = lappend(order.pathkeys, pathkey);
@@ -150,6 +165,27 @@ PathOrder order_from_index(PlannerInfo* root, const UsableIndex& index, Supplied
   order.uses_score = score >= 0;
   if (order.uses_score) scores.move_to_front(score);
   return order;
+}
+
+bool is_merged_below_a_join(const PlannerInfo* root, const RelOptInfo* rel) {
+  return IS_OTHER_REL(rel) && bms_membership(root->all_baserels) != BMS_SINGLETON;
+}
+
+// PostgreSQL keeps this projection because the table's target has a placeholder, the score.
+void drop_merge_keys(PlannerInfo* root, RelOptInfo* table) {
+  if (root->placeholder_list == NIL || root->query_pathkeys == NIL || IS_OTHER_REL(table) ||
+      bms_membership(root->all_baserels) == BMS_SINGLETON) {
+    return;
+  }
+  auto* first = linitial_node(PathKey, root->query_pathkeys);
+  Node* key = sorted_expression(root, table, first);
+  const auto is_score = [](Node* node) { return ScoreCall::in_placeholder(node) != nullptr; };
+  if (key == nullptr || is_score(key) || !any_node(key, is_score)) return;
+  for (Path*& path : items_of<Path>(table->pathlist)) {
+    if (path->pathkeys != NIL && linitial(path->pathkeys) == first) {
+      path = &create_projection_path(root, table, path, table->reltarget)->path;
+    }
+  }
 }
 
 List* inputs_of(Node* expression) {

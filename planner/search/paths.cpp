@@ -5,17 +5,17 @@
 
 #include "am/pg/expressions.hpp"
 #include "executor/search/search_plan.hpp"
+#include "planner/cost/replan.hpp"
 #include "planner/cost/scan_cost.hpp"
+#include "planner/search/formulas.hpp"
 #include "planner/search/plan.hpp"
 #include "planner/search/row_goal.hpp"
 
 extern "C" {
-#include "catalog/pg_class.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
-#include "optimizer/prep.h"
 #include "optimizer/restrictinfo.h"
 }
 
@@ -25,14 +25,6 @@ namespace {
 // The share of the matches that a first batch looks at, where bounds let it skip the others.
 constexpr double kShareSeenByScore = 0.5;
 constexpr double kShareSeenByZone = 0.2;
-
-// When EvalPlanQual rechecks a row it hands the scan a tuple of the table, not a scan tuple.
-bool can_scan(PlannerInfo* root, RelOptInfo* rel, const RangeTblEntry* entry) {
-  return entry->rtekind == RTE_RELATION && !entry->inh && entry->tablesample == nullptr &&
-         RELKIND_HAS_STORAGE(entry->relkind) && !IS_DUMMY_REL(rel) &&
-         !bms_is_member(static_cast<int>(rel->relid), root->all_result_relids) &&
-         get_plan_rowmark(root->rowMarks, rel->relid) == nullptr;
-}
 
 // An ordered scan evaluates its keys, and the LIMIT to size its first batch. The relation's
 // consider_parallel covers neither.
@@ -85,6 +77,7 @@ class PathBuilder {
   CustomPath* make_path(ParamPathInfo* parameters, const Pushdown& pushdown,
                         const MatchEstimate& estimate) const;
   void add_ordering_cost(Path* path, const PathOrder& order, const MatchEstimate& estimate) const;
+  void allow_for_quals(const MatchEstimate& estimate, PathChoice* choice) const;
   void offer(CustomPath* path, const PathChoice& choice);
 
   PlannerInfo* root_;
@@ -174,11 +167,11 @@ void PathBuilder::add_paths_given(Relids outer) {
     ordered->path.parallel_safe =
         unordered->path.parallel_safe && pg_call([&] { return worker_can_order(root_, order); });
     add_ordering_cost(&ordered->path, order, estimate);
-    const double matches_per_row = pushdown.remaining == NIL ? 1 : estimate.matches / rel_->rows;
-    offer(ordered, {index_.info->indexoid, pushdown, ranked_first, order,
-                    static_cast<int>(std::min(std::ceil(matches_per_row), 1e6))});
+    PathChoice choice{index_.info->indexoid, pushdown, ranked_first, order, {}, 1};
+    if (pushdown.remaining != NIL) pg_call([&] { allow_for_quals(estimate, &choice); });
+    offer(ordered, choice);
   }
-  if (unordered_helps) offer(unordered, {index_.info->indexoid, pushdown, scores_, {}, 1});
+  if (unordered_helps) offer(unordered, {index_.info->indexoid, pushdown, scores_, {}, {}, 1});
 }
 
 CustomPath* PathBuilder::make_path(ParamPathInfo* parameters, const Pushdown& pushdown,
@@ -211,7 +204,8 @@ void PathBuilder::add_ordering_cost(Path* path, const PathOrder& order,
                                     const MatchEstimate& estimate) const {
   const double matches = estimate.matches;
   const SortKey& first = order.keys.front();
-  const Cost per_match = cpu_operator_cost * (first.kind == SortKey::Kind::Expression ? 2 : 0.5);
+  const bool evaluates_all = first.kind == SortKey::Kind::Expression && !order.formula;
+  const Cost per_match = cpu_operator_cost * (evaluates_all ? 2 : 0.5);
   const Cost finding = estimate.run + (order.uses_score ? scoring_cost(matches) : 0);
 
   if (!pg_call([&] { return expects_few_rows(root_); })) {
@@ -225,13 +219,28 @@ void PathBuilder::add_ordering_cost(Path* path, const PathOrder& order,
   // The rows are not charged as fetched at random. A Sort would then win from some OFFSET on, and
   // since it breaks ties differently, a page could repeat rows of the one before.
   double share = 1;
-  if (first.kind == SortKey::Kind::Score && first.descending) share = kShareSeenByScore;
+  if ((first.kind == SortKey::Kind::Score && first.descending) || order.formula)
+    share = kShareSeenByScore;
   if (first.kind == SortKey::Kind::Field &&
       (*index_.columns)[first.field].codec.traits().has_integers()) {
     share = kShareSeenByZone;
   }
   path->startup_cost += share * (finding + per_match * matches);
   path->total_cost += per_match * matches;
+}
+
+// For an ordered scan. Plain C.
+void PathBuilder::allow_for_quals(const MatchEstimate& estimate, PathChoice* choice) const {
+  const List* quals = choice->pushdown.remaining;
+  List* score_tests = NIL;
+  if (choice->order.uses_score) {
+    choice->qual_formula =
+        qual_formula(index_, as_node(linitial(choice->scores.placeholders)), quals, &score_tests);
+  }
+  if (list_length(score_tests) == list_length(quals)) return;
+  const double offered =
+      estimate.matches * clauselist_selectivity(root_, score_tests, 0, JOIN_INNER, nullptr);
+  choice->matches_per_row = static_cast<int>(std::clamp(std::ceil(offered / rel_->rows), 1.0, 1e6));
 }
 
 void PathBuilder::offer(CustomPath* path, const PathChoice& choice) {
@@ -255,7 +264,7 @@ bool starts_with_search(Path* path) {
 }
 
 void add_search_paths(PlannerInfo* root, RelOptInfo* rel, RangeTblEntry* entry) {
-  if (!can_scan(root, rel, entry)) return;
+  if (entry->rtekind != RTE_RELATION || entry->inh || !can_plan_again(rel, entry)) return;
   Cost saved_per_row = 0;
   for (const UsableIndex& index : usable_indexes(rel)) {
     PathBuilder builder(root, index);

@@ -1,6 +1,7 @@
 #include "planner/search/plan.hpp"
 
 #include "am/pg/expressions.hpp"
+#include "am/pg/node_rewrite.hpp"
 #include "columnar/error.hpp"
 #include "executor/search/scan_node.hpp"
 #include "executor/search/search_plan.hpp"
@@ -12,6 +13,7 @@
 extern "C" {
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/prep.h"
 }
 
 namespace winnow {
@@ -80,6 +82,11 @@ List* quals_among(List* clauses, List* remaining) {
   return quals;
 }
 
+bool may_be_rechecked(PlannerInfo* root, const RelOptInfo* rel) {
+  return bms_is_member(static_cast<int>(rel->relid), root->all_result_relids) ||
+         get_plan_rowmark(root->rowMarks, rel->relid) != nullptr;
+}
+
 std::span<KeyInput> plan_key_inputs(const UsableIndex& index, Node* expression, ScanTuple& tuple,
                                     int score_position) {
   const List* nodes = pg_call([&] {
@@ -97,6 +104,24 @@ std::span<KeyInput> plan_key_inputs(const UsableIndex& index, Node* expression, 
   return inputs;
 }
 
+// Spares the target list a second evaluation. The planner replaces whatever equals a column of the
+// scan tuple, so the expressions that are evaluated before that is filled get a disguise.
+void supply_first_key(SearchPlan* plan, Plan* node, ScanTuple& tuple) {
+  Node* key = as_node(linitial(plan->key_expressions));
+  Node* disguised = rewrite_nodes(key, [](Node* input) -> Node* {
+    if (!IsA(input, Var) && !IsA(input, PlaceHolderVar)) return nullptr;
+    return as_node(makeRelabelType(as_expr(input), exprType(input), exprTypmod(input),
+                                   exprCollation(input), COERCE_IMPLICIT_CAST));
+  });
+  for (List** users : {&plan->key_expressions, &plan->recheck, &plan->row_conditions,
+                       &plan->score_calls, &node->qual}) {
+    *users = reinterpret_cast<List*>(
+        rewrite_nodes(*users, [&](Node* part) { return equal(part, key) ? disguised : nullptr; }));
+  }
+  plan->key_position = tuple.size();
+  tuple.add(key);
+}
+
 CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List* target_list,
                       List* clauses) {
   PathChoice choice = pg_call([&] { return from_list<PathChoice>(path->custom_private); });
@@ -110,7 +135,10 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
                   .values = choice.pushdown.values,
                   .recheck = choice.pushdown.recheck,
                   .score_fields = choice.scores.field_ids,
-                  .keys = choice.order.keys};
+                  .keys = choice.order.keys,
+                  .key_formula = choice.order.formula,
+                  .qual_formula = choice.qual_formula,
+                  .decides_rows = choice.order.decides_rows};
   ScanTuple tuple(rel->relid, choice.scores);
   CustomScan* node = nullptr;
   pg_call([&] {
@@ -126,7 +154,9 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
       auto* call = castNode(FuncExpr, lfirst_node(PlaceHolderVar, cell)->phexpr);
       plan.score_calls = lappend(plan.score_calls, with_settled_analyzers(root, rel, call));
     }
+    if (may_be_rechecked(root, rel)) plan.row_conditions = quals_among(clauses, clauses);
     tuple.add_columns(plan.recheck);
+    tuple.add_columns(plan.row_conditions);
     tuple.add_columns(plan.score_calls);
   });
 
@@ -136,6 +166,11 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
     plan.keys[i].inputs =
         plan_key_inputs(index_with_oid(rel, choice.index), expression, tuple, plan.column_count);
     plan.key_expressions = pg_call([&] { return lappend(plan.key_expressions, expression); });
+  }
+  if (!plan.keys.empty() && plan.keys.front().kind == SortKey::Kind::Expression &&
+      !IsA(linitial(plan.key_expressions), Var) &&
+      (plan.decides_rows || is_merged_below_a_join(root, rel))) {
+    pg_call([&] { supply_first_key(&plan, &node->scan.plan, tuple); });
   }
 
   node->scan.scanrelid = rel->relid;

@@ -14,14 +14,16 @@ namespace winnow {
 struct PathChoice {
   void fields(auto& visit) {
     visit(index, pushdown.filter, pushdown.values, pushdown.remaining, pushdown.recheck,
-          scores.placeholders, scores.field_ids, order.keys, order.expressions, matches_per_row);
+          scores.placeholders, scores.field_ids, order.keys, order.expressions, order.formula,
+          order.decides_rows, qual_formula, matches_per_row);
   }
 
   Oid index;
   Pushdown pushdown;
   SuppliedScores scores;
   PathOrder order;
-  int matches_per_row;  // rounded up
+  FormulaPlan qual_formula;
+  int matches_per_row;  // of those that pass that formula; rounded up
 };
 
 extern const CustomPathMethods kSearchPathMethods;

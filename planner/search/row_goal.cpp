@@ -52,7 +52,7 @@ void plan_first_batch(PlannerInfo* root, double matches_per_row, SearchPlan* pla
 
   // Coming up short costs another pass, and a few rows too many cost next to nothing.
   const bool drops_rows = matches_per_row > 1 || query->distinctClause != NIL ||
-                          query->hasTargetSRFs ||
+                          query->hasTargetSRFs || query->rowMarks != NIL ||
                           bms_membership(root->all_baserels) != BMS_SINGLETON;
   const double factor = drops_rows ? 2 * std::clamp(matches_per_row, 1.0, kMostMatchesPerRow) : 1;
 
@@ -66,9 +66,9 @@ void plan_first_batch(PlannerInfo* root, double matches_per_row, SearchPlan* pla
   plan->limits = list_make1(query->limitCount);
   if (query->limitOffset != nullptr) plan->limits = lappend(plan->limits, query->limitOffset);
   plan->batch_percent = static_cast<int>(100 * factor);
-  // These read on until the keys change.
-  if (query->limitOption == LIMIT_OPTION_WITH_TIES || has_ordered_window(query) ||
-      std::ssize(plan->keys) < list_length(root->query_pathkeys)) {
+  // These read on until the keys change. Bounds cannot tell a key from the last page's last.
+  if ((plan->qual_formula && plan->key_formula) || query->limitOption == LIMIT_OPTION_WITH_TIES ||
+      has_ordered_window(query) || std::ssize(plan->keys) < list_length(root->query_pathkeys)) {
     plan->batch_extra = kLookAheadRows;
   }
 }

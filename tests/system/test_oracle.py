@@ -9,6 +9,7 @@ import os
 import random
 from collections import defaultdict
 from contextlib import closing
+from dataclasses import replace
 from statistics import mean
 
 import psycopg
@@ -83,6 +84,11 @@ class Trial:
             custom = joined_totals.steered(custom)
         for _ in range(3):  # many statements cannot be pushed down, and those prove less
             statement = shape(self.rng, self.table)
+            if (
+                statement.locking
+                and session.value("SHOW transaction_isolation") != "read committed"
+            ):
+                statement = replace(statement, locking="")  # the row may have a newer version
             if pushed := sign in judge.plan_of(session, statement, custom):
                 break
         try:

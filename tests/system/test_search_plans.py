@@ -165,15 +165,15 @@ def test_an_expression_and_a_partial_index_supply_scores(db):
     st.assert_same_as_plain(db, query)
 
 
-def test_rows_that_are_locked_or_changed_are_scored_without_the_search_scan(db):
+def test_rows_that_are_locked_or_changed_have_the_plain_scores(db):
     expected = st.plain_rows(db, f"SELECT id, winnow.score(id) FROM t WHERE {FOX} ORDER BY 1")
     for query in [
         f"SELECT id, winnow.score(id) FROM t WHERE {FOX} FOR UPDATE",
         f"DELETE FROM t WHERE {FOX} RETURNING id, winnow.score(id)",
         f"UPDATE t SET rating = winnow.score(id) WHERE {FOX} RETURNING id, rating::real",
     ]:
-        with db.transaction(force_rollback=True):
-            assert not st.search_nodes(db, query, "VERBOSE")
+        with db.settings(st.SEARCH_PLAN), db.transaction(force_rollback=True):
+            assert st.search_nodes(db, query, "VERBOSE")
             assert sorted(db.rows(query)) == expected, query
 
 

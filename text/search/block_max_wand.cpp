@@ -11,7 +11,8 @@ namespace {
 
 class HitCursor {
  public:
-  explicit HitCursor(Scorer& scorer) : scorer_(&scorer), bound_(scorer.max_score(0, kNoDoc)) {}
+  HitCursor(Scorer& scorer, DocId end)
+      : scorer_(&scorer), end_(end), bound_(scorer.max_score(0, kNoDoc)) {}
 
   DocId doc() const { return doc_; }
   double score() { return hits_.scores()[index_]; }
@@ -25,12 +26,12 @@ class HitCursor {
       while (index_ < docs.size() && docs[index_] < target) ++index_;
       if (index_ < docs.size()) break;
       target = std::max(target, resume_);
-      if (target >= kNoDoc) {
+      if (target >= end_) {
         doc_ = kNoDoc;
         return;
       }
       check_interrupts();
-      resume_ = scorer_->next_hits(target, kNoDoc, min_score, hits_);
+      resume_ = scorer_->next_hits(target, end_, min_score, hits_);
       index_ = 0;
     }
     doc_ = hits_.docs()[index_];
@@ -48,6 +49,7 @@ class HitCursor {
 
  private:
   Scorer* scorer_;
+  DocId end_;
   double bound_;
   Hits hits_;
   size_t index_ = 0;
@@ -62,7 +64,7 @@ class BlockMaxWand {
   explicit BlockMaxWand(const TopKSearch& search) : search_(search) {
     cursors_.reserve(search.clauses.size());
     for (const Clause& clause : search.clauses) {
-      order_.push_back(&cursors_.emplace_back(*clause.scorer));
+      order_.push_back(&cursors_.emplace_back(*clause.scorer, search.end));
       total_bound_ += cursors_.back().bound();
     }
   }

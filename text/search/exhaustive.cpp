@@ -13,12 +13,12 @@ double TopKSearch::min_score() const {
   return (static_cast<double>(below) + threshold) / 2;
 }
 
-DocId exhaustive_top_k(const TopKSearch& search, ExhaustiveStop stop) {
+DocId exhaustive_top_k(const TopKSearch& search, DocId begin, ExhaustiveStop stop) {
   Window window;
   Hits hits;
   std::vector<double> probed;
-  DocId next = search.filter->next_candidate(0);
-  while (next < search.doc_count) {
+  DocId next = search.filter->next_candidate(begin);
+  while (next < search.end) {
     if (stop == ExhaustiveStop::OnceZeroIsTooLow && search.collector.threshold() > 0) return next;
     window.fill(window_start(next), search.doc_count);
     search.filter->restrict(window);
@@ -40,7 +40,7 @@ DocId exhaustive_top_k(const TopKSearch& search, ExhaustiveStop stop) {
 
     check_interrupts();
     next = window.start + kWindowDocs;
-    if (next < search.doc_count) next = search.filter->next_candidate(next);
+    if (next < search.end) next = search.filter->next_candidate(next);
   }
   return kNoDoc;
 }

@@ -40,8 +40,7 @@ class MaxScore {
   }
 
   void run(DocId begin) {
-    for (DocId length = kFirstRangeDocs;
-         (begin = search_.next_candidate(begin)) < search_.doc_count;) {
+    for (DocId length = kFirstRangeDocs; (begin = search_.next_candidate(begin)) < search_.end;) {
       check_interrupts();
       DocId end = range_end(begin, length);
       length = std::min(2 * length, search_.doc_count);
@@ -75,8 +74,8 @@ class MaxScore {
   };
 
   DocId range_end(DocId begin, DocId length) const {
-    return search_.clauses.size() == 1 ? search_.doc_count
-                                       : begin + std::min(length, search_.doc_count - begin);
+    return search_.clauses.size() == 1 ? search_.end
+                                       : begin + std::min(length, search_.end - begin);
   }
 
   double essential_cost() const {

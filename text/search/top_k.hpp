@@ -29,12 +29,13 @@ struct TopKSearch {
 
   // Skips the stretches that the filter rules out whole, where the threshold could not rise.
   DocId next_candidate(DocId from) const {
-    return filter != nullptr && from < doc_count ? filter->next_candidate(from) : from;
+    return filter != nullptr && from < end ? filter->next_candidate(from) : from;
   }
 
   std::span<Clause> clauses;
   DocSet* filter;  // may be null for the algorithms that follow the clauses
   DocId doc_count;
+  DocId end;  // of the docs to consider: a window's start, or `doc_count`
   SegmentCollector& collector;
   bool sifts_filter = false;  // it is cheap and rules out enough docs to join a BoundSieve
 };
@@ -45,7 +46,8 @@ void block_max_wand_top_k(const TopKSearch& search, DocId begin);
 
 enum class ExhaustiveStop : uint8_t { AtTheEnd, OnceZeroIsTooLow };
 
-// Scores every doc in the filter, matching or not. Returns the doc before which it stopped.
-DocId exhaustive_top_k(const TopKSearch& search, ExhaustiveStop stop);
+// Scores every doc in the filter, matching or not, from the start of a window on. Returns the doc
+// before which it stopped.
+DocId exhaustive_top_k(const TopKSearch& search, DocId begin, ExhaustiveStop stop);
 
 }  // namespace winnow

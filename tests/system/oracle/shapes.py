@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tests.system.oracle import conditions, subqueries
+from tests.system.oracle import conditions, rankings, subqueries
 from tests.system.oracle.columns import SCALARS, moment
 from tests.system.oracle.statement import SCORE, Statement, constant, either, render
 from tests.system.oracle.table import COLOUR, PARTIAL
@@ -255,6 +255,7 @@ SHAPES = {
     nested: (2, "(Winnow "),
     subquery_searches: (2, "SubPlan"),
     whole_rows: (1, "Scan"),
+    **{shape: (weight, SEARCH) for shape, weight in rankings.SHAPES.items()},
 }
 
 
