@@ -73,21 +73,23 @@ bool have_same_matches(const ScanPair& pair) {
 
 // The inner side of a join may go on with its rows through a rescan, so it is handed no matches.
 List* pair_scans(CustomScanState* window) {
-  auto** by_table = palloc0_array(AggregateScan*, window->ss.ps.state->es_range_table_size + 1);
+  auto** by_table = palloc0_array(List*, window->ss.ps.state->es_range_table_size + 1);
   ListCell* cell;
   const List* totals = add_custom_scans(NIL, totals_of(window), true);
   foreach (cell, totals) {
     auto* node = lfirst_node(CustomScanState, cell);
-    by_table[table_of(node)] = aggregate_scan_of(node);
+    by_table[table_of(node)] = lappend(by_table[table_of(node)], aggregate_scan_of(node));
   }
 
   List* pairs = NIL;
   const List* rows = add_custom_scans(NIL, rows_of(window), false);
   foreach (cell, rows) {
     auto* node = lfirst_node(CustomScanState, cell);
-    const ScanPair pair{by_table[table_of(node)], search_scan_of(node)};
-    if (have_same_matches(pair)) {
-      pairs = lappend(pairs, new (palloc(sizeof pair)) ScanPair(pair));
+    for (AggregateScan* counting : items_of<AggregateScan>(by_table[table_of(node)])) {
+      const ScanPair pair{counting, search_scan_of(node)};
+      if (!have_same_matches(pair)) continue;
+      pairs = append_copy(pairs, pair);
+      break;
     }
   }
   pfree(static_cast<void*>(by_table));

@@ -5,10 +5,9 @@
 
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
+#include "planner/filter/key_subplans.hpp"
 
 extern "C" {
-#include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/tlist.h"
@@ -149,27 +148,22 @@ class Substitution {
 
 }  // namespace
 
-bool has_volatile_condition(PlannerInfo* root, const List* conditions) {
-  bool has_subplan = false;
-  for (RestrictInfo* condition : items_of<RestrictInfo>(conditions)) {
-    if (contain_volatile_functions(as_node(condition))) return true;
-    has_subplan = has_subplan || contain_subplans(as_node(condition->clause));
-  }
-  return has_subplan &&
-         std::ranges::any_of(items_of<PlannerInfo>(root->glob->subroots), [](PlannerInfo* level) {
-           return level != nullptr && contain_volatile_functions(as_node(level->parse));
-         });
+bool are_repeatable(PlannerInfo* root, const List* conditions) {
+  return std::ranges::all_of(items_of<RestrictInfo>(conditions), [&](RestrictInfo* condition) {
+    return is_repeatable(root, as_node(condition->clause));
+  });
 }
 
 bool can_join_groups(PlannerInfo* root) {
   const int count = list_length(root->initial_rels);
   if (count != bms_num_members(root->all_baserels) || count >= geqo_threshold) return false;
   return std::ranges::none_of(items_of<RelOptInfo>(root->initial_rels), [&](RelOptInfo* rel) {
-    return !bms_is_empty(rel->lateral_relids) || has_volatile_condition(root, rel->joininfo);
+    return !bms_is_empty(rel->lateral_relids) || !are_repeatable(root, rel->joininfo);
   });
 }
 
 Path* join_grouped_table(PlannerInfo* root, GroupedTable grouped, Relids others) {
+  if (bms_is_empty(others)) return grouped.path;
   if (list_difference(grouped.states, grouped.path->pathtarget->exprs) != NIL) {
     PathTarget* row = create_empty_pathtarget();
     row->exprs = list_concat_copy(grouped.columns, grouped.states);

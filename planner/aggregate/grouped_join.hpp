@@ -18,8 +18,8 @@ struct GroupedTable {
   List* states;   // expressions of what else it yields, which each join above it passes on
 };
 
-// For RestrictInfos. It errs towards true if they have a subquery.
-bool has_volatile_condition(PlannerInfo* root, const List* conditions);
+// Whether these RestrictInfos decide the same each time.
+bool are_repeatable(PlannerInfo* root, const List* conditions);
 
 // Whether the joins were planned in one search, and would evaluate nothing that may tell a group
 // from its rows.

@@ -4,6 +4,7 @@
 
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
+#include "planner/aggregate/filtering_joins.hpp"
 #include "planner/aggregate/grouped_join.hpp"
 #include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/join_split.hpp"
@@ -45,7 +46,7 @@ Path* make_weights_path(PlannerInfo* root, const AggregateRequest& request, cons
   PathTarget* inputs = create_empty_pathtarget();
   inputs->exprs = split.inputs;
   ProjectionPath* projection =
-      create_projection_path(root, join->parent, join, set_pathtarget_cost_width(root, inputs));
+      create_projection_path(root, output, join, set_pathtarget_cost_width(root, inputs));
   const auto weighed = std::count_if(split.states.begin(), split.states.end(), [](auto source) {
     return source.weight != StateSource::kNone;
   });
@@ -54,12 +55,10 @@ Path* make_weights_path(PlannerInfo* root, const AggregateRequest& request, cons
   path->path = projection->path;
   NodeSetTag(path, T_CustomPath);
   path->path.pathtype = T_CustomScan;
-  path->path.parent = output;
   path->path.pathtarget = copy_pathtarget(request.partial_target);
   for (Expr* column : items_of<Expr>(request.other_columns)) {
     add_column_to_pathtarget(path->path.pathtarget, column, 0);
   }
-  path->path.parallel_safe = join->parallel_safe && output->consider_parallel;
   path->path.pathkeys = NIL;
   path->path.rows *= static_cast<double>(request.sets.size());
   path->path.total_cost +=
@@ -108,30 +107,96 @@ List* sample_buckets(PlannerInfo* root, const JoinSplit& split, RelOptInfo* tabl
   return sampling;
 }
 
-// The rows of the request's partial target, from grouping `table` and joining it to `others`.
-Path* make_joined_rows(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
-                       Relids others, RelOptInfo* output) {
+Path* cheaper(Path* a, Path* b) {
+  return a == nullptr || (b != nullptr && compare_path_costs(b, a, TOTAL_COST) < 0) ? b : a;
+}
+
+// The ways to answer a request from the index of one of the joined tables.
+class JoinPaths {
+ public:
+  JoinPaths(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
+            RelOptInfo* output, double groups)
+      : root_(root), request_(request), table_(table), output_(output), groups_(groups) {}
+
+  Path* cheapest() const {
+    const RemainingJoins all = remaining_joins(nullptr, false);
+    const RemainingJoins fewer = remaining_joins(nullptr, true);
+    Path* best = cheaper(in_one_scan(all), with_facets_apart());
+    return fewer.conditions != NIL ? cheaper(best, in_one_scan(fewer)) : best;
+  }
+
+ private:
+  RemainingJoins remaining_joins(const Bitmapset* left_out, bool with_key_sets) const;
+  Path* joined_rows(const Bitmapset* left_out, const RemainingJoins& joins) const;
+  Path* in_one_scan(const RemainingJoins& joins) const;
+  Path* with_facets_apart() const;
+
+  PlannerInfo* root_;
+  const AggregateRequest& request_;
+  RelOptInfo* table_;
+  RelOptInfo* output_;
+  double groups_;
+};
+
+RemainingJoins JoinPaths::remaining_joins(const Bitmapset* left_out, bool with_key_sets) const {
+  List* read = list_truncate(list_copy(request_.partial_target->exprs), request_.key_count);
+  read = list_concat(read, request_.other_columns);
+  for (int i = 0; i < list_length(request_.aggregates); ++i) {
+    if (!bms_is_member(i, left_out)) read = lappend(read, list_nth(request_.aggregates, i));
+  }
+  return without_filtering_joins(root_, table_, read, with_key_sets);
+}
+
+// Rows of the request's partial target.
+Path* JoinPaths::joined_rows(const Bitmapset* left_out, const RemainingJoins& joins) const {
   for (const bool only_counts : {false, true}) {
     JoinSplit split{};
-    if (!split_request(root, request, table, others, only_counts, &split)) return nullptr;
-    const List* row = split.below.partial_target->exprs;
-    List* const keys = list_truncate(list_copy(row), split.below.key_count);
-    const double groups = estimate_num_groups(root, keys, table->rows, nullptr, nullptr);
-    List* scans = translate_scans(root, split.below, table, groups);
+    if (!split_request(root_, request_, left_out, table_, joins.others, only_counts, &split)) break;
+    split.below.key_conditions = joins.conditions;
+    List* const keys =
+        list_truncate(list_copy(split.below.partial_target->exprs), split.below.key_count);
+    const double groups = estimate_num_groups(root_, keys, table_->rows, nullptr, nullptr);
+    List* scans = translate_scans(root_, split.below, table_, groups);
     if (scans == NIL) continue;
 
-    scans = sample_buckets(root, split, table, groups, scans);
-    Path* path = make_partial_path(root, split.below, scans, table, output);
-    const GroupedTable grouped{
-        .table = table,
-        .path = path,
-        .rows = clamp_row_est(path->rows * likely_rows(root, table) / table->rows),
-        .columns = keys,
-        .states = split.carried};
-    Path* join = join_grouped_table(root, grouped, others);
-    return join != nullptr ? make_weights_path(root, request, split, join, output) : nullptr;
+    scans = sample_buckets(root_, split, table_, groups, scans);
+    Path* rows = make_partial_path(root_, split.below, scans, table_, output_);
+    const double likely = clamp_row_est(rows->rows * likely_rows(root_, table_) / table_->rows);
+    rows = join_grouped_table(root_, {table_, rows, likely, keys, split.carried}, joins.others);
+    return rows != nullptr ? make_weights_path(root_, request_, split, rows, output_) : nullptr;
   }
   return nullptr;
+}
+
+Path* JoinPaths::in_one_scan(const RemainingJoins& joins) const {
+  if (bms_is_empty(joins.others)) {
+    AggregateRequest alone = request_;
+    alone.key_conditions = joins.conditions;
+    if (Path* path = make_aggregate_path(root_, alone, table_, output_, groups_)) return path;
+  }
+  Path* rows = joined_rows(nullptr, joins);
+  return rows != nullptr ? combine_rows(root_, request_, rows, output_, groups_) : nullptr;
+}
+
+// In SELECT winnow.facet(i.tags, 9), winnow.facet(p.kind, 9), only the second needs the join. The
+// first is much faster, and for an array only possible, in a scan that has no keys.
+Path* JoinPaths::with_facets_apart() const {
+  if (request_.key_count > 0) return nullptr;
+  const Bitmapset* facets = facets_of(table_, request_);
+  if (facets == nullptr) return nullptr;
+  const Bitmapset* rest =
+      bms_del_members(bms_add_range(nullptr, 0, list_length(request_.aggregates) - 1), facets);
+  const RemainingJoins of_facets = remaining_joins(rest, true);
+  if (!bms_is_empty(of_facets.others) || bms_is_empty(remaining_joins(facets, true).others)) {
+    return nullptr;
+  }
+  Path* own = joined_rows(rest, of_facets);
+  Path* joined = own != nullptr ? joined_rows(facets, remaining_joins(facets, false)) : nullptr;
+  if (joined == nullptr) return nullptr;
+  AppendPath* both = create_append_path(root_, output_, lappend(lappend(NIL, own), joined), NIL,
+                                        NIL, nullptr, 0, false, -1);
+  both->path.pathtarget = request_.partial_target;
+  return combine_rows(root_, request_, &both->path, output_, groups_);
 }
 
 }  // namespace
@@ -141,12 +206,9 @@ Path* make_joined_aggregate_path(PlannerInfo* root, const AggregateRequest& requ
   if (!can_join_groups(root)) return nullptr;
   Path* best = nullptr;
   for (RelOptInfo* table : items_of<RelOptInfo>(root->initial_rels)) {
-    if (!may_have_index(root, table)) continue;
-    Relids others = bms_difference(root->all_baserels, table->relids);
-    Path* rows = make_joined_rows(root, request, table, others, output);
-    if (rows == nullptr) continue;
-    Path* path = combine_rows(root, request, rows, output, groups);
-    if (best == nullptr || compare_path_costs(path, best, TOTAL_COST) < 0) best = path;
+    if (may_have_index(root, table)) {
+      best = cheaper(best, JoinPaths(root, request, table, output, groups).cheapest());
+    }
   }
   return best;
 }

@@ -7,6 +7,8 @@
 //       Winnow Weights
 //         Hash Join (i.project = p.project)
 //           Winnow Aggregate (i.project, count(*))
+//
+// A join that only filters can instead be a set of keys that the scan tests. The cost decides.
 #pragma once
 
 #include "planner/aggregate/request.hpp"

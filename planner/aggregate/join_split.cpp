@@ -79,6 +79,10 @@ Node* argument_of(const Aggref* aggregate, int position) {
   return as_node(list_nth_node(TargetEntry, aggregate->args, position)->expr);
 }
 
+bool is_of_column(const Aggref* aggregate) {
+  return aggregate->args != NIL && IsA(strip_relabeling(argument_of(aggregate, 0)), Var);
+}
+
 Node* only_if(Node* condition, Node* value) {
   if (condition == nullptr) return value;
   return make_case(lappend(NIL, condition), lappend(NIL, value), nullptr);
@@ -101,6 +105,9 @@ class Splitter {
 
   bool add_keys(const AggregateRequest& request);
   bool add_aggregate(const Aggref* aggregate, StateSource* source);
+  StateSource leave_out(Node* state) {
+    return {.value = add_input(make_constant(exprType(state), 0, true))};
+  }
   bool finish(const AggregateRequest& request, Relids others, JoinSplit* split);
 
  private:
@@ -138,13 +145,12 @@ bool Splitter::add_keys(const AggregateRequest& request) {
 
 bool Splitter::suits_scan(const Aggref* aggregate, AggregateKind kind) const {
   if (only_counts_ || side_ == Side::Tested || !reads_only(aggregate->args, table_)) return false;
-  const bool is_of_column =
-      aggregate->args != NIL && IsA(strip_relabeling(argument_of(aggregate, 0)), Var);
   // The row that an outer join adds has no state, so it must be one that adds nothing.
-  if (side_ == Side::Nullable && (!is_of_column || kind == AggregateKind::Facet)) return false;
+  if (side_ == Side::Nullable && (!is_of_column(aggregate) || kind == AggregateKind::Facet))
+    return false;
   const bool may_overflow = kind == AggregateKind::Float4Sum || kind == AggregateKind::Float8Sum ||
                             kind == AggregateKind::FloatAverage;
-  return kind == AggregateKind::Count || (is_of_column && !may_overflow);
+  return kind == AggregateKind::Count || (is_of_column(aggregate) && !may_overflow);
 }
 
 Node* Splitter::carry(Node* column) {
@@ -269,7 +275,7 @@ bool Splitter::finish(const AggregateRequest& request, Relids others, JoinSplit*
     keys = lappend(keys, column);
     sole_uses = lappend(sole_uses, is_joined ? nullptr : sole_use(column, request.key_count));
   }
-  if (keys == NIL || list_length(keys) > kMaxKeys) return false;
+  if ((keys == NIL && !bms_is_empty(others)) || list_length(keys) > kMaxKeys) return false;
 
   GroupingSetSpec* set = palloc0_object(GroupingSetSpec);
   set->keys = (1U << list_length(keys)) - 1;
@@ -289,20 +295,35 @@ bool Splitter::finish(const AggregateRequest& request, Relids others, JoinSplit*
 
 }  // namespace
 
-bool split_request(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
-                   Relids others, bool only_counts, JoinSplit* split) {
+bool split_request(PlannerInfo* root, const AggregateRequest& request, const Bitmapset* left_out,
+                   RelOptInfo* table, Relids others, bool only_counts, JoinSplit* split) {
   Splitter splitter(root, table, only_counts);
   if (!splitter.add_keys(request)) return false;
   const int count = list_length(request.aggregates);
+  const std::span partials = items_of<Node>(request.partial_target->exprs).last(count);
   const std::span states(palloc_array(StateSource, count), count);
   for (int i = 0; i < count; ++i) {
-    if (!splitter.add_aggregate(list_nth_node(Aggref, request.aggregates, i), &states[i])) {
+    if (bms_is_member(i, left_out)) {
+      states[i] = splitter.leave_out(partials[i]);
+    } else if (!splitter.add_aggregate(list_nth_node(Aggref, request.aggregates, i), &states[i])) {
       return false;
     }
   }
   if (!splitter.finish(request, others, split)) return false;
   split->states = states;
   return true;
+}
+
+Bitmapset* facets_of(const RelOptInfo* table, const AggregateRequest& request) {
+  Bitmapset* facets = nullptr;
+  for (int i = 0; i < list_length(request.aggregates); ++i) {
+    Aggref* aggregate = list_nth_node(Aggref, request.aggregates, i);
+    if (is_of_column(aggregate) && reads_only(aggregate, table) &&
+        partial_state_kind(aggregate->aggfnoid) == AggregateKind::Facet) {
+      facets = bms_add_member(facets, i);
+    }
+  }
+  return facets;
 }
 
 }  // namespace winnow

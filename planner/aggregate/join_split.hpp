@@ -24,9 +24,13 @@ struct JoinSplit {
   List* sole_uses;
 };
 
-// `others` are the tables to join. With `only_counts` the scan computes nothing but the weight, and
-// groups by the columns of all aggregates. False if the request cannot be split.
-bool split_request(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
-                   Relids others, bool only_counts, JoinSplit* split);
+// `others` are the tables to join. The aggregates at the positions `left_out` get no state. With
+// `only_counts` the scan computes nothing but the weight, and groups by the columns of all
+// aggregates. False if the request cannot be split.
+bool split_request(PlannerInfo* root, const AggregateRequest& request, const Bitmapset* left_out,
+                   RelOptInfo* table, Relids others, bool only_counts, JoinSplit* split);
+
+// The positions of the request's facets of plain columns that read no other table.
+Bitmapset* facets_of(const RelOptInfo* table, const AggregateRequest& request);
 
 }  // namespace winnow

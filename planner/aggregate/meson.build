@@ -1,4 +1,5 @@
 server_sources += files(
+  'filtering_joins.cpp',
   'grouped_join.cpp',
   'guessed_rows.cpp',
   'join_paths.cpp',

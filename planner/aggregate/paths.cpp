@@ -13,6 +13,7 @@
 #include "planner/aggregate/partitions.hpp"
 #include "planner/aggregate/translation.hpp"
 #include "planner/aggregate/window_paths.hpp"
+#include "planner/filter/key_subplans.hpp"
 
 extern "C" {
 #include "miscadmin.h"
@@ -38,8 +39,8 @@ struct ScanChoice {
   List* row;  // the expressions of the scan tuple
 };
 
-Plan* make_scan_plan(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, CustomPath* path,
-                     List* target_list, List* /*clauses*/, List* /*children*/) {
+Plan* make_scan_plan(PlannerInfo* root, RelOptInfo* /*rel*/, CustomPath* path, List* target_list,
+                     List* /*clauses*/, List* /*children*/) {
   const auto choice = from_list<ScanChoice>(path->custom_private);
   CustomScan* plan = makeNode(CustomScan);
   plan->scan.plan.targetlist = target_list;
@@ -47,6 +48,7 @@ Plan* make_scan_plan(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, CustomPath* pat
   plan->flags = path->flags;
   plan->methods = &kAggregateScanMethods;
   store_plan(choice.plan, plan);
+  plan_key_sets(root, plan);
   PathTarget row{.exprs = choice.row};
   plan->custom_scan_tlist = make_tlist_from_pathtarget(&row);
   return &plan->scan.plan;
@@ -62,7 +64,7 @@ CustomPath* make_scan_path(const TableScan& scan, List* row, ScanRole role, int 
   path->path.parent = scan.table;
   path->path.pathtarget = scan.target;
   path->path.parallel_aware = workers > 0;
-  path->path.parallel_safe = scan.table->consider_parallel;
+  path->path.parallel_safe = scan.parallel_safe;
   path->path.parallel_workers = workers;
   path->path.rows = scan.rows;
   path->path.startup_cost = path->path.total_cost = scan.startup + scan.run * share;
@@ -110,8 +112,9 @@ int worker_count(const List* scans, const RelOptInfo* input, const RelOptInfo* o
   RelOptInfo* table = nullptr;
   double pages = 0;
   for (int i = 0; i < list_length(scans); ++i) {
-    table = static_cast<TableScan*>(list_nth(scans, i))->table;
-    if (!table->consider_parallel) return 0;
+    const auto* scan = static_cast<TableScan*>(list_nth(scans, i));
+    if (!scan->parallel_safe) return 0;
+    table = scan->table;
     pages += table->pages;
   }
   return compute_parallel_worker(table, pages, -1, max_parallel_workers_per_gather);
@@ -151,7 +154,7 @@ void add_grouping_path(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output,
 // whenever the matches are underestimated, as those of a generic plan often are.
 bool suits_distinct(PlannerInfo* root) {
   constexpr double kFewValues = 1000;
-  const Query* query = root->parse;
+  const ::Query* query = root->parse;
   if (query->hasDistinctOn || query->hasTargetSRFs) return false;
   if (root->tuple_fraction <= 0) return true;
   const List* keys = get_sortgrouplist_exprs(query->distinctClause, root->processed_tlist);
@@ -198,7 +201,9 @@ List* translate_scans(PlannerInfo* root, const AggregateRequest& request, RelOpt
 
 Path* make_partial_path(PlannerInfo* root, const AggregateRequest& request, const List* scans,
                         RelOptInfo* table, RelOptInfo* output) {
-  Path* serial = append_scans(root, request, scans, table, output, 0, ScanRole::Partial);
+  const bool is_sole = list_length(scans) == 1 && request.key_count == 0;
+  Path* serial = append_scans(root, request, scans, table, output, 0,
+                              is_sole ? ScanRole::Sole : ScanRole::Partial);
   if (serial->total_cost <= parallel_setup_cost) return serial;
   Path* parallel = gather_scans(root, request, scans, table, output);
   return parallel != nullptr && parallel->total_cost < serial->total_cost ? parallel : serial;
@@ -243,7 +248,7 @@ void add_aggregate_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo*
                          RelOptInfo* output, void* extra) {
   if (stage != UPPERREL_GROUP_AGG && stage != UPPERREL_WINDOW && stage != UPPERREL_DISTINCT) return;
   if (output->pathlist == NIL || !may_read_index(root, input)) return;
-  const Query* query = root->parse;
+  const ::Query* query = root->parse;
   if (stage == UPPERREL_WINDOW) {
     add_window_paths(root, input, output);
   } else if (stage == UPPERREL_GROUP_AGG) {

@@ -26,7 +26,7 @@ bool may_have_index(PlannerInfo* root, RelOptInfo* table);
 List* translate_scans(PlannerInfo* root, const AggregateRequest& request, RelOptInfo* table,
                       double groups);
 
-// Their rows, to which others may add, as a path of `table`.
+// Their rows, as a path of `table`. A join may put rows that have keys in other groups.
 Path* make_partial_path(PlannerInfo* root, const AggregateRequest& request, const List* scans,
                         RelOptInfo* table, RelOptInfo* output);
 

@@ -13,6 +13,7 @@ namespace winnow {
 struct AggregateRequest {
   PathTarget* target;  // of the finished groups
   List* having;
+  List* key_conditions;  // which stand for joins, besides the table's own: see key_joins.hpp
 
   // The scan's row, as aggregate_plan.hpp describes it, and the columns by which to combine such
   // rows.

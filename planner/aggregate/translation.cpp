@@ -7,11 +7,13 @@
 #include "am/pg/expressions.hpp"
 #include "planner/aggregate/key_translation.hpp"
 #include "planner/cost/scan_cost.hpp"
+#include "planner/join/key_joins.hpp"
 
 extern "C" {
 #include "access/transam.h"
 #include "catalog/pg_attribute.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
@@ -250,8 +252,10 @@ void set_costs(const Translation& translation, const MatchEstimate& estimate,
 TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& request,
                                const UsableIndex& index, PathTarget* target, double groups) {
   RelOptInfo* table = index.info->rel;
-  const Pushdown where =
-      pg_entry([&] { return push_down_clauses(root, index, table->baserestrictinfo); });
+  const List* joins = key_conditions_for(root, table, request.key_conditions);
+  List* const clauses = list_concat_copy(table->baserestrictinfo, joins);
+  const Pushdown where = pg_entry([&] { return push_down_clauses(root, index, clauses); });
+  if (!enforces(where, joins)) return nullptr;
   if (where.remaining != NIL || where.recheck != NIL) return nullptr;
   const MatchEstimate estimate = pg_entry([&] { return estimate_matches(root, index, where); });
   Translation translation{.root = root,
@@ -277,6 +281,8 @@ TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& reques
   TableScan* scan = palloc0_object(TableScan);
   scan->table = table;
   scan->target = target;
+  scan->parallel_safe =
+      table->consider_parallel && is_parallel_safe(root, as_node(request.key_conditions));
   scan->plan = {.index = index.info->indexoid,
                 .keys = keys,
                 .aggregates = aggregates,

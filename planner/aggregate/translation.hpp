@@ -13,6 +13,7 @@ struct TableScan {
   PathTarget* target;
   AggregatePlan plan;  // whose role is for each path to set
   bool only_counts;
+  bool parallel_safe;
 
   double rows;
   Cost startup;  // which each parallel worker pays too

@@ -95,7 +95,7 @@ bool can_read_twice(PlannerInfo* root) {
     const bool is_table = entry->rtekind == RTE_RELATION && entry->tablesample == nullptr &&
                           entry->relkind != RELKIND_FOREIGN_TABLE;
     if (!is_table && entry->rtekind != RTE_CTE) return false;
-    if (has_volatile_condition(root, rel->baserestrictinfo)) return false;
+    if (!are_repeatable(root, rel->baserestrictinfo)) return false;
   }
   return true;
 }

@@ -18,14 +18,16 @@ def db(module_db):
     module_db.execute("""
         SET max_parallel_workers_per_gather = 0;
         CREATE TABLE items (id int PRIMARY KEY, body text, source text, n int, size float8,
-                            posted timestamp, padding text DEFAULT repeat('.', 300));
+                            posted timestamp, labels text[], padding text DEFAULT repeat('.', 300));
         INSERT INTO items
         SELECT i, repeat('ant ', i % 4) || 'bee', nullif('s' || i % 23, 's5'), 1 + i % 7, i % 3,
-               '2020-01-01'::timestamp + i * interval '1 hour'
+               '2020-01-01'::timestamp + i * interval '1 hour', ARRAY['l' || i % 2, 'l' || i % 5]
         FROM generate_series(1, 12000) i;
         INSERT INTO items
         SELECT -i, 'ant', 'stray', 0, 1e308, '4714-12-01 BC' FROM generate_series(1, 2) i;
-        CREATE INDEX ON items USING winnow (body, id, source winnow.keyword_ops, n, size, posted)
+        CREATE INDEX ON items
+            USING winnow (body, id, source winnow.keyword_ops, n, size, posted,
+                          labels winnow.keyword_ops)
             WITH (target_segment_count = 1);
         CREATE TABLE projects (source text PRIMARY KEY, kind int, name text);
         INSERT INTO projects SELECT 's' || i, i % 3, 'name ' || i FROM generate_series(2, 30) i;
@@ -48,7 +50,7 @@ def scans(db, query, kind):
 
 
 def assert_from_the_index(db, query):
-    assert [scan["Heap Fetches"] for scan in scans(db, query, "Aggregate")] == [0], db.plan(query)
+    assert {scan["Heap Fetches"] for scan in scans(db, query, "Aggregate")} == {0}, db.plan(query)
     assert sorted(db.rows(query), key=repr) == plain_rows(db, query)
 
 
@@ -72,7 +74,10 @@ def assert_from_the_index(db, query):
             FROM projects p LEFT JOIN items t ON t.source = p.source AND {MATCH} GROUP BY 1""",
         f"""SELECT count(*) FROM projects p
             WHERE p.source IN (SELECT source FROM items t WHERE t.body ||| 'bee' AND {MATCH})""",
+        f"SELECT winnow.facet(t.labels, 3), winnow.facet(p.kind, 3), count(*) {JOINED}",
         PAGE,
+        PAGE.replace("facet(p.kind", "facet(t.labels"),
+        PAGE.replace("count(*)", "winnow.facet(t.labels, 3)").replace("JOIN", "LEFT JOIN"),
     ],
 )
 def test_no_match_is_fetched_to_count_it(db, query):
@@ -88,6 +93,24 @@ def test_a_row_that_the_join_drops_raises_no_error(db, outputs):
     with pytest.raises(psycopg.DataError):
         db.rows(f"SELECT {outputs} FROM items t WHERE {MATCH} GROUP BY 1")
     assert_from_the_index(db, f"SELECT {outputs} {JOINED} GROUP BY p.kind, 1")
+
+
+@pytest.mark.parametrize(
+    ("query", "tables"),
+    [
+        (f"SELECT count(*) FROM items t WHERE {MATCH} AND id IN (SELECT item FROM taggings)", 1),
+        (
+            f"""SELECT p.kind, count(*) {JOINED} AND t.id IN (SELECT item FROM taggings)
+             GROUP BY 1""",
+            2,
+        ),
+        (PAGE.replace("facet(p.kind", "facet(t.n").replace("JOIN", "LEFT JOIN"), 1),
+    ],
+)
+def test_a_join_that_repeats_no_row_needs_no_groups(db, query, tables):
+    assert_from_the_index(db, query)
+    assert len(scans(db, query, "Weights")) == tables - 1
+    assert scans(db, query, "Aggregate")[0]["Actual Rows"] < 30
 
 
 def test_a_histogram_joins_one_row_for_each_bucket(db):

@@ -112,6 +112,7 @@ def draw_call(rng, table, aliases):
         "count(*)",
         "count(t.id)",
         "sum(t.votes)",
+        shapes.facet(rng),
         f"count({key})",
         f"{rng.choice(['min', 'max'])}({key})",
         f"{rng.choice(['sum', 'avg'])}({number})",
@@ -177,7 +178,7 @@ def steered(way):
 SIGNS = TOTAL, WEIGHTS, WINDOW = "Winnow Aggregate", "Winnow Weights", "Winnow Window"
 shapes.SHAPES |= {
     joined_totals: (2, TOTAL),
-    joined_groups: (2, WEIGHTS),
+    joined_groups: (2, TOTAL),
     joined_page: (2, WINDOW),
     joined_to_matches: (0.5, WEIGHTS),
 }

@@ -1,0 +1,72 @@
+#include "planner/aggregate/filtering_joins.hpp"
+
+#include <algorithm>
+
+#include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
+#include "planner/join/key_joins.hpp"
+
+extern "C" {
+#include "optimizer/optimizer.h"
+}
+
+namespace winnow {
+namespace {
+
+// Where it also equals a column of the searched table, a third table can be joined to that.
+bool links_to_third_table(const EquivalenceClass* equals, const KeyJoin& join) {
+  if ((equals->ec_has_const && !equals->ec_broken) ||
+      !bms_overlap(equals->ec_relids, join.other->relids) ||
+      bms_is_subset(equals->ec_relids, join.joined->relids)) {
+    return false;
+  }
+  bool has_searched_column = false;
+  for (const EquivalenceMember* member : items_of<EquivalenceMember>(equals->ec_members)) {
+    if (bms_overlap(member->em_relids, join.other->relids) &&
+        !bms_is_subset(member->em_relids, join.other->relids)) {
+      return true;
+    }
+    has_searched_column |= bms_equal(member->em_relids, join.searched->relids);
+  }
+  return equals->ec_broken || !has_searched_column;
+}
+
+// Whether a later join, or a condition that waits for one, needs the other side.
+bool is_needed_later(PlannerInfo* root, const KeyJoin& join) {
+  for (const RestrictInfo* later : items_of<RestrictInfo>(join.joined->joininfo)) {
+    if (bms_overlap(later->required_relids, join.other->relids)) return true;
+  }
+  for (const SpecialJoinInfo* special : items_of<SpecialJoinInfo>(root->join_info_list)) {
+    const Relids sides = bms_union(special->min_lefthand, special->min_righthand);
+    if (bms_overlap(sides, join.other->relids) && !bms_is_subset(sides, join.joined->relids)) {
+      return true;
+    }
+  }
+  return std::ranges::any_of(
+      items_of<EquivalenceClass>(root->eq_classes),
+      [&](const EquivalenceClass* equals) { return links_to_third_table(equals, join); });
+}
+
+}  // namespace
+
+RemainingJoins without_filtering_joins(PlannerInfo* root, const RelOptInfo* searched,
+                                       const List* expressions, bool with_key_sets) {
+  RemainingJoins remaining{.others = bms_difference(root->all_baserels, searched->relids)};
+  Relids kept = pull_varnos(root, as_node(const_cast<List*>(expressions)));
+  for (const KeyJoin* join : items_of<KeyJoin>(key_joins_of(root, searched))) {
+    const bool can_replace =
+        join->type == JOIN_LEFT || (with_key_sets && join->condition != nullptr);
+    if (!can_replace || !join->is_unique || !join->is_only_clause ||
+        bms_overlap(join->other->relids, kept) || is_needed_later(root, *join)) {
+      continue;
+    }
+    kept = bms_add_members(kept, join->other->relids);
+    remaining.others = bms_del_members(remaining.others, join->other->relids);
+    if (join->type != JOIN_LEFT) {
+      remaining.conditions = lappend(remaining.conditions, join->condition);
+    }
+  }
+  return remaining;
+}
+
+}  // namespace winnow

@@ -1,0 +1,26 @@
+// Finds the joins that an aggregate can do without, since they repeat no row of the searched table
+// and it reads none of their columns. Plain C.
+//
+//     SELECT id, p.name, count(*) OVER () FROM items JOIN projects p USING (project)
+//
+// Here the count needs only the set of the projects' keys, and with a LEFT JOIN not even that.
+#pragma once
+
+#include "am/pg/boundary.hpp"
+
+extern "C" {
+#include "nodes/pathnodes.h"
+}
+
+namespace winnow {
+
+struct RemainingJoins {
+  Relids others;     // the tables that are still to be joined
+  List* conditions;  // on the searched table, in place of the rest: see key_joins.hpp
+};
+
+// `expressions` are all that is read of the joined rows.
+RemainingJoins without_filtering_joins(PlannerInfo* root, const RelOptInfo* searched,
+                                       const List* expressions, bool with_key_sets);
+
+}  // namespace winnow
