@@ -19,10 +19,10 @@ SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index)
       plan_(plan),
       index_(index),
       columns_(IndexColumns::of(index)),
-      filter_(index, plan.filter, plan.values, &node->ps),
       ordering_(plan, *columns_),
       rows_(node, plan, index),
-      limits_(pg_call([&] { return ExecInitExprList(plan.limits, &node->ps); })) {
+      limits_(pg_call([&] { return ExecInitExprList(plan.limits, &node->ps); })),
+      filter_(index, plan.filter, plan.values, &node->ps) {
   if (node->ps.state->es_epq_active != nullptr) {
     row_conditions_ = pg_call([&] { return ExecInitQual(plan.row_conditions, &node->ps); });
   }

@@ -79,7 +79,6 @@ class SearchScan {
   SearchPlan plan_;
   Relation index_;
   std::shared_ptr<const IndexColumns> columns_;
-  FilterState filter_;
   Ordering ordering_;
   TableRows rows_;
   List* limits_ = NIL;  // ExprStates
@@ -93,6 +92,7 @@ class SearchScan {
   std::optional<VisibleDocs> visible_;
   std::optional<DeadSegments> dead_;
 
+  FilterState filter_;
   std::unique_ptr<MatchCache> next_cache_;
   std::vector<ScanScore> scores_;
   std::vector<KeyExpression> expressions_;
