@@ -233,3 +233,15 @@ def test_only_this_machine_and_well_formed_requests_are_served(url):
     bad += ['{"period": "x\'"}', '{"ticked": [1]}', '{"page": 1e999}', '{"box": "\\ud800"}']
     assert [get(url, f"/search?{quote(request)}")[0] for request in bad] == [400] * len(bad)
     assert json.loads(get(url, "/search?{}")[1])["total"] == len(ROWS)
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can act as another account")
+def test_another_account_of_the_machine_is_not_served(url):
+    address = urlsplit(url)
+    ask = f"exec 3<>/dev/tcp/{address.hostname}/{address.port}"
+    ask += r"; printf 'GET /layout HTTP/1.0\r\nHost: localhost\r\n\r\n' >&3; head -1 <&3"
+    for account, status in (("nobody", "403"), ("root", "200")):
+        assert (
+            subprocess.check_output(["bash", "-c", ask], user=account, text=True).split()[1]
+            == status
+        )

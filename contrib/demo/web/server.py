@@ -1,6 +1,7 @@
-"""Serves the page's three files and its searches, to this machine only."""
+"""Serves the page's three files and its searches, to the account that started it."""
 
 import json
+import os
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -16,6 +17,16 @@ FILES = {
     "/page.css": ("page.css", "text/css"),
     "/page.js": ("page.js", "text/javascript"),
 }
+
+
+def account_of(client_port: int, server_port: int) -> int | None:
+    """The user id that owns the other end of a connection within this machine."""
+    ends = (f":{client_port:04X}", f":{server_port:04X}")
+    for table in Path("/proc/net").glob("tcp*"):
+        for _, local, remote, *details in map(str.split, table.read_text().splitlines()):
+            if (local[-5:], remote[-5:]) == ends and details[6] != "0":  # a closed one has no inode
+                return int(details[4])
+    return None
 
 
 class PageServer(ThreadingHTTPServer):
@@ -37,8 +48,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")
-        # Another site could read the rows by making its own name resolve to this machine.
-        if self.headers.get("Host", "").partition(":")[0] not in ("127.0.0.1", "localhost"):
+        if not self._is_welcome():
             self.send_error(HTTPStatus.FORBIDDEN)
         elif path in FILES:
             name, kind = FILES[path]
@@ -52,6 +62,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_: object) -> None:
         """A line for each key that is typed would be noise."""
+
+    def _is_welcome(self) -> bool:
+        # Another site could read the rows by making its own name resolve to this machine.
+        is_named = self.headers.get("Host", "").partition(":")[0] in ("127.0.0.1", "localhost")
+        accounts = (0, os.getuid(), int(os.environ.get("SUDO_UID", "0")))
+        return is_named and account_of(self.client_address[1], self.server.server_port) in accounts
 
     def _search(self, request: str) -> None:
         try:
