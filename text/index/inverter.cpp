@@ -154,4 +154,16 @@ std::optional<TermId> Inverter::first_term(uint32_t row) const {
   return static_cast<TermId>(tokens_[rows_[row].tokens_begin] >> kStepBits);
 }
 
+DocBitmap Inverter::docs_with_repeats(std::span<const uint32_t> rows, uint32_t term_count) const {
+  DocBitmap docs;
+  std::vector<DocId> last_docs(term_count, kNoDoc);
+  for_each_token(rows, 0, term_count, [&](std::span<FoundToken> tokens) {
+    for (const auto& [term, occurrence] : tokens) {
+      if (std::exchange(last_docs[term], occurrence.doc) == occurrence.doc)
+        docs.add(occurrence.doc);
+    }
+  });
+  return docs;
+}
+
 }  // namespace winnow

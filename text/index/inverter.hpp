@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "columnar/doc_bitmap.hpp"
 #include "text/index/term_field_writer.hpp"
 #include "text/index/term_table.hpp"
 
@@ -35,6 +36,9 @@ class Inverter {
 
   // After write(): the row's first term, or nothing if it has none.
   std::optional<TermId> first_term(uint32_t row) const;
+
+  // The docs that have some term more than once. `rows` is as for write().
+  DocBitmap docs_with_repeats(std::span<const uint32_t> rows, uint32_t term_count) const;
 
  private:
   struct Row {

@@ -4,37 +4,9 @@
 #include <deque>
 
 #include "text/index/block_cursor.hpp"
-#include "text/index/inverter.hpp"
 
 namespace winnow {
 namespace {
-
-class TermsBuilder final : public FieldBuilder {
- public:
-  explicit TermsBuilder(PostingDetail detail) : terms_(detail) {}
-
-  void add(RowReader& row) override {
-    const bool has_value = row.open_value();
-    if (has_value) {
-      RowReader terms = row;  // a copy stays in registers
-      for (RowReader::Term term; terms.next_term(term);) {
-        terms_.add_token(term.text, term.step, terms.remaining() >= TermTable::kPaddingBytes);
-      }
-      row = terms;
-    }
-    terms_.finish_row(!has_value);
-  }
-
-  size_t memory_used() const override { return terms_.memory_used(); }
-  size_t memory_to_write() const override { return terms_.memory_to_write(); }
-
-  void write(std::span<const uint32_t> rows, SegmentStreams& streams, TopBytes& top) override {
-    terms_.write(rows, streams).write(top.parts);
-  }
-
- private:
-  Inverter terms_;
-};
 
 // One input's terms, and the kept postings of the current one under their new numbers.
 class TermStream {
@@ -148,6 +120,18 @@ void merge_dictionaries(const FieldMerge& from, TermFieldWriter& writer,
 }
 
 }  // namespace
+
+void TermsBuilder::add(RowReader& row) {
+  const bool has_value = row.open_value();
+  if (has_value) {
+    RowReader terms = row;  // a copy stays in registers
+    for (RowReader::Term term; terms.next_term(term);) {
+      terms_.add_token(term.text, term.step, terms.remaining() >= TermTable::kPaddingBytes);
+    }
+    row = terms;
+  }
+  terms_.finish_row(!has_value);
+}
 
 std::unique_ptr<FieldTop> read_terms(ByteReader& in, FieldSpec spec, DocId doc_count) {
   auto top = std::make_unique<FieldTop>();

@@ -2,8 +2,26 @@
 #pragma once
 
 #include "am/segment/field.hpp"
+#include "text/index/inverter.hpp"
 
 namespace winnow {
+
+class TermsBuilder : public FieldBuilder {
+ public:
+  explicit TermsBuilder(PostingDetail detail) : terms_(detail) {}
+
+  void add(RowReader& row) override;
+
+  size_t memory_used() const override { return terms_.memory_used(); }
+  size_t memory_to_write() const override { return terms_.memory_to_write(); }
+
+  void write(std::span<const uint32_t> rows, SegmentStreams& streams, TopBytes& top) override {
+    terms_.write(rows, streams).write(top.parts);
+  }
+
+ protected:
+  Inverter terms_;
+};
 
 // These two are for a field that has any number of terms a row, and no other part.
 std::unique_ptr<FieldTop> read_terms(ByteReader& in, FieldSpec spec, DocId doc_count);
