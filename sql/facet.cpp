@@ -1,5 +1,6 @@
-// The support functions of the aggregate winnow.facet.
+// The support functions of the aggregates winnow.facet and winnow.value_counts.
 #include "executor/aggregate/facet_state.hpp"
+#include "executor/aggregate/value_counts.hpp"
 #include "sql/entry_point.hpp"
 
 extern "C" {
@@ -10,6 +11,9 @@ WINNOW_SQL_FUNCTION(winnow_facet_combine);
 WINNOW_SQL_FUNCTION(winnow_facet_serialize);
 WINNOW_SQL_FUNCTION(winnow_facet_deserialize);
 WINNOW_SQL_FUNCTION(winnow_facet_finish);
+WINNOW_SQL_FUNCTION(winnow_value_counts_combine);
+WINNOW_SQL_FUNCTION(winnow_value_counts_serialize);
+WINNOW_SQL_FUNCTION(winnow_value_counts_deserialize);
 }
 
 namespace {
@@ -65,4 +69,26 @@ Datum winnow_facet_deserialize(PG_FUNCTION_ARGS) {
 
 Datum winnow_facet_finish(PG_FUNCTION_ARGS) {
   return winnow::finish_facet(state_argument(fcinfo, 0));
+}
+
+Datum winnow_value_counts_combine(PG_FUNCTION_ARGS) {
+  using winnow::ValueCounts;
+  MemoryContext memory = aggregate_memory(fcinfo);
+  auto* state = PG_ARGISNULL(0) ? nullptr : reinterpret_cast<ValueCounts*>(PG_GETARG_POINTER(0));
+  if (!PG_ARGISNULL(1)) {
+    if (state == nullptr) state = ValueCounts::make(fcinfo, memory);
+    state->add(PG_GETARG_DATUM(1));
+  }
+  if (state == nullptr) PG_RETURN_NULL();
+  PG_RETURN_POINTER(state);
+}
+
+// CREATE AGGREGATE takes no function to deserialize without this one.
+Datum winnow_value_counts_serialize(FunctionCallInfo /*call*/) {
+  elog(ERROR, "only an aggregate scan makes partial states of winnow.value_counts");
+}
+
+Datum winnow_value_counts_deserialize(PG_FUNCTION_ARGS) {
+  aggregate_memory(fcinfo);
+  PG_RETURN_POINTER(PG_GETARG_BYTEA_PP(0));
 }

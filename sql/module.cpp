@@ -3,6 +3,7 @@
 #include "am/pg/boundary.hpp"
 #include "am/table/routine.hpp"
 #include "executor/hidden_rows.hpp"
+#include "planner/aggregate/subqueries.hpp"
 #include "planner/binding/late_arrays.hpp"
 #include "planner/binding/statement.hpp"
 #include "planner/cost/scan_cost.hpp"
@@ -26,6 +27,7 @@ void _PG_init(void) {
   winnow::register_access_method();
   winnow::register_columnar_tables();
   winnow::register_hidden_row_guard();
+  winnow::register_subquery_simplification();  // so that it runs after binding
   winnow::register_binding();
   winnow::register_late_binding();
   winnow::register_index_costs();

@@ -74,6 +74,7 @@ bool look_up(SearchCatalog* found) {
   found->bound_score_function = find_function(schema, "bound_score", {ANYOID});
   found->bm25_function = find_function(schema, "bm25", {INTERNALOID});
   found->row_set_aggregate = find_function(schema, "row_set", {OIDOID, TIDOID});
+  found->value_counts_aggregate = find_function(schema, "value_counts", {INTERNALOID});
   found->search_support = find_function(schema, "search_support", {INTERNALOID});
   found->score_support = find_function(schema, "score_support", {INTERNALOID});
   found->snippet_support = find_function(schema, "snippet_support", {INTERNALOID});

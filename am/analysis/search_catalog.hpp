@@ -35,7 +35,8 @@ struct SearchCatalog {
   Oid score_function;  // the one that takes no query
   Oid bound_score_function;
   Oid bm25_function;
-  Oid row_set_aggregate;  // invalid until the SQL of 0.1.0 is updated
+  Oid row_set_aggregate;       // invalid until the SQL of 0.1.0 is updated
+  Oid value_counts_aggregate;  // likewise
   Oid search_support;
   Oid score_support;
   Oid snippet_support;

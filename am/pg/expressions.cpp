@@ -47,6 +47,14 @@ Node* make_null_test(void* value, NullTestType type) {
   return as_node(test);
 }
 
+Node* make_boolean_test(void* value, BoolTestType type) {
+  BooleanTest* test = makeNode(BooleanTest);
+  test->arg = as_expr(value);
+  test->booltesttype = type;
+  test->location = -1;
+  return as_node(test);
+}
+
 Node* make_array(Oid element_type, List* elements) {
   ArrayExpr* array = makeNode(ArrayExpr);
   array->array_typeid = get_array_type(element_type);

@@ -23,6 +23,7 @@ Node* strip_relabeling(Node* expression);
 Node* make_constant(Oid type, Datum value, bool is_null = false);
 Node* make_call(Oid function, Oid result_type, List* arguments);
 Node* make_null_test(void* value, NullTestType type);
+Node* make_boolean_test(void* value, BoolTestType type);
 Node* make_array(Oid element_type, List* elements);
 
 // CASE WHEN condition THEN result ... ELSE otherwise END, where a null `otherwise` is NULL.

@@ -15,13 +15,16 @@ namespace winnow {
 using ExpressionId = int32_t;
 inline constexpr ExpressionId kNoExpression = -1;
 
-// A fast field, or an expression of one.
+inline constexpr int32_t kNoField = -1;
+
+// A fast field, or an expression of one or of none. The value of the scan's `unnested_field` is an
+// element.
 struct KeySpec {
   void fields(auto& visit) {
     visit(field, expression, bucket, zone_name, bucket_has_zone, bucket_is_floor);
   }
 
-  int32_t field = -1;
+  int32_t field = kNoField;
   ExpressionId expression = kNoExpression;
 
   // A part of `expression` through which alone it reads the field, and whose equal results are
@@ -38,7 +41,6 @@ struct KeySpec {
 // Named for the partial state, which `sum` and `avg` of some types share.
 enum class AggregateKind : uint8_t {
   Count,
-  // From a measure of the argument.
   IntegerSum,
   IntegerAverage,
   BigintSum,
@@ -47,28 +49,43 @@ enum class AggregateKind : uint8_t {
   Float4Sum,
   Float8Sum,
   FloatAverage,
-  // Folded from the count of each distinct argument, which becomes one more key.
   NumericSum,
-  CollatedMinimum,
-  CollatedMaximum,
   Facet,
-  // From the postings of each element.
-  ElementFacet,
+  ElementFacet,  // from the postings of each element
+  ValueCounts,   // see value_counts.hpp
 };
 
-constexpr bool is_folded(AggregateKind kind) {
-  return kind >= AggregateKind::NumericSum && kind <= AggregateKind::Facet;
-}
+// How an aggregate's argument reaches its state.
+enum class ArgumentSource : uint8_t {
+  None,
+  Measure,  // each doc's stored value is added
+  Folded,   // it becomes one more key, and each distinct value is added with its count
+  Fixed,    // it is the same for all docs of a tally, and is added with their count
+};
 
+// An aggregate over a CASE has one of these for each arm, all with the same `column`.
 struct AggregateSpec {
-  void fields(auto& visit) { visit(kind, argument, filter, limit, type, collation); }
+  void fields(auto& visit) {
+    visit(kind, column, source, argument, filter, limit, type, collation);
+  }
 
   AggregateKind kind = AggregateKind::Count;
+  int32_t column = 0;  // in the scan's row
+  ArgumentSource source = ArgumentSource::None;
   KeySpec argument;
   int32_t filter = 0;  // a position in the scan's filters; the first, WHERE, always applies
   ExpressionId limit = kNoExpression;  // of a facet
   Oid type = InvalidOid;               // of the argument, or of its elements
   Oid collation = InvalidOid;
+};
+
+// A condition on one field that no filter answers. It is evaluated for each distinct value of the
+// visible docs that pass its filter and that filter's earlier tests, so for no other row's.
+struct TestSpec {
+  void fields(auto& visit) { visit(filter, condition); }
+
+  int32_t filter;
+  KeySpec condition;
 };
 
 struct GroupingSetSpec {
@@ -86,12 +103,18 @@ enum class ScanRole : uint8_t {
 
 struct AggregatePlan {
   void fields(auto& visit) {
-    visit(index, role, keys, aggregates, sets, filters);
+    visit(index, role, unnested_field, keys, aggregates, sets, filters, tests);
     visit.expressions(expressions, filter_values);
+  }
+
+  // Whether the key has one value for all docs of a tally.
+  bool is_fixed(const KeySpec& key) const {
+    return key.field == kNoField || key.field == unnested_field;
   }
 
   Oid index;
   ScanRole role;
+  int32_t unnested_field = kNoField;  // a keyword array: a row counts once for each element
   std::span<const KeySpec> keys;
   std::span<const AggregateSpec> aggregates;
   std::span<const GroupingSetSpec> sets;
@@ -100,6 +123,7 @@ struct AggregatePlan {
   // For WHERE and then each FILTER, as in Pushdown.
   List* filters;
   List* filter_values;
+  std::span<const TestSpec> tests;
 };
 
 }  // namespace winnow

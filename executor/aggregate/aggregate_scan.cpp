@@ -68,7 +68,8 @@ void AggregateScan::finish() {
   walk_.reset();
   tallies_.clear();
   if (!visible_) return;
-  counters_[kHeapFetches] += visible_->take_heap_fetches();
+  counters_[kHeapFetches] +=
+      visible_->take_heap_fetches() + std::exchange(context_.heap_fetches, 0);
   // The matches of all of a table's partitions wait for their search scans.
   if (cache_ && context_.table->rd_rel->relispartition) {
     visible_->release_idle_pages();
@@ -182,7 +183,7 @@ bool AggregateScan::next_empty_group(TupleTableSlot* row) {
 }
 
 void AggregateScan::add_up_counts(TupleTableSlot* row) {
-  std::vector<int64> totals(plan_.aggregates.size());
+  std::vector<int64> totals(row->tts_tupleDescriptor->natts);
   while (next_partial_row(row)) {
     for (size_t i = 0; i < totals.size(); ++i) {
       if (!row->tts_isnull[i]) totals[i] += DatumGetInt64(row->tts_values[i]);

@@ -57,6 +57,7 @@ class AggregateScan {
   // Null unless a run has reached its end. They last until the next one.
   std::unique_ptr<MatchCache> take_matches() { return visible_ ? nullptr : std::move(cache_); }
 
+  const AggregatePlan& plan() const { return plan_; }
   Relation table() const { return context_.table; }
   Relation index() const { return context_.index; }
   const FilterState& where() const { return filters_.front(); }

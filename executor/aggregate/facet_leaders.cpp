@@ -29,7 +29,7 @@ uint64_t nth_largest(const Items& items, size_t n, Count count_of) {
 
 bool FacetLeaders::suits(const TallyPass& pass, std::span<const AggregateSpec> aggregates,
                          const IndexColumns& columns) {
-  if (!pass.keys.empty() || !pass.folded || pass.folded->expression != kNoExpression) return false;
+  if (pass.set->keys != 0 || !pass.folded || pass.folded->expression != kNoExpression) return false;
   const Codec& codec = columns[pass.folded->field].codec;
   return std::all_of(pass.outputs.begin(), pass.outputs.end(), [&](TallyPass::Output output) {
     const AggregateSpec& aggregate = aggregates[output.aggregate];
@@ -158,10 +158,9 @@ bool FacetLeaders::flush(TupleTableSlot* row, size_t key_count) {
   if (!has_refused_) keep_leaders(wanted);
 
   start_aggregate_row(*pass_->set, key_count, row);
-  const size_t first_aggregate = row->tts_tupleDescriptor->natts - aggregates_.size();
   for (size_t i = 0; i < limits.size(); ++i) {
-    const size_t aggregate = pass_->outputs[i].aggregate;
-    set_column(row, first_aggregate + aggregate, state_of(aggregates_[aggregate], limits[i]));
+    const AggregateSpec& facet = aggregates_[pass_->outputs[i].aggregate];
+    set_column(row, facet.column, state_of(facet, limits[i]));
   }
   clear();
   return true;

@@ -9,6 +9,7 @@ extern "C" {
 #include "utils/float.h"
 #include "utils/fmgrprotos.h"
 #include "utils/numeric.h"
+#include "utils/typcache.h"
 }
 
 namespace winnow {
@@ -74,46 +75,44 @@ NullableDatum integer_state(AggregateKind kind, const IntegerSummaries::Summary&
 }
 
 // The Youngs-Cramer update. An average ignores the deviations, but fails if they overflow.
-void FloatSums::Sum::add_for_average(double value) {
-  const bool was_finite = std::isfinite(sum) && std::isfinite(value);
-  sum = checked_sum(sum, value);
+void FloatSum::add_for_average(double value) {
+  const bool was_finite = std::isfinite(sum_) && std::isfinite(value);
+  sum_ = checked_sum(sum_, value);
   if (!was_finite) {
-    squared_deviations = NAN;
-  } else if (count > 0) {
-    const double deviation = value * (count + 1) - sum;
-    squared_deviations += deviation * deviation / (count * (count + 1));
-    if (std::isinf(squared_deviations)) pg_call([] { float_overflow_error(); });
+    squared_deviations_ = NAN;
+  } else if (count_ > 0) {
+    const double deviation = value * (count_ + 1) - sum_;
+    squared_deviations_ += deviation * deviation / (count_ * (count_ + 1));
+    if (std::isinf(squared_deviations_)) pg_call([] { float_overflow_error(); });
   }
+}
+
+void FloatSum::add(Datum value, bool is_float4) {
+  if (kind_ == AggregateKind::Float4Sum) {
+    sum_ = checked_sum(static_cast<float>(sum_), DatumGetFloat4(value));
+  } else if (kind_ == AggregateKind::Float8Sum) {
+    sum_ = checked_sum(sum_, DatumGetFloat8(value));
+  } else {
+    add_for_average(is_float4 ? DatumGetFloat4(value) : DatumGetFloat8(value));
+  }
+  ++count_;
+}
+
+NullableDatum FloatSum::state() const {
+  if (count_ == 0) return kNullDatum;
+  if (kind_ == AggregateKind::Float4Sum) return {Float4GetDatum(static_cast<float>(sum_)), false};
+  if (kind_ == AggregateKind::Float8Sum) return {Float8GetDatum(sum_), false};
+  Datum state[] = {Float8GetDatum(count_), Float8GetDatum(sum_),
+                   Float8GetDatum(squared_deviations_)};
+  return {pg_call([&] { return array_of(FLOAT8OID, state); }), false};
 }
 
 void FloatSums::add(const Batch& batch, size_t group_count) {
-  // A sum starts from its first value, as from -0, but an average from 0.
-  sums_.resize(group_count, {.sum = kind_ == AggregateKind::FloatAverage ? 0.0 : -0.0});
+  sums_.resize(group_count, FloatSum(kind_));
+  const bool is_float4 = codec_.type() == ValueType::Float4;
   for (size_t i = 0; i < batch.size; ++i) {
-    Sum& sum = sums_[batch.groups[i]];
-    const Datum datum = codec_.from_integer(batch.values[i]);
-    if (kind_ == AggregateKind::Float4Sum) {
-      sum.sum = checked_sum(static_cast<float>(sum.sum), DatumGetFloat4(datum));
-    } else if (kind_ == AggregateKind::Float8Sum) {
-      sum.sum = checked_sum(sum.sum, DatumGetFloat8(datum));
-    } else {
-      sum.add_for_average(codec_.type() == ValueType::Float4 ? DatumGetFloat4(datum)
-                                                             : DatumGetFloat8(datum));
-    }
-    ++sum.count;
+    sums_[batch.groups[i]].add(codec_.from_integer(batch.values[i]), is_float4);
   }
-}
-
-NullableDatum FloatSums::state(GroupId group) const {
-  const Sum& sum = sums_[group];
-  if (sum.count == 0) return kNullDatum;
-  if (kind_ == AggregateKind::Float4Sum) {
-    return {Float4GetDatum(static_cast<float>(sum.sum)), false};
-  }
-  if (kind_ == AggregateKind::Float8Sum) return {Float8GetDatum(sum.sum), false};
-  Datum state[] = {Float8GetDatum(sum.count), Float8GetDatum(sum.sum),
-                   Float8GetDatum(sum.squared_deviations)};
-  return {pg_call([&] { return array_of(FLOAT8OID, state); }), false};
 }
 
 void NumericSum::add(Datum value, uint32_t times) {
@@ -146,6 +145,63 @@ NullableDatum NumericSum::state() const {
             return PointerGetDatum(pq_endtypsend(&out));
           }),
           false};
+}
+
+bool FoldedState::is_beyond_extreme(Datum value) const {
+  const int order = pg_call([&] {
+    TypeCacheEntry* type = lookup_type_cache(aggregate_.type, TYPECACHE_CMP_PROC_FINFO);
+    return DatumGetInt32(
+        FunctionCall2Coll(&type->cmp_proc_finfo, aggregate_.collation, value, extreme_.value));
+  });
+  return aggregate_.kind == AggregateKind::Minimum ? order < 0 : order > 0;
+}
+
+void FoldedState::add(NullableDatum value, uint32_t times) {
+  if (value.isnull) return;
+  integers_.count += times;
+  const Oid type = aggregate_.type;
+  switch (aggregate_.kind) {
+    case AggregateKind::IntegerSum:
+    case AggregateKind::IntegerAverage:
+    case AggregateKind::BigintSum:
+      integers_.sum += __int128{times} * (type == INT2OID   ? DatumGetInt16(value.value)
+                                          : type == INT4OID ? DatumGetInt32(value.value)
+                                                            : DatumGetInt64(value.value));
+      break;
+    case AggregateKind::Minimum:
+    case AggregateKind::Maximum:
+      if (extreme_.isnull || is_beyond_extreme(value.value)) extreme_ = value;
+      break;
+    case AggregateKind::Float4Sum:
+    case AggregateKind::Float8Sum:
+    case AggregateKind::FloatAverage:
+      // A product would be rounded in another way.
+      for (uint32_t i = 0; i < times; ++i) floats_.add(value.value, type == FLOAT4OID);
+      break;
+    case AggregateKind::NumericSum:
+      numerics_.add(value.value, times);
+      break;
+    default:
+      break;
+  }
+}
+
+NullableDatum FoldedState::state() const {
+  switch (aggregate_.kind) {
+    case AggregateKind::Count:
+      return {Int64GetDatum(integers_.count), false};
+    case AggregateKind::Minimum:
+    case AggregateKind::Maximum:
+      return extreme_;
+    case AggregateKind::Float4Sum:
+    case AggregateKind::Float8Sum:
+    case AggregateKind::FloatAverage:
+      return floats_.state();
+    case AggregateKind::NumericSum:
+      return numerics_.state();
+    default:
+      return integer_state(aggregate_.kind, integers_);
+  }
 }
 
 }  // namespace winnow

@@ -3,9 +3,35 @@
 #include <algorithm>
 #include <numeric>
 
+#include "executor/aggregate/element_matches.hpp"
 #include "executor/aggregate/partial_states.hpp"
+#include "executor/aggregate/value_counts.hpp"
 
 namespace winnow {
+namespace {
+
+// A row's state holds at most so many distinct values.
+constexpr size_t kMostFolded = 8192;
+
+using SortedGroup = std::pair<uint64_t, GroupId>;
+
+// A radix sort, by those bytes in which the keys differ.
+void sort_by_key(std::vector<SortedGroup>& groups) {
+  uint64_t varying = 0;
+  for (const SortedGroup& group : groups) varying |= group.first ^ groups.front().first;
+  std::vector<SortedGroup> moved(groups.size());
+  for (int shift = 0; shift < 64; shift += 8) {
+    const auto digit = [shift](uint64_t key) { return static_cast<uint8_t>(key >> shift); };
+    if (digit(varying) == 0) continue;
+    std::array<uint32_t, 256> places{};
+    for (const SortedGroup& group : groups) ++places[digit(group.first)];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+    for (const SortedGroup& group : groups) moved[places[digit(group.first)]++] = group;
+    groups.swap(moved);
+  }
+}
+
+}  // namespace
 
 void start_aggregate_row(const GroupingSetSpec& set, size_t key_count, TupleTableSlot* row) {
   std::fill_n(row->tts_isnull, row->tts_tupleDescriptor->natts, true);
@@ -14,20 +40,19 @@ void start_aggregate_row(const GroupingSetSpec& set, size_t key_count, TupleTabl
   }
 }
 
-PassRows::PassRows(const TallyPass& pass, std::span<const KeySpec> keys,
-                   std::span<const AggregateSpec> aggregates, SegmentValues& values,
+PassRows::PassRows(const TallyPass& pass, const AggregatePlan& plan, SegmentValues& values,
                    size_t max_cells)
-    : pass_(&pass), keys_(keys), aggregates_(aggregates), values_(&values) {
+    : pass_(&pass), keys_(plan.keys), aggregates_(plan.aggregates), values_(&values) {
   const auto column = [&](int32_t field) {
     return values.segment().column(static_cast<FieldId>(field));
   };
   if (pass.measures.empty() && pass.keys.size() + (pass.folded ? 1 : 0) == 1) {
-    const KeySpec& key = pass.folded ? *pass.folded : keys[pass.keys.front()];
+    const KeySpec& key = pass.folded ? *pass.folded : keys_[pass.keys.front()];
     tally_.count_by(column(key.field), values.buckets(key), max_cells);
     return;
   }
   for (const size_t key : pass.keys) {
-    tally_.add_key(column(keys[key].field), values.buckets(keys[key]));
+    tally_.add_key(column(keys_[key].field), values.buckets(keys_[key]));
   }
   if (pass.folded) tally_.add_key(column(pass.folded->field), values.buckets(*pass.folded));
   for (const TallyPass::MeasureSpec& measure : pass.measures) {
@@ -52,19 +77,18 @@ void PassRows::order_groups() {
   if (order_.size() == 1) return;
   const size_t last_key = pass_->keys.size() - (pass_->folded ? 0 : 1);
   const int32_t field = pass_->folded ? pass_->folded->field : keys_[pass_->keys.back()].field;
-  if (last_key == 0 && values_->codec(field).traits().has_integers()) {
+  const bool has_terms = values_->codec(field).traits().has_terms;
+  if (last_key == 0 && !has_terms) {
     std::iota(order_.begin(), order_.end(), 0);
     return;
   }
-  std::vector<std::pair<uint64_t, GroupId>> sorted(order_.size());
+  std::vector<SortedGroup> sorted(order_.size());
   for (GroupId group = 0; group < sorted.size(); ++group) {
-    const auto ordinal = static_cast<uint32_t>(tally_.key(group, last_key).value_or(-1));
-    sorted[group] = {(uint64_t{tally_.parent(group)} << 32) | ordinal, group};
+    const auto ordinal = has_terms ? tally_.key(group, last_key).value_or(UINT32_MAX) : 0;
+    sorted[group] = {(uint64_t{tally_.parent(group)} << 32) | static_cast<uint32_t>(ordinal),
+                     group};
   }
-  const auto by_key = [](const auto& a, const auto& b) { return a.first < b.first; };
-  if (!std::is_sorted(sorted.begin(), sorted.end(), by_key)) {
-    std::sort(sorted.begin(), sorted.end(), by_key);
-  }
+  if (!std::is_sorted(sorted.begin(), sorted.end())) sort_by_key(sorted);
   for (size_t i = 0; i < sorted.size(); ++i) order_[i] = sorted[i].second;
 }
 
@@ -73,7 +97,7 @@ bool PassRows::next(TupleTableSlot* row) {
   if (next_ == 0) order_groups();
   const size_t first = next_++;
   const GroupId group = order_[first];
-  while (pass_->folded && next_ < order_.size() &&
+  while (pass_->folded && next_ < std::min(order_.size(), first + kMostFolded) &&
          tally_.parent(order_[next_]) == tally_.parent(group)) {
     ++next_;
   }
@@ -83,109 +107,83 @@ bool PassRows::next(TupleTableSlot* row) {
     const size_t key = pass_->keys[i];
     set_column(row, key, values_->key_value(keys_[key], tally_.key(group, i)));
   }
-  const size_t first_aggregate = row->tts_tupleDescriptor->natts - aggregates_.size();
+  for (const size_t key : pass_->fixed_keys) {
+    set_column(row, key, values_->key_value(keys_[key], std::nullopt));
+  }
   const Groups groups = Groups(order_).subspan(first, next_ - first);
   for (const TallyPass::Output& output : pass_->outputs) {
-    set_column(row, first_aggregate + output.aggregate,
-               state_of(aggregates_[output.aggregate], output.measure, groups));
+    const AggregateSpec& aggregate = aggregates_[output.aggregate];
+    set_column(row, aggregate.column, state_of(aggregate, output.measure, groups));
   }
   return true;
 }
 
+// Calls visit(value, count) with the argument in each of the groups.
+template <class Visit>
+void PassRows::for_each_value(const AggregateSpec& aggregate, Groups groups, Visit visit) {
+  check_interrupts();
+  for (const GroupId group : groups) {
+    visit(values_->key_value(aggregate.argument, folded_key(group)), tally_.count(group));
+  }
+}
+
 NullableDatum PassRows::state_of(const AggregateSpec& aggregate, size_t measure, Groups groups) {
-  const auto summary = [&]() -> auto& {
-    return static_cast<const IntegerSummaries&>(tally_.measure(measure))[groups.front()];
-  };
   switch (aggregate.kind) {
-    case AggregateKind::Count:
-      return {Int64GetDatum(tally_.count(groups.front())), false};
-    case AggregateKind::IntegerSum:
-    case AggregateKind::IntegerAverage:
-    case AggregateKind::BigintSum:
-      return integer_state(aggregate.kind, summary());
-    case AggregateKind::Minimum:
-    case AggregateKind::Maximum:
-      return extreme(aggregate, summary());
-    case AggregateKind::Float4Sum:
-    case AggregateKind::Float8Sum:
-    case AggregateKind::FloatAverage:
-      return static_cast<const FloatSums&>(tally_.measure(measure)).state(groups.front());
-    case AggregateKind::NumericSum:
-      return numeric_sum(aggregate, groups);
-    case AggregateKind::CollatedMinimum:
-    case AggregateKind::CollatedMaximum:
-      return collated_extreme(aggregate, groups);
-    case AggregateKind::Facet:
-      return facet(aggregate, groups);
     case AggregateKind::ElementFacet:
       return element_facet(aggregate);
+    case AggregateKind::ValueCounts:
+      return value_counts(aggregate, groups);
+    case AggregateKind::Facet:
+      return facet_state(aggregate, values_->evaluate(aggregate.limit),
+                         [&](auto add) { for_each_value(aggregate, groups, add); });
+    default:
+      break;
   }
-  pg_unreachable();
+  if (aggregate.source == ArgumentSource::None) {
+    return {Int64GetDatum(tally_.count(groups.front())), false};
+  }
+  if (aggregate.source == ArgumentSource::Measure) {
+    return measured_state(aggregate, measure, groups.front());
+  }
+  FoldedState folded(aggregate);
+  for_each_value(aggregate, groups,
+                 [&](NullableDatum value, uint32_t count) { folded.add(value, count); });
+  return folded.state();
 }
 
-NullableDatum PassRows::extreme(const AggregateSpec& aggregate,
-                                const IntegerSummaries::Summary& summary) {
+NullableDatum PassRows::measured_state(const AggregateSpec& aggregate, size_t measure,
+                                       GroupId group) {
+  if (pass_->measures[measure].kind != AggregateKind::IntegerSum) {
+    return static_cast<const FloatSums&>(tally_.measure(measure)).state(group);
+  }
+  const auto& summary = static_cast<const IntegerSummaries&>(tally_.measure(measure))[group];
+  const bool is_minimum = aggregate.kind == AggregateKind::Minimum;
+  if (!is_minimum && aggregate.kind != AggregateKind::Maximum) {
+    return integer_state(aggregate.kind, summary);
+  }
   if (summary.count == 0) return kNullDatum;
-  const int64_t stored = aggregate.kind == AggregateKind::Minimum ? summary.min : summary.max;
-  return values_->key_value(aggregate.argument, stored);
+  return values_->key_value(aggregate.argument, is_minimum ? summary.min : summary.max);
 }
 
-NullableDatum PassRows::collated_extreme(const AggregateSpec& aggregate, Groups groups) {
-  const int32_t field = aggregate.argument.field;
-  const Codec& codec = values_->codec(field);
-  const bool has_terms = codec.traits().has_ordinals();
-  std::optional<GroupId> best;
-  std::string best_term;
-  for (const GroupId group : groups) {
-    check_interrupts();
-    const std::optional<int64_t> stored = folded_key(group);
-    if (!stored) continue;
-    const std::string_view term = has_terms ? values_->term(field, *stored) : std::string_view();
-    if (best) {
-      const int order = has_terms ? codec.compare(term, best_term, aggregate.collation)
-                                  : codec.compare(*stored, *folded_key(*best));
-      if (aggregate.kind == AggregateKind::CollatedMinimum ? order >= 0 : order <= 0) continue;
-    }
-    best = group;
-    best_term = term;
-  }
-  if (!best) return kNullDatum;
-  return values_->key_value(aggregate.argument, folded_key(*best));
-}
-
-NullableDatum PassRows::numeric_sum(const AggregateSpec& aggregate, Groups groups) {
-  NumericSum sum;
-  for (const GroupId group : groups) {
-    check_interrupts();
-    const NullableDatum value = values_->key_value(aggregate.argument, folded_key(group));
-    if (!value.isnull) sum.add(value.value, tally_.count(group));
-  }
-  return sum.state();
-}
-
-NullableDatum PassRows::facet(const AggregateSpec& aggregate, Groups groups) {
-  return facet_state(aggregate, values_->evaluate(aggregate.limit), [&](auto add) {
+NullableDatum PassRows::value_counts(const AggregateSpec& aggregate, Groups groups) {
+  const KeySpec& argument = aggregate.argument;
+  ValueCountsWriter writer(aggregate.type);
+  // The image of such a value is its term.
+  if (pass_->folded && argument.expression == kNoExpression &&
+      values_->codec(argument.field).traits().has_terms &&
+      values_->codec(argument.field).type() != ValueType::Numeric) {
     for (const GroupId group : groups) {
-      check_interrupts();
-      add(values_->key_value(aggregate.argument, folded_key(group)), tally_.count(group));
+      if (const std::optional<int64_t> stored = folded_key(group)) {
+        writer.add_image(values_->term(argument.field, *stored), tally_.count(group));
+      } else {
+        writer.add(kNullDatum, tally_.count(group));
+      }
     }
-  });
-}
-
-uint32_t PassRows::count_docs_in(DocSet& set) const {
-  uint32_t count = 0;
-  for (auto window = windows_.begin(); window != windows_.end();) {
-    const DocId start = window_start(set.next_candidate(window->start));
-    if (start == window->start) {
-      Window members = *window++;
-      set.restrict(members);
-      count += members.count();
-    } else {
-      window = std::partition_point(window, windows_.end(),
-                                    [start](const Window& docs) { return docs.start < start; });
-    }
+  } else {
+    for_each_value(aggregate, groups,
+                   [&](NullableDatum value, uint32_t count) { writer.add(value, count); });
   }
-  return count;
+  return {writer.finish(), false};
 }
 
 NullableDatum PassRows::element_facet(const AggregateSpec& aggregate) {
@@ -195,7 +193,9 @@ NullableDatum PassRows::element_facet(const AggregateSpec& aggregate) {
     TermCursor cursor = terms.cursor();
     for (bool more = cursor.seek(std::string_view()); more; more = cursor.next()) {
       check_interrupts();
-      const uint32_t count = count_docs_in(*terms.docs(cursor.entry()));
+      uint32_t count = 0;
+      for_each_overlap(windows_, *terms.docs(cursor.entry()),
+                       [&](size_t, const Window& members) { count += members.count(); });
       if (count == 0) continue;
       const std::string_view term = cursor.term();
       add(term == kNullElement ? kNullDatum : NullableDatum{codec.from_bytes(term), false}, count);

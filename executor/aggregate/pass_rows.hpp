@@ -34,8 +34,8 @@ NullableDatum facet_state(const AggregateSpec& aggregate, NullableDatum limit,
 class PassRows {
  public:
   // All of these must outlive it. `max_cells` is for Tally::count_by().
-  PassRows(const TallyPass& pass, std::span<const KeySpec> keys,
-           std::span<const AggregateSpec> aggregates, SegmentValues& values, size_t max_cells);
+  PassRows(const TallyPass& pass, const AggregatePlan& plan, SegmentValues& values,
+           size_t max_cells);
 
   int32_t filter() const { return pass_->filter; }
 
@@ -59,14 +59,13 @@ class PassRows {
 
   void order_groups();
   NullableDatum state_of(const AggregateSpec& aggregate, size_t measure, Groups groups);
-  NullableDatum extreme(const AggregateSpec& aggregate, const IntegerSummaries::Summary& summary);
-  NullableDatum collated_extreme(const AggregateSpec& aggregate, Groups groups);
-  NullableDatum numeric_sum(const AggregateSpec& aggregate, Groups groups);
-  NullableDatum facet(const AggregateSpec& aggregate, Groups groups);
+  NullableDatum measured_state(const AggregateSpec& aggregate, size_t measure, GroupId group);
+  NullableDatum value_counts(const AggregateSpec& aggregate, Groups groups);
   NullableDatum element_facet(const AggregateSpec& aggregate);
-  uint32_t count_docs_in(DocSet& set) const;
+  template <class Visit>
+  void for_each_value(const AggregateSpec& aggregate, Groups groups, Visit visit);
   std::optional<int64_t> folded_key(GroupId group) const {
-    return tally_.key(group, pass_->keys.size());
+    return pass_->folded ? tally_.key(group, pass_->keys.size()) : std::nullopt;
   }
 
   const TallyPass* pass_;

@@ -23,19 +23,19 @@ struct TallyPass {
     size_t measure;
   };
 
-  bool only_counts() const { return keys.empty() && !folded && !element_field && measures.empty(); }
-
   const GroupingSetSpec* set;
   int32_t filter;
   std::optional<KeySpec> folded;  // the tally's last key
   std::optional<int32_t> element_field;
 
-  std::vector<size_t> keys;  // positions in the scan's keys
+  // Positions in the scan's keys: those of the tally, and those that it need not read.
+  std::vector<size_t> keys;
+  std::vector<size_t> fixed_keys;
+
   std::vector<MeasureSpec> measures;
   std::vector<Output> outputs;
 };
 
-std::vector<TallyPass> plan_tally_passes(std::span<const GroupingSetSpec> sets,
-                                         std::span<const AggregateSpec> aggregates);
+std::vector<TallyPass> plan_tally_passes(const AggregatePlan& plan);
 
 }  // namespace winnow

@@ -4,15 +4,20 @@
 
 #include "am/pg/explain.hpp"
 #include "am/pg/expressions.hpp"
+#include "am/pg/node_rewrite.hpp"
 #include "executor/aggregate/aggregate_scan.hpp"
 #include "executor/hidden_rows.hpp"
 
 extern "C" {
 #include "access/genam.h"
+#include "catalog/pg_type_d.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "rewrite/rewriteManip.h"
 #include "storage/bufmgr.h"
+#include "utils/fmgroids.h"
 #include "utils/rel.h"
+#include "utils/ruleutils.h"
 }
 
 namespace winnow {
@@ -87,11 +92,42 @@ void initialize_worker(CustomScanState* node, shm_toc* /*contents*/, void* memor
 
 void leave_shared(CustomScanState* node) { scan_of(node).leave(); }
 
+// The tests of WHERE, with their columns back in place.
+void explain_tests(CustomScanState* node, List* ancestors, ExplainState* output) {
+  const AggregateScan& scan = scan_of(node);
+  List* conditions = NIL;
+  for (const TestSpec& test : scan.plan().tests) {
+    if (test.filter != 0) continue;
+    const KeySpec& condition = test.condition;
+    auto* column = as_node(copyObjectImpl(index_key(scan.table(), scan.index(), condition.field)));
+    ChangeVarNodes(column, 1,
+                   static_cast<int>(castNode(CustomScan, node->ss.ps.plan)->scan.scanrelid), 0);
+    if (condition.field == scan.plan().unnested_field) {
+      column = make_call(F_UNNEST_ANYARRAY, TEXTOID, lappend(NIL, column));
+    }
+    const auto restore = [&](Node* part) {
+      return IsA(part, CoerceToDomainValue) ? column : nullptr;
+    };
+    conditions = lappend(
+        conditions,
+        condition.expression == kNoExpression
+            ? column
+            : rewrite_nodes(list_nth(scan.plan().expressions, condition.expression), restore));
+  }
+  if (conditions == NIL) return;
+  List* context = set_deparse_context_plan(output->deparse_cxt, node->ss.ps.plan, ancestors);
+  ExplainPropertyText(
+      "Value Filter",
+      deparse_expression(as_node(make_ands_explicit(conditions)), context, output->verbose, false),
+      output);
+}
+
 void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
   const AggregateScan& scan = scan_of(node);
   ExplainPropertyText("Index", RelationGetRelationName(scan.index()), output);
   const char* condition = pg_entry([&] { return scan.where().describe(ancestors, output); });
   if (condition != nullptr) ExplainPropertyText("Index Cond", condition, output);
+  explain_tests(node, ancestors, output);
   if (!explains_counters(&node->ss.ps, output)) return;
   const auto count = [&](const char* label, uint64_t value) {
     ExplainPropertyUInteger(label, nullptr, value, output);

@@ -63,8 +63,22 @@ Datum SegmentValues::restore(int32_t field, int64_t stored) {
 }
 
 NullableDatum SegmentValues::key_value(const KeySpec& key, std::optional<int64_t> stored) {
-  const NullableDatum value{stored ? restore(key.field, *stored) : 0, !stored};
+  NullableDatum value{0, true};
+  if (key.field != kNoField && codec(key.field).traits().is_set()) {
+    if (element_ != kNullElement) value = {codec(key.field).from_bytes(element_), false};
+  } else if (stored) {
+    value = {restore(key.field, *stored), false};
+  }
   return key.expression == kNoExpression ? value : evaluate(key.expression, value);
+}
+
+bool SegmentValues::holds(const KeySpec& condition, std::optional<int64_t> stored) {
+  MemoryContext scratch = context_->node->ps.ps_ExprContext->ecxt_per_tuple_memory;
+  MemoryContextReset(scratch);
+  MemoryContext previous = MemoryContextSwitchTo(scratch);
+  const NullableDatum truth = key_value(condition, stored);
+  MemoryContextSwitchTo(previous);
+  return !truth.isnull && DatumGetBool(truth.value);
 }
 
 NullableDatum SegmentValues::evaluate(ExpressionId expression, NullableDatum field_value) {

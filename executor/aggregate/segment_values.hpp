@@ -21,7 +21,8 @@ struct AggregateContext {
   Relation table;
   Relation index;
   std::shared_ptr<const IndexColumns> columns;
-  List* expressions;  // an ExprState for each ExpressionId
+  List* expressions;          // an ExprState for each ExpressionId
+  uint64_t heap_fetches = 0;  // beyond those for visibility
 };
 
 // Values are made in the current memory context.
@@ -33,8 +34,15 @@ class SegmentValues {
   const Segment& segment() const { return *segment_; }
   const Codec& codec(int32_t field) const { return (*context_->columns)[field].codec; }
 
+  // What keys of a keyword array stand for from now on. The term must last as long.
+  void set_element(std::string_view term) { element_ = term; }
+
+  // `stored` is ignored for a key that is fixed.
   NullableDatum key_value(const KeySpec& key, std::optional<int64_t> stored);
   NullableDatum evaluate(ExpressionId expression, NullableDatum field_value = {});
+
+  // Whether a condition is true. It resets the node's per-tuple memory.
+  bool holds(const KeySpec& condition, std::optional<int64_t> stored);
 
   // Valid until the next term of that field is asked for.
   std::string_view term(int32_t field, int64_t ordinal);
@@ -50,6 +58,7 @@ class SegmentValues {
   AggregateContext* context_;
   const Segment* segment_;
   std::vector<std::optional<TermCursor>> cursors_;
+  std::string_view element_;
 };
 
 }  // namespace winnow

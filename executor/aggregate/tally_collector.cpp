@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "executor/aggregate/value_test.hpp"
+
 extern "C" {
 #include "miscadmin.h"
 }
@@ -24,13 +26,34 @@ class SegmentCount final : public SegmentCollector {
   int64& total_;
 };
 
+void add_to_passes(std::span<PassRows> passes, size_t filter, const Window& window) {
+  SharedWindow shared(window);
+  for (PassRows& pass : passes) {
+    if (static_cast<size_t>(pass.filter()) == filter) pass.add(shared);
+  }
+}
+
+bool only_counts_matches(const AggregatePlan& plan) {
+  const auto counts_all = [](const AggregateSpec& aggregate) {
+    return aggregate.kind == AggregateKind::Count && aggregate.source == ArgumentSource::None &&
+           aggregate.filter == 0;
+  };
+  return plan.keys.empty() && plan.tests.empty() && plan.sets.size() == 1 &&
+         std::all_of(plan.aggregates.begin(), plan.aggregates.end(), counts_all);
+}
+
 }  // namespace
 
 class TallyCollector::SegmentTally final : public SegmentCollector {
  public:
-  SegmentTally(TallyCollector& all, uint64_t expected) : all_(all), expected_(expected) {
+  SegmentTally(TallyCollector& all, uint64_t expected)
+      : all_(all), expected_(expected), narrowed_(all.filters_.size()), tests_(narrowed_.size()) {
     for (const Filter* filter : std::span(all.filters_).subspan(1)) {
       sets_.push_back(matching_docs(all.values_->segment(), *filter));
+    }
+    for (const TestSpec& test : all.plan_.tests) {
+      if (all.plan_.is_fixed(test.condition)) continue;
+      tests_[test.filter].emplace_back(test.condition, *all.values_);
     }
   }
 
@@ -42,68 +65,53 @@ class TallyCollector::SegmentTally final : public SegmentCollector {
   }
 
   bool collect_window(const Window& window) override {
-    add_to_passes(0, window);
-    for (size_t i = 0; i < sets_.size(); ++i) {
-      if (sets_[i] == nullptr) continue;
-      Window narrowed = window;
-      sets_[i]->restrict(narrowed);
-      add_to_passes(i + 1, narrowed);
-    }
+    narrow(window);
     size_t bytes = 0;
-    for (const PassRows& pass : passes_) bytes += pass.memory_used();
+    if (all_.plan_.unnested_field != kNoField) {
+      if (!elements_)
+        elements_.emplace(all_.context_, all_.values_->segment(), all_.plan_.unnested_field);
+      elements_->add(narrowed_);
+      bytes = elements_->memory_used();
+    } else {
+      if (passes_.empty()) passes_ = all_.start_passes(expected_);
+      for (size_t i = 0; i < narrowed_.size(); ++i) add_to_passes(passes_, i, narrowed_[i]);
+      for (const PassRows& pass : passes_) bytes += pass.memory_used();
+    }
     return bytes <= static_cast<size_t>(work_mem) * 1024;
   }
 
   void merge() override {
-    for (size_t i = 0; i < passes_.size(); ++i) {
-      const Tally& tally = passes_[i].finish();
-      std::optional<FacetLeaders>& leaders = all_.leaders_[i];
-      if (leaders && leaders->take(all_.values_->segment(), tally)) passes_[i].skip_rows();
-    }
-    all_.merged_ = std::exchange(passes_, {});
-    all_.next_merged_ = 0;
+    all_.elements_ = std::exchange(elements_, std::nullopt);
+    all_.finish_passes(std::exchange(passes_, {}));
   }
 
  private:
-  std::vector<PassRows>& passes() {
-    if (!passes_.empty()) return passes_;
-    passes_.reserve(all_.passes_.size());
-    for (const TallyPass& pass : all_.passes_) {
-      passes_.emplace_back(pass, all_.plan_.keys, all_.plan_.aggregates, *all_.values_,
-                           max_cells());
+  void narrow(const Window& window) {
+    for (size_t i = 0; i < narrowed_.size(); ++i) {
+      Window& docs = narrowed_[i] = i == 0 ? window : narrowed_[0];
+      if (i > 0 && sets_[i - 1] == nullptr) {
+        docs.clear(window.start);
+      } else if (i > 0) {
+        sets_[i - 1]->restrict(docs);
+      }
+      for (ValueTest& test : tests_[i]) test.restrict(docs);
     }
-    return passes_;
-  }
-
-  void add_to_passes(size_t filter, const Window& window) {
-    SharedWindow shared(window);
-    for (PassRows& pass : passes()) {
-      if (static_cast<size_t>(pass.filter()) == filter) pass.add(shared);
-    }
-  }
-
-  // An array of counts has to be cleared and searched, which must not outweigh the matches.
-  // Together the arrays leave half of work_mem free.
-  size_t max_cells() const {
-    constexpr uint64_t kCellsPerMatch = 16;
-    constexpr uint64_t kCheapCells = 4096;
-    constexpr uint64_t kMostCells = 1 << 22;
-    const uint64_t affordable =
-        static_cast<uint64_t>(work_mem) * 1024 / 2 / sizeof(uint32_t) / all_.passes_.size();
-    return std::min({kCheapCells + kCellsPerMatch * expected_, affordable, kMostCells});
   }
 
   TallyCollector& all_;
   uint64_t expected_;
-  std::vector<DocSetPtr> sets_;  // for each FILTER
+  std::vector<DocSetPtr> sets_;   // for each FILTER
+  std::vector<Window> narrowed_;  // for each filter, the last window's docs that pass it
+  std::vector<std::vector<ValueTest>> tests_;  // for each filter
   std::vector<PassRows> passes_;
+  std::optional<ElementMatches> elements_;
 };
 
 TallyCollector::TallyCollector(AggregateContext& context, const AggregatePlan& plan)
     : context_(context),
       plan_(plan),
-      passes_(plan_tally_passes(plan.sets, plan.aggregates)),
-      only_counts_(passes_.size() == 1 && passes_[0].only_counts() && passes_[0].filter == 0) {
+      passes_(plan_tally_passes(plan)),
+      only_counts_(only_counts_matches(plan)) {
   for (const TallyPass& pass : passes_) {
     std::optional<FacetLeaders>& leaders = leaders_.emplace_back();
     if (plan.role == ScanRole::Sole &&
@@ -124,20 +132,71 @@ std::unique_ptr<SegmentCollector> TallyCollector::open(uint32_t segment, uint64_
   return std::make_unique<SegmentTally>(*this, expected);
 }
 
-bool TallyCollector::next(TupleTableSlot* row) {
-  for (; next_merged_ < merged_.size(); ++next_merged_) {
-    if (merged_[next_merged_].next(row)) return true;
+// An array of counts has to be cleared and searched, which must not outweigh the matches. Together
+// the arrays leave half of work_mem free.
+std::vector<PassRows> TallyCollector::start_passes(uint64_t expected) {
+  constexpr uint64_t kCellsPerMatch = 16;
+  constexpr uint64_t kCheapCells = 4096;
+  constexpr uint64_t kMostCells = 1 << 22;
+  std::vector<PassRows> passes;
+  passes.reserve(passes_.size());
+  for (const TallyPass& pass : passes_) {
+    const uint64_t affordable =
+        static_cast<uint64_t>(work_mem) * 1024 / 2 / sizeof(uint32_t) / passes_.size();
+    passes.emplace_back(
+        pass, plan_, *values_,
+        std::min({kCheapCells + kCellsPerMatch * expected, affordable, kMostCells}));
   }
-  merged_.clear();
+  return passes;
+}
+
+void TallyCollector::finish_passes(std::vector<PassRows> passes) {
+  for (size_t i = 0; i < passes.size(); ++i) {
+    const Tally& tally = passes[i].finish();
+    if (leaders_[i] && leaders_[i]->take(values_->segment(), tally)) passes[i].skip_rows();
+  }
+  merged_ = std::move(passes);
+  next_merged_ = 0;
+}
+
+// Tallies the next element's docs, or as many of them as work_mem allows.
+bool TallyCollector::tally_next_element() {
+  const auto fails = [&](const TestSpec& test) {
+    return plan_.is_fixed(test.condition) && !values_->holds(test.condition, std::nullopt);
+  };
+  while (!elements_->has_windows()) {
+    if (!elements_->next_element()) return false;
+    values_->set_element(elements_->element());
+    if (std::any_of(plan_.tests.begin(), plan_.tests.end(), fails)) elements_->skip_windows();
+  }
+  std::vector<PassRows> passes = start_passes(0);
+  for (size_t bytes = 0;
+       elements_->has_windows() && bytes <= static_cast<size_t>(work_mem) * 1024;) {
+    elements_->take_window(
+        [&](size_t filter, const Window& window) { add_to_passes(passes, filter, window); });
+    bytes = 0;
+    for (const PassRows& pass : passes) bytes += pass.memory_used();
+  }
+  finish_passes(std::move(passes));
+  return true;
+}
+
+bool TallyCollector::next(TupleTableSlot* row) {
+  do {
+    for (; next_merged_ < merged_.size(); ++next_merged_) {
+      if (merged_[next_merged_].next(row)) return true;
+    }
+    merged_.clear();
+  } while (elements_ && tally_next_element());
+  elements_.reset();
   return false;
 }
 
 bool TallyCollector::next_total(TupleTableSlot* row) {
   if (count_ > 0) {
-    start_aggregate_row(*passes_.front().set, plan_.keys.size(), row);
-    const size_t columns = row->tts_tupleDescriptor->natts;
-    for (size_t i = columns - plan_.aggregates.size(); i < columns; ++i) {
-      set_column(row, i, {Int64GetDatum(count_), false});
+    start_aggregate_row(plan_.sets.front(), 0, row);
+    for (const AggregateSpec& count : plan_.aggregates) {
+      set_column(row, count.column, {Int64GetDatum(count_), false});
     }
     count_ = 0;
     return true;
@@ -150,6 +209,7 @@ bool TallyCollector::next_total(TupleTableSlot* row) {
 void TallyCollector::clear() {
   count_ = 0;
   merged_.clear();
+  elements_.reset();
   values_.reset();
   for (std::optional<FacetLeaders>& leaders : leaders_) {
     if (leaders) leaders->clear();

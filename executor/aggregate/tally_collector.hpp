@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "am/segment/filter.hpp"
+#include "executor/aggregate/element_matches.hpp"
 #include "executor/aggregate/facet_leaders.hpp"
 #include "text/search/collector.hpp"
 
@@ -21,7 +22,7 @@ class TallyCollector final : public Collector {
   Needs needs() const override { return only_counts_ ? Needs::Count : Needs::Docs; }
   std::unique_ptr<SegmentCollector> open(uint32_t segment, uint64_t expected) override;
 
-  // The rows of the last merge; see PassRows::next().
+  // The rows of the last merge; see PassRows::next(). Call it in the node's per-tuple memory.
   bool next(TupleTableSlot* row);
 
   // After the last segment, the rows for all of them: a plain count's, or those of facets.
@@ -33,6 +34,10 @@ class TallyCollector final : public Collector {
  private:
   class SegmentTally;
 
+  std::vector<PassRows> start_passes(uint64_t expected);
+  void finish_passes(std::vector<PassRows> passes);
+  bool tally_next_element();
+
   AggregateContext& context_;
   const AggregatePlan& plan_;
   std::vector<TallyPass> passes_;
@@ -41,8 +46,9 @@ class TallyCollector final : public Collector {
 
   std::span<const Segment> segments_;
   std::vector<const Filter*> filters_;
-  int64 count_ = 0;                      // if it only counts
-  std::optional<SegmentValues> values_;  // of the last segment that was opened
+  int64 count_ = 0;                         // if it only counts
+  std::optional<SegmentValues> values_;     // of the last segment that was opened
+  std::optional<ElementMatches> elements_;  // of the last merge, if the scan unnests an array
   std::vector<PassRows> merged_;
   size_t next_merged_ = 0;
 };

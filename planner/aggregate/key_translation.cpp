@@ -21,18 +21,24 @@ struct FieldSearch {
   bool reads_more;
 };
 
+// Not an indexed expression, since the scan may have to read the array from a row.
+const IndexColumn* unnested_column(const UsableIndex& index, Node* expression) {
+  Node* const array = unnested_array(expression);
+  if (array == nullptr || !IsA(strip_relabeling(array), Var)) return nullptr;
+  const IndexColumn* column = pg_entry([&] { return index.value_column(array); });
+  const bool has_keywords = column != nullptr && column->codec.type() == ValueType::KeywordArray;
+  return has_keywords && is_keyword_type(getBaseType(exprType(expression))) ? column : nullptr;
+}
+
 Node* replace_field(Node* node, void* context) {
   auto* search = static_cast<FieldSearch*>(context);
   if (node == nullptr) return nullptr;
-  if (const IndexColumn* column = scalar_column(*search->index, node)) {
+  const IndexColumn* column = scalar_column(*search->index, node);
+  if (column == nullptr) column = unnested_column(*search->index, node);
+  if (column != nullptr) {
     if (search->column != nullptr && search->column != column) search->reads_more = true;
     search->column = column;
-    CoerceToDomainValue* value = makeNode(CoerceToDomainValue);
-    value->typeId = exprType(node);
-    value->typeMod = exprTypmod(node);
-    value->collation = exprCollation(node);
-    value->location = -1;
-    return as_node(value);
+    return make_field_value(node);
   }
   if (IsA(node, Var) || IsA(node, PlaceHolderVar)) search->reads_more = true;
   return expression_tree_mutator(node, WINNOW_TREE_MUTATOR(&replace_field), context);
@@ -173,6 +179,21 @@ ExpressionId add_expression(List** expressions, Node* expression) {
   return list_length(*expressions) - 1;
 }
 
+Node* unnested_array(Node* expression) {
+  const bool is_unnest =
+      IsA(expression, FuncExpr) && castNode(FuncExpr, expression)->funcid == F_UNNEST_ANYARRAY;
+  return is_unnest ? as_node(linitial(castNode(FuncExpr, expression)->args)) : nullptr;
+}
+
+Node* make_field_value(const Node* like) {
+  CoerceToDomainValue* value = makeNode(CoerceToDomainValue);
+  value->typeId = exprType(like);
+  value->typeMod = exprTypmod(like);
+  value->collation = exprCollation(like);
+  value->location = -1;
+  return as_node(value);
+}
+
 bool translate_key(const UsableIndex& index, Node* expression, List** expressions, KeySpec* key) {
   FieldSearch search{.index = &index};
   Node* const of_value = replace_field(expression, &search);
@@ -185,7 +206,8 @@ bool translate_key(const UsableIndex& index, Node* expression, List** expression
   const Codec& codec = search.column->codec;
   Bucket bucket{};
   if (codec.type() == ValueType::Keyword || codec.type() == ValueType::Enum ||
-      !find_bucket(of_value, &bucket) || reads_field_outside(of_value, bucket.call)) {
+      codec.traits().is_set() || !find_bucket(of_value, &bucket) ||
+      reads_field_outside(of_value, bucket.call)) {
     return true;
   }
   key->bucket = add_expression(expressions, passed_by_value(bucket.call));

@@ -15,7 +15,14 @@ bool is_scan_constant(Node* expression);
 
 ExpressionId add_expression(List** expressions, Node* expression);
 
-// False unless the expression reads one fast field and nothing else that varies.
+// The array of unnest(array), or null.
+Node* unnested_array(Node* expression);
+
+// What stands for the field in a KeySpec's expressions.
+Node* make_field_value(const Node* like);
+
+// False unless the expression reads one fast field, or the elements of one keyword array, and
+// nothing else that varies.
 bool translate_key(const UsableIndex& index, Node* expression, List** expressions, KeySpec* key);
 
 }  // namespace winnow

@@ -1,4 +1,5 @@
 server_sources += files(
+  'choices.cpp',
   'filtering_joins.cpp',
   'grouped_join.cpp',
   'guessed_rows.cpp',
@@ -8,6 +9,8 @@ server_sources += files(
   'paths.cpp',
   'request.cpp',
   'row_set_path.cpp',
+  'stand_ins.cpp',
+  'subqueries.cpp',
   'translation.cpp',
   'window_paths.cpp',
 )

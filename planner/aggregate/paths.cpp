@@ -5,12 +5,14 @@
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
 #include "executor/aggregate/aggregate_plan.hpp"
+#include "executor/aggregate/finish_node.hpp"
 #include "executor/aggregate/scan_node.hpp"
 #include "executor/aggregate/weights_node.hpp"
 #include "executor/aggregate/window_node.hpp"
 #include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/join_paths.hpp"
 #include "planner/aggregate/partitions.hpp"
+#include "planner/aggregate/stand_ins.hpp"
 #include "planner/aggregate/translation.hpp"
 #include "planner/aggregate/window_paths.hpp"
 #include "planner/filter/key_subplans.hpp"
@@ -146,7 +148,7 @@ void add_grouping_path(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output,
   if (!read_grouping(root, group_clause, target, having, &request)) return;
   charge_for_guessed_rows(root, output);
   const double groups = static_cast<Path*>(linitial(output->pathlist))->rows;
-  if (Path* path = make_aggregate_path(root, request, input, output, groups))
+  if (Path* path = make_path_with_stand_ins(root, request, input, output, groups))
     add_path(output, path);
 }
 
@@ -155,7 +157,7 @@ void add_grouping_path(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output,
 bool suits_distinct(PlannerInfo* root) {
   constexpr double kFewValues = 1000;
   const ::Query* query = root->parse;
-  if (query->hasDistinctOn || query->hasTargetSRFs) return false;
+  if (query->hasDistinctOn) return false;
   if (root->tuple_fraction <= 0) return true;
   const List* keys = get_sortgrouplist_exprs(query->distinctClause, root->processed_tlist);
   double values = 1;
@@ -212,7 +214,8 @@ Path* make_partial_path(PlannerInfo* root, const AggregateRequest& request, cons
 Path* combine_rows(PlannerInfo* root, const AggregateRequest& request, Path* rows,
                    RelOptInfo* output, double groups) {
   AggClauseCosts costs{};
-  get_agg_clause_costs(root, AGGSPLIT_FINAL_DESERIAL, &costs);
+  // An aggregate that has a stand-in may have no function to combine its states.
+  if (!root->hasNonPartialAggs) get_agg_clause_costs(root, AGGSPLIT_FINAL_DESERIAL, &costs);
   return &create_agg_path(root, output, rows, request.target,
                           request.group_clause == NIL ? AGG_PLAIN : AGG_HASHED,
                           AGGSPLIT_FINAL_DESERIAL, request.group_clause, request.having, &costs,
@@ -262,6 +265,7 @@ void add_aggregate_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo*
 
 void register_aggregate_scans() {
   RegisterCustomScanMethods(&kAggregateScanMethods);
+  RegisterCustomScanMethods(&kFinishScanMethods);
   RegisterCustomScanMethods(&kWeightsScanMethods);
   RegisterCustomScanMethods(&kWindowScanMethods);
 }

@@ -165,4 +165,11 @@ AggregateRequest request_totals(PlannerInfo* root, List* aggregates) {
   return request;
 }
 
+void set_aggregates(PlannerInfo* root, List* aggregates, AggregateRequest* request) {
+  PathTarget* row = request->partial_target = copy_pathtarget(request->partial_target);
+  row->exprs = list_truncate(row->exprs, list_length(request->group_clause));
+  request->aggregates = aggregates;
+  add_partial_aggregates(root, request);
+}
+
 }  // namespace winnow

@@ -29,6 +29,9 @@ struct AggregateRequest {
   // What `target` and `having` read besides, as `name` in SELECT name ... GROUP BY id. The scan's
   // row has no place for them.
   List* other_columns;
+
+  // Where a key is unnest(tags): RestrictInfos on the element, which is their only Var.
+  List* element_conditions;
 };
 
 // `group_clause` is the query's GROUP BY or DISTINCT. False if such rows cannot be combined.
@@ -37,5 +40,8 @@ bool read_grouping(PlannerInfo* root, List* group_clause, PathTarget* target, Li
 
 // For one row of these Aggrefs over all input.
 AggregateRequest request_totals(PlannerInfo* root, List* aggregates);
+
+// Replaces the request's aggregates, and their states in the scan's row.
+void set_aggregates(PlannerInfo* root, List* aggregates, AggregateRequest* request);
 
 }  // namespace winnow

@@ -4,7 +4,11 @@
 #include <bit>
 #include <optional>
 
+#include "am/analysis/search_catalog.hpp"
 #include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
+#include "am/pg/node_rewrite.hpp"
+#include "planner/aggregate/choices.hpp"
 #include "planner/aggregate/key_translation.hpp"
 #include "planner/cost/scan_cost.hpp"
 #include "planner/join/key_joins.hpp"
@@ -22,6 +26,7 @@ extern "C" {
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
 }
 
 namespace winnow {
@@ -36,13 +41,21 @@ constexpr double kUsualBuckets = 200;
 // Counting by one key reads the packed codes, at this share of the cost of reading values.
 constexpr double kCountingShare = 0.4;
 
+// Each arm of a CASE is one more pass over the matches.
+constexpr int kMostArms = 32;
+
 struct Translation {
   PlannerInfo* root;
   const UsableIndex* index;
   double matches;
 
+  bool has_keys;
+  int32_t unnested_field = kNoField;
+
   List* expressions;
-  List* conditions;  // a FILTER for each filter but the first
+  List* aggregates;  // of AggregateSpec
+  List* tests;       // of TestSpec
+  List* conditions;  // for each filter but the first, a List of those that it joins by AND
   List* filters;
   List* filter_values;
   Cost cost;  // beyond finding the matches and grouping them
@@ -102,41 +115,87 @@ bool is_never_null(const Translation& translation, Node* expression) {
   return WINNOW_COLUMN_IS_NOT_NULL(translation.root, table, castNode(Var, expression)->varattno);
 }
 
-// The condition of CASE WHEN condition THEN 1 END, which many ORMs write for want of FILTER.
-Node* counted_case(const Translation& translation, Node* value) {
-  if (!IsA(value, CaseExpr)) return nullptr;
-  const CaseExpr* arms = castNode(CaseExpr, value);
-  const CaseWhen* arm = linitial_node(CaseWhen, arms->args);
-  const bool is_filter = arms->arg == nullptr && list_length(arms->args) == 1 &&
-                         is_never_null(translation, as_node(arm->result)) &&
-                         IsA(arms->defresult, Const) &&
-                         castNode(Const, arms->defresult)->constisnull;
-  return is_filter ? as_node(arm->expr) : nullptr;
+bool is_exact_filter(const Translation& translation, void* condition) {
+  return pg_entry([&] {
+    return push_down_exactly(translation.root, *translation.index, as_expr(condition)).has_value();
+  });
 }
 
-// A condition that is true where the value is not NULL. Null if that is everywhere.
-Node* presence_of(const Translation& translation, Node* value) {
-  if (is_never_null(translation, value)) return nullptr;
-  if (scalar_column(*translation.index, value) == nullptr) {
-    if (Node* condition = counted_case(translation, value)) return condition;
+// What it costs to hand on, or to test, each distinct value of a key.
+Cost cost_by_value(const Translation& translation, Node* value, const KeySpec& key) {
+  PlannerInfo* root = translation.root;
+  Node* const field =
+      as_node(list_nth_node(TargetEntry, translation.index->info->indextlist, key.field)->expr);
+  const double distinct =
+      estimate_num_groups(root, lappend(NIL, field), translation.matches, nullptr, nullptr);
+  QualCost evaluation{};
+  if (key.expression != kNoExpression) cost_qual_eval_node(&evaluation, value, root);
+  return (cpu_tuple_cost + evaluation.per_tuple) *
+         (key.bucket == kNoExpression ? distinct : std::min(distinct, kUsualBuckets));
+}
+
+bool add_test(Translation* translation, int32_t filter, Node* condition) {
+  TestSpec test{.filter = filter};
+  if (!translate_key(*translation->index, condition, &translation->expressions, &test.condition)) {
+    return false;
   }
-  return make_null_test(value, IS_NOT_NULL);
+  translation->tests = append_copy(translation->tests, test);
+  translation->cost += column_read_cost(translation->matches) +
+                       cost_by_value(*translation, condition, test.condition);
+  return true;
 }
 
-Expr* condition_of(const Translation& translation, const Aggref* aggregate) {
-  if (aggregate->aggfnoid != F_COUNT_ANY) return aggregate->aggfilter;
-  return as_expr(make_and_qual(as_node(aggregate->aggfilter),
-                               presence_of(translation, argument_of(aggregate, 0))));
+// The order in which a scan would evaluate these RestrictInfos: a policy's first, then by cost.
+List* in_evaluation_order(PlannerInfo* root, const List* clauses) {
+  const auto rank = [root](RestrictInfo* clause) {
+    QualCost cost;
+    cost_qual_eval_node(&cost, as_node(clause), root);
+    return std::pair(clause->security_level, cost.per_tuple);
+  };
+  List* sorted = NIL;
+  for (RestrictInfo* clause : items_of<RestrictInfo>(clauses)) {
+    int place = list_length(sorted);
+    while (place > 0 && rank(clause) < rank(list_nth_node(RestrictInfo, sorted, place - 1)))
+      --place;
+    sorted = list_insert_nth(sorted, place, clause);
+  }
+  return sorted;
 }
 
-bool translate_filter(Translation* translation, Expr* condition, int32_t* filter) {
-  if (condition == nullptr) return true;
+bool add_element_tests(Translation* translation, const List* clauses) {
+  for (RestrictInfo* clause :
+       items_of<RestrictInfo>(in_evaluation_order(translation->root, clauses))) {
+    Node* condition = rewrite_nodes(clause->clause, [](Node* node) {
+      return IsA(node, Var) ? make_field_value(node) : nullptr;
+    });
+    if (!is_scan_constant(condition)) return false;
+    const KeySpec element{.field = translation->unnested_field,
+                          .expression = add_expression(&translation->expressions, condition)};
+    translation->tests = append_copy(translation->tests, TestSpec{0, element});
+  }
+  return true;
+}
+
+bool translate_filter(Translation* translation, List* conditions, int32_t* filter) {
+  if (conditions == NIL) return true;
   const int known = list_length(translation->conditions);
-  *filter = 1 + add_expression(&translation->conditions, as_node(condition));
+  *filter = 1 + add_expression(&translation->conditions, as_node(conditions));
   if (*filter <= known) return true;
 
-  const std::optional<Pushdown> pushdown = pg_entry(
-      [&] { return push_down_exactly(translation->root, *translation->index, condition); });
+  List* exact = NIL;
+  for (Node* condition : items_of<Node>(conditions)) {
+    if (is_exact_filter(*translation, condition)) {
+      exact = lappend(exact, condition);
+      // A test would also see the rows that have no element.
+    } else if (translation->unnested_field != kNoField ||
+               !add_test(translation, *filter, condition)) {
+      return false;
+    }
+  }
+  const std::optional<Pushdown> pushdown = pg_entry([&] {
+    return push_down_exactly(translation->root, *translation->index,
+                             pg_call([&] { return make_ands_explicit(exact); }));
+  });
   if (!pushdown) return false;
   translation->filters = lappend(translation->filters, pushdown->filter);
   translation->filter_values = lappend(translation->filter_values, pushdown->values);
@@ -144,8 +203,49 @@ bool translate_filter(Translation* translation, Expr* condition, int32_t* filter
   return true;
 }
 
-bool translate_facet(Translation* translation, const Aggref* aggregate, bool has_keys,
-                     AggregateSpec* spec) {
+bool is_extreme(AggregateKind kind) {
+  return kind == AggregateKind::Minimum || kind == AggregateKind::Maximum;
+}
+
+// Whether the state can be made from the column's stored values.
+bool is_measure(const AggregateSpec& spec, const IndexColumn& column) {
+  if (is_extreme(spec.kind)) {
+    return pg_entry([&] { return column.codec.stored_order_is_sort_order(spec.collation); });
+  }
+  return spec.kind > AggregateKind::Count && spec.kind < AggregateKind::NumericSum;
+}
+
+// False unless the value reads at most one field.
+bool translate_argument(Translation* translation, Node* value, AggregateSpec* spec) {
+  const UsableIndex& index = *translation->index;
+  if (is_extreme(spec->kind) &&
+      !OidIsValid(lookup_type_cache(spec->type, TYPECACHE_CMP_PROC)->cmp_proc)) {
+    return false;
+  }
+  spec->source = ArgumentSource::Fixed;
+  if (is_scan_constant(value)) {
+    spec->argument.expression = add_expression(&translation->expressions, value);
+    return true;
+  }
+  if (!translate_key(index, value, &translation->expressions, &spec->argument)) return false;
+  if (spec->argument.field == translation->unnested_field) return true;
+
+  const IndexColumn* column = scalar_column(index, value);
+  const bool is_measured = column != nullptr && is_measure(*spec, *column);
+  spec->source = is_measured ? ArgumentSource::Measure : ArgumentSource::Folded;
+  const bool only_counts = !is_measured && !translation->has_keys;
+  translation->cost += column_read_cost(translation->matches * (only_counts ? kCountingShare : 1));
+  if (!is_measured) translation->cost += cost_by_value(*translation, value, spec->argument);
+  return true;
+}
+
+bool add_aggregate(Translation* translation, AggregateSpec spec, List* conditions) {
+  if (!translate_filter(translation, conditions, &spec.filter)) return false;
+  translation->aggregates = append_copy(translation->aggregates, spec);
+  return true;
+}
+
+bool translate_facet(Translation* translation, const Aggref* aggregate, AggregateSpec* spec) {
   const UsableIndex& index = *translation->index;
   Node* const value = argument_of(aggregate, 0);
   Node* const limit = argument_of(aggregate, 1);
@@ -153,11 +253,9 @@ bool translate_facet(Translation* translation, const Aggref* aggregate, bool has
   spec->limit = add_expression(&translation->expressions, limit);
 
   const Oid element_type = get_base_element_type(spec->type);
-  if (!OidIsValid(element_type)) {
-    return translate_key(index, value, &translation->expressions, &spec->argument);
-  }
+  if (!OidIsValid(element_type)) return translate_argument(translation, value, spec);
   const IndexColumn* column = pg_entry([&] { return index.value_column(value); });
-  if (has_keys || column == nullptr || !is_keyword_type(element_type)) return false;
+  if (translation->has_keys || column == nullptr || !is_keyword_type(element_type)) return false;
   spec->kind = AggregateKind::ElementFacet;
   spec->type = element_type;
   spec->argument.field = column->field;
@@ -166,46 +264,80 @@ bool translate_facet(Translation* translation, const Aggref* aggregate, bool has
   return pg_entry([&] { return column->codec.stored_equality_is_exact(spec->collation); });
 }
 
-bool translate_measure(const UsableIndex& index, Node* value, AggregateSpec* spec) {
-  const IndexColumn* column = scalar_column(index, value);
-  if (column == nullptr) return false;
-  spec->argument.field = column->field;
-  if (spec->kind != AggregateKind::Minimum && spec->kind != AggregateKind::Maximum) return true;
-  if (!pg_entry([&] { return column->codec.stored_order_is_sort_order(spec->collation); })) {
-    spec->kind = spec->kind == AggregateKind::Minimum ? AggregateKind::CollatedMinimum
-                                                      : AggregateKind::CollatedMaximum;
+// Filters are faster than evaluating the value for each of its field's, and that than tests.
+bool is_worth_splitting(const Translation& translation, Node* value, const List* arms) {
+  const std::span all = items_of<Arm>(arms);
+  List* unused = NIL;
+  KeySpec key;
+  return std::all_of(all.begin(), all.end(),
+                     [&](const Arm* arm) {
+                       return is_exact_filter(translation, make_ands_explicit(arm->conditions));
+                     }) ||
+         !translate_key(*translation.index, value, &unused, &key);
+}
+
+// Adds what the aggregate takes from the rows that meet the conditions, where `value` is its
+// argument. `arms_left` limits how often that is split.
+bool add_arms(Translation* translation, AggregateSpec spec, List* conditions, Node* value,
+              int* arms_left) {
+  if (spec.kind == AggregateKind::Count) {
+    if (is_never_null(*translation, value)) return add_aggregate(translation, spec, conditions);
+    if (pg_entry([&] { return translation->index->any_column(value); }) != nullptr) {
+      Node* const is_present = make_null_test(value, IS_NOT_NULL);
+      return add_aggregate(translation, spec, lappend(list_copy(conditions), is_present));
+    }
+  }
+  const List* arms = split_choice(*translation->index, value);
+  if (arms == NIL || list_length(arms) > *arms_left ||
+      !is_worth_splitting(*translation, value, arms)) {
+    return translate_argument(translation, value, &spec) &&
+           add_aggregate(translation, spec, conditions);
+  }
+  *arms_left -= list_length(arms);
+  for (const Arm* arm : items_of<Arm>(arms)) {
+    if (arm->is_null && spec.kind != AggregateKind::ValueCounts) continue;
+    List* const narrower = list_concat_copy(conditions, arm->conditions);
+    if (!add_arms(translation, spec, narrower, arm->value, arms_left)) return false;
   }
   return true;
 }
 
-// What it costs to hand on each distinct value of an argument that is counted as a key.
-Cost folding_cost(const Translation& translation, Node* value, const KeySpec& key) {
-  const double distinct = estimate_num_groups(translation.root, lappend(NIL, value),
-                                              translation.matches, nullptr, nullptr);
-  return cpu_tuple_cost *
-         (key.bucket == kNoExpression ? distinct : std::min(distinct, kUsualBuckets));
-}
-
-bool translate_aggregate(Translation* translation, const Aggref* aggregate, bool has_keys,
-                         AggregateSpec* spec) {
-  const std::optional<AggregateKind> kind = kind_of(aggregate->aggfnoid);
+bool translate_aggregate(Translation* translation, const Aggref* aggregate, int column) {
+  const SearchCatalog* catalog =
+      aggregate->aggfnoid >= FirstNormalObjectId ? search_catalog() : nullptr;
+  const std::optional<AggregateKind> kind =
+      catalog != nullptr && aggregate->aggfnoid == catalog->value_counts_aggregate
+          ? AggregateKind::ValueCounts
+          : kind_of(aggregate->aggfnoid);
   if (!kind || aggregate->aggdistinct != NIL || aggregate->aggorder != NIL) return false;
-  *spec = {.kind = *kind, .collation = aggregate->inputcollid};
-  if (!translate_filter(translation, condition_of(*translation, aggregate), &spec->filter)) {
-    return false;
-  }
-  if (*kind == AggregateKind::Count) return true;
+  AggregateSpec spec{.kind = *kind, .column = column, .collation = aggregate->inputcollid};
+  List* const conditions = make_ands_implicit(aggregate->aggfilter);
+  if (aggregate->args == NIL) return add_aggregate(translation, spec, conditions);
 
   Node* const value = argument_of(aggregate, 0);
-  spec->type = exprType(value);
-  if (*kind == AggregateKind::Facet ? !translate_facet(translation, aggregate, has_keys, spec)
-                                    : !translate_measure(*translation->index, value, spec)) {
-    return false;
+  spec.type = exprType(value);
+  if (*kind == AggregateKind::Facet) {
+    return translate_facet(translation, aggregate, &spec) &&
+           add_aggregate(translation, spec, conditions);
   }
-  const bool only_counts = is_folded(spec->kind) && !has_keys;
-  translation->cost += column_read_cost(translation->matches * (only_counts ? kCountingShare : 1));
-  if (is_folded(spec->kind)) translation->cost += folding_cost(*translation, value, spec->argument);
-  return true;
+  int arms_left = kMostArms;
+  return add_arms(translation, spec, conditions, value, &arms_left);
+}
+
+bool add_key(Translation* translation, Node* expression, KeySpec* key) {
+  const UsableIndex& index = *translation->index;
+  if (!translate_key(index, expression, &translation->expressions, key)) return false;
+  if (!(*index.columns)[key->field].codec.traits().is_set()) return true;
+  translation->cost += column_read_cost(index.info->tuples);
+  const int32_t earlier = std::exchange(translation->unnested_field, key->field);
+  return earlier == kNoField || earlier == key->field;
+}
+
+template <class T>
+std::span<T> array_of(const List* items) {
+  const std::span array(palloc_array(T, list_length(items)), list_length(items));
+  std::ranges::transform(items_of<T>(items), array.begin(), [](const T* item) { return *item; });
+  return array;
 }
 
 // At most how many groups the keys make, if one of them makes buckets.
@@ -256,25 +388,27 @@ TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& reques
   List* const clauses = list_concat_copy(table->baserestrictinfo, joins);
   const Pushdown where = pg_entry([&] { return push_down_clauses(root, index, clauses); });
   if (!enforces(where, joins)) return nullptr;
-  if (where.remaining != NIL || where.recheck != NIL) return nullptr;
+  if (where.recheck != NIL) return nullptr;
   const MatchEstimate estimate = pg_entry([&] { return estimate_matches(root, index, where); });
   Translation translation{.root = root,
                           .index = &index,
                           .matches = estimate.matches,
+                          .has_keys = request.key_count > 0,
                           .filters = lappend(NIL, where.filter),
                           .filter_values = lappend(NIL, where.values)};
+  for (RestrictInfo* clause : items_of<RestrictInfo>(in_evaluation_order(root, where.remaining))) {
+    if (!add_test(&translation, 0, as_node(clause->clause))) return nullptr;
+  }
 
   const std::span keys(palloc_array(KeySpec, request.key_count), request.key_count);
   for (int i = 0; i < request.key_count; ++i) {
     Node* key = WINNOW_REMOVE_GROUP_NULLING(root, as_node(list_nth(target->exprs, i)));
-    if (!translate_key(index, key, &translation.expressions, &keys[i])) return nullptr;
+    if (!add_key(&translation, key, &keys[i])) return nullptr;
   }
-  const int count = list_length(request.aggregates);
-  const std::span aggregates(palloc_array(AggregateSpec, count), count);
-  for (int i = 0; i < count; ++i) {
-    const Aggref* aggregate =
-        list_nth_node(Aggref, target->exprs, list_length(target->exprs) - count + i);
-    if (!translate_aggregate(&translation, aggregate, !keys.empty(), &aggregates[i]))
+  if (!add_element_tests(&translation, request.element_conditions)) return nullptr;
+  const int columns = list_length(target->exprs);
+  for (int i = columns - list_length(request.aggregates); i < columns; ++i) {
+    if (!translate_aggregate(&translation, list_nth_node(Aggref, target->exprs, i), i))
       return nullptr;
   }
 
@@ -284,14 +418,16 @@ TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& reques
   scan->parallel_safe =
       table->consider_parallel && is_parallel_safe(root, as_node(request.key_conditions));
   scan->plan = {.index = index.info->indexoid,
+                .unnested_field = translation.unnested_field,
                 .keys = keys,
-                .aggregates = aggregates,
+                .aggregates = array_of<AggregateSpec>(translation.aggregates),
                 .sets = request.sets,
                 .expressions = translation.expressions,
                 .filters = translation.filters,
-                .filter_values = translation.filter_values};
-  scan->only_counts = std::all_of(aggregates.begin(), aggregates.end(), [](const auto& aggregate) {
-    return aggregate.kind == AggregateKind::Count;
+                .filter_values = translation.filter_values,
+                .tests = array_of<TestSpec>(translation.tests)};
+  scan->only_counts = std::ranges::all_of(items_of<Aggref>(request.aggregates), [](Aggref* each) {
+    return each->aggfnoid == F_COUNT_ || each->aggfnoid == F_COUNT_ANY;
   });
   set_costs(translation, estimate, request, keys, groups, scan);
   return scan;

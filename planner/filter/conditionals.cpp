@@ -18,14 +18,6 @@ Expr* junction(BoolExprType type, void* first, void* second) {
   return makeBoolExpr(type, lappend(lappend(NIL, first), second), -1);
 }
 
-Expr* boolean_test(void* value, BoolTestType type) {
-  BooleanTest* test = makeNode(BooleanTest);
-  test->arg = as_expr(value);
-  test->booltesttype = type;
-  test->location = -1;
-  return &test->xpr;
-}
-
 // If `guard` is NULL, so is the result, unless both arms are false.
 Expr* choice(Expr* guard, Expr* if_true, Expr* if_false) {
   return junction(OR_EXPR, junction(AND_EXPR, guard, if_true),
@@ -39,7 +31,7 @@ Expr* rewrite_case(const LeafMatcher& matcher, const CaseExpr* arms) {
   for (int i = list_length(arms->args) - 1; i >= 0; --i) {
     const CaseWhen* arm = list_nth_node(CaseWhen, arms->args, i);
     if (!matcher.is_value(as_node(arm->expr))) return nullptr;
-    rest = choice(boolean_test(arm->expr, IS_TRUE), arm->result, rest);
+    rest = choice(as_expr(make_boolean_test(arm->expr, IS_TRUE)), arm->result, rest);
   }
   return rest;
 }
@@ -49,7 +41,8 @@ Expr* rewrite_default_truth(const List* members) {
   if (list_length(members) != 2 || !IsA(lsecond(members), Const)) return nullptr;
   const Const* truth = lsecond_node(Const, members);
   if (truth->constisnull) return nullptr;
-  return boolean_test(linitial(members), DatumGetBool(truth->constvalue) ? IS_NOT_FALSE : IS_TRUE);
+  return as_expr(make_boolean_test(linitial(members),
+                                   DatumGetBool(truth->constvalue) ? IS_NOT_FALSE : IS_TRUE));
 }
 
 OpExpr* with_operand(const OpExpr* comparison, int side, void* operand) {

@@ -24,3 +24,14 @@ CREATE FUNCTION winnow.row_set_finish(internal) RETURNS bigint
 CREATE AGGREGATE winnow.row_set(oid, tid) (
   STYPE = internal, SFUNC = winnow.row_set_add, FINALFUNC = winnow.row_set_finish,
   PARALLEL = RESTRICTED);
+
+-- Stands in for count(DISTINCT), a percentile and their like in the plan of an aggregate scan.
+CREATE FUNCTION winnow.value_counts_combine(internal, internal) RETURNS internal
+  AS 'MODULE_PATHNAME', 'winnow_value_counts_combine' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+CREATE FUNCTION winnow.value_counts_serialize(internal) RETURNS bytea
+  AS 'MODULE_PATHNAME', 'winnow_value_counts_serialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION winnow.value_counts_deserialize(bytea, internal) RETURNS internal
+  AS 'MODULE_PATHNAME', 'winnow_value_counts_deserialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE AGGREGATE winnow.value_counts(internal) (
+  STYPE = internal, SFUNC = winnow.value_counts_combine, COMBINEFUNC = winnow.value_counts_combine,
+  SERIALFUNC = winnow.value_counts_serialize, DESERIALFUNC = winnow.value_counts_deserialize);

@@ -229,10 +229,19 @@ def test_a_year_begins_in_its_time_zone(db):
 
 @pytest.mark.parametrize("table", ["dirty", "parted"])
 def test_distinct_values_come_from_the_index(loaded, table):
-    for keys in ("name", "mood, mood, flag", "date_trunc('month', moment), small + 1"):
+    for keys in (
+        "name",
+        "mood, mood, flag",
+        "unnest(tags)",
+        "date_trunc('month', moment), small + 1",
+    ):
         query = f"SELECT DISTINCT {keys} FROM {table} WHERE body ||| 'red'"
         assert "Winnow Aggregate" in check(loaded, query)
-    for keys in ("unnest(tags)", "generate_series(1, small)", "ON (flag) flag, flag IS NULL"):
+    for keys in (
+        "unnest(tags), unnest(tags[:1])",
+        "generate_series(1, small)",
+        "ON (flag) flag, flag IS NULL",
+    ):
         assert "Winnow Aggregate" not in check(loaded, f"SELECT DISTINCT {keys} FROM {table}")
 
 

@@ -9,6 +9,7 @@ from contrib.meson_info import version_of
 from contrib.sandbox import Cluster, Installation
 from tests.system.conftest import SETTINGS
 from tests.system.live_table import INDEXED, PLAIN
+from tests.system.test_aggregates import check
 from tools.fixture import Fixture, answer, relation_files, stop_without_checksums, stored_fixtures
 
 ENGLISH = "winnow.text_ops(language='english')"
@@ -67,6 +68,12 @@ def check_writes(db, fixture):
     assert chunks_of(db, GROUP_DIRECTORY) == []
 
 
+def check_elements(db):
+    """A segment of 0.1.0 does not say which rows repeat an element."""
+    query = "SELECT unnest(tags), count(*) FROM items GROUP BY 1"
+    assert "Winnow Aggregate" in check(db, query, {"enable_indexscan": "off"})
+
+
 def test_what_each_version_wrote_gives_its_answers_and_takes_writes(make_cluster, stored):
     cluster = make_cluster()
     stored.load(cluster)
@@ -80,7 +87,9 @@ def test_what_each_version_wrote_gives_its_answers_and_takes_writes(make_cluster
             "FROM winnow.compression('archive')"
         )
         check_answers(db, stored)
+        check_elements(db)
         check_writes(db, stored)
+        check_elements(db)
 
 
 def match_minor_versions(old, new):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tests.system.oracle import conditions, rankings, subqueries
+from tests.system.oracle import aggregate_forms, conditions, rankings, subqueries
 from tests.system.oracle.columns import SCALARS, moment
 from tests.system.oracle.statement import SCORE, Statement, constant, either, render
 from tests.system.oracle.table import COLOUR, PARTIAL
@@ -156,6 +156,15 @@ def distinct_values(rng, table):
     return Statement((f"DISTINCT {keys}",), condition, picks_among_equals=True)
 
 
+def other_aggregates(rng, table):
+    kind = rng.random()
+    if kind < 0.15:
+        scored = rng.random() < 0.5
+        return aggregate_forms.counted_subquery(rng, where(rng, table, scored), scored)
+    form = aggregate_forms.unnested if kind < 0.35 else aggregate_forms.aggregate_forms
+    return form(rng, table, where(rng, table, False))
+
+
 def results_page(rng, table):
     facets = (facet(rng) + aggregate_filter(rng, table, 0.2) for _ in range(rng.randint(0, 3)))
     outputs = ("t.id", SCORE, *(f"{call} OVER ()" for call in ("count(*)", *facets)))
@@ -249,6 +258,7 @@ SHAPES = {
     aggregates: (3, AGGREGATE),
     grouped: (4, AGGREGATE),
     distinct_values: (1, AGGREGATE),
+    other_aggregates: (4, AGGREGATE),
     results_page: (2, SEARCH),
     joined: (2, SEARCH),
     correlated: (1, SEARCH),

@@ -1,0 +1,92 @@
+// The state of winnow.value_counts, which stands in for an aggregate that has no partial state of
+// its own, such as count(DISTINCT) or a percentile: the argument's values, and how often each
+// comes.
+//
+// A partial state is a bytea of entries: a count, a size and a value's image. A value may come in
+// many entries. The combined state is a tuplestore of partial ones, so it keeps within work_mem.
+#pragma once
+
+#include "am/pg/boundary.hpp"
+
+#include <optional>
+#include <string_view>
+
+#include "columnar/byte_stream.hpp"
+
+extern "C" {
+#include "executor/tuptable.h"
+#include "lib/stringinfo.h"
+#include "utils/tuplestore.h"
+}
+
+namespace winnow {
+
+// A value's image is its Datum, or the bytes that it points to without a length word.
+struct ImageType {
+  // Plain C, like the next, which allocates in the current memory context.
+  static ImageType of(Oid type);
+  Datum restore(std::string_view image) const;
+
+  int16 length;
+  bool by_value;
+};
+
+// Makes a partial state in the current memory context. It may throw.
+class ValueCountsWriter {
+ public:
+  explicit ValueCountsWriter(Oid type);
+
+  void add(NullableDatum value, uint32_t count);
+  void add_image(std::string_view image, uint32_t count);
+  Datum finish();
+
+ private:
+  char* add_entry(uint32_t count, uint32_t size, size_t image_bytes);
+
+  ImageType type_;
+  StringInfoData bytes_;
+};
+
+// All of this is plain C: it may raise.
+class ValueCounts {
+ public:
+  static constexpr uint32_t kNullSize = UINT32_MAX;
+
+  // It lasts until the aggregate's group ends.
+  static ValueCounts* make(FunctionCallInfo aggregate_call, MemoryContext memory);
+
+  void add(Datum partial_state);
+
+  // If so, images stay valid as long as this does.
+  bool is_in_memory() const { return tuplestore_in_memory(parts_); }
+  size_t bytes() const { return bytes_; }
+
+  // Calls visit(image, count) for each entry, with no image for NULL. Call it once.
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (std::string_view part = next_part(); !part.empty(); part = next_part()) {
+      for (const auto *at = bytes_of(part).data(), *end = at + part.size(); at < end;) {
+        const auto count = load_unaligned<uint32_t>(at);
+        const auto size = load_unaligned<uint32_t>(at + sizeof count);
+        at += sizeof count + sizeof size;
+        visit(size == kNullSize ? std::nullopt : std::optional(text_of({at, size})), count);
+        if (size != kNullSize) at += size;
+      }
+    }
+  }
+
+  // The image that for_each() gave with this address.
+  static std::string_view image_at(const char* address) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(address);
+    return {address, load_unaligned<uint32_t>(bytes - sizeof(uint32_t))};
+  }
+
+ private:
+  std::string_view next_part();
+
+  Tuplestorestate* parts_;
+  TupleTableSlot* part_;
+  size_t bytes_;
+};
+
+}  // namespace winnow

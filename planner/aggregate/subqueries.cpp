@@ -1,0 +1,208 @@
+#include "planner/aggregate/subqueries.hpp"
+
+#include <algorithm>
+
+#include "am/index/handler.hpp"
+#include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
+#include "am/pg/node_search.hpp"
+#include "executor/aggregate/value_aggregates.hpp"
+#include "planner/aggregate/key_translation.hpp"
+#include "planner/aggregate/stand_ins.hpp"
+#include "planner/aggregate/translation.hpp"
+#include "planner/binding/bound_search.hpp"
+#include "planner/hooks.hpp"
+
+extern "C" {
+#include "access/relation.h"
+#include "catalog/pg_type_d.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/planner.h"
+#include "optimizer/tlist.h"
+#include "parser/parsetree.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+}
+
+namespace winnow {
+namespace {
+
+planner_hook_type next_planner = nullptr;
+
+bool depends_on_order(const Aggref* aggregate) {
+  if (follows_from_value_counts(aggregate)) return false;
+  const std::optional<AggregateKind> kind = partial_state_kind(aggregate->aggfnoid);
+  return !kind || kind == AggregateKind::Float4Sum || kind == AggregateKind::Float8Sum ||
+         kind == AggregateKind::FloatAverage;
+}
+
+bool aggregates_in_any_order(::Query* query) {
+  if (!query->hasAggs && query->groupClause == NIL) return false;
+  return !any_node_below(query, [](Node* node, Index depth) {
+    return IsA(node, Aggref) && castNode(Aggref, node)->agglevelsup + 1 == depth &&
+           depends_on_order(castNode(Aggref, node));
+  }) && !contain_volatile_functions(as_node(query));
+}
+
+bool has_winnow_index(Oid table) {
+  Relation relation = relation_open(table, AccessShareLock);
+  const List* indexes = RelationGetIndexList(relation);
+  relation_close(relation, NoLock);
+  for (int i = 0; i < list_length(indexes); ++i) {
+    const Datum index = ObjectIdGetDatum(list_nth_oid(indexes, i));
+    if (is_winnow_method(GetSysCacheOid1(RELOID, Anum_pg_class_relam, index))) return true;
+  }
+  return false;
+}
+
+// The plans of other statements are none of our business.
+bool may_use_index(::Query* query) {
+  return any_node_below(query, [](Node* node, Index) {
+    BoundSearch search{};
+    if (!IsA(node, RangeTblEntry)) return match_bound_search(node, &search);
+    const RangeTblEntry* entry = castNode(RangeTblEntry, node);
+    return entry->rtekind == RTE_RELATION && has_winnow_index(entry->relid);
+  });
+}
+
+// Null unless this entry alone reads it, and the planner may merge it.
+::Query* subquery_of(const ::Query* query, const RangeTblEntry* entry) {
+  if (entry->rtekind == RTE_SUBQUERY) return entry->security_barrier ? nullptr : entry->subquery;
+  if (entry->rtekind != RTE_CTE || entry->ctelevelsup != 0) return nullptr;
+  for (const CommonTableExpr* with : items_of<CommonTableExpr>(query->cteList)) {
+    if (strcmp(with->ctename, entry->ctename) == 0 && with->cterefcount == 1 &&
+        !with->cterecursive && with->ctematerialized != CTEMaterializeAlways) {
+      return castNode(Query, with->ctequery);
+    }
+  }
+  return nullptr;
+}
+
+// The number of the only item in FROM, or 0.
+int only_item(const ::Query* query) {
+  const List* items = query->jointree->fromlist;
+  const bool is_one = list_length(items) == 1 && IsA(linitial(items), RangeTblRef);
+  return is_one ? linitial_node(RangeTblRef, items)->rtindex : 0;
+}
+
+// The integer of a LIMIT or OFFSET, if it is written as one. Like its absence, NULL is a null
+// Const.
+const Const* constant_count(Node* count) {
+  if (count == nullptr) return makeNullConst(INT8OID, -1, InvalidOid);
+  count = strip_implicit_coercions(count);
+  const bool is_integer = exprType(count) == INT4OID || exprType(count) == INT8OID;
+  return is_integer && IsA(count, Const) ? castNode(Const, count) : nullptr;
+}
+
+// It may still have OFFSET 0 or LIMIT ALL.
+bool returns_all_rows(const ::Query* query) {
+  const Const* limit = constant_count(query->limitCount);
+  const Const* offset = constant_count(query->limitOffset);
+  return query->commandType == CMD_SELECT && query->setOperations == nullptr &&
+         query->rowMarks == NIL && !query->hasDistinctOn && limit != nullptr &&
+         limit->constisnull && offset != nullptr &&
+         (offset->constisnull || offset->constvalue == 0);
+}
+
+// OFFSET 0 is written to keep conditions out of a subquery, or to compute an output only once.
+bool needs_fence(::Query* query, int item, const ::Query* subquery) {
+  if (only_item(query) != item || query->jointree->quals != nullptr ||
+      query->havingQual != nullptr) {
+    return true;
+  }
+  return any_node_below(query, [&](Node* node, Index depth) {
+    if (!IsA(node, Var)) return false;
+    const Var* column = castNode(Var, node);
+    if (column->varno != item || column->varlevelsup + 1 != depth) return false;
+    const TargetEntry* output = get_tle_by_resno(subquery->targetList, column->varattno);
+    return output == nullptr || !IsA(output->expr, Var);
+  });
+}
+
+bool has_distinct_rows_anyway(const ::Query* query) {
+  const int item = only_item(query);
+  return item != 0 && !query->hasTargetSRFs &&
+         include_primary_key(get_sortgrouplist_exprs(query->distinctClause, query->targetList),
+                             rt_fetch(item, query->rtable), item);
+}
+
+// SELECT unnest(tags) FROM items becomes SELECT tag FROM items, unnest(tags) tag.
+void move_unnest_to_from(::Query* query) {
+  TargetEntry* output = nullptr;
+  for (TargetEntry* each : items_of<TargetEntry>(query->targetList)) {
+    if (!expression_returns_set(as_node(each->expr))) continue;
+    if (output != nullptr) return;
+    output = each;
+  }
+  Node* const call = as_node(output->expr);
+  Node* const array = unnested_array(call);
+  if (array == nullptr || !IsA(array, Var) || !is_keyword_type(exprType(call))) return;
+
+  RangeTblFunction* function = makeNode(RangeTblFunction);
+  function->funcexpr = call;
+  function->funccolcount = 1;
+  RangeTblEntry* entry = makeNode(RangeTblEntry);
+  entry->rtekind = RTE_FUNCTION;
+  entry->functions = lappend(NIL, function);
+  entry->eref = makeAlias("unnest", lappend(NIL, makeString(pstrdup("unnest"))));
+  entry->lateral = entry->inFromCl = true;
+  query->rtable = lappend(query->rtable, entry);
+  RangeTblRef* item = makeNode(RangeTblRef);
+  item->rtindex = list_length(query->rtable);
+  query->jointree->fromlist = lappend(query->jointree->fromlist, item);
+  output->expr =
+      as_expr(makeVar(item->rtindex, 1, exprType(call), exprTypmod(call), exprCollation(call), 0));
+  query->hasTargetSRFs = false;
+}
+
+// Nothing depends on the order of the rows that `query` reads.
+void simplify_inputs(::Query* query, bool may_drop_fence) {
+  check_stack_depth();
+  for (int item = 1; item <= list_length(query->rtable); ++item) {
+    ::Query* subquery = subquery_of(query, rt_fetch(item, query->rtable));
+    if (subquery == nullptr || !returns_all_rows(subquery) || !may_use_index(subquery)) continue;
+    subquery->sortClause = NIL;
+    const bool drops_fence = may_drop_fence && !needs_fence(query, item, subquery);
+    if (drops_fence) subquery->limitCount = subquery->limitOffset = nullptr;
+
+    if (subquery->hasAggs || subquery->groupClause != NIL || subquery->groupingSets != NIL ||
+        subquery->havingQual != nullptr || subquery->hasWindowFuncs) {
+      continue;
+    }
+    if (subquery->distinctClause != NIL && has_distinct_rows_anyway(subquery)) {
+      subquery->distinctClause = NIL;
+    }
+    if (subquery->hasTargetSRFs && subquery->distinctClause == NIL) move_unnest_to_from(subquery);
+    simplify_inputs(subquery, drops_fence);
+  }
+}
+
+bool simplify_levels(Node* node, void* context) {
+  if (node == nullptr) return false;
+  if (!IsA(node, Query)) {
+    return expression_tree_walker(node, WINNOW_TREE_WALKER(&simplify_levels), context);
+  }
+  auto* query = castNode(Query, node);
+  const bool has_subquery =
+      query->cteList != NIL ||
+      std::ranges::any_of(items_of<RangeTblEntry>(query->rtable), [](const RangeTblEntry* entry) {
+        return entry->rtekind == RTE_SUBQUERY;
+      });
+  if (has_subquery && aggregates_in_any_order(query)) simplify_inputs(query, true);
+  return (has_subquery || query->hasSubLinks) &&
+         query_tree_walker(query, WINNOW_TREE_WALKER(&simplify_levels), context, 0);
+}
+
+PlannedStmt* plan_statement(::Query* query, const char* text, int options, ParamListInfo values) {
+  if (pushdown_enabled()) simplify_levels(as_node(query), nullptr);
+  return (next_planner != nullptr ? next_planner : standard_planner)(query, text, options, values);
+}
+
+}  // namespace
+
+void register_subquery_simplification() {
+  next_planner = std::exchange(planner_hook, plan_statement);
+}
+
+}  // namespace winnow
