@@ -35,8 +35,8 @@ def loaded(module_db):
 @pytest.mark.parametrize(
     "query",
     [
-        "SELECT count(DISTINCT author), count(DISTINCT price), count(DISTINCT id), count(*) FROM {}",
-        "SELECT n, count(DISTINCT author), sum(DISTINCT n), max(author) FROM {} GROUP BY ROLLUP (n)",
+        "SELECT count(DISTINCT author), count(DISTINCT price), count(DISTINCT id) FROM {}",
+        "SELECT n, count(DISTINCT author), sum(DISTINCT n), count(*) FROM {} GROUP BY ROLLUP (n)",
         "SELECT array_agg(DISTINCT n), md5(string_agg(DISTINCT author, ',')) FROM {}",
         "SELECT count(DISTINCT (n % 2 || repeat(' ', n))::bpchar), json_agg(DISTINCT n) FROM {}",
         "SELECT n, percentile_cont(n / 10.0) WITHIN GROUP (ORDER BY price) FROM {} GROUP BY n",
@@ -107,9 +107,10 @@ def test_a_subquery_keeps_what_its_reader_can_observe(loaded):
         f"SELECT count(*), sum(n) FROM ({page} LIMIT 7) s",
         f"SELECT count(*), sum(n) FROM ({page} OFFSET 7) s",
         f"SELECT sum(id * r) FROM (SELECT id, row_number() OVER () AS r FROM ({page}) s) numbered",
-        f"SELECT sum(id) FROM (SELECT DISTINCT ON (n) id FROM items WHERE {M} ORDER BY n, id DESC) s",
+        "SELECT sum(id) FROM (SELECT DISTINCT ON (n) id FROM items ORDER BY n, id DESC) s",
         f"SELECT count(*) FROM (SELECT DISTINCT note FROM items WHERE {M}) s",
-        "SELECT count(*) FROM (SELECT id FROM items WHERE n + id > 6 OFFSET 0) s WHERE 9 / (id - 1) > 0",
+        "SELECT count(*) FROM (SELECT id FROM items WHERE n + id + id > 6 OFFSET 0) s "
+        "WHERE 9 / (id - 1) > 0",
     ):
         with loaded.settings(PLANS["sequential"]):
             expected = loaded.rows(query)

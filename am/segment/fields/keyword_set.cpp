@@ -20,10 +20,12 @@ struct SetTop final : FieldTop {
 std::unique_ptr<FieldTop> read_sets(ByteReader& in, FieldSpec spec, DocId doc_count) {
   auto top = std::make_unique<SetTop>();
   top->terms = TermFieldTop::read(in, posting_detail(spec), doc_count);
-  if (ByteReader rest = in; !rest.at_end()) {
-    if (const Section first = Section::read(rest); first.tag == kRepeatsSection) {
-      top->repeats = DocBitmap::deserialize(first.contents, doc_count);
-      in = rest;
+  while (!in.at_end()) {
+    const Section section = Section::read(in);
+    if (section.tag == kRepeatsSection) {
+      top->repeats = DocBitmap::deserialize(section.contents, doc_count);
+    } else {
+      section.skip("a field of a segment");
     }
   }
   return top;

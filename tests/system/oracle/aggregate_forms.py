@@ -27,7 +27,7 @@ KEYS = ("t.source", "t.mood", "t.flag", "t.small", "t.label", "date_trunc('month
 
 
 def value_test(rng):
-    """A condition on one field that no filter answers. Some fail for rows that they do not reach."""
+    """A condition on one field that no filter answers. The last fails if it is reordered."""
     return rng.choice(
         [
             f"t.votes % {constant(rng.randint(2, 5), 'int4')} = 1",

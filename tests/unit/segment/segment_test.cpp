@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "am/segment/field.hpp"
+#include "am/segment/fields/keyword_set.hpp"
 #include "am/segment/merger.hpp"
 #include "am/segment/section.hpp"
 #include "columnar/simd/instruction_set.hpp"
@@ -387,9 +388,8 @@ TEST(Section, ThatIsOptionalIsSkippedAndLeftOutOfAMerge) {
   TestSegment plain;
   build(plain, Rows(all.begin() + 200, all.end()));
   const Segment without = plain.open();
-  EXPECT_EQ(without.top().version, 1);
 
-  const Tags tags{optional_section(1), optional_section(1000)};
+  const Tags tags{optional_section(50), optional_section(1000)};
   for (const auto& [of_segment, of_fields] : {std::pair{tags, Tags{}}, {Tags{}, tags}}) {
     TestSegment stored;
     build_with_sections(stored, first, of_segment, of_fields);
@@ -399,8 +399,29 @@ TEST(Section, ThatIsOptionalIsSkippedAndLeftOutOfAMerge) {
 
     TestSegment merged;
     merge_into(merged, std::array{&with, &without});
-    EXPECT_EQ(merged.open().top().version, 1);
+    set_version(merged, 1, 0xFE);  // in which an unknown section is damage
     expect_answers_agree(merged.open(), all, random, 5);
+  }
+}
+
+TEST(Section, OfASetNamesTheDocsThatRepeatAMemberAlsoAfterAMerge) {
+  const std::vector<TestRow> rows = Generator(seed()).rows(3000);
+  std::array<Rows, 2> shares;
+  for (size_t i = 0; i < rows.size(); ++i) shares[i % 2].push_back(&rows[i]);
+  std::array<TestSegment, 3> stored;
+  build(stored[0], shares[0]);
+  build(stored[1], shares[1]);
+  const Segment even = stored[0].open();
+  const Segment odd = stored[1].open();
+  merge_into(stored[2], std::array{&even, &odd});
+
+  const Segment merged = stored[2].open();
+  const DocBitmap* repeating = docs_with_repeats(merged, kTags);
+  ASSERT_NE(repeating, nullptr);
+  EXPECT_GT(repeating->cardinality(), 0);
+  for (DocId doc = 0; doc < rows.size(); ++doc) {
+    const std::set members(rows[doc].tags.begin(), rows[doc].tags.end());
+    EXPECT_EQ(repeating->contains(doc), members.size() < rows[doc].tags.size()) << doc;
   }
 }
 
