@@ -8,6 +8,7 @@
 extern "C" {
 #include "access/tableam.h"
 #include "executor/executor.h"
+#include "utils/array.h"
 }
 
 namespace winnow {
