@@ -1,6 +1,7 @@
 subdir('aggregate')
 subdir('collect')
 subdir('filter')
+subdir('group')
 subdir('score')
 subdir('search')
 subdir('table')

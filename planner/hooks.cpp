@@ -1,5 +1,6 @@
 #include "planner/hooks.hpp"
 
+#include "executor/group/group_node.hpp"
 #include "executor/score/row_set_scan.hpp"
 #include "executor/search/scan_node.hpp"
 #include "planner/aggregate/paths.hpp"
@@ -8,6 +9,7 @@
 #include "planner/cost/filter_selectivity.hpp"
 #include "planner/cost/replan.hpp"
 #include "planner/filter/known_analyzers.hpp"
+#include "planner/group/paths.hpp"
 #include "planner/join/join_search.hpp"
 #include "planner/search/partition_order.hpp"
 #include "planner/search/path_order.hpp"
@@ -44,7 +46,9 @@ void add_rel_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntr
   } else if (rel->fdwroutine != nullptr) {
     use_shard_order(root, rel);
   } else if (rel->indexlist != NIL) {
+    choose_search_order(root, rel);
     pg_entry([&] { add_search_paths(root, rel, entry); });
+    limit_search_paths(root, rel);
   }
 }
 
@@ -58,6 +62,7 @@ void add_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
     use_row_set_scan(root, input, output);
     use_shard_aggregates(root, input, output, *static_cast<GroupPathExtraData*>(extra));
   }
+  add_group_paths(root, stage, input, output);
   if (stage == UPPERREL_ORDERED) add_final_partition_order_path(root, input, output);
 }
 
@@ -76,6 +81,7 @@ void register_planner_hooks() {
                            PGC_USERSET, GUC_EXPLAIN, nullptr, replan_on_change, nullptr);
   register_search_scan();
   register_aggregate_scans();
+  RegisterCustomScanMethods(&kGroupScanMethods);
   RegisterCustomScanMethods(&kRowSetScanMethods);
 
   register_join_hooks();

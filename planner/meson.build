@@ -4,6 +4,7 @@ subdir('cost')
 subdir('aggregate')
 subdir('search')
 subdir('join')
+subdir('group')
 subdir('shard')
 subdir('table')
 

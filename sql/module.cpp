@@ -7,6 +7,7 @@
 #include "planner/binding/late_arrays.hpp"
 #include "planner/binding/statement.hpp"
 #include "planner/cost/scan_cost.hpp"
+#include "planner/group/rewrites.hpp"
 #include "planner/hooks.hpp"
 #include "planner/table/paths.hpp"
 #include "sql/simd_setting.hpp"
@@ -27,6 +28,7 @@ void _PG_init(void) {
   winnow::register_access_method();
   winnow::register_columnar_tables();
   winnow::register_hidden_row_guard();
+  winnow::register_rewrites();
   winnow::register_subquery_simplification();  // so that it runs after binding
   winnow::register_binding();
   winnow::register_late_binding();

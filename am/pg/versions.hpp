@@ -103,6 +103,13 @@ extern "C" {
 #define WINNOW_CHECK_AS_USER(query, entry) ((void)(query), (entry)->checkAsUser)
 #endif
 
+// For a query that has a copy of one of another's tables.
+#if PG_VERSION_NUM >= 160000
+#define WINNOW_SHARE_PRIVILEGES(to, from) ((to)->rteperminfos = (from)->rteperminfos)
+#else
+#define WINNOW_SHARE_PRIVILEGES(to, from) ((void)0)
+#endif
+
 // From 16 a view's subquery is also what its privileges are checked by.
 #if PG_VERSION_NUM >= 160000
 #define WINNOW_TAKE_PRIVILEGE_CHECK(entry) (std::exchange((entry)->perminfoindex, 0) != 0)
@@ -155,6 +162,32 @@ extern "C" {
 #else
 #define WINNOW_BELOW_OUTER_JOIN(root, node) \
   as_node(make_placeholder_expr(root, as_expr(node), nullptr))
+#endif
+
+// An element of that list as an OpExpr. It needs nodes/makefuncs.h.
+#if PG_VERSION_NUM >= 170000
+#define WINNOW_RUN_CLAUSE(condition, call)                                                     \
+  [](const WindowFuncRunCondition* test, Expr* value) {                                        \
+    return make_opclause(test->opno, BOOLOID, false, test->wfunc_left ? value : test->arg,     \
+                         test->wfunc_left ? test->arg : value, InvalidOid, test->inputcollid); \
+  }(castNode(WindowFuncRunCondition, condition), &(call)->xpr)
+#else
+#define WINNOW_RUN_CLAUSE(condition, call) (condition)
+#endif
+
+// A TupleHashTable that is probed with minimal tuples, and an entry's extra bytes, at first zero.
+#if PG_VERSION_NUM >= 180000
+#define WINNOW_BUILD_TUPLE_HASH_TABLE(node, columns, ...) \
+  BuildTupleHashTable(node, columns, &TTSOpsMinimalTuple, __VA_ARGS__)
+#define WINNOW_TUPLE_HASH_EXTRA(table, entry, size) TupleHashEntryGetAdditional(table, entry)
+#define WINNOW_SET_REVERSE_SORT(clause, reverse) ((clause).reverse_sort = (reverse))
+#else
+#define WINNOW_BUILD_TUPLE_HASH_TABLE BuildTupleHashTableExt
+#define WINNOW_TUPLE_HASH_EXTRA(table, entry, size) \
+  ((entry)->additional != nullptr                   \
+       ? (entry)->additional                        \
+       : (entry)->additional = MemoryContextAllocZero((table)->tablecxt, size))
+#define WINNOW_SET_REVERSE_SORT(clause, reverse) ((void)(clause), (void)(reverse))
 #endif
 
 // From 18 the keys of grouping sets are marked as nullable by the grouping step.

@@ -19,14 +19,17 @@ namespace winnow {
 namespace {
 
 // The rest is plain C.
+char* describe_field(const SearchScan& scan, FieldId field) {
+  return TextDatumGetCString(DirectFunctionCall3(pg_get_indexdef_ext,
+                                                 ObjectIdGetDatum(RelationGetRelid(scan.index())),
+                                                 Int32GetDatum(field + 1), BoolGetDatum(true)));
+}
+
 char* describe_key(const SearchScan& scan, const SortKey& key, const char* expression) {
   StringInfoData out;
   initStringInfo(&out);
   if (key.kind == SortKey::Kind::Field) {
-    const Datum column =
-        DirectFunctionCall3(pg_get_indexdef_ext, ObjectIdGetDatum(RelationGetRelid(scan.index())),
-                            Int32GetDatum(key.field + 1), BoolGetDatum(true));
-    appendStringInfoString(&out, TextDatumGetCString(column));
+    appendStringInfoString(&out, describe_field(scan, key.field));
     if (OidIsValid(key.collation) && key.collation != DEFAULT_COLLATION_OID) {
       appendStringInfo(&out, " COLLATE %s", quote_identifier(get_collation_name(key.collation)));
     }
@@ -54,6 +57,12 @@ void explain_order(const SearchScan& scan, Plan* plan, List* ancestors, ExplainS
     keys = lappend(keys, describe_key(scan, key, expression));
   }
   if (keys != NIL) ExplainPropertyList("Order By", keys, output);
+
+  List* groups = NIL;
+  for (const FieldId field : scan.plan().group_fields) {
+    groups = lappend(groups, describe_field(scan, field));
+  }
+  if (groups != NIL) ExplainPropertyList("Best Of Each", groups, output);
 }
 
 void explain_work(const SearchScan& scan, ExplainState* output) {

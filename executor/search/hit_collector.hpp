@@ -12,7 +12,7 @@ class HitCollector : public Collector {
   HitCollector(const Search& search, const Hit* after) : search_(search), after_(after) {}
 
   Needs needs() const final;
-  std::unique_ptr<SegmentCollector> open(uint32_t segment, uint64_t expected) final;
+  std::unique_ptr<SegmentCollector> open(uint32_t segment, uint64_t expected) override;
 
   // Whether it keeps only the best. A hit then displaces another, and so had better be visible.
   virtual bool is_bounded() const = 0;

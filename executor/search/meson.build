@@ -3,6 +3,7 @@ server_sources += files(
   'explain.cpp',
   'formula.cpp',
   'formula_pass.cpp',
+  'grouped_hits.cpp',
   'hit_collector.cpp',
   'key_expression.cpp',
   'ordered_stream.cpp',

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "executor/search/best_hits.hpp"
+#include "executor/search/grouped_hits.hpp"
 #include "executor/search/hit_stream.hpp"
 #include "executor/search/sorted_hits.hpp"
 
@@ -17,6 +18,9 @@ constexpr uint64_t kBatchGrowth = 8;
 
 // A reader that has outrun its estimate this far is probably going to read everything.
 constexpr uint64_t kLargestLaterBatch = 8192;
+
+// The last pass is cheaper, and wanted sooner, where it keeps only a few hits of each group.
+constexpr uint64_t kLargestGroupedBatch = 512;
 
 class OrderedStream final : public HitStream {
  public:
@@ -44,7 +48,7 @@ class OrderedStream final : public HitStream {
     const Hit* after = last ? &*last : nullptr;
     const size_t max_bytes = static_cast<size_t>(work_mem) * 1024;
     if (next_size_ == 0 || next_size_ > max_bytes / BestHits::bytes_per_hit(search_.ordering)) {
-      sort_the_rest(after);
+      sort_the_rest(after, max_bytes);
     } else {
       read_batch(after, max_bytes);
     }
@@ -55,13 +59,20 @@ class OrderedStream final : public HitStream {
     collect_hits(best);
     has_more_ = best.is_full();
     batch_ = best.take();
-    next_size_ = next_size_ * kBatchGrowth <= kLargestLaterBatch ? next_size_ * kBatchGrowth : 0;
+    const uint64_t largest = search_.rows_per_group > 0 ? kLargestGroupedBatch : kLargestLaterBatch;
+    next_size_ = next_size_ * kBatchGrowth <= largest ? next_size_ * kBatchGrowth : 0;
     ++search_.counters.batches;
   }
 
-  void sort_the_rest(const Hit* after) {
+  void sort_the_rest(const Hit* after, size_t max_bytes) {
     rest_.emplace(search_, after);
-    collect_hits(*rest_);
+    if (search_.rows_per_group > 0) {
+      GroupedHits first_of_each(*rest_, max_bytes);
+      collect_hits(first_of_each);
+      first_of_each.flush();
+    } else {
+      collect_hits(*rest_);
+    }
     rest_->sort();
     has_more_ = false;
     ++search_.counters.full_sorts;

@@ -26,12 +26,16 @@ struct Search {
   std::span<KeyExpression> expressions;  // one for each key of that kind
   Formula* quals;                        // if they test the score
   ScanScore* score;                      // the plan's first, if it has any
-  VisibleDocs* visible;                  // if there are expressions, and it decides the rows
+  VisibleDocs* visible;                  // for groups, and expressions if it decides the rows
   bool decides_rows;                     // as in SearchPlan
   DeadSegments& dead;
   TableRows& rows;
   float least_score;  // of a hit that the query can use
   SearchCounters& counters;
+
+  // Only the first so many hits of each group matter, unless that is 0.
+  std::span<const FieldId> group_fields;
+  uint64_t rows_per_group;
 };
 
 }  // namespace winnow

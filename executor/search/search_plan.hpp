@@ -41,7 +41,8 @@ struct SearchPlan {
   void fields(auto& visit) {
     visit(index, column_count, filter, score_fields, keys, batch_percent, batch_extra, floor_id);
     visit.expressions(values, recheck, row_conditions, score_calls, key_expressions, limits);
-    visit(key_formula, qual_formula, decides_rows, key_position);
+    visit(key_formula, qual_formula, decides_rows, key_position, group_fields);
+    visit.expressions(rows_per_group);
   }
 
   Oid index = InvalidOid;
@@ -79,6 +80,11 @@ struct SearchPlan {
 
   // Scans with the same id, which is that of their score's placeholder, share a ScoreFloor.
   int floor_id = 0;
+
+  // If there are such fields, a row may be left out that has this many before it with the same
+  // values in them.
+  std::span<const FieldId> group_fields;
+  List* rows_per_group = NIL;  // one bigint
 };
 
 }  // namespace winnow

@@ -22,6 +22,7 @@ SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index)
       ordering_(plan, *columns_),
       rows_(node, plan, index),
       limits_(pg_call([&] { return ExecInitExprList(plan.limits, &node->ps); })),
+      rows_per_group_(pg_call([&] { return ExecInitExprList(plan.rows_per_group, &node->ps); })),
       filter_(index, plan.filter, plan.values, &node->ps) {
   if (node->ps.state->es_epq_active != nullptr) {
     row_conditions_ = pg_call([&] { return ExecInitQual(plan.row_conditions, &node->ps); });
@@ -43,13 +44,14 @@ VisibleDocs* SearchScan::visible_docs() {
   return visible_ ? &*visible_ : nullptr;
 }
 
-// Only sort expressions need to know for certain which docs are visible before fetching their rows.
+// Only sort expressions and groups need to know for certain which docs are visible before fetching
+// their rows.
 const IndexSnapshot& SearchScan::open_snapshot() {
   if (cache_) return cache_->visible().index();
   if (!snapshot_ && !visible_) {
     Snapshot snapshot = node_->ps.state->es_snapshot;
     pg_call([&] { PredicateLockRelation(index_, snapshot); });
-    if (expressions_.empty() || !plan_.decides_rows) {
+    if ((expressions_.empty() || !plan_.decides_rows) && plan_.group_fields.empty()) {
       snapshot_.emplace(index_, snapshot, retries_.pages_to_copy());
     } else {
       visible_.emplace(node_->ss_currentRelation, index_, snapshot, retries_.pages_to_copy());
@@ -110,7 +112,9 @@ void SearchScan::start(TopKAlgorithm algorithm) {
                       .dead = *dead_,
                       .rows = rows_,
                       .least_score = floor_ != nullptr ? floor_->value() : 0,
-                      .counters = counters_};
+                      .counters = counters_,
+                      .group_fields = plan_.group_fields,
+                      .rows_per_group = rows_per_group()};
   hits_ = plan_.keys.empty() ? unordered_hits(search) : ordered_hits(search, rows);
   pass_returned_rows();
 }
@@ -142,6 +146,16 @@ uint64_t SearchScan::expected_rows() {
   constexpr double kMostRows = 1e15;
   return static_cast<uint64_t>(
       std::clamp(rows * plan_.batch_percent / 100 + plan_.batch_extra, 0.0, kMostRows));
+}
+
+uint64_t SearchScan::rows_per_group() {
+  if (rows_per_group_ == NIL) return 0;
+  bool is_null = false;
+  const Datum rows = pg_call([&] {
+    return ExecEvalExprSwitchContext(linitial_node(ExprState, rows_per_group_),
+                                     node_->ps.ps_ExprContext, &is_null);
+  });
+  return is_null ? 1 : std::max<int64_t>(DatumGetInt64(rows), 1);
 }
 
 TupleTableSlot* SearchScan::next(TopKAlgorithm algorithm) {

@@ -65,6 +65,7 @@ class SearchScan {
   const IndexSnapshot& open_snapshot();
   void start(TopKAlgorithm algorithm);
   uint64_t expected_rows();
+  uint64_t rows_per_group();
   void raise_floor();
   void pass_returned_rows();
   const FoundDoc* next_visible(uint64_t passed);
@@ -81,7 +82,8 @@ class SearchScan {
   std::shared_ptr<const IndexColumns> columns_;
   Ordering ordering_;
   TableRows rows_;
-  List* limits_ = NIL;  // ExprStates
+  List* limits_ = NIL;          // ExprStates
+  List* rows_per_group_ = NIL;  // the same
   ExprState* row_conditions_ = nullptr;
   std::optional<Formula> quals_;
 

@@ -24,7 +24,6 @@ class SegmentHits final : public SegmentCollector {
 
   Tid tid(DocId doc) { return directory_.tid(doc); }
 
- private:
   // Reads a fast field's stored values.
   struct FieldReader {
     FieldReader(const Segment& segment, FieldId field);
@@ -36,6 +35,7 @@ class SegmentHits final : public SegmentCollector {
     int64_t ordinal = -1;             // that `terms` is on
   };
 
+ private:
   void offer(DocId doc, float score);
   void raise_threshold();
   FieldReader& reader(FieldId field);

@@ -14,7 +14,7 @@ namespace {
 // Whether the LIMIT counts the rows of one table, in the order that its scans are asked for.
 bool limits_rows_of_one_table(const PlannerInfo* root) {
   const ::Query* query = root->parse;
-  return bms_membership(root->all_baserels) == BMS_SINGLETON &&
+  return query->limitCount != nullptr && bms_membership(root->all_baserels) == BMS_SINGLETON &&
          root->query_pathkeys == root->sort_pathkeys && !query->hasAggs && !root->hasHavingQual &&
          !query->hasWindowFuncs && !query->hasTargetSRFs && query->groupClause == NIL &&
          query->groupingSets == NIL && query->distinctClause == NIL && query->rowMarks == NIL;

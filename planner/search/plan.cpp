@@ -138,7 +138,9 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
                   .keys = choice.order.keys,
                   .key_formula = choice.order.formula,
                   .qual_formula = choice.qual_formula,
-                  .decides_rows = choice.order.decides_rows};
+                  .decides_rows = choice.order.decides_rows,
+                  .group_fields = choice.group_fields,
+                  .rows_per_group = choice.rows_per_group};
   ScanTuple tuple(rel->relid, choice.scores);
   CustomScan* node = nullptr;
   pg_call([&] {

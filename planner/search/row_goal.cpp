@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "am/pg/context_local.hpp"
+#include "am/pg/node_search.hpp"
+
 extern "C" {
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
@@ -15,15 +18,17 @@ constexpr int kLookAheadRows = 8;
 constexpr double kMostMatchesPerRow = 100;
 constexpr double kMostGoalRows = 1e8;
 
-// The planner's own limit_tuples gives up on any window function, and on a parameter.
-bool limit_applies(const Query* query) {
+bool has_groups(const Query* query) {
   ListCell* cell;
   foreach (cell, query->windowClause) {
-    const WindowClause* window = lfirst_node(WindowClause, cell);
-    if (window->partitionClause != NIL) return false;
+    if (lfirst_node(WindowClause, cell)->partitionClause != NIL) return true;
   }
-  return query->limitCount != nullptr && !query->hasAggs && query->groupClause == NIL &&
-         query->groupingSets == NIL;
+  return query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL;
+}
+
+// The planner's own limit_tuples gives up on any window function, and on a parameter.
+bool limit_applies(const Query* query) {
+  return query->limitCount != nullptr && !has_groups(query);
 }
 
 bool has_ordered_window(const Query* query) {
@@ -38,12 +43,47 @@ bool can_evaluate_again(Node* limit) {
   return !contain_volatile_functions(limit) && !contain_subplans(limit);
 }
 
+struct RowGoals : std::map<const PlannerInfo*, List*> {};
+
+// Null if none was set.
+List* const* row_goal_of(const PlannerInfo* root) {
+  return pg_entry([root] {
+    const RowGoals& goals = context_local<RowGoals>(root->planner_cxt);
+    return goals.contains(root) ? &goals.at(root) : nullptr;
+  });
+}
+
+List* own_limits(const ::Query* query) {
+  if (query->limitCount == nullptr || !can_evaluate_again(query->limitCount) ||
+      !can_evaluate_again(query->limitOffset)) {
+    return NIL;
+  }
+  return query->limitOffset != nullptr ? list_make2(query->limitCount, query->limitOffset)
+                                       : list_make1(query->limitCount);
+}
+
 }  // namespace
+
+List* limits_of(const ::Query* query) {
+  List* limits = own_limits(query);
+  return is_known_at_start(reinterpret_cast<Node*>(limits)) ? limits : NIL;
+}
+
+bool is_known_at_start(Node* expression) {
+  return can_evaluate_again(expression) && !any_node(expression, [](Node* node) {
+           return IsA(node, Param) && castNode(Param, node)->paramkind != PARAM_EXTERN;
+         });
+}
+
+void set_row_goal(PlannerInfo* root, List* limits) {
+  pg_entry([&] { context_local<RowGoals>(root->planner_cxt)[root] = limits; });
+}
 
 bool expects_few_rows(PlannerInfo* root) {
   const Query* query = root->parse;
   return limit_applies(query) ||
-         (root->tuple_fraction > 0 && query->limitCount == nullptr && !query->hasAggs);
+         (root->tuple_fraction > 0 && query->limitCount == nullptr && !query->hasAggs) ||
+         row_goal_of(root) != nullptr;
 }
 
 void plan_first_batch(PlannerInfo* root, double matches_per_row, SearchPlan* plan) {
@@ -51,24 +91,25 @@ void plan_first_batch(PlannerInfo* root, double matches_per_row, SearchPlan* pla
   const Query* query = root->parse;
 
   // Coming up short costs another pass, and a few rows too many cost next to nothing.
-  const bool drops_rows = matches_per_row > 1 || query->distinctClause != NIL ||
-                          query->hasTargetSRFs || query->rowMarks != NIL ||
+  List* const* goal = row_goal_of(root);
+  const bool drops_rows = matches_per_row > 1 || has_groups(query) ||
+                          query->distinctClause != NIL || query->hasTargetSRFs ||
+                          query->rowMarks != NIL ||
                           bms_membership(root->all_baserels) != BMS_SINGLETON;
   const double factor = drops_rows ? 2 * std::clamp(matches_per_row, 1.0, kMostMatchesPerRow) : 1;
 
-  if (query->limitCount == nullptr || !can_evaluate_again(query->limitCount) ||
-      !can_evaluate_again(query->limitOffset)) {
+  plan->limits = goal != nullptr ? *goal : own_limits(query);
+  if (plan->limits == NIL) {
     const double rows = root->tuple_fraction >= 1 ? root->tuple_fraction : kUnknownGoalRows;
     plan->batch_extra = static_cast<int>(std::min(rows * factor, kMostGoalRows));
     return;
   }
 
-  plan->limits = list_make1(query->limitCount);
-  if (query->limitOffset != nullptr) plan->limits = lappend(plan->limits, query->limitOffset);
   plan->batch_percent = static_cast<int>(100 * factor);
   // These read on until the keys change. Bounds cannot tell a key from the last page's last.
-  if ((plan->qual_formula && plan->key_formula) || query->limitOption == LIMIT_OPTION_WITH_TIES ||
-      has_ordered_window(query) || std::ssize(plan->keys) < list_length(root->query_pathkeys)) {
+  if (goal != nullptr || (plan->qual_formula && plan->key_formula) ||
+      query->limitOption == LIMIT_OPTION_WITH_TIES || has_ordered_window(query) ||
+      std::ssize(plan->keys) < list_length(root->query_pathkeys)) {
     plan->batch_extra = kLookAheadRows;
   }
 }

@@ -16,9 +16,11 @@ import psycopg
 import pytest
 from psycopg.pq import TransactionStatus
 
-from tests.system.oracle import joined_totals, judge, key_sets, shapes
+from tests.system.oracle import groups, joined_totals, judge, key_sets, shapes
 from tests.system.oracle.statement import Statement
 from tests.system.oracle.table import INDEX_NAME, Table
+
+shapes.SHAPES |= groups.SHAPES
 
 # Layout, rows and statements. The large tables have many blocks, windows and bitmap terms.
 SLICE = [

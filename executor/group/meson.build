@@ -1,0 +1,1 @@
+server_sources += files('group_node.cpp', 'places.cpp')

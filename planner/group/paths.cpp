@@ -1,0 +1,202 @@
+#include "planner/group/paths.hpp"
+
+#include <algorithm>
+
+#include "am/pg/context_local.hpp"
+#include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
+#include "am/pg/node_search.hpp"
+#include "executor/score/score_call.hpp"
+#include "planner/binding/bound_search.hpp"
+#include "planner/group/group_path.hpp"
+#include "planner/group/late_outputs.hpp"
+#include "planner/group/late_pathkeys.hpp"
+#include "planner/group/reader.hpp"
+#include "planner/group/scan_limit.hpp"
+#include "planner/group/stream_order.hpp"
+#include "planner/search/row_goal.hpp"
+
+extern "C" {
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/prep.h"
+#include "optimizer/restrictinfo.h"
+#include "optimizer/tlist.h"
+}
+
+namespace winnow {
+namespace {
+
+using Kind = Grouping::Kind;
+
+struct Level {
+  bool is_settled = false;
+  Grouping grouping;
+  StreamOrder stream;
+  bool limits_scans = false;
+  List* outer_order = NIL;  // path keys that an outer query wants
+  List* outputs = NIL;      // the select list, if part of it is postponed
+  const RelOptInfo* distinct_input = nullptr;
+};
+
+// Null, at once, for a plain search.
+Level* level_of(const PlannerInfo* root) {
+  const ::Query* query = root->parse;
+  const bool is_plain = query->groupClause == NIL && !query->hasWindowFuncs &&
+                        !query->hasDistinctOn && root->parent_root == nullptr;
+  if (is_plain) return nullptr;
+  return pg_entry(
+      [&] { return &context_local<std::map<const PlannerInfo*, Level>>(root->planner_cxt)[root]; });
+}
+
+bool is_searched(const RelOptInfo* table) {
+  List* uses =
+      list_make2(extract_actual_clauses(table->baserestrictinfo, false), table->reltarget->exprs);
+  return any_node(uses, [](Node* node) {
+    BoundSearch search{};
+    return ScoreCall::in_placeholder(node) != nullptr || match_bound_search(node, &search);
+  });
+}
+
+// Whether it can be noticed for which rows the outputs are computed.
+bool has_effects(const PlannerInfo* root) {
+  const ::Query* query = root->parse;
+  return query->commandType != CMD_SELECT || query->rowMarks != NIL || query->hasTargetSRFs ||
+         contain_volatile_functions(as_node(list_make2(root->processed_tlist, query->havingQual)));
+}
+
+bool reads_one_table(const PlannerInfo* root) {
+  int relid = 0;
+  return bms_get_singleton_member(root->all_baserels, &relid) &&
+         root->simple_rte_array[relid]->rtekind == RTE_RELATION;
+}
+
+// Paths that start quickly are kept only where few rows are expected.
+void expect_rows(PlannerInfo* root, List* limits, double estimate) {
+  set_row_goal(root, limits);
+  root->tuple_fraction = estimate > 0 ? estimate : root->tuple_fraction;
+  for (int relid = 1; relid < root->simple_rel_array_size; ++relid) {
+    if (RelOptInfo* rel = root->simple_rel_array[relid]) rel->consider_startup = true;
+  }
+}
+
+void expect_limit_of(PlannerInfo* root, const PlannerInfo* reader) {
+  expect_rows(root, limits_of(reader->parse), reader->tuple_fraction);
+}
+
+void order_for_groups(PlannerInfo* root, Level* level, const Reader& reader) {
+  const Grouping& grouping = level->grouping;
+  const bool has_one_group = grouping.kind == Kind::Window && grouping.keys == NIL;
+  level->limits_scans =
+      !has_one_group && grouping.rows_per_group != nullptr && reads_one_table(root);
+  level->stream = stream_order(root, grouping, reader);
+
+  if (has_one_group && grouping.rows_per_group != nullptr) {
+    if (level->stream.input == NIL) level->stream = {grouping.order, grouping.order};
+    expect_rows(root, list_make1(grouping.rows_per_group), estimate_rows_per_group(root, grouping));
+  } else if (level->stream.input != NIL) {
+    expect_limit_of(root, reader.level);
+  }
+  if (level->stream.input != NIL) {
+    level->grouping.order = level->stream.required;
+    root->query_pathkeys = level->stream.input;
+  } else if (level->limits_scans) {
+    root->query_pathkeys = list_make1(linitial(grouping.order));
+  }
+}
+
+void settle(PlannerInfo* root, Level* level) {
+  const ::Query* query = root->parse;
+  const Reader reader = reader_of(root);
+  if (reader.level != root) level->outer_order = pathkeys_of(root, reader);
+  const bool has_groups = query->hasAggs || query->groupClause != NIL ||
+                          query->groupingSets != NIL || root->hasHavingQual;
+
+  level->grouping = grouping_of(root);
+  if (level->grouping.kind != Kind::None) {
+    order_for_groups(root, level, reader);
+  } else if (level->outer_order != NIL && !has_groups && !query->hasWindowFuncs &&
+             query->distinctClause == NIL) {
+    if (root->query_pathkeys == NIL) root->query_pathkeys = level->outer_order;
+    if (linitial(root->query_pathkeys) == linitial(level->outer_order)) {
+      expect_limit_of(root, reader.level);
+    }
+  }
+  if (!has_groups && (level->grouping.kind != Kind::None || level->outer_order != NIL)) {
+    level->outputs = postpone_outputs(root, reader.columns);
+  }
+}
+
+// From 16 the planner leaves out the keys that others imply.
+List* keys_in(const PathTarget* target, const List* keys) {
+  const std::span labels(target->sortgrouprefs,
+                         target->sortgrouprefs != nullptr ? list_length(target->exprs) : 0);
+  List* found = NIL;
+  for (SortGroupClause* key : items_of<SortGroupClause>(keys)) {
+    if (std::ranges::count(labels, key->tleSortGroupRef) > 0) found = lappend(found, key);
+  }
+  return found;
+}
+
+// Each group has one row by then, so they are as good as sorted.
+Path* aggregate_first_rows(PlannerInfo* root, RelOptInfo* output, Grouping grouping, Path* rows) {
+  grouping.keys = keys_in(rows->pathtarget, grouping.keys);
+  if (grouping.keys == NIL) return nullptr;
+  Path* first_rows = make_group_path(root, output, grouping, rows, rows->pathtarget);
+  if (first_rows == nullptr) return nullptr;
+  AggClauseCosts costs{};
+  get_agg_clause_costs(root, AGGSPLIT_SIMPLE, &costs);
+  return &create_agg_path(root, output, first_rows, output->reltarget, AGG_SORTED, AGGSPLIT_SIMPLE,
+                          grouping.keys, castNode(List, root->parse->havingQual), &costs,
+                          first_rows->rows)
+              ->path;
+}
+
+void add_stream_paths(PlannerInfo* root, const Level& level, UpperRelationKind stage,
+                      const RelOptInfo* input, RelOptInfo* output) {
+  const Grouping& grouping = level.grouping;
+  for (Path* rows : items_of<Path>(input->pathlist)) {
+    if (!starts_in_order(rows, grouping.order)) continue;
+    rows = in_order(root, output, rows, grouping.order);
+    Path* path = grouping.kind == Kind::Aggregate
+                     ? aggregate_first_rows(root, output, grouping, rows)
+                     : make_group_path(root, output, grouping, rows, root->upper_targets[stage]);
+    if (path == nullptr) return;
+    path->pathkeys = level.stream.output_for(rows->pathkeys);
+    add_path(output, path);
+  }
+}
+
+}  // namespace
+
+void choose_search_order(PlannerInfo* root, RelOptInfo* table) {
+  Level* level = level_of(root);
+  if (level == nullptr || level->is_settled || !is_searched(table)) return;
+  level->is_settled = true;
+  if (!has_effects(root)) settle(root, level);
+}
+
+void limit_search_paths(PlannerInfo* root, RelOptInfo* table) {
+  const Level* level = level_of(root);
+  if (level == nullptr || !level->limits_scans) return;
+  pg_entry([&] { limit_rows_per_group(root, table, level->grouping); });
+}
+
+// The paths for DISTINCT ON go in last, past the ORDER BY that only served to pick its rows.
+void add_group_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
+                     RelOptInfo* output) {
+  Level* level = level_of(root);
+  if (level == nullptr) return;
+  if (stage == UPPERREL_DISTINCT) level->distinct_input = input;
+  const Kind kind = level->stream.input != NIL ? level->grouping.kind : Kind::None;
+  if ((kind == Kind::Aggregate && stage == UPPERREL_GROUP_AGG && !IS_OTHER_REL(input)) ||
+      (kind == Kind::Window && stage == UPPERREL_WINDOW)) {
+    add_stream_paths(root, *level, stage, input, output);
+  }
+  if (stage != UPPERREL_FINAL) return;
+  if (kind == Kind::DistinctOn)
+    add_stream_paths(root, *level, stage, level->distinct_input, output);
+  if (level->outputs != NIL) restore_outputs(root, output, level->outputs, level->outer_order);
+}
+
+}  // namespace winnow

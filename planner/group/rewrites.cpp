@@ -1,0 +1,80 @@
+#include "planner/group/rewrites.hpp"
+
+#include "am/pg/lists.hpp"
+#include "planner/group/family_hits.hpp"
+#include "planner/group/union_types.hpp"
+#include "planner/hooks.hpp"
+
+extern "C" {
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+#include "optimizer/planner.h"
+}
+
+namespace winnow {
+namespace {
+
+planner_hook_type next_planner = nullptr;
+
+// Whether test(level) holds for the query, or for one in its FROM or WITH. It is asked of all.
+template <class Test>
+bool any_level(Query* query, const Test& test) {
+  check_stack_depth();
+  bool is_found = false;
+  for (const RangeTblEntry* entry : items_of<RangeTblEntry>(query->rtable)) {
+    if (entry->rtekind == RTE_SUBQUERY) is_found |= any_level(entry->subquery, test);
+  }
+  for (const CommonTableExpr* with : items_of<CommonTableExpr>(query->cteList)) {
+    is_found |= any_level(castNode(Query, with->ctequery), test);
+  }
+  return test(query) || is_found;
+}
+
+// The planner charges a join with a unique inner side for its conditions only on the rows that it
+// expects to pass them. A search is paid for on all.
+Cost cost_of_join_conditions(Plan* plan) {
+  if (plan == nullptr) return 0;
+  check_stack_depth();
+  if (IsA(plan, SubqueryScan))
+    return cost_of_join_conditions(castNode(SubqueryScan, plan)->subplan);
+  Cost cost = cost_of_join_conditions(plan->lefttree) + cost_of_join_conditions(plan->righttree);
+  if (IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin)) {
+    QualCost conditions;
+    cost_qual_eval(&conditions,
+                   list_concat_copy(plan->qual, reinterpret_cast<const Join*>(plan)->joinqual),
+                   nullptr);
+    cost += conditions.per_tuple * plan->lefttree->plan_rows;
+  }
+  return cost;
+}
+
+Cost cost_of(const PlannedStmt* statement) {
+  Cost cost = statement->planTree->total_cost + cost_of_join_conditions(statement->planTree);
+  for (Plan* plan : items_of<Plan>(statement->subplans)) cost += cost_of_join_conditions(plan);
+  return cost;
+}
+
+PlannedStmt* plan_statement(Query* query, const char* text, int options, ParamListInfo values) {
+  const planner_hook_type plan = next_planner != nullptr ? next_planner : standard_planner;
+  const bool has_family = pushdown_enabled() && any_level(query, [](Query* level) {
+                            cast_inside_branches(level);
+                            return family_in(level).members != NIL;
+                          });
+  if (!has_family) return plan(query, text, options, values);
+
+  // Where other conditions leave few parents, it is cheaper to test those than to find all hits.
+  auto* joined = castNode(Query, copyObjectImpl(query));
+  any_level(joined, [](Query* level) {
+    if (const Family family = family_in(level); family.members != NIL) join_to_hits(level, family);
+    return false;
+  });
+  PlannedStmt* by_hits = plan(joined, text, options, values);
+  PlannedStmt* as_written = plan(query, text, options, values);
+  return cost_of(by_hits) < cost_of(as_written) ? by_hits : as_written;
+}
+
+}  // namespace
+
+void register_rewrites() { next_planner = std::exchange(planner_hook, plan_statement); }
+
+}  // namespace winnow

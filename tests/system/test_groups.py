@@ -1,0 +1,154 @@
+"""The best rows of each group, late outputs, and parents with their children."""
+
+import os
+import random
+from collections import defaultdict
+from contextlib import suppress
+from statistics import mean
+
+import psycopg
+import pytest
+
+from tests.system.oracle import groups, judge
+from tests.system.oracle.table import Table
+from tests.system.plans import steered
+
+SEED = int(os.environ.get("WINNOW_ORACLE_SEED", 0))
+STATEMENTS = int(os.environ.get("WINNOW_ORACLE_QUERIES", 60))
+
+
+@pytest.mark.parametrize(("layout", "rows"), [("heap", 900), ("partitioned", 400), ("policy", 400)])
+def test_the_fast_plans_are_taken_and_agree_with_a_sequential_scan(db, layout, rows):
+    rng = random.Random(f"{SEED} {layout}")
+    table = Table(rng, db, rows, layout)
+    for _ in range(4):
+        table.write()
+    table.write_and_roll_back()
+    db.execute("LOAD 'pg_winnow'")
+    db.execute("SET ROLE pg_read_all_data")
+    taken = defaultdict(list)
+    for shape in list(groups.SHAPES) * (STATEMENTS // len(groups.SHAPES)):
+        way = judge.random_way(rng, rng.choice(["custom", "cheapest"]), ["scalar"])
+        for _ in range(4):
+            statement = shape(rng, table)
+            if is_fast := groups.SHAPES[shape][1] in judge.plan_of(db, statement, way):
+                break
+        with suppress(judge.Refused):
+            if found := judge.fault(db, statement, way, judge.reference_rows(db, statement)):
+                pytest.fail(judge.report(db, statement, way, found), pytrace=False)
+            taken[shape].append(is_fast)
+    for shape in groups.SHAPES:
+        assert mean(taken[shape]) > 1 / 4, shape.__name__
+
+
+CHUNKS = """
+    CREATE TABLE chunks (id int PRIMARY KEY, doc int, kind text, page int, body text);
+    INSERT INTO chunks
+    SELECT n, n % 4000, 'k' || n % 5, n % 7, repeat('leak ', 1 + n % 11) || repeat('word ', n % 37)
+    FROM generate_series(1, 9000) n;
+    CREATE INDEX ON chunks USING winnow (body, doc, kind winnow.keyword_ops, id);
+    CREATE TABLE docs AS SELECT n AS id, 'word' || n % 400 AS title FROM generate_series(0, 4100) n;
+    ALTER TABLE docs ADD PRIMARY KEY (id);
+    CREATE INDEX ON docs USING winnow (title);
+    CREATE FUNCTION costly(text) RETURNS int LANGUAGE plpgsql STABLE
+        AS 'BEGIN RAISE NOTICE ''called''; RETURN length($1); END';
+    LOAD 'pg_winnow'"""
+MATCHES = "FROM chunks WHERE body ||| 'leak'"
+BEST_FIRST = "winnow.score(id) DESC, id"
+SCORED = "id, winnow.score(id) AS s"
+
+
+@pytest.fixture
+def chunks(db):
+    db.execute(CHUNKS)
+    db.execute("VACUUM ANALYZE")
+    return db
+
+
+def assert_agrees(db, query, sign):
+    assert sign in db.plan(query)
+    with steered(db, "sequential"):
+        expected = db.rows(query)
+    assert db.rows(query) == expected != []
+
+
+def places(key, columns=SCORED):
+    window = f"OVER (PARTITION BY {key} ORDER BY winnow.score(id) DESC"
+    calls = f"row_number() {window}, id) AS r"
+    return f"(SELECT {columns}, {calls} {MATCHES}) b"
+
+
+def test_few_rows_are_fetched_and_outputs_are_computed_only_for_those_returned(chunks):
+    calls = []
+    chunks.add_notice_handler(calls.append)
+    outputs = f"{SCORED}, costly(body)"
+    for source in (
+        f"(SELECT DISTINCT ON (doc) {outputs} {MATCHES} ORDER BY doc, {BEST_FIRST}) b",
+        f"(SELECT DISTINCT ON (page) {outputs} {MATCHES} ORDER BY page, {BEST_FIRST}) b",
+        f"{places('doc', outputs)} WHERE r <= 2",
+        f"(SELECT {outputs} {MATCHES} UNION ALL SELECT {outputs} {MATCHES} AND doc > 9) b",
+        f"(SELECT {outputs} {MATCHES} UNION ALL SELECT 0::int8, 0::float8, 0) b",
+    ):
+        calls.clear()
+        nodes = chunks.plan_nodes(f"SELECT * FROM {source} ORDER BY s DESC, id LIMIT 5")
+        assert len(calls) <= 6, source
+        assert sum(node.get("Heap Fetches", 0) for node in nodes) < 50, source
+
+    calls.clear()
+    nodes = chunks.plan_nodes(f"SELECT * FROM {places('kind', outputs)} WHERE r <= 3")
+    assert len(calls) == 15
+    assert nodes[-1]["Heap Fetches"] < 50
+
+
+def test_more_groups_than_work_mem_holds(chunks):
+    chunks.execute("SET work_mem = '64kB'; SET enable_sort = off")
+    ranks = "OVER (PARTITION BY doc ORDER BY winnow.score(id) DESC)"
+    for source in (
+        f"(SELECT DISTINCT ON (doc) {SCORED} {MATCHES} ORDER BY doc, {BEST_FIRST}) b",
+        f"{places('doc')} WHERE r <= 2",
+        f"(SELECT {SCORED}, rank() {ranks}, dense_rank() {ranks} {MATCHES}) b",
+    ):
+        query = f"SELECT * FROM {source} ORDER BY s DESC, id LIMIT 9000"
+        assert_agrees(chunks, query, "Winnow Groups")
+
+
+def test_groups_start_afresh_for_each_outer_row(chunks):
+    best = """SELECT page, max(winnow.score(id)) AS s FROM chunks WHERE body ||| w
+               GROUP BY page ORDER BY s DESC, page LIMIT 3"""
+    words = "(VALUES ('leak'), ('none'), ('word'), ('leak')) v(w)"
+    assert_agrees(chunks, f"SELECT * FROM {words}, LATERAL ({best}) b", "Winnow Groups")
+
+
+def test_a_scrolling_cursor_reads_groups_backwards(chunks):
+    query = f"SELECT * FROM {places('doc')} WHERE r = 1 ORDER BY s DESC, id LIMIT 9"
+    with chunks.transaction():
+        chunks.execute(f"DECLARE c SCROLL CURSOR FOR {query}")
+        assert chunks.rows("FETCH ALL c") == chunks.rows("FETCH BACKWARD ALL c")[::-1] != []
+
+
+def test_the_first_statement_of_a_connection_finds_groups_quickly(chunks, connect):
+    query = f"SELECT * FROM {places('doc')} WHERE r = 1 ORDER BY s DESC LIMIT 9"
+    assert "Winnow Groups" in connect().plan(query)
+
+
+FAMILY = """
+    SELECT d.id, winnow.score(d.id), max(winnow.score(c.id)) FROM docs d
+    LEFT JOIN chunks c ON c.doc = d.id WHERE (d.title ||| 'word5' OR c.body ||| 'none') {}
+    GROUP BY d.id ORDER BY d.id"""
+
+
+def test_a_parent_with_no_children_has_no_best_score_and_one_with_no_hits_has_0(chunks):
+    assert_agrees(chunks, FAMILY.format(""), "d_hits")
+    assert {row[2] for row in chunks.rows(FAMILY.format(""))} == {0, None}
+
+
+def test_the_children_of_a_few_parents_are_tested_in_place(chunks):
+    chunks.execute("CREATE INDEX ON chunks (doc); ANALYZE chunks")
+    query = FAMILY.format("AND d.id BETWEEN 4 AND 5").replace("none", "leak")
+    assert "d_hits" not in chunks.plan(query)
+
+
+def test_a_child_that_is_no_longer_joined_still_needs_its_privilege(chunks):
+    chunks.execute("GRANT SELECT ON docs TO PUBLIC; SET ROLE pg_monitor")
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        chunks.rows(FAMILY.format(""))
