@@ -69,4 +69,19 @@ RemainingJoins without_filtering_joins(PlannerInfo* root, const RelOptInfo* sear
   return remaining;
 }
 
+bool add_narrowest_join(PlannerInfo* root, const RelOptInfo* searched, RemainingJoins* remaining) {
+  RestrictInfo* narrowest = nullptr;
+  Selectivity share = 0.5;
+  for (const KeyJoin* join : items_of<KeyJoin>(key_joins_of(root, searched))) {
+    const Relids tables = bms_intersect(join->other->relids, root->all_baserels);
+    if (join->condition != nullptr && join->may_stay && join->share < share &&
+        bms_is_subset(tables, remaining->others)) {
+      narrowest = join->condition;
+      share = join->share;
+    }
+  }
+  if (narrowest != nullptr) remaining->conditions = lappend(remaining->conditions, narrowest);
+  return narrowest != nullptr;
+}
+
 }  // namespace winnow

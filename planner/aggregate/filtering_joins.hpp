@@ -23,4 +23,8 @@ struct RemainingJoins {
 RemainingJoins without_filtering_joins(PlannerInfo* root, const RelOptInfo* searched,
                                        const List* expressions, bool with_key_sets);
 
+// Adds the condition of the remaining join that drops most rows, so that those make no groups.
+// False if none drops many.
+bool add_narrowest_join(PlannerInfo* root, const RelOptInfo* searched, RemainingJoins* remaining);
+
 }  // namespace winnow

@@ -18,6 +18,10 @@ namespace {
 // What people search for is seldom in fewer rows, even of a small table.
 constexpr double kLikelyMatches = 100;
 
+// A join can cost a look-up for each match. A generic plan should suit common words, since rare
+// ones will have custom plans if those are cheaper.
+constexpr Selectivity kCommonSearch = 0.02;
+
 // The share of the narrowest filter, so that a B-tree keeps the lookup of a key. 0 if nothing is
 // guessed.
 Selectivity filtered_share(PlannerInfo* root, const RelOptInfo* table) {
@@ -26,11 +30,11 @@ Selectivity filtered_share(PlannerInfo* root, const RelOptInfo* table) {
   bool has_parameter = false;
   for (int i = 0; i < list_length(table->baserestrictinfo); ++i) {
     auto* condition = list_nth_node(RestrictInfo, table->baserestrictinfo, i);
-    has_parameter =
-        has_parameter || any_node(condition->clause, [](Node* node) { return IsA(node, Param); });
-    if (any_node(condition->clause, is_bound_search)) {
-      has_search = true;
-    } else {
+    const bool is_search = any_node(condition->clause, is_bound_search);
+    const bool is_guess = any_node(condition->clause, [](Node* node) { return IsA(node, Param); });
+    has_search = has_search || is_search;
+    has_parameter = has_parameter || is_guess;
+    if (!is_search || !is_guess) {
       share = std::min(share, clause_selectivity(root, as_node(condition), 0, JOIN_INNER, nullptr));
     }
   }
@@ -47,7 +51,9 @@ double likely_rows(PlannerInfo* root, RelOptInfo* table) {
     tuples += partition->tuples;
     return true;
   });
-  const double matches = std::max(tuples * kUnknownSearch, kLikelyMatches);
+  const bool is_joined = bms_membership(root->all_baserels) == BMS_MULTIPLE;
+  const double matches =
+      std::max(tuples * (is_joined ? kCommonSearch : kUnknownSearch), kLikelyMatches);
   return std::max(std::min(matches, tuples * share), table->rows);
 }
 

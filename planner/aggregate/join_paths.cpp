@@ -1,6 +1,7 @@
 #include "planner/aggregate/join_paths.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
@@ -107,6 +108,14 @@ List* sample_buckets(PlannerInfo* root, const JoinSplit& split, RelOptInfo* tabl
   return sampling;
 }
 
+// The rows of an aggregate scan, if the table yields its likely rows and not the estimated ones.
+double likely_groups(PlannerInfo* root, RelOptInfo* table, List* keys, double estimate) {
+  const double rows = std::exchange(table->rows, likely_rows(root, table));
+  const double groups = estimate_num_groups(root, keys, table->rows, nullptr, nullptr);
+  const double factor = std::exchange(table->rows, rows) / rows;
+  return std::max(estimate, std::min(estimate * factor, groups * kUsualSegments));
+}
+
 Path* cheaper(Path* a, Path* b) {
   return a == nullptr || (b != nullptr && compare_path_costs(b, a, TOTAL_COST) < 0) ? b : a;
 }
@@ -119,10 +128,11 @@ class JoinPaths {
       : root_(root), request_(request), table_(table), output_(output), groups_(groups) {}
 
   Path* cheapest() const {
-    const RemainingJoins all = remaining_joins(nullptr, false);
-    const RemainingJoins fewer = remaining_joins(nullptr, true);
-    Path* best = cheaper(in_one_scan(all), with_facets_apart());
-    return fewer.conditions != NIL ? cheaper(best, in_one_scan(fewer)) : best;
+    Path* best = cheaper(in_one_scan(remaining_joins(nullptr, false)), with_facets_apart());
+    RemainingJoins joins = remaining_joins(nullptr, true);
+    if (joins.conditions != NIL) best = cheaper(best, in_one_scan(joins));
+    if (add_narrowest_join(root_, table_, &joins)) best = cheaper(best, in_one_scan(joins));
+    return best;
   }
 
  private:
@@ -161,7 +171,7 @@ Path* JoinPaths::joined_rows(const Bitmapset* left_out, const RemainingJoins& jo
 
     scans = sample_buckets(root_, split, table_, groups, scans);
     Path* rows = make_partial_path(root_, split.below, scans, table_, output_);
-    const double likely = clamp_row_est(rows->rows * likely_rows(root_, table_) / table_->rows);
+    const double likely = likely_groups(root_, table_, keys, rows->rows);
     rows = join_grouped_table(root_, {table_, rows, likely, keys, split.carried}, joins.others);
     return rows != nullptr ? make_weights_path(root_, request_, split, rows, output_) : nullptr;
   }

@@ -32,9 +32,6 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// A group comes in a row from each segment that has it.
-constexpr double kUsualSegments = 4;
-
 // The planner takes an expression to have as many values as its column. A histogram has far fewer.
 constexpr double kUsualBuckets = 200;
 

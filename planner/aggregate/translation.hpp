@@ -8,6 +8,9 @@
 
 namespace winnow {
 
+// A group comes in a row from each segment that has it.
+inline constexpr double kUsualSegments = 4;
+
 struct TableScan {
   RelOptInfo* table;
   PathTarget* target;

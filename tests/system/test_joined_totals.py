@@ -113,6 +113,13 @@ def test_a_join_that_repeats_no_row_needs_no_groups(db, query, tables):
     assert scans(db, query, "Aggregate")[0]["Actual Rows"] < 30
 
 
+def test_a_join_that_drops_most_rows_keeps_them_from_being_grouped(db):
+    query = f"""SELECT tags.name, count(*) {TAGGED} WHERE {MATCH} AND tags.id = 3 AND g.item < 300
+                GROUP BY 1"""
+    assert_from_the_index(db, query)
+    assert scans(db, query, "Aggregate")[0]["Actual Rows"] < 30
+
+
 def test_a_histogram_joins_one_row_for_each_bucket(db):
     query = f"SELECT date_trunc('month', t.posted), p.kind, count(*) {JOINED} GROUP BY 1, 2"
     assert_from_the_index(db, query)
