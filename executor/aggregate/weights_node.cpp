@@ -5,6 +5,7 @@
 #include "am/pg/expressions.hpp"
 #include "executor/aggregate/partial_states.hpp"
 #include "executor/aggregate/pass_rows.hpp"
+#include "executor/aggregate/value_counts.hpp"
 
 extern "C" {
 #include "catalog/pg_type_d.h"
@@ -94,6 +95,13 @@ NullableDatum state_of(const StateSource& source, ArgumentType type, const Tuple
   if (source.weight == StateSource::kNone) return value;
   if (input->tts_isnull[source.weight]) return kNullDatum;
   const int64 weight = DatumGetInt64(input->tts_values[source.weight]);
+  if (source.kind == AggregateKind::ValueCounts) {
+    return pg_entry([&] {
+      ValueCountsWriter writer(type.own);
+      writer.add(value, static_cast<uint32_t>(weight));
+      return NullableDatum{writer.finish(), false};
+    });
+  }
   if (source.kind != AggregateKind::Facet) {
     return value.isnull ? kNullDatum : sum_state(source.kind, value.value, type.own, weight);
   }

@@ -47,16 +47,26 @@ bool is_needed_later(PlannerInfo* root, const KeyJoin& join) {
       [&](const EquivalenceClass* equals) { return links_to_third_table(equals, join); });
 }
 
+Relids tables_read(PlannerInfo* root, const AggregateRequest& request, const Bitmapset* left_out) {
+  List* read = list_truncate(list_copy(request.partial_target->exprs), request.key_count);
+  read = list_concat(read, request.other_columns);
+  for (int i = 0; i < list_length(request.aggregates); ++i) {
+    if (!bms_is_member(i, left_out)) read = lappend(read, list_nth(request.aggregates, i));
+  }
+  return pull_varnos(root, as_node(read));
+}
+
 }  // namespace
 
 RemainingJoins without_filtering_joins(PlannerInfo* root, const RelOptInfo* searched,
-                                       const List* expressions, bool with_key_sets) {
+                                       const AggregateRequest& request, const Bitmapset* left_out,
+                                       bool with_key_sets) {
   RemainingJoins remaining{.others = bms_difference(root->all_baserels, searched->relids)};
-  Relids kept = pull_varnos(root, as_node(const_cast<List*>(expressions)));
+  Relids kept = tables_read(root, request, left_out);
   for (const KeyJoin* join : items_of<KeyJoin>(key_joins_of(root, searched))) {
     const bool can_replace =
         join->type == JOIN_LEFT || (with_key_sets && join->condition != nullptr);
-    if (!can_replace || !join->is_unique || !join->is_only_clause ||
+    if (!can_replace || !(join->is_unique || request.ignores_repeats) || !join->is_only_clause ||
         bms_overlap(join->other->relids, kept) || is_needed_later(root, *join)) {
       continue;
     }

@@ -4,13 +4,10 @@
 //     SELECT id, p.name, count(*) OVER () FROM items JOIN projects p USING (project)
 //
 // Here the count needs only the set of the projects' keys, and with a LEFT JOIN not even that.
+// For count(DISTINCT id) it does not matter if the join repeats rows.
 #pragma once
 
-#include "am/pg/boundary.hpp"
-
-extern "C" {
-#include "nodes/pathnodes.h"
-}
+#include "planner/aggregate/request.hpp"
 
 namespace winnow {
 
@@ -19,9 +16,10 @@ struct RemainingJoins {
   List* conditions;  // on the searched table, in place of the rest: see key_joins.hpp
 };
 
-// `expressions` are all that is read of the joined rows.
+// The aggregates at the positions `left_out` are computed elsewhere.
 RemainingJoins without_filtering_joins(PlannerInfo* root, const RelOptInfo* searched,
-                                       const List* expressions, bool with_key_sets);
+                                       const AggregateRequest& request, const Bitmapset* left_out,
+                                       bool with_key_sets);
 
 // Adds the condition of the remaining join that drops most rows, so that those make no groups.
 // False if none drops many.

@@ -10,6 +10,7 @@
 #include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/join_split.hpp"
 #include "planner/aggregate/paths.hpp"
+#include "planner/aggregate/stand_ins.hpp"
 #include "planner/aggregate/translation.hpp"
 
 extern "C" {
@@ -71,6 +72,17 @@ Path* make_weights_path(PlannerInfo* root, const AggregateRequest& request, cons
                                              .states = split.states});
   path->methods = &kPathMethods;
   return &path->path;
+}
+
+// Whether it evaluates more than WHERE, which it may have to for a row that the join drops.
+bool may_fail_for_a_row(const TableScan* scan) {
+  const AggregatePlan& plan = scan->plan;
+  return std::ranges::any_of(plan.tests, [](const TestSpec& test) { return test.filter != 0; }) ||
+         std::ranges::any_of(plan.aggregates, [&](const AggregateSpec& aggregate) {
+           const ExpressionId id = aggregate.argument.expression;
+           return id != kNoExpression && !IsA(list_nth(plan.expressions, id), Const) &&
+                  !IsA(list_nth(plan.expressions, id), Param);
+         });
 }
 
 bool is_timestamp(Node* column) {
@@ -136,7 +148,9 @@ class JoinPaths {
   }
 
  private:
-  RemainingJoins remaining_joins(const Bitmapset* left_out, bool with_key_sets) const;
+  RemainingJoins remaining_joins(const Bitmapset* left_out, bool with_key_sets) const {
+    return without_filtering_joins(root_, table_, request_, left_out, with_key_sets);
+  }
   Path* joined_rows(const Bitmapset* left_out, const RemainingJoins& joins) const;
   Path* in_one_scan(const RemainingJoins& joins) const;
   Path* with_facets_apart() const;
@@ -148,15 +162,6 @@ class JoinPaths {
   double groups_;
 };
 
-RemainingJoins JoinPaths::remaining_joins(const Bitmapset* left_out, bool with_key_sets) const {
-  List* read = list_truncate(list_copy(request_.partial_target->exprs), request_.key_count);
-  read = list_concat(read, request_.other_columns);
-  for (int i = 0; i < list_length(request_.aggregates); ++i) {
-    if (!bms_is_member(i, left_out)) read = lappend(read, list_nth(request_.aggregates, i));
-  }
-  return without_filtering_joins(root_, table_, read, with_key_sets);
-}
-
 // Rows of the request's partial target.
 Path* JoinPaths::joined_rows(const Bitmapset* left_out, const RemainingJoins& joins) const {
   for (const bool only_counts : {false, true}) {
@@ -167,7 +172,8 @@ Path* JoinPaths::joined_rows(const Bitmapset* left_out, const RemainingJoins& jo
         list_truncate(list_copy(split.below.partial_target->exprs), split.below.key_count);
     const double groups = estimate_num_groups(root_, keys, table_->rows, nullptr, nullptr);
     List* scans = translate_scans(root_, split.below, table_, groups);
-    if (scans == NIL) continue;
+    if (scans == NIL || std::ranges::any_of(items_of<TableScan>(scans), may_fail_for_a_row))
+      continue;
 
     scans = sample_buckets(root_, split, table_, groups, scans);
     Path* rows = make_partial_path(root_, split.below, scans, table_, output_);
@@ -179,11 +185,6 @@ Path* JoinPaths::joined_rows(const Bitmapset* left_out, const RemainingJoins& jo
 }
 
 Path* JoinPaths::in_one_scan(const RemainingJoins& joins) const {
-  if (bms_is_empty(joins.others)) {
-    AggregateRequest alone = request_;
-    alone.key_conditions = joins.conditions;
-    if (Path* path = make_aggregate_path(root_, alone, table_, output_, groups_)) return path;
-  }
   Path* rows = joined_rows(nullptr, joins);
   return rows != nullptr ? combine_rows(root_, request_, rows, output_, groups_) : nullptr;
 }
@@ -210,6 +211,20 @@ Path* JoinPaths::with_facets_apart() const {
 }
 
 }  // namespace
+
+Path* make_cheapest_aggregate_path(PlannerInfo* root, const AggregateRequest& request,
+                                   RelOptInfo* input, RelOptInfo* output, double groups) {
+  Path* best = nullptr;
+  const bool is_join = IS_JOIN_REL(input) && can_join_groups(root);
+  for (RelOptInfo* table : items_of<RelOptInfo>(is_join ? root->initial_rels : NIL)) {
+    const RemainingJoins joins = without_filtering_joins(root, table, request, nullptr, true);
+    if (!bms_is_empty(joins.others) || !may_have_index(root, table)) continue;
+    AggregateRequest alone = request;
+    alone.key_conditions = joins.conditions;
+    best = cheaper(best, make_path_with_stand_ins(root, alone, table, output, groups));
+  }
+  return cheaper(best, make_path_with_stand_ins(root, request, input, output, groups));
+}
 
 Path* make_joined_aggregate_path(PlannerInfo* root, const AggregateRequest& request,
                                  RelOptInfo* output, double groups) {

@@ -15,6 +15,11 @@
 
 namespace winnow {
 
+// Tries make_path_with_stand_ins() for `input`, and for each of its tables whose joins can all be
+// sets of keys. Null if none has a path.
+Path* make_cheapest_aggregate_path(PlannerInfo* root, const AggregateRequest& request,
+                                   RelOptInfo* input, RelOptInfo* output, double groups);
+
 // As make_aggregate_path(), for an `input` that is the join of all the query level's tables.
 Path* make_joined_aggregate_path(PlannerInfo* root, const AggregateRequest& request,
                                  RelOptInfo* output, double groups);

@@ -146,11 +146,13 @@ bool Splitter::add_keys(const AggregateRequest& request) {
 bool Splitter::suits_scan(const Aggref* aggregate, AggregateKind kind) const {
   if (only_counts_ || side_ == Side::Tested || !reads_only(aggregate->args, table_)) return false;
   // The row that an outer join adds has no state, so it must be one that adds nothing.
-  if (side_ == Side::Nullable && (!is_of_column(aggregate) || kind == AggregateKind::Facet))
-    return false;
+  const bool counts_nulls = kind == AggregateKind::Facet || kind == AggregateKind::ValueCounts;
+  if (side_ == Side::Nullable && (!is_of_column(aggregate) || counts_nulls)) return false;
   const bool may_overflow = kind == AggregateKind::Float4Sum || kind == AggregateKind::Float8Sum ||
                             kind == AggregateKind::FloatAverage;
-  return kind == AggregateKind::Count || (is_of_column(aggregate) && !may_overflow);
+  if (aggregate->args == NIL || is_of_column(aggregate)) return !may_overflow;
+  Node* const value = argument_of(aggregate, 0);
+  return !may_overflow && !counts_nulls && (IsA(value, CaseExpr) || is_scan_constant(value));
 }
 
 Node* Splitter::carry(Node* column) {
@@ -221,6 +223,7 @@ bool Splitter::add_aggregate(const Aggref* aggregate, StateSource* source) {
     case AggregateKind::Float8Sum:
     case AggregateKind::FloatAverage:
     case AggregateKind::NumericSum:
+    case AggregateKind::ValueCounts:
       source->value = add_input(only_if(filter, value));
       source->weight = add_input(only_if(filter, weight()));
       return true;

@@ -12,7 +12,6 @@
 #include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/join_paths.hpp"
 #include "planner/aggregate/partitions.hpp"
-#include "planner/aggregate/stand_ins.hpp"
 #include "planner/aggregate/translation.hpp"
 #include "planner/aggregate/window_paths.hpp"
 #include "planner/filter/key_subplans.hpp"
@@ -142,13 +141,22 @@ bool may_read_index(PlannerInfo* root, RelOptInfo* input) {
   return false;
 }
 
+bool ignores_repeats(const Aggref* aggregate) {
+  const std::optional<AggregateKind> kind = partial_state_kind(aggregate->aggfnoid);
+  return aggregate->aggdistinct != NIL || kind == AggregateKind::Minimum ||
+         kind == AggregateKind::Maximum;
+}
+
 void add_grouping_path(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, List* group_clause,
                        PathTarget* target, List* having) {
   AggregateRequest request{};
   if (!read_grouping(root, group_clause, target, having, &request)) return;
+  request.ignores_repeats =
+      IS_JOIN_REL(input) &&
+      std::ranges::all_of(items_of<Aggref>(request.aggregates), ignores_repeats);
   charge_for_guessed_rows(root, output);
   const double groups = static_cast<Path*>(linitial(output->pathlist))->rows;
-  if (Path* path = make_path_with_stand_ins(root, request, input, output, groups))
+  if (Path* path = make_cheapest_aggregate_path(root, request, input, output, groups))
     add_path(output, path);
 }
 

@@ -23,6 +23,9 @@ struct AggregateRequest {
   List* aggregates;  // the Aggrefs, as `target` and `having` have them
   std::span<const GroupingSetSpec> sets;
 
+  // Whether the query, as it was written, has the same answer if rows come more than once.
+  bool ignores_repeats;
+
   // Whether the scan itself must yield a row for a grouping set without keys.
   bool needs_empty_group;
 

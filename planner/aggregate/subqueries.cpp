@@ -21,6 +21,7 @@ extern "C" {
 #include "optimizer/planner.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
+#include "utils/fmgroids.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 }
@@ -127,6 +128,62 @@ bool has_distinct_rows_anyway(const ::Query* query) {
                              rt_fetch(item, query->rtable), item);
 }
 
+// Whether no outer join of the tree can put NULLs in place of the table.
+bool always_has_table(Node* tree, int table) {
+  check_stack_depth();
+  if (IsA(tree, RangeTblRef)) return castNode(RangeTblRef, tree)->rtindex == table;
+  if (IsA(tree, FromExpr)) {
+    return std::ranges::any_of(items_of<Node>(castNode(FromExpr, tree)->fromlist),
+                               [&](Node* item) { return always_has_table(item, table); });
+  }
+  const JoinExpr* join = castNode(JoinExpr, tree);
+  const bool is_inner = join->jointype == JOIN_INNER;
+  return ((is_inner || join->jointype == JOIN_LEFT) && always_has_table(join->larg, table)) ||
+         (is_inner && always_has_table(join->rarg, table));
+}
+
+// The primary key, where SELECT DISTINCT has that and other columns of one table.
+SortGroupClause* distinct_key(const ::Query* query) {
+  SortGroupClause* key = nullptr;
+  int table = 0;
+  for (SortGroupClause* clause : items_of<SortGroupClause>(query->distinctClause)) {
+    Node* const output = get_sortgroupclause_expr(clause, query->targetList);
+    if (!IsA(output, Var) || castNode(Var, output)->varlevelsup != 0) return nullptr;
+    const int previous = std::exchange(table, castNode(Var, output)->varno);
+    if (previous != 0 && previous != table) return nullptr;
+    if (include_primary_key(lappend(NIL, output), rt_fetch(table, query->rtable), table))
+      key = clause;
+  }
+  const bool suits = key != nullptr && OidIsValid(key->sortop);
+  return suits && always_has_table(as_node(query->jointree), table) ? key : nullptr;
+}
+
+// An ORM counts through a many-to-many table by count(*) FROM (SELECT DISTINCT items.* FROM ...).
+// That becomes count(DISTINCT id) FROM (SELECT items.* FROM ...).
+void move_distinct_to_count(::Query* query, int item, ::Query* subquery) {
+  if (only_item(query) != item || query->jointree->quals != nullptr ||
+      query->havingQual != nullptr || list_length(query->targetList) != 1) {
+    return;
+  }
+  Expr* const output = linitial_node(TargetEntry, query->targetList)->expr;
+  if (!IsA(output, Aggref)) return;
+  Aggref* count = castNode(Aggref, output);
+  if (count->aggfnoid != F_COUNT_ || count->aggfilter != nullptr) return;
+  SortGroupClause* key = distinct_key(subquery);
+  if (key == nullptr) return;
+
+  Var* column = makeVarFromTargetEntry(item, get_sortgroupclause_tle(key, subquery->targetList));
+  TargetEntry* argument = makeTargetEntry(&column->xpr, 1, nullptr, false);
+  argument->ressortgroupref = key->tleSortGroupRef;
+  count->aggfnoid = F_COUNT_ANY;
+  count->aggstar = false;
+  count->args = lappend(NIL, argument);
+  count->aggargtypes = lappend_oid(NIL, column->vartype);
+  count->inputcollid = column->varcollid;
+  count->aggdistinct = lappend(NIL, key);
+  subquery->distinctClause = NIL;
+}
+
 // SELECT unnest(tags) FROM items becomes SELECT tag FROM items, unnest(tags) tag.
 void move_unnest_to_from(::Query* query) {
   TargetEntry* output = nullptr;
@@ -173,6 +230,7 @@ void simplify_inputs(::Query* query, bool may_drop_fence) {
     if (subquery->distinctClause != NIL && has_distinct_rows_anyway(subquery)) {
       subquery->distinctClause = NIL;
     }
+    if (subquery->distinctClause != NIL) move_distinct_to_count(query, item, subquery);
     if (subquery->hasTargetSRFs && subquery->distinctClause == NIL) move_unnest_to_from(subquery);
     simplify_inputs(subquery, drops_fence);
   }

@@ -97,6 +97,9 @@ std::optional<AggregateKind> kind_of(Oid aggregate) {
   } else if (name == "facet" &&
              std::string_view(get_namespace_name(get_func_namespace(aggregate))) == "winnow") {
     return AggregateKind::Facet;
+  } else if (const SearchCatalog* catalog = search_catalog();
+             catalog != nullptr && aggregate == catalog->value_counts_aggregate) {
+    return AggregateKind::ValueCounts;
   }
   return std::nullopt;
 }
@@ -300,12 +303,7 @@ bool add_arms(Translation* translation, AggregateSpec spec, List* conditions, No
 }
 
 bool translate_aggregate(Translation* translation, const Aggref* aggregate, int column) {
-  const SearchCatalog* catalog =
-      aggregate->aggfnoid >= FirstNormalObjectId ? search_catalog() : nullptr;
-  const std::optional<AggregateKind> kind =
-      catalog != nullptr && aggregate->aggfnoid == catalog->value_counts_aggregate
-          ? AggregateKind::ValueCounts
-          : kind_of(aggregate->aggfnoid);
+  const std::optional<AggregateKind> kind = kind_of(aggregate->aggfnoid);
   if (!kind || aggregate->aggdistinct != NIL || aggregate->aggorder != NIL) return false;
   AggregateSpec spec{.kind = *kind, .column = column, .collation = aggregate->inputcollid};
   List* const conditions = make_ands_implicit(aggregate->aggfilter);

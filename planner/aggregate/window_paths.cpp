@@ -7,7 +7,7 @@
 #include "executor/aggregate/window_node.hpp"
 #include "planner/aggregate/grouped_join.hpp"
 #include "planner/aggregate/guessed_rows.hpp"
-#include "planner/aggregate/paths.hpp"
+#include "planner/aggregate/join_paths.hpp"
 #include "planner/search/paths.hpp"
 
 extern "C" {
@@ -171,7 +171,8 @@ void add_window_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) 
   for (int i = 0; i < list_length(calls); ++i) {
     aggregates = lappend(aggregates, as_aggregate(list_nth_node(WindowFunc, calls, i), i));
   }
-  Path* totals = make_aggregate_path(root, request_totals(root, aggregates), input, output, 1);
+  Path* totals =
+      make_cheapest_aggregate_path(root, request_totals(root, aggregates), input, output, 1);
   if (totals == nullptr) return;
 
   // Such a window reads all its input before its first row, which PostgreSQL counts only from 17.

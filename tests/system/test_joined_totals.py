@@ -75,6 +75,9 @@ def assert_from_the_index(db, query):
         f"""SELECT count(*) FROM projects p
             WHERE p.source IN (SELECT source FROM items t WHERE t.body ||| 'bee' AND {MATCH})""",
         f"SELECT winnow.facet(t.labels, 3), winnow.facet(p.kind, 3), count(*) {JOINED}",
+        f"SELECT count(DISTINCT p.kind), mode() WITHIN GROUP (ORDER BY t.n) {JOINED}",
+        f"SELECT p.kind, sum(CASE WHEN t.n > 3 THEN 1 ELSE 0 END) {JOINED} GROUP BY 1",
+        f"SELECT tags.name, count(DISTINCT t.id) {TAGGED} WHERE {MATCH} GROUP BY 1",
         PAGE,
         PAGE.replace("facet(p.kind", "facet(t.labels"),
         PAGE.replace("count(*)", "winnow.facet(t.labels, 3)").replace("JOIN", "LEFT JOIN"),
@@ -87,7 +90,8 @@ def test_no_match_is_fetched_to_count_it(db, query):
 @pytest.mark.parametrize(
     "outputs",
     ["100 / t.n, count(*)", "1, sum(t.size)", "1, winnow.facet(100 / t.n, 3)"]
-    + ["date_trunc('year', t.posted), count(*)"],
+    + ["1, count(*) FILTER (WHERE 100 / t.n > 20)", "1, count(100 / t.n)"]
+    + ["1, sum(CASE WHEN t.id < 9 THEN 100 / t.n END)", "date_trunc('year', t.posted), count(*)"],
 )
 def test_a_row_that_the_join_drops_raises_no_error(db, outputs):
     with pytest.raises(psycopg.DataError):
@@ -104,10 +108,12 @@ def test_a_row_that_the_join_drops_raises_no_error(db, outputs):
              GROUP BY 1""",
             2,
         ),
+        (f"SELECT count(DISTINCT t.id) {TAGGED} WHERE {MATCH} AND tags.name > 'tag 3'", 1),
+        (f"SELECT count(*) FROM (SELECT DISTINCT t.* {TAGGED} WHERE {MATCH}) subquery", 1),
         (PAGE.replace("facet(p.kind", "facet(t.n").replace("JOIN", "LEFT JOIN"), 1),
     ],
 )
-def test_a_join_that_repeats_no_row_needs_no_groups(db, query, tables):
+def test_a_join_that_only_filters_needs_no_groups(db, query, tables):
     assert_from_the_index(db, query)
     assert len(scans(db, query, "Weights")) == tables - 1
     assert scans(db, query, "Aggregate")[0]["Actual Rows"] < 30
@@ -118,6 +124,12 @@ def test_a_join_that_drops_most_rows_keeps_them_from_being_grouped(db):
                 GROUP BY 1"""
     assert_from_the_index(db, query)
     assert scans(db, query, "Aggregate")[0]["Actual Rows"] < 30
+
+
+def test_distinct_rows_count_the_nulls_of_an_outer_join(db):
+    rows = f"projects p LEFT JOIN items t ON t.source = p.source AND {MATCH}"
+    query = f"SELECT count(*) FROM (SELECT DISTINCT t.* FROM {rows}) subquery"
+    assert db.value(query) == db.value(f"SELECT count(*) {JOINED}") + 1
 
 
 def test_a_histogram_joins_one_row_for_each_bucket(db):

@@ -6,7 +6,7 @@ number for an item. Each has NULLs, and rows that no item refers to.
 
 from dataclasses import replace
 
-from tests.system.oracle import shapes
+from tests.system.oracle import aggregate_forms, shapes
 from tests.system.oracle.statement import SCORE, Statement, constant, render
 
 TABLES = """
@@ -130,6 +130,28 @@ def joined_totals(rng, table):
     return Statement(outputs, where, source, picks_among_equals=True)
 
 
+def joined_forms(rng, table):
+    """DISTINCT and CASE inside aggregates, and the ways to count each item once."""
+    source, where, aliases = draw_join(rng, table, False)
+    if rng.random() < 0.2:
+        columns = rng.choice(["t.id", "t.id, t.title, t.body", "t.small", "t.id, t.small + 1"])
+        if aliases and rng.random() < 0.2:
+            columns += f", {KEYS[aliases[0]][0]}"
+        rows = f"(SELECT DISTINCT {columns} FROM {source} WHERE {render(where)}) subquery"
+        return Statement(("count(*)",), "true", rows)
+    theirs = [rng.choice(KEYS[alias]) for alias in aliases]
+    calls = ["count(DISTINCT t.id)", "count(DISTINCT t.id)", "max(t.votes)"]
+    calls += aggregate_forms.calls(
+        rng, table, [aggregate_forms.conditional_call, aggregate_forms.distinct_call]
+    )
+    for key in theirs:
+        calls += [f"array_agg(DISTINCT {key})", f"mode() WITHIN GROUP (ORDER BY {key})"]
+    keys = rng.sample(["t.mood", *theirs], rng.randrange(2))
+    grouping = "".join(f" GROUP BY {key}" for key in keys)
+    outputs = (*keys, *rng.sample(calls, rng.randint(1, 2)))
+    return Statement(outputs, where, source, grouping, picks_among_equals=True)
+
+
 def joined_groups(rng, table):
     source, where, aliases = draw_join(rng, table, False)
     theirs = [key for alias in aliases for key in KEYS[alias]]
@@ -178,6 +200,7 @@ def steered(way):
 SIGNS = TOTAL, WEIGHTS, WINDOW = "Winnow Aggregate", "Winnow Weights", "Winnow Window"
 shapes.SHAPES |= {
     joined_totals: (2, TOTAL),
+    joined_forms: (2, TOTAL),
     joined_groups: (2, TOTAL),
     joined_page: (2, WINDOW),
     joined_to_matches: (0.5, WEIGHTS),
