@@ -2,6 +2,7 @@
 
 #include "columnar/value_test.hpp"
 #include "columnar/window_set.hpp"
+#include "text/index/block_cursor.hpp"
 
 namespace winnow {
 namespace {
@@ -10,11 +11,20 @@ namespace {
 constexpr size_t kMaxPlainRanges = 4;
 constexpr size_t kMaxPlainTerms = 16;
 
+// Postings of fewer than one doc in this many cost less than to read the column for the matches.
+constexpr uint64_t kSparseSpacing = 128;
+
 // Finding a term in a dictionary costs as much as stepping over this many.
 constexpr uint64_t kStepsPerSeek = 6;
 
 // Twice what an estimate from the quantiles takes.
 constexpr uint64_t kFewLookups = 128;
+
+std::vector<Window> empty_windows(DocId doc_count) {
+  std::vector<Window> windows((doc_count + kWindowDocs - 1) / kWindowDocs);
+  for (uint32_t i = 0; i < windows.size(); ++i) windows[i].start = i * kWindowDocs;
+  return windows;
+}
 
 // The quantiles are a sample of the values. The first and the last are not typical ones.
 template <class Test>
@@ -53,13 +63,12 @@ std::span<const Window> IntegerKeys::windows_from_file(const Segment& segment, F
   const SegmentField place{segment.shared_top(), field};
   if (const auto known = windows_.find(place); known != windows_.end()) return known->second;
 
-  std::vector<Window> windows((segment.doc_count() + kWindowDocs - 1) / kWindowDocs);
+  std::vector<Window> windows = empty_windows(segment.doc_count());
   batches_.for_each_in_file([&](const IntegerSet& batch) {
     const DocSetPtr docs = docs_with_values(segment.column(field), batch);
     if (!docs) return;
     for_each_window(*docs, segment.doc_count(), [&](const Window& found) {
       Window& window = windows[found.start / kWindowDocs];
-      window.start = found.start;
       for (uint32_t w = 0; w < kWindowWords; ++w) window.words[w] |= found.words[w];
     });
   });
@@ -108,7 +117,27 @@ class TermKeys::Ordinals {
     return is_complete_ ? std::optional(doc_count_) : std::nullopt;
   }
 
+  // Only once all terms are known.
+  std::span<const Window> windows(TermField field) {
+    if (!windows_.empty()) return windows_;
+    std::vector<Window> windows = empty_windows(field.top().doc_count);
+    TermCursor terms = field.cursor();
+    for (uint32_t at = 0; at < states_.size(); ++at) {
+      for (uint64_t keys = states_[at] & kKeyBits; keys != 0; keys &= keys - 1) {
+        check_interrupts();
+        terms.seek(static_cast<TermId>(at * 32 + std::countr_zero(keys) / 2));
+        BlockCursor postings(field, terms.entry());
+        for (DocId from = 0; postings.seek(from); from = postings.block_end()) {
+          for (const DocId doc : postings.docs()) windows[doc / kWindowDocs].set(doc);
+        }
+      }
+    }
+    std::erase_if(windows, [](const Window& window) { return window.empty(); });
+    return windows_ = std::move(windows);
+  }
+
  private:
+  static constexpr uint64_t kKeyBits = 0x5555555555555555;
   static constexpr uint64_t kKey = 1;
   static constexpr uint64_t kKnown = 2;
 
@@ -160,6 +189,7 @@ class TermKeys::Ordinals {
   uint64_t lookups_left_ = 0;
   bool is_complete_ = false;
   uint64_t doc_count_ = 0;
+  std::vector<Window> windows_;
 };
 
 class TermKeys::Docs final : public DocSet {
@@ -213,7 +243,11 @@ TermKeys::Ordinals& TermKeys::ordinals_in(const Segment& segment, FieldId field)
 DocSetPtr TermKeys::docs(const Segment& segment, FieldId field) {
   Ordinals& ordinals = ordinals_in(segment, field);
   TermCursor terms = segment.terms(field).cursor();
-  if (ordinals.doc_count(terms) == uint64_t{0}) return nullptr;
+  const std::optional<uint64_t> docs = ordinals.doc_count(terms);
+  if (docs == uint64_t{0}) return nullptr;
+  if (docs && *docs < segment.doc_count() / kSparseSpacing) {
+    return docs_in(ordinals.windows(segment.terms(field)));
+  }
   return std::make_unique<Docs>(segment.column(field), std::move(terms), ordinals);
 }
 

@@ -20,14 +20,23 @@ class KeyList {
   KeyList(const Codec& column, Oid type, size_t max_bytes, std::function<KeyFile()> open_file);
 
   void add(NullableDatum key) {
+    if (key.isnull) return add_null();
+    if (integers_ != nullptr) return add_stored(integer_of(key.value));
+    add_stored(column_.to_bytes(key.value, buffer_));
+  }
+
+  // The same for a value as a column of `type` stores it.
+  void add_stored(int64_t key) {
     is_empty_ = false;
-    if (key.isnull) {
-      has_null_ = true;
-    } else if (integers_ != nullptr) {
-      integers_->add(integer_of(key.value));
-    } else {
-      terms_->add(column_.to_bytes(key.value, buffer_));
-    }
+    integers_->add(key);
+  }
+  void add_stored(std::string_view key) {
+    is_empty_ = false;
+    terms_->add(key);
+  }
+  void add_null() {
+    is_empty_ = false;
+    has_null_ = true;
   }
 
   const std::shared_ptr<KeySet>& keys() const { return keys_; }

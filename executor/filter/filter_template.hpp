@@ -14,16 +14,19 @@ namespace winnow {
 
 // How the subplan of a leaf of the form AnyKey is read.
 struct KeyReading {
-  void fields(auto& visit) { visit(as_array, is_from_join, is_optional, patience, first_reading); }
+  void fields(auto& visit) {
+    visit(as_array, is_from_join, is_optional, patience, first_reading, keys_per_row);
+  }
 
   bool as_array = false;      // its values suit no key set, and are translated one by one
   bool is_from_join = false;  // so only key sets read it
 
   // The plan makes the join anyway. The scan returns `patience` rows before it tries the subplan,
-  // and then expects that to end within `first_reading` rows.
+  // and may then read `first_reading` rows of that, and `keys_per_row` more for each of its own.
   bool is_optional = false;
   int patience = 0;
   int first_reading = 0;
+  int keys_per_row = 0;
 };
 
 struct TemplateLeaf {

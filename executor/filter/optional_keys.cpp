@@ -1,19 +1,13 @@
 #include "executor/filter/optional_keys.hpp"
 
 namespace winnow {
-namespace {
-
-// Reading this many keys costs about as much as fetching a row and probing the other table for it.
-constexpr uint64_t kKeysPerRow = 8;
-
-}  // namespace
 
 // A subplan with far more rows than expected is read a little for each row of the scan.
 void OptionalKeys::try_to_read(Set& set, uint64_t hits) {
   const uint64_t rows = set.keys->rows_without;
-  const auto [patience, expected] =
-      std::pair<uint64_t, uint64_t>(set.leaf.keys.patience, set.leaf.keys.first_reading);
-  if (!set.keys->read(rows < patience ? 0 : expected + rows * kKeysPerRow)) return;
+  const KeyReading& plan = set.leaf.keys;
+  const bool is_due = std::cmp_greater_equal(rows, plan.patience);
+  if (!set.keys->read(is_due ? plan.first_reading + rows * plan.keys_per_row : 0)) return;
   set.filter =
       ConditionTranslator(columns_).translate(set.keys->condition(set.leaf), set.leaf.wanted);
   set.applies_from = hits;

@@ -10,6 +10,13 @@ extern "C" {
 }
 
 namespace winnow {
+namespace {
+
+bool (*read_key_column)(PlanState*, KeyList&) = nullptr;
+
+}  // namespace
+
+void set_key_column_reader(bool (*read)(PlanState*, KeyList&)) { read_key_column = read; }
 
 SubplanKeys& SubplanKeys::of(EState* executor, const SubPlan* subplan, const TemplateLeaf& leaf,
                              const Codec& column) {
@@ -47,42 +54,56 @@ void SubplanKeys::restart() {
 bool SubplanKeys::read(uint64_t most) {
   if (progress_ == Progress::Complete) return true;
   if (rows_read_ >= most) return false;
-  if (progress_ == Progress::NotStarted && !leaf_.keys.as_array) {
-    list_.emplace(column_, leaf_.value_type, get_hash_memory_limit(),
-                  [this] { return open_file(); });
-  }
 
   // After an error, whoever handles it sets the memory context.
   MemoryContext previous = MemoryContextSwitchTo(executor_->es_query_cxt);
   const ScanDirection direction = std::exchange(executor_->es_direction, ForwardScanDirection);
-  if (pg_call([&] { return read_rows(most); })) {
-    if (list_) list_->keys()->finish();
-    progress_ = Progress::Complete;
+  // PostgreSQL's own test rebuilds its hash table only if it finds these still set.
+  Bitmapset* changed =
+      leaf_.keys.is_from_join ? nullptr : pg_call([&] { return bms_copy(rows_->chgParam); });
+  const bool is_first = progress_ == Progress::NotStarted;
+  if (is_first) start();
+  if ((is_first && list_ && read_key_column(rows_, *list_)) ||
+      pg_call([&] { return read_rows(most); })) {
+    finish();
   }
+  rows_->chgParam = bms_join(rows_->chgParam, changed);
   executor_->es_direction = direction;
   MemoryContextSwitchTo(previous);
   return progress_ == Progress::Complete;
 }
 
-// Plain C, but for what add() throws.
-bool SubplanKeys::read_rows(uint64_t most) {
-  // PostgreSQL's own test rebuilds its hash table only if it finds these still set.
-  Bitmapset* changed = leaf_.keys.is_from_join ? nullptr : bms_copy(rows_->chgParam);
-  if (progress_ == Progress::NotStarted) {
-    progress_ = Progress::Reading;
+void SubplanKeys::start() {
+  progress_ = Progress::Reading;
+  if (!leaf_.keys.as_array) {
+    list_.emplace(column_, leaf_.value_type, get_hash_memory_limit(),
+                  [this] { return open_file(); });
+  }
+  pg_call([&] {
     MemoryContextReset(memory_);
     if (!list_) elements_ = initArrayResult(row_type_, memory_, false);
     ExecReScan(rows_);
+  });
+}
+
+void SubplanKeys::finish() {
+  if (list_) {
+    list_->keys()->finish();
+  } else {
+    array_ = pg_call([&] {
+      int size = elements_->nelems;
+      int first = 1;
+      return makeMdArrayResult(elements_, size > 0 ? 1 : 0, &size, &first, memory_, false);
+    });
   }
+  progress_ = Progress::Complete;
+}
+
+// Plain C, but for what add() throws. True at the end.
+bool SubplanKeys::read_rows(uint64_t most) {
   for (; rows_read_ < most; ++rows_read_) {
     TupleTableSlot* row = ExecProcNode(rows_);
-    if (TupIsNull(row)) {
-      if (!list_)
-        array_ = makeMdArrayResult(elements_, elements_->nelems > 0, &elements_->nelems,
-                                   std::array{1}.data(), memory_, false);
-      rows_->chgParam = bms_join(rows_->chgParam, changed);
-      return true;
-    }
+    if (TupIsNull(row)) return true;
     NullableDatum key{};
     key.value = slot_getattr(row, 1, &key.isnull);
     add(key);

@@ -13,6 +13,9 @@ extern "C" {
 
 namespace winnow {
 
+// A quicker way to all of a subplan's keys, which returns false where it does not apply.
+void set_key_column_reader(bool (*read)(PlanState* subplan, KeyList& keys));
+
 class SubplanKeys {
  public:
   // For a leaf of the form AnyKey, whose value is `subplan`. If parameters have changed since the
@@ -34,6 +37,8 @@ class SubplanKeys {
 
  private:
   void restart();
+  void start();
+  void finish();
   bool read_rows(uint64_t most);
   void add(NullableDatum key);
   KeyFile open_file();

@@ -5,6 +5,7 @@ server_sources += files(
   'formula_pass.cpp',
   'grouped_hits.cpp',
   'hit_collector.cpp',
+  'key_column.cpp',
   'key_expression.cpp',
   'ordered_stream.cpp',
   'ordering.cpp',

@@ -2,6 +2,7 @@
 
 #include "am/pg/expressions.hpp"
 #include "executor/search/explain.hpp"
+#include "executor/search/key_column.hpp"
 #include "executor/search/search_scan.hpp"
 
 extern "C" {
@@ -123,6 +124,7 @@ SearchScan* search_scan_of(CustomScanState* node) {
 
 void register_search_scan() {
   RegisterCustomScanMethods(&kSearchScanMethods);
+  register_key_column_reader();
   DefineCustomEnumVariable("winnow.top_k_algorithm", "Chooses how the best scores are found.",
                            "All give the same rows and scores.", &top_k_algorithm,
                            static_cast<int>(TopKAlgorithm::Auto), kTopKAlgorithms, PGC_USERSET,

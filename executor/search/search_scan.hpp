@@ -30,6 +30,9 @@ class SearchScan {
   // and tests all the conditions on it.
   bool recheck(TupleTableSlot* row);
 
+  // In place of returning its rows, which it counts. See key_column.hpp.
+  uint64_t read_key_column(KeyList& keys);
+
   // The next start takes these, if not null, instead of evaluating the filter. They are the matches
   // of this scan's conditions in its index, for the parameters as they then are.
   void start_from(std::unique_ptr<MatchCache> matches) { next_cache_ = std::move(matches); }

@@ -63,7 +63,8 @@ void replace_joins(PlannerInfo* root, RelOptInfo* joined, RelOptInfo* searched, 
 
   KeyedScans scans(root, conditions);
   const auto offer = [&](Path* path, List* pathkeys) {
-    Path* scan = scans.in_place_of(path, pathkeys);
+    // The planner merges projections, and only a join keeps that of drop_merge_keys() apart.
+    Path* scan = IsA(path, ProjectionPath) ? nullptr : scans.in_place_of(path, pathkeys);
     if (scan == nullptr || (scan->pathkeys != NIL && !may_be_ordered)) return;
     Path* join = &create_projection_path(root, joined, scan, joined->reltarget)->path;
     join->rows = joined->rows;

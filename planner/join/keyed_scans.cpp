@@ -11,6 +11,7 @@ extern "C" {
 #include "miscadmin.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
@@ -91,6 +92,11 @@ Path* KeyedScans::in_place_of(Path* path, List* pathkeys) {
   if (IsA(path, MergeAppendPath)) {
     MergeAppendPath* merge = copy_of_node(castNode(MergeAppendPath, path));
     return with_parts_replaced(&merge->path, &merge->subpaths, path->pathkeys);
+  }
+  if (IsA(path, ProjectionPath)) {
+    Path* input = in_place_of(castNode(ProjectionPath, path)->subpath, pathkeys);
+    if (input == nullptr) return nullptr;
+    return &create_projection_path(root_, path->parent, input, path->pathtarget)->path;
   }
   if (planner_rt_fetch(path->parent->relid, root_)->inh) return nullptr;
   return get_cheapest_path_for_pathkeys(scans_of(path->parent), pathkeys, nullptr,

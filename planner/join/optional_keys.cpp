@@ -18,8 +18,9 @@ namespace winnow {
 namespace {
 
 // In the planner's units: fetching a row and probing another table for it, when both are cached;
-// and so little that a search may spend it on a guess.
+// reading one more key than expected; and so little that a search may spend it on a guess.
 constexpr Cost kRowAndProbe = 2;
+constexpr Cost kOneKey = 0.25;
 constexpr Cost kSmallCost = 400;
 
 // A set that is expected to pay is waited for this much less.
@@ -28,19 +29,26 @@ constexpr double kTrustInEstimate = 4;
 // More tables make a set worth its cost if they leave at most this share of its rows.
 constexpr double kNarrower = 0.9;
 
+// A plan that no estimate can spoil is kept in preference to one that seems this much cheaper.
+constexpr double kPriceOfSafety = 10;
+
 // Each is a bit in a mask, and more would add little.
 constexpr int kMostSets = 8;
 
 int as_count(double number) { return static_cast<int>(std::clamp(number, 0.0, 1e9)); }
 
-// A join that only looks up columns, as by a foreign key, is not worth insuring against.
-bool may_filter(PlannerInfo* root, const KeyJoin& join) {
-  if (join.type != JOIN_INNER || join.share < kNarrower) return true;
-  for (int relid = -1; (relid = bms_next_member(join.other->relids, relid)) >= 0;) {
+bool has_conditions(PlannerInfo* root, Relids tables) {
+  for (int relid = -1; (relid = bms_next_member(tables, relid)) >= 0;) {
     const RelOptInfo* table = root->simple_rel_array[relid];
     if (table != nullptr && table->baserestrictinfo != NIL) return true;
   }
   return false;
+}
+
+// A join that only looks up columns, as by a foreign key, is not worth insuring against.
+bool may_filter(PlannerInfo* root, const KeyJoin& join) {
+  return join.type != JOIN_INNER || join.share < kNarrower ||
+         has_conditions(root, join.other->relids);
 }
 
 // The narrowest joins whose other sides do not overlap.
@@ -65,15 +73,23 @@ List* useful_joins(PlannerInfo* root, const RelOptInfo* searched) {
   return chosen;
 }
 
-// Copies join paths with the searched table's scan replaced. The costs follow the sets in `paying`,
-// a bit for each join, and take the others as never read.
+// What the planner expects of a join path. Paths that agree in this share their new scans.
+struct Outlook {
+  bool operator==(const Outlook&) const = default;
+
+  uint32_t
+      paying;    // a bit for each set that is costed as read; the others are costed as never read
+  Cost per_row;  // of the scan, with the joins above it
+};
+
+// Copies join paths with the searched table's scan replaced.
 class Replacement {
  public:
-  Replacement(PlannerInfo* root, RelOptInfo* searched, const List* joins, uint32_t paying,
+  Replacement(PlannerInfo* root, RelOptInfo* searched, const List* joins, Outlook outlook,
               const List* replaced)
-      : root_(root), searched_(searched), joins_(joins), paying_(paying), replaced_(replaced) {}
+      : root_(root), searched_(searched), joins_(joins), outlook_(outlook), replaced_(replaced) {}
 
-  uint32_t paying() const { return paying_; }
+  Outlook outlook() const { return outlook_; }
 
   // Null if the scan lies where it cannot be replaced.
   Path* copy(Path* path, List* pathkeys);
@@ -92,7 +108,7 @@ class Replacement {
   PlannerInfo* root_;
   RelOptInfo* searched_;
   const List* joins_;
-  uint32_t paying_;
+  Outlook outlook_;
   const List* replaced_;
   List* scans_ = NIL;  // of Scans
 };
@@ -100,13 +116,14 @@ class Replacement {
 List* Replacement::conditions_besides(const ReplacedJoins* exact) const {
   List* conditions = NIL;
   for (int i = 0; const KeyJoin* join : items_of<KeyJoin>(joins_)) {
-    const bool pays = (paying_ >> i++ & 1) != 0;
+    const bool pays = (outlook_.paying >> i++ & 1) != 0;
     if (exact != nullptr && bms_overlap(exact->joined->relids, join->other->relids)) continue;
     const Cost waiting = pays ? (join->cost - kSmallCost) / kTrustInEstimate : join->cost;
     const KeyReading reading{.is_from_join = true,
                              .is_optional = true,
-                             .patience = as_count(waiting / kRowAndProbe + (pays ? 0 : 1)),
-                             .first_reading = as_count(4 * join->source->path->rows + 1000)};
+                             .patience = as_count(waiting / outlook_.per_row + (pays ? 0 : 1)),
+                             .first_reading = as_count(4 * join->source->path->rows + 1000),
+                             .keys_per_row = as_count(outlook_.per_row / kOneKey)};
     conditions = lappend(
         conditions,
         make_key_condition(root_, *join, reading, pays ? join->cost : 0, pays ? join->share : 1));
@@ -118,7 +135,7 @@ List* Replacement::conditions_besides(const ReplacedJoins* exact) const {
 double Replacement::share_left_in(const RelOptInfo* rel) const {
   double share = 1;
   for (int i = 0; const KeyJoin* join : items_of<KeyJoin>(joins_)) {
-    if ((paying_ >> i++ & 1) != 0 && !bms_is_subset(join->other->relids, rel->relids)) {
+    if ((outlook_.paying >> i++ & 1) != 0 && !bms_is_subset(join->other->relids, rel->relids)) {
       share *= join->share;
     }
   }
@@ -126,7 +143,7 @@ double Replacement::share_left_in(const RelOptInfo* rel) const {
 }
 
 Path* Replacement::copy_scan(Path* scan, const ReplacedJoins* exact, List* pathkeys) {
-  if (paying_ == 0 && !starts_with_search(scan)) return nullptr;
+  if (outlook_.paying == 0 && !starts_with_search(scan)) return nullptr;
   const auto known = items_of<Scans>(scans_);
   const auto found = std::ranges::find(known, exact, &Scans::exact);
   Scans* scans = found != known.end() ? *found : nullptr;
@@ -151,7 +168,7 @@ Path* Replacement::copy_join(JoinPath* join, List* pathkeys) {
 
   Path& path = join->path;
   path.parallel_safe = path.parallel_safe && side->parallel_safe;
-  if (paying_ == 0) return &path;
+  if (outlook_.paying == 0) return &path;
   const Cost old_run = old->total_cost - old->startup_cost;
   Cost run = path.total_cost - path.startup_cost;
   if (is_outer) {
@@ -184,19 +201,58 @@ Path* Replacement::copy(Path* path, List* pathkeys) {
   return nullptr;
 }
 
-// The sets that cost less than they save of the part of the path that will be run.
-uint32_t sets_that_pay(PlannerInfo* root, const Path* path, const List* joins) {
-  double fraction = 1;
-  if (expects_few_rows(root) && root->tuple_fraction > 0 &&
-      (path->pathkeys != NIL || root->query_pathkeys == NIL)) {
-    fraction = root->tuple_fraction / (root->tuple_fraction >= 1 ? path->rows : 1);
+double fraction_read(PlannerInfo* root, const Path* path) {
+  if (!expects_few_rows(root) || root->tuple_fraction <= 0 ||
+      (path->pathkeys == NIL && root->query_pathkeys != NIL)) {
+    return 1;
   }
-  const Cost work = std::min(fraction, 1.0) * (path->total_cost - path->startup_cost);
-  uint32_t paying = 0;
+  return std::min(root->tuple_fraction / (root->tuple_fraction >= 1 ? path->rows : 1), 1.0);
+}
+
+Cost expected_cost(PlannerInfo* root, const Path* path) {
+  return path->startup_cost + fraction_read(root, path) * (path->total_cost - path->startup_cost);
+}
+
+Outlook outlook_of(PlannerInfo* root, const Path* path, const RelOptInfo* searched,
+                   const List* joins) {
+  const Cost run = path->total_cost - path->startup_cost;
+  Outlook outlook{.per_row = kRowAndProbe};
+  // A join that has no index to probe costs far more for each row.
+  while (outlook.per_row * 4 < run / searched->rows) outlook.per_row *= 4;
   for (int i = 0; const KeyJoin* join : items_of<KeyJoin>(joins)) {
-    paying |= static_cast<uint32_t>(join->cost < (1 - join->share) * work) << i++;
+    const Cost saved = (1 - join->share) * fraction_read(root, path) * run;
+    outlook.paying |= static_cast<uint32_t>(join->cost < saved) << i++;
   }
-  return paying;
+  return outlook;
+}
+
+bool starts_in_order(PlannerInfo* root, const Path* path) {
+  return path->pathkeys != NIL && linitial(path->pathkeys) == linitial(root->sort_pathkeys);
+}
+
+// Whether the path goes from the best rows down, and has a set for each table that may reject them.
+bool is_safe(PlannerInfo* root, const Path* path, const RelOptInfo* searched, const List* joins) {
+  Relids covered = searched->relids;
+  for (const KeyJoin* join : items_of<KeyJoin>(joins)) {
+    covered = bms_union(covered, join->other->relids);
+  }
+  if (has_conditions(root, bms_difference(root->all_baserels, covered)) ||
+      !starts_in_order(root, path)) {
+    return false;
+  }
+  for (; IsA(path, NestPath); path = reinterpret_cast<const JoinPath*>(path)->outerjoinpath) {
+    if (reinterpret_cast<const JoinPath*>(path)->innerjoinpath->param_info == nullptr) return false;
+  }
+  return bms_is_subset(searched->relids, path->parent->relids);
+}
+
+// The other plans of ORDER BY ... LIMIT win by expecting few rows, and then sort all that they get.
+List* without_sorted_plans(PlannerInfo* root, const List* paths) {
+  List* kept = NIL;
+  for (Path* path : items_of<Path>(paths)) {
+    if (starts_in_order(root, path)) kept = lappend(kept, path);
+  }
+  return kept;
 }
 
 }  // namespace
@@ -206,21 +262,38 @@ void add_optional_keys(PlannerInfo* root, RelOptInfo* top, RelOptInfo* searched,
   const List* joins = useful_joins(root, searched);
   if (joins == NIL) return;
   List* replacements = NIL;
-  const auto copy = [&](Path* path, uint32_t paying) {
-    for (Replacement* known : items_of<Replacement>(replacements)) {
-      if (known->paying() == paying) return known->copy(path, path->pathkeys);
+  bool has_safe_path = false;
+  const bool wants_best = root->parse->limitCount != nullptr && expects_few_rows(root) &&
+                          root->sort_pathkeys != NIL && root->query_pathkeys == root->sort_pathkeys;
+  const auto copy = [&](Path* path, Outlook outlook) {
+    const auto known = items_of<Replacement>(replacements);
+    const auto found = std::ranges::find(known, outlook, &Replacement::outlook);
+    Replacement* replacement = found != known.end() ? *found : nullptr;
+    if (replacement == nullptr) {
+      replacements =
+          append_copy(replacements, Replacement(root, searched, joins, outlook, replaced));
+      replacement = static_cast<Replacement*>(llast(replacements));
     }
-    replacements = append_copy(replacements, Replacement(root, searched, joins, paying, replaced));
-    return static_cast<Replacement*>(llast(replacements))->copy(path, path->pathkeys);
+    Path* keyed = replacement->copy(path, path->pathkeys);
+    has_safe_path |=
+        keyed != nullptr && wants_best && is_safe(root, keyed, searched, joins) &&
+        expected_cost(root, keyed) < kPriceOfSafety * top->cheapest_total_path->total_cost;
+    return keyed;
   };
 
   List* cheaper = NIL;
   for (Path*& path : items_of<Path>(top->pathlist)) {
     if (IsA(path, ProjectionPath)) continue;
-    const uint32_t paying = sets_that_pay(root, path, joins);
-    if (Path* keyed = paying != 0 ? copy(path, paying) : nullptr) cheaper = lappend(cheaper, keyed);
+    const Outlook outlook = outlook_of(root, path, searched, joins);
+    if (Path* keyed = outlook.paying != 0 ? copy(path, outlook) : nullptr) {
+      cheaper = lappend(cheaper, keyed);
+    }
     // If the estimates are right, this one does the same work.
-    if (Path* insured = copy(path, 0)) path = insured;
+    if (Path* insured = copy(path, {.paying = 0, .per_row = outlook.per_row})) path = insured;
+  }
+  if (has_safe_path) {
+    top->pathlist = without_sorted_plans(root, top->pathlist);
+    cheaper = without_sorted_plans(root, cheaper);
   }
   for (Path* path : items_of<Path>(cheaper)) add_path(top, path);
   set_cheapest(top);

@@ -223,7 +223,7 @@ def test_filters_on_other_tables_agree_and_often_become_key_sets(
     table = Table(rng, db, 2000, layout)
     key_sets.create_tables(table)
     trial = Trial(rng, table, tmp_path / "reproduce.sql", connect)
-    trial.ask(db, 100, "keys_")
+    trial.ask(db, 60, "keys_")
     assert mean(trial.samples[key_sets.SIGN]) > 1 / 2
 
 

@@ -8,7 +8,7 @@ unit_tests += {'language': files(
   'language/dictionary_test.cpp',
   'language/query_test.cpp',
 )}
-unit_tests += {'segment': files('segment/segment_test.cpp')}
+unit_tests += {'segment': files('segment/key_set_test.cpp', 'segment/segment_test.cpp')}
 unit_tests += {'table': files('table/cache_test.cpp', 'table/group_test.cpp')}
 unit_tests += {'columnar': files(
   'columnar/column_test.cpp',

@@ -17,7 +17,8 @@ TABLES = """
     INSERT INTO links (kind, big, token, source)
     SELECT 7, n * 1000003::int8 * (1 + n % 2 * 999) + 1, md5(n::text)::uuid, 'k' || n * 2
     FROM generate_series(1, 9000) n;
-    CREATE INDEX ON links (kind);
+    CREATE INDEX ON links USING winnow (kind, item, small, big, token, source winnow.keyword_ops);
+    DELETE FROM links WHERE item % 11 = 0;
     CREATE TABLE depots (id int PRIMARY KEY, region int);
     INSERT INTO depots SELECT n, nullif(n % 4, 3) FROM generate_series(0, 20) n;
     CREATE TABLE stock (item int8 PRIMARY KEY, depot int, count int) PARTITION BY HASH (item);
@@ -106,6 +107,7 @@ def keys_in_joins(rng, table):
     return replace(
         statement,
         source=source,
+        locking=statement.locking and " FOR SHARE OF t",
         where=("AND", statement.where, *tests),
         outputs=(*statement.outputs, *rng.sample(outputs, rng.choice([0, 0, 1]))),
     )
