@@ -10,4 +10,5 @@ subdir('table')
 
 server_sources += files(
   'hooks.cpp',
+  'rewrites.cpp',
 )

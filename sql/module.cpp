@@ -3,12 +3,11 @@
 #include "am/pg/boundary.hpp"
 #include "am/table/routine.hpp"
 #include "executor/hidden_rows.hpp"
-#include "planner/aggregate/subqueries.hpp"
 #include "planner/binding/late_arrays.hpp"
 #include "planner/binding/statement.hpp"
 #include "planner/cost/scan_cost.hpp"
-#include "planner/group/rewrites.hpp"
 #include "planner/hooks.hpp"
+#include "planner/rewrites.hpp"
 #include "planner/table/paths.hpp"
 #include "sql/simd_setting.hpp"
 #include "text/query/search_memory.hpp"
@@ -29,7 +28,6 @@ void _PG_init(void) {
   winnow::register_columnar_tables();
   winnow::register_hidden_row_guard();
   winnow::register_rewrites();
-  winnow::register_subquery_simplification();  // so that it runs after binding
   winnow::register_binding();
   winnow::register_late_binding();
   winnow::register_index_costs();

@@ -11,14 +11,12 @@
 #include "planner/aggregate/stand_ins.hpp"
 #include "planner/aggregate/translation.hpp"
 #include "planner/binding/bound_search.hpp"
-#include "planner/hooks.hpp"
 
 extern "C" {
 #include "access/relation.h"
 #include "catalog/pg_type_d.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/planner.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
@@ -28,8 +26,6 @@ extern "C" {
 
 namespace winnow {
 namespace {
-
-planner_hook_type next_planner = nullptr;
 
 bool depends_on_order(const Aggref* aggregate) {
   if (follows_from_value_counts(aggregate)) return false;
@@ -252,15 +248,8 @@ bool simplify_levels(Node* node, void* context) {
          query_tree_walker(query, WINNOW_TREE_WALKER(&simplify_levels), context, 0);
 }
 
-PlannedStmt* plan_statement(::Query* query, const char* text, int options, ParamListInfo values) {
-  if (pushdown_enabled()) simplify_levels(as_node(query), nullptr);
-  return (next_planner != nullptr ? next_planner : standard_planner)(query, text, options, values);
-}
-
 }  // namespace
 
-void register_subquery_simplification() {
-  next_planner = std::exchange(planner_hook, plan_statement);
-}
+void simplify_subqueries(::Query* query) { simplify_levels(as_node(query), nullptr); }
 
 }  // namespace winnow

@@ -2,12 +2,17 @@
 // where that cannot change the result. ORMs count a page's rows as
 //
 //     SELECT count(*) FROM (SELECT DISTINCT id, title FROM items WHERE ... ORDER BY posted) AS page
-//
-// It works from planner_hook, so the statement that loads the library keeps its subqueries.
 #pragma once
+
+#include "am/pg/boundary.hpp"
+
+extern "C" {
+#include "nodes/parsenodes.h"
+}
 
 namespace winnow {
 
-void register_subquery_simplification();
+// For a bound statement.
+void simplify_subqueries(::Query* query);
 
 }  // namespace winnow

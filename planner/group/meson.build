@@ -7,7 +7,6 @@ server_sources += files(
   'late_pathkeys.cpp',
   'paths.cpp',
   'reader.cpp',
-  'rewrites.cpp',
   'scan_limit.cpp',
   'stream_order.cpp',
   'union_types.cpp',

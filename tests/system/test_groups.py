@@ -152,3 +152,27 @@ def test_a_child_that_is_no_longer_joined_still_needs_its_privilege(chunks):
     chunks.execute("GRANT SELECT ON docs TO PUBLIC; SET ROLE pg_monitor")
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         chunks.rows(FAMILY.format(""))
+
+
+def test_a_family_with_a_key_of_two_columns_is_searched_for_each_outer_row(db):
+    db.execute("""
+        CREATE TABLE posts (site varchar COLLATE "C", id int8, body text, PRIMARY KEY (site, id));
+        CREATE TABLE replies (site varchar COLLATE "C", post int, body text);
+        INSERT INTO posts SELECT 's' || n % 3, n / 3, 'w' || n % 40 FROM generate_series(1, 600) n;
+        INSERT INTO replies
+        SELECT 's' || nullif(n % 4, 3), n % 150, 'w' || n % 37 FROM generate_series(1, 900) n;
+        CREATE INDEX ON posts USING winnow (body);
+        CREATE INDEX ON replies USING winnow (body);
+        CREATE INDEX ON replies (post);
+        ANALYZE""")
+    family = """FROM posts p LEFT JOIN replies r ON r.post = p.id AND p.site = r.site
+                    AND r.post NOT IN (TABLE closed)
+                WHERE p.body ||| w OR r.body ||| w"""
+    for inner in (
+        f"SELECT p.id, max(winnow.score(r.post)) {family} GROUP BY p.site, p.id",
+        f"SELECT r.post, winnow.score(p.id) {family}",
+    ):
+        query = f"""WITH closed AS MATERIALIZED (VALUES (3), (5))
+                    SELECT * FROM (VALUES ('w1'), ('w2 w3')) v(w), LATERAL ({inner}) b
+                    ORDER BY 1, 2, 3"""
+        assert_agrees(db, query, "p_hits")

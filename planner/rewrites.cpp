@@ -1,6 +1,7 @@
-#include "planner/group/rewrites.hpp"
+#include "planner/rewrites.hpp"
 
 #include "am/pg/lists.hpp"
+#include "planner/aggregate/subqueries.hpp"
 #include "planner/group/family_hits.hpp"
 #include "planner/group/union_types.hpp"
 #include "planner/hooks.hpp"
@@ -56,10 +57,12 @@ Cost cost_of(const PlannedStmt* statement) {
 
 PlannedStmt* plan_statement(Query* query, const char* text, int options, ParamListInfo values) {
   const planner_hook_type plan = next_planner != nullptr ? next_planner : standard_planner;
-  const bool has_family = pushdown_enabled() && any_level(query, [](Query* level) {
-                            cast_inside_branches(level);
-                            return family_in(level).members != NIL;
-                          });
+  if (!pushdown_enabled()) return plan(query, text, options, values);
+  simplify_subqueries(query);
+  const bool has_family = any_level(query, [](Query* level) {
+    cast_inside_branches(level);
+    return family_in(level).members != NIL;
+  });
   if (!has_family) return plan(query, text, options, values);
 
   // Where other conditions leave few parents, it is cheaper to test those than to find all hits.
