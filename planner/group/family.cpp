@@ -90,14 +90,13 @@ struct Joins {
       add(join->rarg);
     } else if (join->jointype != JOIN_LEFT) {
       return;
-    } else if (IsA(join->rarg, RangeTblRef)) {
-      left = lappend(left, join);
     }
+    if (IsA(join->rarg, RangeTblRef)) steps = lappend(steps, join);
     add(join->larg);
   }
 
-  JoinExpr* left_join_of(int relid) const {
-    for (JoinExpr* join : items_of<JoinExpr>(left)) {
+  JoinExpr* join_of(int relid) const {
+    for (JoinExpr* join : items_of<JoinExpr>(steps)) {
       if (castNode(RangeTblRef, join->rarg)->rtindex == relid) return join;
     }
     return nullptr;
@@ -105,14 +104,14 @@ struct Joins {
 
   // What holds wherever the table's row is not one of NULLs.
   List* conditions_with(int relid) const {
-    const JoinExpr* join = left_join_of(relid);
-    if (join == nullptr) return always;
+    const JoinExpr* join = join_of(relid);
+    if (join == nullptr || join->jointype == JOIN_INNER) return always;
     return list_concat_copy(always, operands_of(join->quals, AND_EXPR));
   }
 
   List* always;                // conditions
   Bitmapset* inner = nullptr;  // tables
-  List* left = NIL;            // JoinExprs
+  List* steps = NIL;           // JoinExprs that add one table
 };
 
 bool is_plain_table(const RangeTblEntry* entry) {
@@ -126,8 +125,8 @@ List* members_of(const Query* query, const Joins& joins, Node* condition) {
   for (Node* arm : items_of(operands_of(condition, OR_EXPR))) {
     const int relid = only_table(arm);
     if (relid == 0 || !is_plain_table(rt_fetch(relid, query->rtable))) return NIL;
-    if (!bms_is_member(relid, joins.inner) && (joins.left_join_of(relid) == nullptr ||
-                                               !bms_is_member(relid, find_nonnullable_rels(arm)))) {
+    if (!bms_is_member(relid, joins.inner) &&
+        (joins.join_of(relid) == nullptr || !bms_is_member(relid, find_nonnullable_rels(arm)))) {
       return NIL;
     }
     const std::span known = items_of<FamilyMember>(members);
@@ -248,7 +247,7 @@ bool ignores_repeats(Query* query) {
 }
 
 JoinExpr* needless_join(Query* query, const Joins& joins, const FamilyMember* child) {
-  JoinExpr* join = joins.left_join_of(child->relid);
+  JoinExpr* join = joins.join_of(child->relid);
   if (join == nullptr) return nullptr;
   List* on = operands_of(join->quals, AND_EXPR);
   if (list_difference_ptr(on, list_concat_copy(child->links, child->filters)) != NIL)
@@ -286,7 +285,9 @@ Family family_in(::Query* query) {
       if (contain_volatile_functions(as_node(query))) return {};
       for (FamilyMember* member : items_of<FamilyMember>(members)) {
         member->score = score_of(query, member);
-        if (ignores_repeats(query)) member->needless_join = needless_join(query, joins, member);
+        if (member != parent && ignores_repeats(query)) {
+          member->needless_join = needless_join(query, joins, member);
+        }
       }
       return {condition, lcons(parent, list_delete_ptr(members, parent))};
     }

@@ -22,7 +22,7 @@ struct FamilyMember {
   Node* score;    // one that is 0 unless an arm holds, or null
 
   // If the query reads nothing of this child but whether one matches, and its best score: the
-  // LEFT JOIN that brings it in.
+  // join that brings it in.
   JoinExpr* needless_join;
 };
 

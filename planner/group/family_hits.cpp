@@ -152,8 +152,8 @@ Node* equality(Node* key, Node* hit, Oid collation) {
                                InvalidOid, collation));
 }
 
-// The best score among a parent's children if none matches: 0, or NULL if it has none.
-Node* score_without_hits(const Query* query, const Family& family, const FamilyMember* child) {
+// Whether the parent has any such child, matching or not.
+Node* has_child(Query* query, const Family& family, const FamilyMember* child) {
   const FamilyMember* parent = items_of<FamilyMember>(family.members).front();
   Query* children = select_from(query, child->relid, child->keys, child->filters, 1);
   for (int i = 0; const TargetEntry* own : items_of<TargetEntry>(children->targetList)) {
@@ -172,7 +172,8 @@ Node* score_without_hits(const Query* query, const Family& family, const FamilyM
   exists->subLinkType = EXISTS_SUBLINK;
   exists->subselect = as_node(children);
   exists->location = -1;
-  return make_case(list_make1(exists), list_make1(zero_score()), nullptr);
+  query->hasSubLinks = true;
+  return as_node(exists);
 }
 
 // Null unless the node is coalesce(max(score), 0), where it does not matter if there are children.
@@ -196,8 +197,9 @@ void take_best_score(Query* query, const Family& family, const FamilyMember* chi
       return coalesce(greatest_of_hits(greatest, zero_score()), zero_score());
     }
     if (!is_greatest(node, child->score)) return nullptr;
-    query->hasSubLinks = true;
-    return greatest_of_hits(node, score_without_hits(query, family, child));
+    if (child->needless_join->jointype == JOIN_INNER) return greatest_of_hits(node, zero_score());
+    List* test = list_make1(has_child(query, family, child));
+    return greatest_of_hits(node, make_case(test, list_make1(zero_score()), nullptr));
   };
   query->targetList = castNode(List, rewrite_nodes(query->targetList, from_hits));
   query->havingQual = rewrite_nodes(query->havingQual, from_hits);
@@ -224,20 +226,25 @@ void join_to_hits(::Query* query, const Family& family) {
   const std::span scores = columns.last(members.size());
 
   List* arms = NIL;
-  bool has_child = false;
+  bool keeps_a_child = false;
   for (size_t i = 0; i < members.size(); ++i) {
     const bool stays = i > 0 && members[i]->needless_join == nullptr;
     arms = stays ? list_concat(arms, members[i]->arms)
                  : lappend(arms, make_null_test(copy_of(scores[i]), IS_NOT_NULL));
-    has_child = has_child || stays;
+    keeps_a_child = keeps_a_child || stays;
   }
-  List* conditions = has_child ? list_make1(make_orclause(arms)) : NIL;
+  List* conditions = keeps_a_child ? list_make1(make_orclause(arms)) : NIL;
   for (int i = 0; Node * key : items_of(parent->keys)) {
     const Oid collation = list_nth_node(OpExpr, members[1]->links, i)->inputcollid;
     conditions = lappend(conditions, equality(key, columns[i++], collation));
   }
   for (size_t i = 1; i < members.size(); ++i) {
-    if (members[i]->needless_join != nullptr) take_best_score(query, family, members[i], scores[i]);
+    if (members[i]->needless_join == nullptr) continue;
+    take_best_score(query, family, members[i], scores[i]);
+    if (members[i]->needless_join->jointype != JOIN_INNER) continue;
+    Node* has_hit = make_null_test(copy_of(scores[i]), IS_NOT_NULL);
+    conditions = lappend(conditions,
+                         make_orclause(list_make2(has_hit, has_child(query, family, members[i]))));
   }
 
   const auto from_hits = [&](Node* node) -> Node* {

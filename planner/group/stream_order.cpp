@@ -10,12 +10,18 @@
 
 extern "C" {
 #include "access/stratnum.h"
+#include "access/transam.h"
 #include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/tlist.h"
+#include "parser/parsetree.h"
 #include "utils/fmgroids.h"
+#include "utils/syscache.h"
 }
 
 namespace winnow {
@@ -23,24 +29,58 @@ namespace {
 
 using Kind = Grouping::Kind;
 
-bool is_never_null(const PlannerInfo* root, const PathKey* key) {
-  Node* value = as_node(linitial_node(EquivalenceMember, key->pk_eclass->ec_members)->em_expr);
-  if (IsA(value, FuncExpr) && castNode(FuncExpr, value)->funcid == F_FLOAT8_FLOAT4) {
-    value = as_node(linitial(castNode(FuncExpr, value)->args));
-  }
-  if (ScoreCall::in_placeholder(value) == nullptr) return false;
-  Relids table = castNode(PlaceHolderVar, value)->phrels;
-  return std::ranges::none_of(items_of<SpecialJoinInfo>(root->join_info_list), [&](auto* join) {
-    return bms_overlap(table, join->syn_righthand) ||
-           (join->jointype == JOIN_FULL && bms_overlap(table, join->syn_lefthand));
+bool may_be_null_extended(const PlannerInfo* root, Relids tables) {
+  return std::ranges::any_of(items_of<SpecialJoinInfo>(root->join_info_list), [&](auto* join) {
+    return bms_overlap(tables, join->syn_righthand) ||
+           (join->jointype == JOIN_FULL && bms_overlap(tables, join->syn_lefthand));
   });
 }
 
-bool sort_alike(const PlannerInfo* root, const PathKey* left, const PathKey* right) {
+bool is_fraction(Oid type) { return type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID; }
+
+bool is_number(Node* value) {
+  const Oid type = exprType(value);
+  return is_fraction(type) || type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+// It knows scores, and PostgreSQL's own arithmetic on them.
+bool is_never_null(PlannerInfo* root, Node* value) {
+  const auto test = [root](Node* part) { return is_number(part) && is_never_null(root, part); };
+  switch (nodeTag(value)) {
+    case T_Const:
+      return !castNode(Const, value)->constisnull;
+    case T_PlaceHolderVar:
+      return ScoreCall::in_placeholder(value) != nullptr &&
+             !may_be_null_extended(root, castNode(PlaceHolderVar, value)->phrels);
+    case T_Var: {
+      const Var* column = castNode(Var, value);
+      const RelOptInfo* table = find_base_rel(root, column->varno);
+      return table->rtekind == RTE_RELATION && table->serverid == InvalidOid &&
+             !planner_rt_fetch(table->relid, root)->inh &&
+             !may_be_null_extended(root, table->relids) &&
+             WINNOW_COLUMN_IS_NOT_NULL(root, table, column->varattno);
+    }
+    case T_CoalesceExpr:
+      return std::ranges::any_of(items_of(castNode(CoalesceExpr, value)->args), test);
+    case T_OpExpr:
+      return castNode(OpExpr, value)->opno < FirstUnpinnedObjectId &&
+             std::ranges::all_of(items_of(castNode(OpExpr, value)->args), test);
+    case T_FuncExpr:
+      return castNode(FuncExpr, value)->funcid < FirstUnpinnedObjectId &&
+             is_fraction(exprType(value)) &&
+             std::ranges::all_of(items_of(castNode(FuncExpr, value)->args), test);
+    default:
+      return false;
+  }
+}
+
+bool sort_alike(PlannerInfo* root, const PathKey* left, const PathKey* right) {
   return left == right ||
          (left->pk_eclass == right->pk_eclass && left->pk_opfamily == right->pk_opfamily &&
           WINNOW_PATHKEY_DESCENDS(left) == WINNOW_PATHKEY_DESCENDS(right) &&
-          is_never_null(root, left));
+          is_never_null(
+              root,
+              as_node(linitial_node(EquivalenceMember, left->pk_eclass->ec_members)->em_expr)));
 }
 
 // What an output is for a row that the grouping passes on. Null if the row does not tell.

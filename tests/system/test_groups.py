@@ -119,6 +119,15 @@ def test_groups_start_afresh_for_each_outer_row(chunks):
     assert_agrees(chunks, f"SELECT * FROM {words}, LATERAL ({best}) b", "Winnow Groups")
 
 
+@pytest.mark.parametrize(("factor", "streams"), [("coalesce(page, 1)", True), ("page", False)])
+def test_groups_whose_best_is_null_come_first(chunks, factor, streams):
+    chunks.execute("UPDATE chunks SET page = NULL WHERE doc = 7")
+    chunks.execute("CREATE INDEX ON chunks USING winnow (body, page)")
+    query = f"""SELECT doc, max(winnow.score(id) * ln(2 + {factor})) {MATCHES}
+                GROUP BY doc ORDER BY 2 DESC, doc LIMIT 3"""
+    assert_agrees(chunks, query, "Winnow Groups" if streams else "Sort")
+
+
 def test_a_scrolling_cursor_reads_groups_backwards(chunks):
     query = f"SELECT * FROM {places('doc')} WHERE r = 1 ORDER BY s DESC, id LIMIT 9"
     with chunks.transaction():

@@ -34,7 +34,8 @@ def keys(rng):
 
 
 def ranking(rng):
-    return rng.choice([*[SCORE] * 6, f"{SCORE}::float8", f"{SCORE} {rng.choice(BOOSTS)}"])
+    boosts = (rng.choice(BOOSTS), "* ln(2 + abs(coalesce(t.weight, 0))) + t.id % 3")
+    return rng.choice([*[SCORE] * 6, f"{SCORE}::float8", *(f"{SCORE} {each}" for each in boosts)])
 
 
 def first_rows(rng, statement):
@@ -163,7 +164,7 @@ def with_children(rng, table):
             arms.append(f"{alias}.id IS NOT NULL")
         else:
             arms.append(arm(alias))
-        source += f" {rng.choice(['LEFT JOIN'] * 4 + ['JOIN'])} items {alias} ON {on}"
+        source += f" {rng.choice(['LEFT JOIN'] * 3 + ['JOIN'])} items {alias} ON {on}"
     condition = ("OR", *rng.sample(arms, len(arms)))
     if rng.random() < 0.3:
         other = of(rng.choice("tttc"), conditions.scalar_filter(rng, table))
