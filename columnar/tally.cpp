@@ -145,6 +145,7 @@ void Tally::finish() {
     counts_.push_back(docs);
   });
   dense_.reset();
+  keys_ascend_ = true;
 }
 
 void Tally::add(SharedWindow& window) {

@@ -103,6 +103,9 @@ class Tally {
   }
   GroupId parent(GroupId group) const { return keys_.back().groups.parent(group); }
 
+  // If so, the groups are in the order of their only key, with NULL last.
+  bool keys_ascend() const { return keys_ascend_; }
+
   size_t memory_used() const;
 
  private:
@@ -127,6 +130,7 @@ class Tally {
   std::vector<uint32_t> counts_;
 
   bool only_counts_ = false;
+  bool keys_ascend_ = false;
   std::optional<DenseCounts> dense_;
 };
 

@@ -76,8 +76,10 @@ Datum winnow_value_counts_combine(PG_FUNCTION_ARGS) {
   MemoryContext memory = aggregate_memory(fcinfo);
   auto* state = PG_ARGISNULL(0) ? nullptr : reinterpret_cast<ValueCounts*>(PG_GETARG_POINTER(0));
   if (!PG_ARGISNULL(1)) {
-    if (state == nullptr) state = ValueCounts::make(fcinfo, memory);
-    state->add(PG_GETARG_DATUM(1));
+    if (state == nullptr) {
+      state = static_cast<ValueCounts*>(MemoryContextAllocZero(memory, sizeof(ValueCounts)));
+    }
+    state->add(PG_GETARG_DATUM(1), fcinfo, memory);
   }
   if (state == nullptr) PG_RETURN_NULL();
   PG_RETURN_POINTER(state);

@@ -27,7 +27,7 @@ struct KeySpec {
   int32_t field = kNoField;
   ExpressionId expression = kNoExpression;
 
-  // A part of `expression` through which alone it reads the field, and whose equal results are
+  // A function of the field whose result decides that of `expression`, and whose equal results are
   // contiguous. If it takes a time zone, that holds only between the zone's transitions. Without
   // an `expression`, the key is some timestamp of the bucket, and no timestamp can make it fail.
   ExpressionId bucket = kNoExpression;

@@ -188,6 +188,7 @@ void AggregateScan::add_up_counts(TupleTableSlot* row) {
     for (size_t i = 0; i < totals.size(); ++i) {
       if (!row->tts_isnull[i]) totals[i] += DatumGetInt64(row->tts_values[i]);
     }
+    ResetExprContext(context_.node->ps.ps_ExprContext);
   }
   for (size_t i = 0; i < totals.size(); ++i) {
     row->tts_values[i] = Int64GetDatum(totals[i]);

@@ -78,7 +78,7 @@ void PassRows::order_groups() {
   const size_t last_key = pass_->keys.size() - (pass_->folded ? 0 : 1);
   const int32_t field = pass_->folded ? pass_->folded->field : keys_[pass_->keys.back()].field;
   const bool has_terms = values_->codec(field).traits().has_terms;
-  if (last_key == 0 && !has_terms) {
+  if (last_key == 0 && (!has_terms || tally_.keys_ascend())) {
     std::iota(order_.begin(), order_.end(), 0);
     return;
   }
@@ -167,7 +167,7 @@ NullableDatum PassRows::measured_state(const AggregateSpec& aggregate, size_t me
 
 NullableDatum PassRows::value_counts(const AggregateSpec& aggregate, Groups groups) {
   const KeySpec& argument = aggregate.argument;
-  ValueCountsWriter writer(aggregate.type);
+  ValueCountsWriter writer(aggregate.type, groups.size());
   // The image of such a value is its term.
   if (pass_->folded && argument.expression == kNoExpression &&
       values_->codec(argument.field).traits().has_terms &&

@@ -43,9 +43,7 @@ TermCursor& SegmentValues::cursor(int32_t field) {
 
 std::string_view SegmentValues::term(int32_t field, int64_t ordinal) {
   TermCursor& terms = cursor(field);
-  check_stored(ordinal >= 0 &&
-                   ordinal < segment_->terms(static_cast<FieldId>(field)).term_count() &&
-                   terms.seek(static_cast<TermId>(ordinal)),
+  check_stored(ordinal >= 0 && ordinal <= UINT32_MAX && terms.seek(static_cast<TermId>(ordinal)),
                "a column refers to a term that its dictionary lacks");
   return terms.term();
 }
@@ -101,8 +99,10 @@ std::optional<Buckets> SegmentValues::buckets(const KeySpec& key) {
     zone = pg_call([&] { return zone_named(name); });
     if (zone == nullptr) return std::nullopt;
   }
-  const auto label_of = [this, key, zone](int64_t stored) {
-    if (key.expression == kNoExpression && !kSafeTimestamps.contain(stored)) {
+  const ValueType type = codec(key.field).type();
+  const bool is_timestamp = type == ValueType::Timestamp || type == ValueType::TimestampTz;
+  const auto label_of = [this, key, zone, is_timestamp](int64_t stored) {
+    if (is_timestamp && !kSafeTimestamps.contain(stored)) {
       return Buckets::Label(stored, INT64_MIN);
     }
     MemoryContext scratch = context_->node->ps.ps_ExprContext->ecxt_per_tuple_memory;

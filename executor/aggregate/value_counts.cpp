@@ -27,10 +27,12 @@ Datum ImageType::restore(std::string_view image) const {
   return PointerGetDatum(value);
 }
 
-ValueCountsWriter::ValueCountsWriter(Oid type) {
+ValueCountsWriter::ValueCountsWriter(Oid type, size_t entries) {
+  constexpr size_t kUsualEntryBytes = 16;
   pg_call([&] {
     type_ = ImageType::of(type);
     initStringInfo(&bytes_);
+    enlargeStringInfo(&bytes_, static_cast<int>(VARHDRSZ + entries * kUsualEntryBytes));
   });
   bytes_.len = VARHDRSZ;
 }
@@ -71,40 +73,44 @@ Datum ValueCountsWriter::finish() {
   return PointerGetDatum(bytes_.data);
 }
 
-ValueCounts* ValueCounts::make(FunctionCallInfo aggregate_call, MemoryContext memory) {
-  FmgrInfo* function = aggregate_call->flinfo;
-  MemoryContext previous = MemoryContextSwitchTo(function->fn_mcxt);
-  if (function->fn_extra == nullptr) {
-    TupleDesc row = CreateTemplateTupleDesc(1);
-    TupleDescInitEntry(row, 1, nullptr, BYTEAOID, -1, 0);
-    function->fn_extra = MakeSingleTupleTableSlot(row, &TTSOpsMinimalTuple);
-  }
-  MemoryContextSwitchTo(memory);
-  ValueCounts* state = palloc0_object(ValueCounts);
-  state->parts_ = tuplestore_begin_heap(false, false, work_mem);
-  state->part_ = static_cast<TupleTableSlot*>(function->fn_extra);
-  MemoryContextSwitchTo(previous);
-  const auto end = [](Datum argument) {
-    auto* ended = reinterpret_cast<ValueCounts*>(DatumGetPointer(argument));
-    ExecClearTuple(ended->part_);
-    tuplestore_end(ended->parts_);
+void ValueCounts::open_overflow(FunctionCallInfo aggregate_call) {
+  constexpr int kLeastWorkMem = 64;
+  TupleDesc row = CreateTemplateTupleDesc(1);
+  TupleDescInitEntry(row, 1, nullptr, BYTEAOID, -1, 0);
+  overflow_row_ = MakeSingleTupleTableSlot(row, &TTSOpsMinimalTuple);
+  overflow_ = tuplestore_begin_heap(false, false, kLeastWorkMem);
+  const auto end = [](Datum store) {
+    tuplestore_end(reinterpret_cast<Tuplestorestate*>(DatumGetPointer(store)));
   };
-  AggRegisterCallback(aggregate_call, end, PointerGetDatum(state));
-  return state;
+  AggRegisterCallback(aggregate_call, end, PointerGetDatum(overflow_));
 }
 
-void ValueCounts::add(Datum partial_state) {
-  bool is_null = false;
-  tuplestore_putvalues(parts_, part_->tts_tupleDescriptor, &partial_state, &is_null);
+void ValueCounts::add(Datum partial_state, FunctionCallInfo aggregate_call, MemoryContext memory) {
+  MemoryContext previous = MemoryContextSwitchTo(memory);
   bytes_ += VARSIZE_ANY(DatumGetPointer(partial_state));
+  if (bytes_ <= static_cast<size_t>(work_mem) * 1024) {
+    parts_ = lappend(parts_, DatumGetPointer(datumCopy(partial_state, false, -1)));
+  } else {
+    if (overflow_ == nullptr) open_overflow(aggregate_call);
+    bool is_null = false;
+    tuplestore_putvalues(overflow_, overflow_row_->tts_tupleDescriptor, &partial_state, &is_null);
+  }
+  MemoryContextSwitchTo(previous);
 }
 
 // Empty after the last. No partial state is.
 std::string_view ValueCounts::next_part() {
   CHECK_FOR_INTERRUPTS();
-  if (!tuplestore_gettupleslot(parts_, true, false, part_)) return {};
-  bool is_null = false;
-  const auto* part = DatumGetPointer(slot_getattr(part_, 1, &is_null));
+  const void* part = nullptr;
+  if (next_part_ < list_length(parts_)) {
+    part = list_nth(parts_, next_part_++);
+  } else if (overflow_ != nullptr &&
+             tuplestore_gettupleslot(overflow_, true, false, overflow_row_)) {
+    bool is_null = false;
+    part = DatumGetPointer(slot_getattr(overflow_row_, 1, &is_null));
+  } else {
+    return {};
+  }
   return {VARDATA_ANY(part), VARSIZE_ANY_EXHDR(part)};
 }
 

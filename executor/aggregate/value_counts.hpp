@@ -3,7 +3,7 @@
 // comes.
 //
 // A partial state is a bytea of entries: a count, a size and a value's image. A value may come in
-// many entries. The combined state is a tuplestore of partial ones, so it keeps within work_mem.
+// many entries. The combined state holds the partial ones, and past work_mem a file the rest.
 #pragma once
 
 #include "am/pg/boundary.hpp"
@@ -34,7 +34,7 @@ struct ImageType {
 // Makes a partial state in the current memory context. It may throw.
 class ValueCountsWriter {
  public:
-  explicit ValueCountsWriter(Oid type);
+  ValueCountsWriter(Oid type, size_t entries);
 
   void add(NullableDatum value, uint32_t count);
   void add_image(std::string_view image, uint32_t count);
@@ -47,18 +47,16 @@ class ValueCountsWriter {
   StringInfoData bytes_;
 };
 
-// All of this is plain C: it may raise.
+// It starts as zeros. All of this is plain C: it may raise.
 class ValueCounts {
  public:
   static constexpr uint32_t kNullSize = UINT32_MAX;
 
-  // It lasts until the aggregate's group ends.
-  static ValueCounts* make(FunctionCallInfo aggregate_call, MemoryContext memory);
-
-  void add(Datum partial_state);
+  // `memory` is that of the aggregate's group, with which all of this ends.
+  void add(Datum partial_state, FunctionCallInfo aggregate_call, MemoryContext memory);
 
   // If so, images stay valid as long as this does.
-  bool is_in_memory() const { return tuplestore_in_memory(parts_); }
+  bool is_in_memory() const { return overflow_ == nullptr; }
   size_t bytes() const { return bytes_; }
 
   // Calls visit(image, count) for each entry, with no image for NULL. Call it once.
@@ -83,10 +81,13 @@ class ValueCounts {
 
  private:
   std::string_view next_part();
+  void open_overflow(FunctionCallInfo aggregate_call);
 
-  Tuplestorestate* parts_;
-  TupleTableSlot* part_;
+  List* parts_;
+  int next_part_;
   size_t bytes_;
+  Tuplestorestate* overflow_;
+  TupleTableSlot* overflow_row_;
 };
 
 }  // namespace winnow

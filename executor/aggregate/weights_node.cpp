@@ -97,7 +97,7 @@ NullableDatum state_of(const StateSource& source, ArgumentType type, const Tuple
   const int64 weight = DatumGetInt64(input->tts_values[source.weight]);
   if (source.kind == AggregateKind::ValueCounts) {
     return pg_entry([&] {
-      ValueCountsWriter writer(type.own);
+      ValueCountsWriter writer(type.own, 1);
       writer.add(value, static_cast<uint32_t>(weight));
       return NullableDatum{writer.finish(), false};
     });

@@ -285,6 +285,7 @@ bool Splitter::finish(const AggregateRequest& request, Relids others, JoinSplit*
   AggregateRequest below = request_totals(root_, scan_aggregates_);
   below.key_count = list_length(keys);
   below.sets = {set, 1};
+  below.has_extra_rows = true;
   if (marker_ != nullptr) {
     marker_->args = lappend(NIL, linitial(keys));
     set->groupings = lappend_int(NIL, 0);

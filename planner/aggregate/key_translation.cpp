@@ -8,6 +8,7 @@ extern "C" {
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 }
@@ -84,8 +85,8 @@ constexpr MonotonicFunction kMonotonicFunctions[] = {
     {F_NUMERIC_INT8, 0, false},
 };
 
-// Of the fields of a time, the year never starts again.
-constexpr MonotonicFunction kYearFunctions[] = {
+// Of the fields of a time, the year never starts again. Others stay the same for a period.
+constexpr MonotonicFunction kFieldFunctions[] = {
     {F_DATE_PART_TEXT_TIMESTAMP, 1, true},
     {F_DATE_PART_TEXT_TIMESTAMPTZ, 1, true, MonotonicFunction::kSessionZone},
 };
@@ -96,12 +97,25 @@ Oid float_form_of(Oid function) {
   return function == F_EXTRACT_TEXT_TIMESTAMPTZ ? F_DATE_PART_TEXT_TIMESTAMPTZ : function;
 }
 
+// The unit of date_trunc() within which that field of a time stays the same, or null.
+const char* period_of(Node* field) {
+  constexpr std::pair<const char*, const char*> kPeriods[] = {
+      {"quarter", "month"}, {"month", "month"}, {"isoyear", "week"},
+      {"week", "week"},     {"day", "day"},     {"dow", "day"},
+      {"isodow", "day"},    {"doy", "day"},     {"hour", "hour"}};
+  for (const auto& [name, period] : kPeriods) {
+    if (names_field(field, name)) return period;
+  }
+  return nullptr;
+}
+
 const MonotonicFunction* monotonic_function(Node* node) {
   if (!IsA(node, FuncExpr)) return nullptr;
   const FuncExpr* call = castNode(FuncExpr, node);
-  for (const MonotonicFunction& known : kYearFunctions) {
+  for (const MonotonicFunction& known : kFieldFunctions) {
     if (known.function != float_form_of(call->funcid)) continue;
-    return names_the_year(as_node(linitial(call->args))) ? &known : nullptr;
+    Node* const field = as_node(linitial(call->args));
+    return names_field(field, "year") || period_of(field) != nullptr ? &known : nullptr;
   }
   for (const MonotonicFunction& known : kMonotonicFunctions) {
     if (known.function == call->funcid) return &known;
@@ -132,12 +146,20 @@ bool match_bucket(Node* node, Bucket* bucket) {
   return node != bucket->call && IsA(node, CoerceToDomainValue);
 }
 
-Node* passed_by_value(Node* bucket) {
-  const FuncExpr* call = castNode(FuncExpr, bucket);
+// What tells the call's buckets apart, and is passed by value.
+FuncExpr* label_of(Node* bucket) {
+  FuncExpr* call = castNode(FuncExpr, bucket);
   const Oid function = float_form_of(call->funcid);
-  if (function == call->funcid) return bucket;
-  return as_node(makeFuncExpr(function, FLOAT8OID, call->args, InvalidOid, call->inputcollid,
-                              COERCE_EXPLICIT_CALL));
+  const bool has_zone = function == F_DATE_PART_TEXT_TIMESTAMPTZ;
+  if (!has_zone && function != F_DATE_PART_TEXT_TIMESTAMP) return call;
+  const char* period = period_of(as_node(linitial(call->args)));
+  if (period == nullptr) return castNode(FuncExpr, make_call(function, FLOAT8OID, call->args));
+  Node* const time = as_node(lsecond(call->args));
+  List* arguments =
+      lappend(lappend(NIL, make_constant(TEXTOID, CStringGetTextDatum(period))), time);
+  return castNode(FuncExpr,
+                  make_call(has_zone ? F_DATE_TRUNC_TEXT_TIMESTAMPTZ : F_DATE_TRUNC_TEXT_TIMESTAMP,
+                            exprType(time), arguments));
 }
 
 bool truncates_field(const FuncExpr* bucket) {
@@ -210,9 +232,10 @@ bool translate_key(const UsableIndex& index, Node* expression, List** expression
       reads_field_outside(of_value, bucket.call)) {
     return true;
   }
-  key->bucket = add_expression(expressions, passed_by_value(bucket.call));
+  FuncExpr* const label = label_of(bucket.call);
+  key->bucket = add_expression(expressions, as_node(label));
   key->bucket_has_zone = bucket.has_zone;
-  key->bucket_is_floor = truncates_field(castNode(FuncExpr, bucket.call));
+  key->bucket_is_floor = truncates_field(label);
   if (bucket.zone_name != nullptr) key->zone_name = add_expression(expressions, bucket.zone_name);
   return true;
 }

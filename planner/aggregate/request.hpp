@@ -33,6 +33,10 @@ struct AggregateRequest {
   // row has no place for them.
   List* other_columns;
 
+  // Whether a join above may drop rows. An aggregate's argument or FILTER could fail for those, so
+  // the scan must evaluate neither.
+  bool has_extra_rows;
+
   // Where a key is unnest(tags): RestrictInfos on the element, which is their only Var.
   List* element_conditions;
 };

@@ -47,6 +47,7 @@ struct Translation {
   double matches;
 
   bool has_keys;
+  bool has_extra_rows;
   int32_t unnested_field = kNoField;
 
   List* expressions;
@@ -182,13 +183,13 @@ bool translate_filter(Translation* translation, List* conditions, int32_t* filte
   *filter = 1 + add_expression(&translation->conditions, as_node(conditions));
   if (*filter <= known) return true;
 
+  // With unnest, a test would also see the rows that have no element.
+  const bool may_test = !translation->has_extra_rows && translation->unnested_field == kNoField;
   List* exact = NIL;
   for (Node* condition : items_of<Node>(conditions)) {
     if (is_exact_filter(*translation, condition)) {
       exact = lappend(exact, condition);
-      // A test would also see the rows that have no element.
-    } else if (translation->unnested_field != kNoField ||
-               !add_test(translation, *filter, condition)) {
+    } else if (!may_test || !add_test(translation, *filter, condition)) {
       return false;
     }
   }
@@ -222,6 +223,8 @@ bool translate_argument(Translation* translation, Node* value, AggregateSpec* sp
       !OidIsValid(lookup_type_cache(spec->type, TYPECACHE_CMP_PROC)->cmp_proc)) {
     return false;
   }
+  const IndexColumn* column = scalar_column(index, value);
+  if (translation->has_extra_rows && column == nullptr && !IsA(value, Const)) return false;
   spec->source = ArgumentSource::Fixed;
   if (is_scan_constant(value)) {
     spec->argument.expression = add_expression(&translation->expressions, value);
@@ -230,7 +233,6 @@ bool translate_argument(Translation* translation, Node* value, AggregateSpec* sp
   if (!translate_key(index, value, &translation->expressions, &spec->argument)) return false;
   if (spec->argument.field == translation->unnested_field) return true;
 
-  const IndexColumn* column = scalar_column(index, value);
   const bool is_measured = column != nullptr && is_measure(*spec, *column);
   spec->source = is_measured ? ArgumentSource::Measure : ArgumentSource::Folded;
   const bool only_counts = !is_measured && !translation->has_keys;
@@ -389,6 +391,7 @@ TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& reques
                           .index = &index,
                           .matches = estimate.matches,
                           .has_keys = request.key_count > 0,
+                          .has_extra_rows = request.has_extra_rows,
                           .filters = lappend(NIL, where.filter),
                           .filter_values = lappend(NIL, where.values)};
   for (RestrictInfo* clause : items_of<RestrictInfo>(in_evaluation_order(root, where.remaining))) {

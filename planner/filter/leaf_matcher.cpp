@@ -102,9 +102,9 @@ bool may_have_phrase(Expr* query) {
 
 }  // namespace
 
-bool names_the_year(Node* unit) {
+bool names_field(Node* unit, const char* field) {
   return IsA(unit, Const) && !castNode(Const, unit)->constisnull &&
-         pg_strcasecmp(TextDatumGetCString(castNode(Const, unit)->constvalue), "year") == 0;
+         pg_strcasecmp(TextDatumGetCString(castNode(Const, unit)->constvalue), field) == 0;
 }
 
 bool LeafMatcher::is_value(Node* expression) const {
@@ -217,7 +217,7 @@ const IndexColumn* LeafMatcher::converted_column(Node* expression, MatchedLeaf* 
     const FuncExpr* call = castNode(FuncExpr, expression);
     const ConversionFunction* function = ConversionFunction::find(call->funcid);
     if (function == nullptr || function->oid == F_ENUM_OUT ||
-        (function->extracts_field && !names_the_year(argument(call->args, 0)))) {
+        (function->extracts_field && !names_field(argument(call->args, 0), "year"))) {
       return nullptr;
     }
     leaf.conversions[leaf.conversion_count++] = function->oid;

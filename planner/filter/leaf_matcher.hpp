@@ -16,8 +16,8 @@ struct MatchedLeaf {
   List* arguments = NIL;  // of the leaf's conversions
 };
 
-// Whether the first argument of extract() is known to be 'year'. Plain C.
-bool names_the_year(Node* unit);
+// Whether the first argument of extract() is known to name that field of a time. Plain C.
+bool names_field(Node* unit, const char* field);
 
 // It calls PostgreSQL freely and has no destructor, so it belongs inside pg_call().
 class LeafMatcher {

@@ -118,6 +118,15 @@ def test_a_subquery_keeps_what_its_reader_can_observe(loaded):
             assert loaded.rows(query) == expected, query
 
 
+def test_an_argument_is_not_evaluated_for_rows_that_a_join_drops(loaded):
+    with loaded.transaction(force_rollback=True):
+        loaded.execute("CREATE TABLE kept AS SELECT 2 + i % 5 AS n, i FROM generate_series(1, 9) i")
+        loaded.execute("ANALYZE kept")
+        for call in ("count(9 / (n - 1))", "count(*) FILTER (WHERE 9 / (n - 1) > 2)"):
+            query = f"SELECT i, {call} FROM items JOIN kept USING (n) WHERE {M} GROUP BY i"
+            assert "Winnow Aggregate" in check(loaded, query, {"enable_seqscan": "on"})
+
+
 def test_a_key_that_may_repeat_is_not_taken_for_unique(db):
     db.execute("""
         CREATE TABLE parent (id int PRIMARY KEY);

@@ -72,6 +72,9 @@ EXPRESSIONS = [
     "date_trunc('week', local)",
     "date_trunc('month', day)",
     "date_trunc('day', moment AT TIME ZONE 'America/Goose_Bay')",
+    "extract(dow FROM moment)",
+    "extract(hour FROM moment AT TIME ZONE 'America/Goose_Bay')",
+    "date_part('week', local)",
     "moment::date",
     "extract(year FROM moment)",
     "date_part('year', local) - 2000",
@@ -210,7 +213,7 @@ def test_random_aggregates_equal_a_plain_plan(loaded, table):
 
 @pytest.mark.parametrize("zone", ["America/St_Johns", "Australia/Lord_Howe"])
 def test_buckets_hold_where_a_clock_goes_back_into_the_day_before(loaded, zone):
-    for key in EXPRESSIONS[:9]:
+    for key in EXPRESSIONS[:12]:
         query = f"SELECT {key}, count(*) FROM clean GROUP BY 1"
         assert "Winnow Aggregate" in check(loaded, query, {"timezone": zone})
 
@@ -223,7 +226,8 @@ def test_a_year_begins_in_its_time_zone(db):
         CREATE INDEX ON eve USING winnow (moment)""")
     db.execute("VACUUM ANALYZE eve")
     for time in ("moment", "moment AT TIME ZONE 'Asia/Kathmandu'"):
-        query = f"SELECT extract(year FROM {time}), count(*) FROM eve GROUP BY 1"
+        query = f"SELECT extract(year FROM {time}), extract(month FROM {time}), count(*) FROM eve"
+        query += " GROUP BY 1, 2"
         assert "Winnow Aggregate" in check(db, query, {"timezone": "America/St_Johns"})
 
 

@@ -322,8 +322,12 @@ bool TermCursor::seek(TermId id) {
     open_leaf(last_not_after(0, top_->leaves.size(),
                              [&](size_t leaf) { return top_->leaves[leaf].first_term > target; }));
     go_to_restart((target - top_->leaves[leaf_].first_term) / kRestartTerms);
+  } else if (const uint32_t in_leaf = target - top_->leaves[leaf_].first_term;
+             target >= next_id_ && target < leaf_end_id_ &&
+             in_leaf % kRestartTerms < target - next_id_) {
+    go_to_restart(in_leaf / kRestartTerms);
   }
-  while (next_id_ <= target) next();
+  while (next_id_ <= target && has_next()) read_entry();
   return true;
 }
 
