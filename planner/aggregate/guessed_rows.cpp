@@ -58,10 +58,12 @@ double likely_rows(PlannerInfo* root, RelOptInfo* table) {
 }
 
 void charge_for_guessed_rows(PlannerInfo* root, RelOptInfo* output) {
+  // Each further row is fetched, and its partners are looked up.
+  const Cost per_row = random_page_cost * bms_num_members(root->all_baserels);
   Cost charge = 0;
   for (int relid = -1; (relid = bms_next_member(root->all_baserels, relid)) >= 0;) {
     RelOptInfo* table = root->simple_rel_array[relid];
-    charge += (likely_rows(root, table) - table->rows) * random_page_cost;
+    charge += (likely_rows(root, table) - table->rows) * per_row;
   }
   for (int i = 0; i < list_length(output->pathlist); ++i) {
     auto* path = static_cast<Path*>(list_nth(output->pathlist, i));

@@ -120,12 +120,25 @@ List* sample_buckets(PlannerInfo* root, const JoinSplit& split, RelOptInfo* tabl
   return sampling;
 }
 
-// The rows of an aggregate scan, if the table yields its likely rows and not the estimated ones.
-double likely_groups(PlannerInfo* root, RelOptInfo* table, List* keys, double estimate) {
-  const double rows = std::exchange(table->rows, likely_rows(root, table));
+// How many values the keys have, if the table yields its likely rows and not the estimated ones.
+double likely_groups(PlannerInfo* root, RelOptInfo* table, List* keys) {
+  const double estimate = std::exchange(table->rows, likely_rows(root, table));
   const double groups = estimate_num_groups(root, keys, table->rows, nullptr, nullptr);
-  const double factor = std::exchange(table->rows, rows) / rows;
-  return std::max(estimate, std::min(estimate * factor, groups * kUsualSegments));
+  table->rows = estimate;
+  return groups;
+}
+
+// A facet that is joined keeps all of its values in each group, where one alone keeps its leaders.
+Cost cost_of_joined_facets(PlannerInfo* root, RelOptInfo* table, const AggregateRequest& below,
+                           const List* keys) {
+  double values = 0;
+  const Bitmapset* facets = keys != NIL ? facets_of(table, below) : nullptr;
+  for (int i = -1; (i = bms_next_member(facets, i)) >= 0;) {
+    const List* arguments = list_nth_node(Aggref, below.aggregates, i)->args;
+    List* const with_value = lappend(list_copy(keys), linitial_node(TargetEntry, arguments)->expr);
+    values += likely_groups(root, table, with_value);
+  }
+  return values * kWeighValue * cpu_operator_cost;
 }
 
 Path* cheaper(Path* a, Path* b) {
@@ -177,8 +190,11 @@ Path* JoinPaths::joined_rows(const Bitmapset* left_out, const RemainingJoins& jo
 
     scans = sample_buckets(root_, split, table_, groups, scans);
     Path* rows = make_partial_path(root_, split.below, scans, table_, output_);
-    const double likely = likely_groups(root_, table_, keys, rows->rows);
-    rows = join_grouped_table(root_, {table_, rows, likely, keys, split.carried}, joins.others);
+    rows->total_cost += cost_of_joined_facets(root_, table_, split.below, keys);
+    const double likely = std::min(rows->rows * likely_rows(root_, table_) / table_->rows,
+                                   likely_groups(root_, table_, keys) * kUsualSegments);
+    rows = join_grouped_table(
+        root_, {table_, rows, std::max(likely, rows->rows), keys, split.carried}, joins.others);
     return rows != nullptr ? make_weights_path(root_, request_, split, rows, output_) : nullptr;
   }
   return nullptr;

@@ -132,6 +132,22 @@ def test_distinct_rows_count_the_nulls_of_an_outer_join(db):
     assert db.value(query) == db.value(f"SELECT count(*) {JOINED}") + 1
 
 
+def test_a_facet_of_many_values_is_not_carried_through_the_join(db):
+    query = f"SELECT winnow.facet(t.id, 3), winnow.facet(p.kind, 3) {JOINED}"
+    assert_from_the_index(db, query)
+    assert len(scans(db, query, "Aggregate")) == 2
+
+
+def test_a_generic_plan_joins_as_for_common_words(db):
+    with db.settings({"plan_cache_mode": "force_generic_plan"}), db.transaction(None, True):
+        db.execute("""
+            CREATE TABLE votes AS SELECT i AS id, i % 9 AS votes FROM generate_series(1, 12000) i;
+            ALTER TABLE votes ADD PRIMARY KEY (id); ANALYZE votes;
+            PREPARE voted (text) AS
+            SELECT count(*) FROM items JOIN votes USING (id) WHERE body ||| $1 AND votes > 6""")
+        assert "Nested Loop" not in db.plan("EXECUTE voted ('ant')")
+
+
 def test_a_histogram_joins_one_row_for_each_bucket(db):
     query = f"SELECT date_trunc('month', t.posted), p.kind, count(*) {JOINED} GROUP BY 1, 2"
     assert_from_the_index(db, query)
