@@ -86,7 +86,7 @@ List* whole_input_calls(PlannerInfo* root) {
 }
 
 // The totals and the rows each read the tables of a join, and must find the same. A plan can also
-// have a subquery only once.
+// have a subquery, or the working table of a recursion, only once.
 bool can_read_twice(PlannerInfo* root) {
   for (int relid = 1; relid < root->simple_rel_array_size; ++relid) {
     const RelOptInfo* rel = root->simple_rel_array[relid];
@@ -94,7 +94,7 @@ bool can_read_twice(PlannerInfo* root) {
     const RangeTblEntry* entry = root->simple_rte_array[relid];
     const bool is_table = entry->rtekind == RTE_RELATION && entry->tablesample == nullptr &&
                           entry->relkind != RELKIND_FOREIGN_TABLE;
-    if (!is_table && entry->rtekind != RTE_CTE) return false;
+    if (!is_table && (entry->rtekind != RTE_CTE || entry->self_reference)) return false;
     if (!are_repeatable(root, rel->baserestrictinfo)) return false;
   }
   return true;

@@ -177,6 +177,15 @@ def test_each_rescan_has_its_own_parameters(db, test):
         assert_from_the_index(db, query)
 
 
+def test_a_page_can_join_the_rows_of_a_with_query(db):
+    step = f"""SELECT t.source, depth + 1, count(*) OVER () FROM items t JOIN walk USING (source)
+               WHERE {MATCH} AND depth < 2 ORDER BY t.id LIMIT 3"""
+    recursive = f"""WITH RECURSIVE walk (source, depth, total) AS (
+                        SELECT 's3', 0, 0::int8 UNION ALL ({step})) TABLE walk"""
+    assert sorted(db.rows(recursive), key=repr) == plain_rows(db, recursive)
+    assert_from_the_index(db, f"WITH projects AS MATERIALIZED (TABLE projects) {PAGE}")
+
+
 def test_workers_can_group_the_table(db):
     query = f"SELECT p.kind, count(*) {JOINED} GROUP BY 1"
     free = ("parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size")
