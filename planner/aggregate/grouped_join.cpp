@@ -6,6 +6,7 @@
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
 #include "planner/filter/key_subplans.hpp"
+#include "planner/join/keyed_scans.hpp"
 
 extern "C" {
 #include "optimizer/pathnode.h"
@@ -16,18 +17,11 @@ extern "C" {
 namespace winnow {
 namespace {
 
-template <class T>
-T* flat_copy(const T* node) {
-  T* copy = palloc_object(T);
-  *copy = *node;
-  return copy;
-}
-
 // It has no index, which might prove a key unique that now comes in several rows, and no
 // partitions to join one by one. No worker joins it. A join can only pass on Vars, so its one path
 // has no states.
 RelOptInfo* make_stand_in(const GroupedTable& grouped) {
-  RelOptInfo* rel = flat_copy(grouped.table);
+  RelOptInfo* rel = copy_of_node(grouped.table);
   rel->rows = grouped.rows;
   rel->reltarget = create_empty_pathtarget();
   rel->reltarget->exprs = grouped.columns;
@@ -112,7 +106,7 @@ class Substitution {
  private:
   template <class Join>
   Path* apply_to_join(Path* path) const {
-    JoinPath& join = flat_copy(reinterpret_cast<Join*>(path))->jpath;
+    JoinPath& join = copy_of_node(reinterpret_cast<Join*>(path))->jpath;
     // One outer row is only an estimate, and each further one would run the whole scan again.
     const bool would_rescan = IsA(path, NestPath) && join.innerjoinpath == stand_in_;
     join.outerjoinpath = apply(join.outerjoinpath);
@@ -127,7 +121,7 @@ class Substitution {
 
   template <class Parent>
   Path* apply_below(Path* path) const {
-    Parent* parent = flat_copy(reinterpret_cast<Parent*>(path));
+    Parent* parent = copy_of_node(reinterpret_cast<Parent*>(path));
     parent->subpath = apply(parent->subpath);
     if (parent->subpath == nullptr) return nullptr;
     parent->path.parallel_safe = parent->subpath->parallel_safe;

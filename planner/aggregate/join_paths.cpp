@@ -134,9 +134,8 @@ Cost cost_of_joined_facets(PlannerInfo* root, RelOptInfo* table, const Aggregate
   double values = 0;
   const Bitmapset* facets = keys != NIL ? facets_of(table, below) : nullptr;
   for (int i = -1; (i = bms_next_member(facets, i)) >= 0;) {
-    const List* arguments = list_nth_node(Aggref, below.aggregates, i)->args;
-    List* const with_value = lappend(list_copy(keys), linitial_node(TargetEntry, arguments)->expr);
-    values += likely_groups(root, table, with_value);
+    Node* const value = argument_of(list_nth_node(Aggref, below.aggregates, i), 0);
+    values += likely_groups(root, table, lappend(list_copy(keys), value));
   }
   return values * kWeighValue * cpu_operator_cost;
 }

@@ -75,10 +75,6 @@ bool reads(void* expression, const Var* column) {
   });
 }
 
-Node* argument_of(const Aggref* aggregate, int position) {
-  return as_node(list_nth_node(TargetEntry, aggregate->args, position)->expr);
-}
-
 bool is_of_column(const Aggref* aggregate) {
   return aggregate->args != NIL && IsA(strip_relabeling(argument_of(aggregate, 0)), Var);
 }

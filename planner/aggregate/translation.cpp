@@ -105,10 +105,6 @@ std::optional<AggregateKind> kind_of(Oid aggregate) {
   return std::nullopt;
 }
 
-Node* argument_of(const Aggref* aggregate, int position) {
-  return as_node(list_nth_node(TargetEntry, aggregate->args, position)->expr);
-}
-
 bool is_never_null(const Translation& translation, Node* expression) {
   if (IsA(expression, Const)) return !castNode(Const, expression)->constisnull;
   if (!IsA(expression, Var)) return false;
@@ -432,6 +428,10 @@ TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& reques
 }
 
 }  // namespace
+
+Node* argument_of(const Aggref* aggregate, int position) {
+  return as_node(list_nth_node(TargetEntry, aggregate->args, position)->expr);
+}
 
 std::optional<AggregateKind> partial_state_kind(Oid aggregate) { return kind_of(aggregate); }
 

@@ -23,6 +23,8 @@ struct TableScan {
   Cost run;
 };
 
+Node* argument_of(const Aggref* aggregate, int position);
+
 // Nothing for an aggregate function whose state the scan cannot build.
 std::optional<AggregateKind> partial_state_kind(Oid aggregate);
 
