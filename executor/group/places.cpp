@@ -33,7 +33,8 @@ int input_columns(const TupleTableSlot* slot) {
 
 TupleDesc with_tail(TupleDesc input) {
   TupleDesc columns = CreateTemplateTupleDesc(input->natts + kTailColumns);
-  for (AttrNumber number = 1; number <= columns->natts; ++number) {
+  for (int i = 0; i < columns->natts; ++i) {
+    const auto number = static_cast<AttrNumber>(i + 1);
     if (number <= input->natts) {
       TupleDescCopyEntry(columns, number, input, number);
     } else {

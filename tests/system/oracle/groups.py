@@ -153,10 +153,12 @@ def with_children(rng, table):
         narrowed = ("AND", search, conditions.scalar_filter(rng, table))
         return of(alias, render(rng.choice([*[search] * 5, narrowed])))
 
+    is_large = table.last_id > 600  # for a plan that tries every pair of rows
     children = ["c", "d"] if rng.random() < 0.1 and table.last_id < 1000 else ["c"]
     source, arms = "items t", [arm("t") for _ in range(rng.choice([1, 1, 2]))]
     for alias in children:
         on = f"{alias}.{rng.choice(['votes', 'small', 'big', 'id / 3'])} = t.id"
+        on += f" AND {alias}.id < 300" * is_large
         if rng.random() < 0.3:
             on += f" AND {of(alias, conditions.scalar_filter(rng, table))}"
         if rng.random() < 0.15:
@@ -166,6 +168,8 @@ def with_children(rng, table):
             arms.append(arm(alias))
         source += f" {rng.choice(['LEFT JOIN'] * 3 + ['JOIN'])} items {alias} ON {on}"
     condition = ("OR", *rng.sample(arms, len(arms)))
+    if is_large:
+        condition = ("AND", condition, "t.id < 100")
     if rng.random() < 0.3:
         other = of(rng.choice("tttc"), conditions.scalar_filter(rng, table))
         condition = ("AND", condition, other)
