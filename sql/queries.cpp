@@ -83,6 +83,7 @@ Datum tokenize(Datum text, Datum options) {
       pg_call([&] { return initArrayResult(TEXTOID, CurrentMemoryContext, true); });
   analyze_datum(*analyzer, text, [&](std::span<const Token> tokens) {
     for (const Token& token : tokens) {
+      if (is_stop_term(token.term)) continue;
       const Datum term = utf8_to_datum(token.term);
       pg_call([&] {
         accumArrayResult(array, term, false, TEXTOID, CurrentMemoryContext);

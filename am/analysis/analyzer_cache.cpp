@@ -10,6 +10,7 @@
 #include "am/analysis/dictionary_contents.hpp"
 #include "am/analysis/dictionary_names.hpp"
 #include "am/analysis/snowball.hpp"
+#include "text/analysis/word_forms.hpp"
 
 extern "C" {
 #include "miscadmin.h"
@@ -54,6 +55,7 @@ std::shared_ptr<Analyzer> make_analyzer(const AnalyzerSpec& spec,
   Lexicon lexicon;
   if (!spec.language.empty()) {
     lexicon.stemmer = make_snowball_stemmer(spec.language);
+    if (has_other_script(spec.language)) lexicon.english_stemmer = make_snowball_stemmer("english");
     lexicon.language_stopwords = read_stopwords(spec.language);
   }
   if (!dictionaries.empty()) lexicon.dictionaries = make_dictionary_filter(dictionaries);

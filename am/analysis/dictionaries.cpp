@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/characters.hpp"
 
 extern "C" {
 #include "tsearch/ts_cache.h"
@@ -36,7 +37,13 @@ class DictionaryFilter final : public TokenFilter {
   void push(std::span<const Token> words, const TokenConsumer& consume) override {
     for (const Token& token : words) {
       Word& word = words_.emplace_back(Word{.place = token, .utf8 = std::string(token.term)});
-      word.is_usable = to_dictionary_word(word.utf8, word.encoded);
+      word.is_usable = token.role != Role::Character && token.role != Role::Pair &&
+                       token.term.size() <= kMaxTermBytes &&
+                       to_dictionary_word(word.utf8, word.encoded);
+      if (!word.is_usable || token.role != Role::Whole) continue;
+      std::string joined = word.utf8;
+      remove_joiners(joined);
+      if (joined != word.utf8) to_dictionary_word(joined, word.joined);
     }
     replace_words(false, consume);
   }
@@ -48,12 +55,13 @@ class DictionaryFilter final : public TokenFilter {
     Token place;  // its term is not valid
     std::string utf8;
     std::string encoded;
+    std::string joined;  // encoded too: "email", to try after "e-mail"
     bool is_usable = false;
   };
 
   struct Replacement {
     const TSLexeme* lexemes = nullptr;  // null if no dictionary knows the word
-    size_t words = 1;                   // how many it replaces
+    size_t words = 1;                   // how many it replaces, with what overlaps them
     bool needs_more_words = false;
   };
 
@@ -65,7 +73,12 @@ class DictionaryFilter final : public TokenFilter {
       const Replacement replacement = pg_call([&] {
         MemoryContextReset(scratch);
         MemoryContext caller = MemoryContextSwitchTo(scratch);
-        const Replacement found = look_up(at, is_last);
+        const Word& word = words_[at];
+        Replacement found;
+        if (word.is_usable) found = look_up(word.encoded.c_str(), at, is_last);
+        if (found.lexemes == nullptr && !word.joined.empty()) {
+          found = look_up(word.joined.c_str(), at, is_last);
+        }
         MemoryContextSwitchTo(caller);
         return found;
       });
@@ -77,10 +90,8 @@ class DictionaryFilter final : public TokenFilter {
   }
 
   // Plain C. A filtering dictionary, such as unaccent, hands its output to the next.
-  Replacement look_up(size_t at, bool is_last) const {
+  Replacement look_up(const char* word, size_t at, bool is_last) const {
     Replacement filtered;
-    if (!words_[at].is_usable) return filtered;
-    const char* word = words_[at].encoded.c_str();
     for (const Oid dictionary : dictionaries_) {
       const Replacement found = look_up_in(dictionary, word, at, is_last);
       if (found.needs_more_words) return found;
@@ -106,7 +117,8 @@ class DictionaryFilter final : public TokenFilter {
       if (DatumGetPointer(lexemes) != nullptr) {
         longest = {reinterpret_cast<const TSLexeme*>(DatumGetPointer(lexemes)), count};
       }
-      if (!state.getnext) return longest;
+      if (!state.getnext || words_[at].place.overlaps()) return longest;
+      while (at + count < words_.size() && words_[at + count].place.overlaps()) ++count;
       if (at + count == words_.size()) {
         longest.needs_more_words = !is_last;
         return longest;
@@ -119,22 +131,48 @@ class DictionaryFilter final : public TokenFilter {
   // Later words move up or down to follow a replacement that has another number of words.
   void emit(const TSLexeme* lexemes, const Word& first, const Word& last,
             const TokenConsumer& consume) {
-    Token token = {first.utf8, first.place.position + shift_, first.place.begin, last.place.end};
-    if (lexemes == nullptr) consume({&token, 1});
-    const TSLexeme* first_here = lexemes;
-    for (const TSLexeme* each = lexemes; each != nullptr && each->lexeme != nullptr; ++each) {
-      if ((each->flags & TSL_ADDPOS) != 0 && each != lexemes) {
-        ++token.position;
-        first_here = each;
-      }
-      const auto repeats = [each](const TSLexeme& other) {
-        return strcmp(other.lexeme, each->lexeme) == 0;
-      };
-      if (std::any_of(first_here, each, repeats)) continue;
-      token.term = to_utf8(each->lexeme, buffer_);
+    Token token = first.place;
+    token.position += shift_;
+    token.end = last.place.end;
+    if (lexemes == nullptr || lexemes->lexeme == nullptr) {
+      const bool is_stop = lexemes != nullptr && !token.overlaps();
+      buffer_ = is_stop ? stop_term(first.utf8) : first.utf8;
+      token.term = buffer_;
       consume({&token, 1});
     }
+    for (const TSLexeme* here = lexemes; here != nullptr && here->lexeme != nullptr;) {
+      const TSLexeme* end = here + 1;
+      while (end->lexeme != nullptr && (end->flags & TSL_ADDPOS) == 0) ++end;
+      emit_forms({here, end}, token, consume);
+      here = end;
+      if (token.overlaps()) return;
+      if (here->lexeme != nullptr) ++token.position;
+    }
     shift_ = token.position - last.place.position;
+  }
+
+  // The lexemes of one position. Those that share a variant's number are the parts of a compound.
+  void emit_forms(std::span<const TSLexeme> lexemes, Token token, const TokenConsumer& consume) {
+    std::vector<uint8_t> readings(lexemes.size(), Token::kAlone);
+    uint8_t compound = Token::kAlone;
+    for (size_t i = 1; i < lexemes.size(); ++i) {
+      if (lexemes[i].nvariant == 0 || lexemes[i].nvariant != lexemes[i - 1].nvariant) continue;
+      if (readings[i - 1] == Token::kAlone) compound = static_cast<uint8_t>(compound << 1);
+      readings[i - 1] = readings[i] = compound;
+    }
+    for (size_t i = 0; i < lexemes.size(); ++i) {
+      const auto is_same = [&](const TSLexeme& other) {
+        return strcmp(other.lexeme, lexemes[i].lexeme) == 0;
+      };
+      if (std::ranges::any_of(lexemes.first(i), is_same)) continue;
+      token.readings = 0;
+      for (size_t other = i; other < lexemes.size(); ++other) {
+        if (is_same(lexemes[other])) token.readings |= readings[other];
+      }
+      token.term = to_utf8(lexemes[i].lexeme, buffer_);
+      consume({&token, 1});
+      if (token.role == Role::Word) token.role = Role::Form;
+    }
   }
 
   std::vector<Oid> dictionaries_;

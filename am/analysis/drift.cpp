@@ -35,7 +35,9 @@ std::string describe_drift(Relation index, AnalysisVersions then, AnalysisVersio
     changes +=
         " " + std::to_string(built) + ", and the server has " + std::to_string(current) + ".";
   };
-  if (has_text) compare("analyzer version", then.analyzer, now.analyzer);
+  // Every earlier version of the analyzer is still at hand.
+  if (has_text && then.analyzer > now.analyzer)
+    compare("analyzer version", then.analyzer, now.analyzer);
   if (has_text) compare("ICU", then.icu, now.icu);
   if (has_stems) compare("the stemmers of PostgreSQL", then.stemmers, now.stemmers);
   return changes;

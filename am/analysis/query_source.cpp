@@ -2,6 +2,7 @@
 
 #include "am/analysis/analyzer_cache.hpp"
 #include "am/analysis/dictionary_contents.hpp"
+#include "am/analysis/dictionary_names.hpp"
 #include "am/analysis/drift.hpp"
 #include "am/analysis/text_datum.hpp"
 #include "columnar/interrupts.hpp"
@@ -87,6 +88,16 @@ void throw_unknown_analyzer() {
               "'language=english')."));
 }
 
+std::optional<std::string> named_as_in(std::string_view named, std::string_view indexed) {
+  if (indexed == kUnknownOptions) return std::nullopt;
+  const AnalyzerSpec theirs = AnalyzerSpec::parse(indexed);
+  AnalyzerSpec ours = AnalyzerSpec::parse(named);
+  ours.version = std::min(ours.version, theirs.version);
+  const std::string options = ours.to_string();
+  if (!ours.dictionaries.empty()) qualify_dictionaries(ours, true);
+  return ours.analyzes_like(theirs) || options == indexed ? std::optional(options) : std::nullopt;
+}
+
 std::string print_columns(const std::vector<ColumnBinding>& columns) {
   std::string text;
   for (const ColumnBinding& column : columns) {
@@ -121,7 +132,7 @@ Datum make_bound_query(const Expression& expression, std::vector<ColumnBinding> 
   out.put_byte(kSourceVersion);
   out.put_varint(columns.size());
   for (ColumnBinding& column : columns) {
-    if (named != nullptr) column.options = *named;
+    if (named != nullptr) column.options = named_as_in(*named, column.options).value_or(*named);
     if (column.options == kUnknownOptions) throw_unknown_analyzer();
     if (column.name == kUnknownName) {
       refuse_column_names(expression);

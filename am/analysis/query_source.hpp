@@ -5,6 +5,7 @@
 
 #include "am/pg/boundary.hpp"
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,10 @@ inline constexpr const char* kUnknownName =
     "a column whose name is not known where this expression is evaluated";
 
 [[noreturn]] void throw_unknown_analyzer();
+
+// Options that a query names mean what they mean to an index that has them, however old. So this
+// gives them with the version of `indexed`, or nothing if those analyse otherwise.
+std::optional<std::string> named_as_in(std::string_view named, std::string_view indexed);
 
 std::string print_columns(const std::vector<ColumnBinding>& columns);
 std::vector<ColumnBinding> read_columns(std::string_view text);

@@ -7,6 +7,7 @@
 
 #include "columnar/error.hpp"
 #include "text/analysis/literals.hpp"
+#include "text/analysis/word_forms.hpp"
 
 extern "C" {
 #include "access/genam.h"
@@ -56,6 +57,7 @@ void check_language(const std::string& language) {
     if (name == language) return;
     hint.append(", ").append(name);
   }
+  for (const std::string_view name : unstemmed_languages()) hint.append(", ").append(name);
   throw Error(Error::Kind::InvalidParameter,
               "invalid value for option \"language\": " + excerpt(language), hint + ".");
 }
@@ -173,6 +175,7 @@ List* read_stopword_lines(const char* language) {
 }  // namespace
 
 std::unique_ptr<Stemmer> make_snowball_stemmer(const std::string& language) {
+  if (std::ranges::count(unstemmed_languages(), language) != 0) return nullptr;
   static std::map<std::string, Snowball> loaded;
   if (!loaded.contains(language)) {
     check_language(language);

@@ -9,7 +9,7 @@
 
 namespace winnow {
 
-// Throws, with the list of languages, if there is no such one.
+// Throws, with the list of languages, if there is no such one. Null for one that needs no stemmer.
 std::unique_ptr<Stemmer> make_snowball_stemmer(const std::string& language);
 
 // Empty for a language that comes without a list.

@@ -1,14 +1,17 @@
 #include "am/analysis/text_options.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "am/analysis/analyzer_cache.hpp"
 #include "am/analysis/dictionary_names.hpp"
 #include "am/analysis/search_catalog.hpp"
 #include "am/analysis/text_datum.hpp"
+#include "am/storage/metapage.hpp"
 
 extern "C" {
 #include "access/genam.h"
+#include "access/xlog.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 }
@@ -77,6 +80,29 @@ Datum options_from_class(Relation index, int column) {
   return OidFunctionCall2(function, PointerGetDatum(index), Int32GetDatum(column));
 }
 
+// An index that has no rows yet, or none that can be read here, gets the latest.
+uint32_t analyzer_version_of(Relation index) {
+  const bool is_readable = RELKIND_HAS_STORAGE(index->rd_rel->relkind) &&
+                           index->rd_index->indisready && !RELATION_IS_OTHER_TEMP(index) &&
+                           (RelationIsPermanent(index) || !RecoveryInProgress());
+  if (!is_readable || block_count(index) == 0) return kAnalyzerVersion;
+  return std::clamp<uint32_t>(read_metapage(index).analysis.analyzer, 1, kAnalyzerVersion);
+}
+
+AnalyzerSpec declared_spec_of(Relation index, int column) {
+  if (const Datum options = pg_call([&] { return options_from_class(index, column); })) {
+    return AnalyzerSpec::parse(Utf8Datum(options).view());
+  }
+  // The relcache never reads an open index's options again, and a rename changes them.
+  AnalyzerSpec spec = read_spec(pg_call([&] {
+    const auto number = static_cast<AttrNumber>(column + 1);
+    return index_opclass_options(index, number, get_attoptions(RelationGetRelid(index), number),
+                                 false);
+  }));
+  qualify_dictionaries(spec, true);
+  return spec;
+}
+
 }  // namespace
 
 void declare_text_options(local_relopts* options) {
@@ -98,16 +124,8 @@ bool is_text_column(Relation index, int column) {
 }
 
 AnalyzerSpec analyzer_spec_of(Relation index, int column) {
-  if (const Datum options = pg_call([&] { return options_from_class(index, column); })) {
-    return AnalyzerSpec::parse(Utf8Datum(options).view());
-  }
-  // The relcache never reads an open index's options again, and a rename changes them.
-  AnalyzerSpec spec = read_spec(pg_call([&] {
-    const auto number = static_cast<AttrNumber>(column + 1);
-    return index_opclass_options(index, number, get_attoptions(RelationGetRelid(index), number),
-                                 false);
-  }));
-  qualify_dictionaries(spec, true);
+  AnalyzerSpec spec = declared_spec_of(index, column);
+  spec.version = analyzer_version_of(index);
   return spec;
 }
 

@@ -22,7 +22,7 @@ void declare_text_options(local_relopts* options);
 // Whether the index column, counted from 0, is of a class that has the search operators.
 bool is_text_column(Relation index, int column);
 
-// The options of such a column.
+// The options of such a column, with the version of the analyzer that built the index.
 AnalyzerSpec analyzer_spec_of(Relation index, int column);
 
 }  // namespace winnow

@@ -28,6 +28,7 @@ void RowWriter::add_keyword(std::string_view value) {
 void RowWriter::open_terms() {
   out_.put_byte(1);
   position_ = UINT32_MAX;
+  uncounted_ = 0;
 }
 
 void RowWriter::add_term(std::string_view term, uint32_t step) {
@@ -41,7 +42,9 @@ void RowWriter::add_tokens(std::span<const Token> tokens) {
   std::array<uint8_t, 1024> bytes;
   size_t size = 0;
   for (const Token& token : tokens) {
-    const uint32_t step = token.position - std::exchange(position_, token.position);
+    const uint32_t entry = token.position_entry();
+    const uint32_t step = entry - std::exchange(position_, entry);
+    uncounted_ += token.adds_to_length() ? 0 : 1;
     const size_t length = token.term.size();
     if (length > kTermSlack || step >= 0x80 || size + kTermSlack + 2 > bytes.size()) [[unlikely]] {
       out_.put_bytes({bytes.data(), std::exchange(size, 0)});
@@ -59,6 +62,9 @@ void RowWriter::add_tokens(std::span<const Token> tokens) {
 
 void RowWriter::add_member(std::string_view value) { add_term(value, 1); }
 
-void RowWriter::close_terms() { out_.put_byte(0); }
+void RowWriter::close_terms() {
+  out_.put_byte(uncounted_ == 0 ? 0 : 1);
+  if (uncounted_ != 0) out_.put_varint(uncounted_);
+}
 
 }  // namespace winnow

@@ -1,7 +1,8 @@
 // An analysed row as bytes: what the pending list stores and a segment builder takes.
 //
 // It is the TID, and then for each field a byte that is 0 for a NULL, and the value. Terms end with
-// a 0. Each starts with twice (its size + 1), plus 1 if a step other than 1 follows its text.
+// a 0, or with a 1 and how many of them add nothing to the text's length. Each starts with twice
+// (its size + 1), plus 1 if a step other than 1 follows its text.
 #pragma once
 
 #include <cstdint>
@@ -38,6 +39,7 @@ class RowWriter {
 
   ByteWriter out_;
   uint32_t position_ = 0;
+  uint32_t uncounted_ = 0;
 };
 
 // Reads a row back, given the schema that it was written for.
@@ -45,7 +47,7 @@ class RowReader {
  public:
   struct Term {
     std::string_view text;
-    uint32_t step;  // from the last token's position, or from -1
+    uint32_t step;  // from the last token's position entry, or from -1, modulo 2^32
   };
 
   explicit RowReader(Bytes row) : in_(row), tid_(in_.get_varint()) {}
@@ -53,14 +55,20 @@ class RowReader {
   Tid tid() const { return tid_; }
 
   // Starts the next field. False for a NULL, which has nothing more.
-  bool open_value() { return in_.get_byte() != 0; }
+  bool open_value() {
+    uncounted_ = 0;
+    return in_.get_byte() != 0;
+  }
   int64_t integer();
   std::string_view keyword() { return in_.get_string(); }
 
   // False once the value has no more.
   bool next_term(Term& term) {
     const uint64_t header = in_.get_varint();
-    if (header == 0) return false;
+    if (header <= 1) {
+      if (header == 1) uncounted_ = in_.get_varint32();
+      return false;
+    }
     term.text = text_of(in_.get_bytes(header / 2 - 1));
     if (at_end() || (*in_.position() >> 7 & header) != 0) [[unlikely]] {
       term.step = header % 2 == 0 ? 1 : in_.get_varint32();
@@ -72,12 +80,16 @@ class RowReader {
     return true;
   }
 
+  // After that: how many of the terms add nothing to the length.
+  uint32_t uncounted() const { return uncounted_; }
+
   size_t remaining() const { return in_.remaining(); }
   bool at_end() const { return in_.at_end(); }
 
  private:
   ByteReader in_;
   Tid tid_;
+  uint32_t uncounted_ = 0;
 };
 
 }  // namespace winnow

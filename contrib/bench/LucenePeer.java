@@ -4,6 +4,8 @@
 //                                         and prints the seconds taken and the bytes written
 //   search INDEX STOP_WORDS WARM REPEATS  reads "workload, words", warms up for WARM seconds, and
 //                                         prints the median microseconds and the result of each
+//   rank INDEX STOP_WORDS ANALYZER COUNT  reads COUNT lines of "id, text" and then questions, and
+//                                         prints the ids of each one's best texts, by that class
 
 import java.io.*;
 import java.nio.charset.StandardCharsets;
@@ -24,11 +26,20 @@ import org.tartarus.snowball.ext.EnglishStemmer;
 public class LucenePeer {
   static final int K = 10;
 
-  public static void main(String[] args) throws IOException {
+  public static void main(String[] args) throws IOException, ReflectiveOperationException {
     Analyzer analyzer = english(Files.readAllLines(Path.of(args[2])));
     List<String[]> input =
         new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))
             .lines().map(line -> line.split("\t", -1)).toList();
+    if (args[0].equals("rank")) {
+      Class<?> named = Class.forName("org.apache.lucene.analysis." + args[3]);
+      int texts = Integer.parseInt(args[4]);
+      rank(
+          (Analyzer) named.getConstructor().newInstance(),
+          input.subList(0, texts),
+          input.subList(texts, input.size()));
+      return;
+    }
     try (Directory directory = new MMapDirectory(Path.of(args[1]))) {
       if (args[0].equals("build")) {
         build(directory, analyzer, input);
@@ -70,6 +81,25 @@ public class LucenePeer {
     long bytes = 0;
     for (String file : directory.listAll()) bytes += directory.fileLength(file);
     System.out.println(seconds + "\t" + bytes + "\t" + Version.LATEST);
+  }
+
+  static void rank(Analyzer analyzer, List<String[]> texts, List<String[]> questions)
+      throws IOException {
+    Directory directory = new ByteBuffersDirectory();
+    try (IndexWriter writer = new IndexWriter(directory, new IndexWriterConfig(analyzer))) {
+      for (String[] text : texts) {
+        writer.addDocument(List.of(new TextField("text", text[1], Field.Store.NO)));
+      }
+    }
+    Searches searches = new Searches(directory, analyzer);
+    for (String[] question : questions) {
+      StringJoiner ids = new StringJoiner(" ");
+      for (ScoreDoc hit :
+          searches.searcher.search(searches.match(question[0], Occur.SHOULD), K).scoreDocs) {
+        ids.add(texts.get(hit.doc)[0]);
+      }
+      System.out.println(ids);
+    }
   }
 
   static Document document(String[] row) {

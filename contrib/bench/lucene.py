@@ -61,6 +61,14 @@ class Lucene:
             totals[name] += int(result)
         return {name: Timings(micros[name]) for name in queries}, totals
 
+    def rank(
+        self, analyzer: str, texts: Mapping[int, str], questions: Sequence[str]
+    ) -> list[list[int]]:
+        """Each question's ten best texts, by a class such as `en.EnglishAnalyzer`."""
+        lines = [*(f"{key}\t{text}" for key, text in texts.items()), *questions]
+        output = self._run("rank", "\n".join(lines).encode(), analyzer, str(len(texts)))
+        return [[int(key) for key in keys.split()] for (keys,) in output]
+
     def _run(self, command: str, stdin: bytes, *arguments: str) -> list[list[str]]:
         words = [*self._java, command, *self._files, *arguments]
         done = subprocess.run(words, input=stdin, capture_output=True, check=False)

@@ -80,7 +80,7 @@ class Run:
             print(f"Building {engine}", flush=True)
             self._builds[engine] = engines.build_indexes(self.session, engine)
         elif engine not in self._builds:
-            peer, again = self._lucene if engine == LUCENE else None, self.options.rebuild
+            peer, again = self.lucene_peer if engine == LUCENE else None, self.options.rebuild
             self._builds[engine] = engines.build_baseline(self.session, engine, peer, again)
         if engine not in self._warm:
             engines.warm(self.session, engines.TABLES[engine])
@@ -165,10 +165,10 @@ class Run:
     def lucene_results(self) -> tuple[dict[str, Timings], dict[str, int]]:
         self.build(LUCENE)
         queries = {name: self.queries(*WORKLOADS[name].lengths) for name in lucene.WORKLOADS}
-        return self._lucene.time(queries)
+        return self.lucene_peer.time(queries)
 
     @cached_property
-    def _lucene(self) -> lucene.Lucene:
+    def lucene_peer(self) -> lucene.Lucene:
         home = lucene.lucene_home()
         assert home is not None
         index = (self.options.keep or self.cluster.directory) / "lucene"

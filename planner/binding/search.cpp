@@ -133,10 +133,10 @@ Operand make_operand(const WrittenSearch& written, Naming naming, Level* level, 
   ColumnsText text;
   bool can_leak = !naming.is_known;
   for (int i = 0; i < std::max(list_length(columns), 1); ++i) {
-    AnalyzerChoice choice = {.options = columns == NIL ? kUnknownOptions : naming.options};
-    if (choice.is_none()) {
-      choice = text_analyzer(written.left, level, has_names ? std::optional(i) : std::nullopt);
-    }
+    const AnalyzerChoice choice =
+        columns == NIL ? AnalyzerChoice{.options = kUnknownOptions}
+                       : text_analyzer(written.left, level,
+                                       has_names ? std::optional(i) : std::nullopt, naming.options);
     // Otherwise winnow.bind raises this, if the planner comes to the search and it names none.
     if (naming.is_known && choice.is_unknown() && !was_bound_by_the_hook()) {
       pg_entry(throw_unknown_analyzer);

@@ -45,7 +45,21 @@ class Alternatives {
   bool are_alike_ = true;
 };
 
-AnalyzerChoice choose_among(const List* texts, Node* expression, PlannerGlobal* statement) {
+AnalyzerChoice choose_version(const List* texts, Node* expression, const char* named) {
+  for (const IndexedText* text : items_of<IndexedText>(texts)) {
+    if (!equal(text->expression, expression)) continue;
+    const char* options = pg_entry([&]() -> const char* {
+      const std::optional<std::string> alike = named_as_in(named, text->options);
+      return alike ? pg_call([&] { return pstrdup(alike->c_str()); }) : nullptr;
+    });
+    if (options != nullptr) return {.options = options};
+  }
+  return {.options = named};
+}
+
+AnalyzerChoice choose_among(const List* texts, Node* expression, PlannerGlobal* statement,
+                            const char* named) {
+  if (named != nullptr) return choose_version(texts, expression, named);
   Alternatives partial;
   List* earlier = NIL;
   Oid first = InvalidOid;
@@ -107,17 +121,17 @@ bool AnalyzerChoice::is_like(const AnalyzerChoice& other) const {
 }
 
 AnalyzerChoice table_analyzer(Oid table, bool with_children, Node* expression,
-                              PlannerGlobal* statement) {
+                              PlannerGlobal* statement, const char* named) {
   // An index's expressions are simplified. This may run a function, and so comes first.
   if (!IsA(expression, Var)) {
     if (!indexed_texts(table, with_children).has_expressions) return {};
     expression = strip_relabeling(eval_const_expressions(nullptr, expression));
   }
   const TableTexts& texts = indexed_texts(table, with_children);
-  const AnalyzerChoice own = choose_among(texts.own, expression, statement);
+  const AnalyzerChoice own = choose_among(texts.own, expression, statement, named);
   Alternatives partitions;
   for (const ChildTexts* alike : items_of<ChildTexts>(texts.children)) {
-    const AnalyzerChoice choice = choose_among(alike->texts, expression, statement);
+    const AnalyzerChoice choice = choose_among(alike->texts, expression, statement, named);
     const bool is_alone = list_length(texts.children) == 1 && !texts.has_rows;
     if (is_alone) return choice.is_none() ? own : choice;
     partitions.add(is_in_any(alike->tables), choice.is_none() ? own : choice);

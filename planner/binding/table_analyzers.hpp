@@ -26,8 +26,9 @@ struct AnalyzerChoice {
 
 // A row has the analyzer of the first index that holds it, among those of its own partition. Both
 // expressions are as the catalogs would store them. The plan comes to depend on the indexes.
+// For options that the query has `named`, the indexes tell only the analyzer's version.
 AnalyzerChoice table_analyzer(Oid table, bool with_children, Node* expression,
-                              PlannerGlobal* statement);
+                              PlannerGlobal* statement, const char* named = nullptr);
 
 // What a virtual column is computed from, or the columns of a whole row. NIL for any other column.
 List* inputs_of_column(const Var* column, Oid table);

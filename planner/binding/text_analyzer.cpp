@@ -28,6 +28,14 @@ constexpr AnalyzerChoice kUnknown = {.options = kUnknownOptions};
 
 class Tracer {
  public:
+  explicit Tracer(const char* named) : named_(named) {}
+
+  // What is not found is the default, or else what is named.
+  AnalyzerChoice or_named(AnalyzerChoice choice) const {
+    const bool is_named = named_ != nullptr && (choice.is_none() || choice.is_unknown());
+    return is_named ? AnalyzerChoice{.options = named_} : choice;
+  }
+
   AnalyzerChoice trace(Node* text, Level* level, std::optional<int> element = {});
 
  private:
@@ -41,6 +49,7 @@ class Tracer {
                             std::optional<int> element);
   AnalyzerChoice trace_in_expressions(const FromItem& item);
 
+  const char* named_;
   List* traced_ = NIL;
 };
 
@@ -132,7 +141,7 @@ AnalyzerChoice Tracer::trace_in_table(Node* text, const FromItem& item, Level* l
   // Rows that an INSERT routes, or a trigger is shown, may be of any partition.
   const bool has_children = entry->inh || kind == RELKIND_PARTITIONED_TABLE;
   AnalyzerChoice choice = table_analyzer(entry->relid, has_children && has_subclass(entry->relid),
-                                         as_stored(text), level->statement);
+                                         as_stored(text), level->statement, named_);
   if (choice.is_none()) {
     return IsA(text, Var) ? trace(as_node(inputs_of_column(source, entry->relid)), level)
                           : trace_inputs(text, level);
@@ -157,7 +166,7 @@ AnalyzerChoice Tracer::trace_in_branches(Node* text, const FromItem& item, Level
   for (const Branch* branch : item.branches()) {
     Node* inside = item.move_into(branch, text);
     const AnalyzerChoice choice =
-        inside == nullptr ? kUnknown : trace(inside, branch->level, element);
+        or_named(inside == nullptr ? kUnknown : trace(inside, branch->level, element));
     if (choice.is_unknown()) return kUnknown;
     if (by_branch == NIL) first = choice;
     are_alike &= choice.by_row == nullptr && choice.is_like(first);
@@ -250,8 +259,10 @@ AnalyzerChoice Tracer::trace(Node* text, Level* level, std::optional<int> elemen
 
 }  // namespace
 
-AnalyzerChoice text_analyzer(Node* text, Level* level, std::optional<int> element) {
-  return Tracer().trace(text, level, element);
+AnalyzerChoice text_analyzer(Node* text, Level* level, std::optional<int> element,
+                             const char* named) {
+  Tracer tracer(named);
+  return tracer.or_named(tracer.trace(text, level, element));
 }
 
 Definition definition_of(Node* expression, Level* level) {

@@ -96,8 +96,7 @@ bool may_have_phrase(Expr* query) {
   if (bind->funcid != search_catalog()->bind_function) return true;
   const SearchOperator written = search_operator_of(lsecond_node(Const, bind->args)->constvalue,
                                                     exprType(argument(bind->args, 0)));
-  return written != SearchOperator::Any && written != SearchOperator::All &&
-         written != SearchOperator::Token;
+  return written != SearchOperator::Token;
 }
 
 }  // namespace

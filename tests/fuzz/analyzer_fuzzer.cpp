@@ -28,13 +28,13 @@ void check(std::string_view input) {
 
   const std::string_view text = input.substr(line);
   uint32_t position = 0;
-  Analyzer(spec).analyze(text, [&](std::span<const Token> tokens) {
+  Analyzer(spec).analyze_query(text, [&](std::span<const Token> tokens) {
     for (const Token& token : tokens) {
       require(!token.term.empty() && token.term.size() <= kMaxTermBytes);
       require(encode_utf8(decode_utf8(token.term)) == token.term);
       require(token.term.find('\0') == std::string_view::npos);
       require(token.begin <= token.end && token.end <= text.size());
-      require(token.position >= position);
+      require(token.position >= position && token.width > 0);
       position = token.position;
     }
   });

@@ -21,9 +21,7 @@ def found(db, box):
 
 
 def test_every_snowball_language_stems_as_postgresql_does(db):
-    words = (
-        "the running nationalement häuser kitapları книгами hablaban और المكتبات ανθρωποι talossa"
-    )
+    words = "häuser généralement ağaçlar книгами habláis भारत مكتبات ανθρωποι kylässä"
     dictionaries = db.column("SELECT dictname FROM pg_ts_dict WHERE dictname LIKE '%\\_stem'")
     assert len(dictionaries) >= 28
     for dictionary in dictionaries:
@@ -32,6 +30,7 @@ def test_every_snowball_language_stems_as_postgresql_does(db):
             [dictionary, words.split()],
         )
         assert tokens(db, words, f"language={dictionary.removesuffix('_stem')}") == expected
+    assert tokens(db, "the running", "language=english") == ["run"]
 
 
 def test_english_words_that_skip_the_stemmer_are_those_that_it_leaves_alone(db):
@@ -103,7 +102,7 @@ def test_snippets_mark_every_kind_of_match_and_only_in_the_rows_returned(db):
         calls = db.value("SELECT pg_stat_get_xact_function_calls('winnow.highlight'::regproc)")
     assert calls == 2
     assert snippets[0] == (
-        "<b>Memory</b> &lt;<b>leaks</b>&gt; in the <b>state</b> of the <b>art</b>, "
+        "<b>Memory</b> &lt;<b>leaks</b>&gt; in the <b>state</b> <b>of</b> <b>the</b> <b>art</b>, "
         "a state <b>runner</b>"
     )
 

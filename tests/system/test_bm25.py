@@ -132,6 +132,24 @@ def test_a_phrase_scores_by_how_often_it_occurs(db, options):
         assert_scores(db, f"body ### '{' '.join(words)}'", model.phrase(words))
 
 
+def test_lengths_leave_out_stop_words_and_overlaps_through_seals_and_merges(db):
+    rng = random.Random(5)
+    texts = load(db, rng, "(stopwords='the')")
+    written = {}
+    for row in range(2000, 2400):
+        words = rng.choices(WORDS, WEIGHTS, k=rng.choice([2, 6, 90]))
+        texts[row] = " ".join(words)
+        written[row] = "the " + "".join(w + rng.choice(["-", "_", " ", " the "]) for w in words)
+    insert(db, written)
+    words = [WORDS[0], WORDS[30]]
+    assert_scores(db, f"body ||| 'the {' '.join(words)}'", Model(texts).words(words))
+    db.execute("DELETE FROM t WHERE id % 3 = 0")
+    db.execute("VACUUM t")
+    db.execute("SELECT winnow.merge('t_body')")
+    kept = {row: text for row, text in texts.items() if row % 3}
+    assert_scores(db, f"body ||| '{' '.join(words)}'", Model(kept).words(words))
+
+
 def test_expansions_match_exactly_the_words_that_they_describe(db):
     rng = random.Random(4)
     model = Model(load(db, rng))

@@ -1,16 +1,16 @@
 #include "text/analysis/analyzer.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/characters.hpp"
 #include "text/analysis/folding.hpp"
+#include "text/analysis/term_maker.hpp"
 #include "text/analysis/term_memo.hpp"
 #include "text/analysis/token_batch.hpp"
 #include "text/analysis/tokenizer.hpp"
 #include "text/analysis/utf8.hpp"
-#include "text/analysis/word_forms.hpp"
 
 namespace winnow {
 
@@ -18,20 +18,11 @@ class Analyzer::Pipeline {
  public:
   Pipeline(const AnalyzerSpec& spec, Lexicon lexicon)
       : spec_(spec),
-        folding_{.turkish = spec.language == "turkish", .unaccent = spec.unaccent},
-        tokenizer_(spec.tokenizer),
-        stemmer_(std::move(lexicon.stemmer)),
-        dictionaries_(std::move(lexicon.dictionaries)),
-        elisions_(elisions_of(spec.language)) {
-    for (const std::string& word :
-         spec.language_stopwords ? lexicon.language_stopwords : spec.stopwords) {
-      fold_to_term(word, folding_, term_);
-      stopwords_.insert(term_);
-      longest_stopword_ = std::max(longest_stopword_, term_.size());
-    }
-  }
+        tokenizer_(spec),
+        maker_(spec, lexicon),
+        dictionaries_(std::move(lexicon.dictionaries)) {}
 
-  void analyze(std::string_view text, const TokenConsumer& consume) {
+  void analyze(std::string_view text, bool finds_words, const TokenConsumer& consume) {
     text_ = text;
     gram_position_ = 0;
     TokenBatch terms(consume);
@@ -43,48 +34,63 @@ class Analyzer::Pipeline {
       }
     };
     if (dictionaries_) {
-      // Dictionaries list words with their accents.
-      dictionaries_->start();
-      split(text, {.turkish = folding_.turkish},
-            [&](std::span<const Token> words) { dictionaries_->push(words, reduce); });
-      dictionaries_->finish(reduce);
+      look_up(text, reduce);
     } else {
-      tokenizer_.split(text, reduce);
+      tokenizer_.split(text, finds_words, reduce);
     }
     terms.flush();
   }
 
-  void split(std::string_view text, Folding folding, const TokenConsumer& consume) {
-    TokenBatch folded(consume);
-    tokenizer_.split(text, [&](std::span<const Token> words) {
+  void split(std::string_view text, const TokenConsumer& consume) {
+    TokenBatch spelt(consume);
+    tokenizer_.split(text, false, [&](std::span<const Token> words) {
       for (const Token& word : words) {
-        fold_to_term(word.term, folding, term_);
-        remove_elision(term_);
-        folded.add({term_, word.position, word.begin, word.end});
+        maker_.spell(word.term, term_);
+        spelt.add(term_, word);
       }
     });
-    folded.flush();
+    spelt.flush();
   }
 
-  // Keeps the word as it is if the stem would be no term.
-  void stem(std::string& word) {
-    if (!stemmer_ || !may_have_ending(spec_.language, word)) return;
-    unstemmed_ = word;
-    stemmer_->stem(word);
-    if (word.empty() || word.size() > kMaxTermBytes) word = unstemmed_;
-  }
-
-  Folding folding() const { return folding_; }
+  TermMaker& maker() { return maker_; }
 
   size_t memory_used() const {
-    constexpr size_t kBytesPerStopword = 128;  // here and in the spec
     return sizeof *this + short_memo_.memory_used() + long_memo_.memory_used() +
-           stopwords_.size() * (kBytesPerStopword + longest_stopword_);
+           maker_.memory_used();
   }
 
  private:
   using ShortMemo = TermMemo<16, 4 << 20>;  // both of a word's slots are in one cache line
   using LongMemo = TermMemo<32, 2 << 20>;
+
+  void look_up(std::string_view text, const TokenConsumer& reduce) {
+    // To the first version, each lexeme was a word in its own right.
+    const TokenConsumer reduce_as_words = [&reduce](std::span<const Token> lexemes) {
+      for (const Token& lexeme : lexemes) {
+        const Token word = {lexeme.term, lexeme.position, lexeme.begin, lexeme.end};
+        reduce({&word, 1});
+      }
+    };
+    const TokenConsumer& consume = spec_.is_first_version() ? reduce_as_words : reduce;
+    const TokenConsumer push = [&](std::span<const Token> words) {
+      dictionaries_->push(words, consume);
+    };
+    dictionaries_->start();
+    TokenBatch lowered(push);
+    tokenizer_.split(text, true, [&](std::span<const Token> words) {
+      for (const Token& word : words) {
+        if (!lower_for_dictionary(word.term, maker_.folding(), term_)) {
+          lowered.flush();
+          push({&word, 1});
+          continue;
+        }
+        maker_.apostrophes().remove_elision(term_);
+        lowered.add(term_, word);
+      }
+    });
+    lowered.flush();
+    dictionaries_->finish(consume);
+  }
 
   size_t readable_bytes(const Token& word) const {
     return word.term.data() == text_.data() + word.begin ? text_.size() - word.begin : 0;
@@ -110,52 +116,55 @@ class Analyzer::Pipeline {
   template <class Memo>
   [[gnu::always_inline]] void add_term(const Token& word, Memo& memo,
                                        const typename Memo::Lookup& lookup, TokenBatch& terms) {
-    if (const auto* entry = memo.find(lookup)) [[likely]] {
+    const auto* entry = memo.find(lookup);
+    if (entry != nullptr && !spec_.unaccent) [[likely]] {
       std::memcpy(terms.room(), entry, sizeof entry->term + sizeof entry->size);
       terms.commit(entry->size, word);
+    } else if (entry != nullptr) {
+      add_forms({entry->term.data(), entry->size}, word, terms);
     } else {
-      make_term(word.term);
+      maker_.make(word.term, term_);
       memo.add(lookup, term_);
-      terms.add({term_, word.position, word.begin, word.end});
+      add_forms(term_, word, terms);
     }
   }
 
-  // Sets term_, to nothing for a stop word. False if the word was too long to be a term.
-  bool make_term(std::string_view word) {
-    if (!fold_to_term(word, folding_, term_)) return false;
-    remove_elision(term_);
-    if (term_.size() <= longest_stopword_ && stopwords_.contains(term_)) term_.clear();
-    if (!term_.empty()) stem(term_);
-    return true;
-  }
-
-  void remove_elision(std::string& word) const {
-    if (elisions_.empty()) return;
-    const size_t apostrophe = word.find('\'');
-    if (apostrophe == std::string::npos) return;
-    const std::string_view head(word.data(), apostrophe);
-    if (std::find(elisions_.begin(), elisions_.end(), head) != elisions_.end()) {
-      word.erase(0, apostrophe + 1);
-    }
+  static void add_forms(std::string_view forms, Token word, TokenBatch& terms) {
+    const size_t separator = forms.find(TermMaker::kSeparator);
+    terms.add(forms.substr(0, separator), word);
+    if (separator == std::string_view::npos) return;
+    if (word.role == Role::Word) word.role = Role::Form;
+    terms.add(forms.substr(separator + 1), word);
   }
 
   void add_grams(const Token& word, TokenBatch& terms) {
-    if (make_term(word.term)) {
-      add_grams_of(term_, word, terms);
+    if (maker_.make(word.term, term_)) {
+      if (is_stop_term(term_)) {
+        terms.add(term_, {{}, gram_position_++, word.begin, word.end});
+      } else {
+        add_grams_of(term_, term_.size(), word, terms);
+      }
       return;
     }
+    // The grams that begin near the end of a piece wait for the next.
+    std::string unread;
     for (std::string_view rest = word.term; !rest.empty();) {
       check_interrupts();
-      fold(take_piece(rest), folding_, term_);
-      add_grams_of(term_, word, terms);
+      fold(take_piece(rest), maker_.folding(), term_);
+      unread += term_;
+      const size_t waiting =
+          rest.empty() || spec_.is_first_version() ? 0 : spec_.max_gram * U8_MAX_LENGTH;
+      const size_t read = character_start(unread, unread.size() - std::min(waiting, unread.size()));
+      add_grams_of(unread, read, word, terms);
+      unread.erase(0, read);
     }
   }
 
   // A gram's position counts characters, so that a phrase of grams is a substring. A word that is
-  // shorter than min_gram is kept whole.
-  void add_grams_of(std::string_view term, const Token& word, TokenBatch& terms) {
+  // shorter than min_gram is kept whole. Grams begin in the first `starts` bytes.
+  void add_grams_of(std::string_view term, size_t starts, const Token& word, TokenBatch& terms) {
     const bool has_same_offsets = term.size() == word.end - word.begin;
-    for (size_t start = 0; start < term.size(); next_character(term, start), ++gram_position_) {
+    for (size_t start = 0; start < starts; next_character(term, start), ++gram_position_) {
       size_t end = start;
       for (uint32_t length = 1; length <= spec_.max_gram && end < term.size(); ++length) {
         next_character(term, end);
@@ -165,59 +174,65 @@ class Analyzer::Pipeline {
           gram.begin = static_cast<uint32_t>(character_start(text_, word.begin + start));
           gram.end = static_cast<uint32_t>(character_start(text_, word.begin + end));
         }
-        terms.add(gram);
+        terms.add(gram.term, gram);
       }
     }
-    ++gram_position_;
+    if (starts == term.size()) ++gram_position_;
   }
 
   const AnalyzerSpec& spec_;
-  Folding folding_;
   Tokenizer tokenizer_;
-  std::unique_ptr<Stemmer> stemmer_;
+  TermMaker maker_;
   std::unique_ptr<TokenFilter> dictionaries_;
-  std::vector<std::string_view> elisions_;
-  std::unordered_set<std::string> stopwords_;
-  size_t longest_stopword_ = 0;
   ShortMemo short_memo_;
   LongMemo long_memo_;
 
   std::string_view text_;
   uint32_t gram_position_ = 0;
   std::string term_;
-  std::string unstemmed_;
 };
 
 Analyzer::Analyzer(AnalyzerSpec spec, Lexicon lexicon)
-    : spec_(std::move(spec)), pipeline_(std::make_unique<Pipeline>(spec_, std::move(lexicon))) {
-  for (const std::string_view ending : endings_of(spec_.language)) {
-    endings_.push_back(verbatim_term(ending));
-  }
-}
+    : spec_(std::move(spec)), pipeline_(std::make_unique<Pipeline>(spec_, std::move(lexicon))) {}
 
 Analyzer::~Analyzer() = default;
 
 void Analyzer::analyze(std::string_view text, const TokenConsumer& consume) {
-  pipeline_->analyze(text, consume);
+  pipeline_->analyze(text, stores_unspaced_words(), consume);
+}
+
+void Analyzer::analyze_query(std::string_view text, const TokenConsumer& consume) {
+  pipeline_->analyze(text, true, consume);
 }
 
 void Analyzer::split(std::string_view text, const TokenConsumer& consume) {
-  pipeline_->split(text, pipeline_->folding(), consume);
+  pipeline_->split(text, consume);
+}
+
+bool Analyzer::is_stop_word(std::string_view word) const {
+  return pipeline_->maker().is_stop_word(word);
+}
+
+bool Analyzer::may_begin_stop_word(std::string_view prefix) const {
+  return !spec_.is_first_version() && pipeline_->maker().may_begin_stop_word(prefix);
 }
 
 std::string Analyzer::verbatim_term(std::string_view text) const {
   std::string term;
-  fold_to_term(text, pipeline_->folding(), term);
+  if (fold_to_term(text, folding(), term) && spec_.splits_words()) {
+    remove_joiners(term);
+  }
   return term;
 }
 
 std::string Analyzer::whole_term(std::string_view term, std::string_view source) const {
-  // Dictionaries get their words shortened, and with their accents.
-  const Folding folding = pipeline_->folding();
-  const bool unaccents_later = folding.unaccent && !spec_.dictionaries.empty();
+  // In the first version, dictionaries get their words shortened, and with their accents.
+  const Folding folding = pipeline_->maker().folding();
+  const bool unaccents_later =
+      folding.unaccent && !spec_.dictionaries.empty() && spec_.is_first_version();
   const std::optional<std::string_view> kept = kept_beginning(term);
-  std::optional<std::string> ending =
-      lost_ending(source, {folding.turkish, folding.unaccent && !unaccents_later});
+  std::optional<std::string> ending = lost_ending(
+      source, {folding.turkish, folding.unaccent && !unaccents_later, folding.look_alikes});
   if (!kept || !ending) return std::string(term);
   if (!unaccents_later) return std::move(ending->insert(0, *kept));
 
@@ -230,11 +245,15 @@ std::string Analyzer::whole_term(std::string_view term, std::string_view source)
   return whole;
 }
 
+const std::vector<std::string>& Analyzer::endings() const { return pipeline_->maker().endings(); }
+
+Folding Analyzer::folding() const { return pipeline_->maker().folding(); }
+
 size_t Analyzer::memory_used() const { return pipeline_->memory_used(); }
 
 std::string Analyzer::stem(std::string_view word) {
   std::string term(word);
-  pipeline_->stem(term);
+  pipeline_->maker().stem(term);
   return term;
 }
 

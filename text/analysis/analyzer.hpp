@@ -1,4 +1,4 @@
-// Turns text into tokens: split, case-fold, dictionaries, unaccent, stop words, stem, n-grams.
+// Turns text into tokens: split, dictionaries, fold, stop words, stem, unaccent, n-grams.
 #pragma once
 
 #include <cstddef>
@@ -9,15 +9,13 @@
 #include <vector>
 
 #include "text/analysis/analyzer_spec.hpp"
+#include "text/analysis/folding.hpp"
 #include "text/analysis/token_filter.hpp"
 
 namespace winnow {
 
 // A longer word is stored as its beginning and a hash of the whole, so it stays distinct.
 inline constexpr size_t kMaxTermBytes = 255;
-
-// Raise this whenever any text gives other tokens than before.
-inline constexpr uint32_t kAnalyzerVersion = 1;
 
 class Analyzer {
  public:
@@ -27,14 +25,23 @@ class Analyzer {
   const AnalyzerSpec& spec() const { return spec_; }
 
   // Takes any bytes; what is not UTF-8 separates words. Memory is bounded whatever the length, and
-  // only a cancel, a dictionary or `consume` throws. `consume` must not use this analyzer. The
-  // number of tokens is the text's length for BM25.
+  // only a cancel, a dictionary or `consume` throws. `consume` must not use this analyzer.
   void analyze(std::string_view text, const TokenConsumer& consume);
 
-  // The words before dictionaries, stop words and stemming: only split, folded and unaccented.
+  // The same, with a Whole for each word of a script without spaces. A text has those only if
+  // stores_unspaced_words().
+  void analyze_query(std::string_view text, const TokenConsumer& consume);
+  bool stores_unspaced_words() const { return !spec_.dictionaries.empty(); }
+
+  // The tokens before dictionaries, stop words and stemming: only split, folded and unaccented.
   void split(std::string_view text, const TokenConsumer& consume);
 
-  // The text as one term, folded and unaccented but not split or stemmed. It may be empty.
+  // The first takes a word as it is written, and the second as split() gives it. The second is
+  // false where stop words are not stored.
+  bool is_stop_word(std::string_view word) const;
+  bool may_begin_stop_word(std::string_view prefix) const;
+
+  // The text as one term, folded, joined and unaccented but not stemmed. It may be empty.
   std::string verbatim_term(std::string_view text) const;
 
   // The term that analyze() made of `source`, as it would be if no term were shortened.
@@ -44,7 +51,9 @@ class Analyzer {
   std::string stem(std::string_view word);
 
   // Common endings that stem() takes off, spelt as split() spells words.
-  const std::vector<std::string>& endings() const { return endings_; }
+  const std::vector<std::string>& endings() const;
+
+  Folding folding() const;
 
   // Roughly. It grows with the words that have been analysed.
   size_t memory_used() const;
@@ -54,7 +63,6 @@ class Analyzer {
 
   AnalyzerSpec spec_;
   std::unique_ptr<Pipeline> pipeline_;
-  std::vector<std::string> endings_;
 };
 
 }  // namespace winnow

@@ -42,12 +42,12 @@ bool read_boolean(std::string_view name, std::string_view value) {
   reject(name, value, "true, false");
 }
 
-uint32_t read_gram(std::string_view name, std::string_view value) {
-  const std::optional<uint32_t> gram = read_unsigned(value);
-  if (!gram || *gram < 1 || *gram > kMaxGram) {
-    reject(name, value, "whole numbers from 1 to " + std::to_string(kMaxGram));
+uint32_t read_count(std::string_view name, std::string_view value, uint32_t limit) {
+  const std::optional<uint32_t> count = read_unsigned(value);
+  if (!count || *count < 1 || *count > limit) {
+    reject(name, value, "whole numbers from 1 to " + std::to_string(limit));
   }
-  return *gram;
+  return *count;
 }
 
 float read_parameter(std::string_view name, std::string_view value, float limit) {
@@ -150,9 +150,9 @@ void AnalyzerSpec::set(std::string_view name, std::string_view value) {
   if (name == "tokenizer") {
     tokenizer = read_tokenizer(value);
   } else if (name == "min_gram") {
-    min_gram = read_gram(name, value);
+    min_gram = read_count(name, value, kMaxGram);
   } else if (name == "max_gram") {
-    max_gram = read_gram(name, value);
+    max_gram = read_count(name, value, kMaxGram);
   } else if (name == "language") {
     language = keyword == "none" ? "" : keyword;
   } else if (name == "stopwords") {
@@ -162,6 +162,8 @@ void AnalyzerSpec::set(std::string_view name, std::string_view value) {
     dictionaries = read_list(keyword == "none" ? "" : value, true);
   } else if (name == "unaccent") {
     unaccent = read_boolean(name, value);
+  } else if (name == "version") {
+    version = read_count(name, value, kAnalyzerVersion);
   } else if (name == "positions") {
     positions = read_boolean(name, value);
   } else if (name == "k1") {
@@ -221,13 +223,15 @@ std::string AnalyzerSpec::to_string() const {
   if (!positions) add("positions", "false");
   if (k1 != defaults.k1) add("k1", print_factor(k1));
   if (b != defaults.b) add("b", print_factor(b));
+  if (version != defaults.version) add("version", std::to_string(version));
   return text;
 }
 
 bool AnalyzerSpec::analyzes_like(const AnalyzerSpec& other) const {
   const auto analysis_of = [](const AnalyzerSpec& spec) {
     return std::tie(spec.tokenizer, spec.min_gram, spec.max_gram, spec.language,
-                    spec.language_stopwords, spec.stopwords, spec.dictionaries, spec.unaccent);
+                    spec.language_stopwords, spec.stopwords, spec.dictionaries, spec.unaccent,
+                    spec.version);
   };
   return analysis_of(*this) == analysis_of(other);
 }

@@ -11,6 +11,10 @@ namespace winnow {
 
 enum class TokenizerKind : uint8_t { Unicode, Whitespace, Code, Ngram };
 
+// Raise this whenever any text gives other tokens than before. An index keeps its version until it
+// is rebuilt. The first knew no overlapping tokens or look-alikes, and dropped stop words.
+inline constexpr uint32_t kAnalyzerVersion = 2;
+
 struct AnalyzerSpec {
   static constexpr std::array<const char*, 10> kOptionNames = {
       "tokenizer",    "min_gram", "max_gram",  "language", "stopwords",
@@ -24,6 +28,7 @@ struct AnalyzerSpec {
   std::vector<std::string> stopwords;  // sorted and distinct
   std::vector<std::string> dictionaries;
   bool unaccent = false;
+  uint32_t version = kAnalyzerVersion;  // not an option of an index, whose metapage has it
 
   // These do not change the tokens.
   bool positions = true;
@@ -43,6 +48,14 @@ struct AnalyzerSpec {
 
   // Whether both make the same tokens, so that an index built with one answers for the other.
   bool analyzes_like(const AnalyzerSpec& other) const;
+
+  bool is_first_version() const { return version == 1; }
+
+  // Whether joined words are split into parts, and scripts without spaces into characters.
+  bool splits_words() const {
+    return !is_first_version() &&
+           (tokenizer == TokenizerKind::Unicode || tokenizer == TokenizerKind::Code);
+  }
 
   bool operator==(const AnalyzerSpec&) const = default;
 };

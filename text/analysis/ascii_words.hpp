@@ -18,18 +18,24 @@ class AsciiWords {
     for (;;) {
       const size_t begin = next_edge();
       if (begin == text_.size()) return {};
+      others_seen_ = 0;
       size_t end = next_edge();
       while (is_joiner(end)) {
         next_edge();
         end = next_edge();
+        others_seen_ = 1;
       }
       const std::string_view word(text_.data() + begin, end - begin);
       if (word[0] != '_' || word.find_first_not_of('_') != std::string_view::npos) return word;
     }
   }
 
+  // Of the last word.
+  bool has_only_letters() const { return others_seen_ == 0; }
+
  private:
   static constexpr size_t kBlockBytes = 64;
+  static constexpr uint64_t kOnes = 0x0101010101010101;
 
   // A joiner has the bit of each class that it joins, shifted.
   static constexpr uint8_t kLetter = 1;
@@ -51,16 +57,14 @@ class AsciiWords {
            ((class_at(at) >> kJoinShift) & class_at(at - 1) & class_at(at + 1)) != 0;
   }
 
-  // A bit for each of eight bytes: whether it is a letter, a digit or an underscore. No byte has
-  // its top bit set, so sums carry into that bit and no further.
-  static uint64_t word_bits(uint64_t bytes) {
+  // The top bit of each of eight bytes: whether it is in the range. No byte has its top bit set, so
+  // sums carry into that bit and no further.
+  static uint64_t within(uint64_t bytes, uint64_t first, uint64_t last) {
+    return (bytes + (0x80 - first) * kOnes) & ~(bytes + (0x7F - last) * kOnes);
+  }
+
+  static uint64_t gather_tops(uint64_t tops) {
     static_assert(std::endian::native == std::endian::little);
-    constexpr uint64_t kOnes = 0x0101010101010101;
-    const auto within = [](uint64_t values, uint64_t first, uint64_t last) {
-      return (values + (0x80 - first) * kOnes) & ~(values + (0x7F - last) * kOnes);
-    };
-    const uint64_t tops = within(bytes | (0x20 * kOnes), 'a', 'z') | within(bytes, '0', '9') |
-                          within(bytes, '_', '_');
     return ((tops >> 7) & kOnes) * 0x0102040810204080 >> 56;
   }
 
@@ -71,8 +75,13 @@ class AsciiWords {
     } else {
       text_.copy(reinterpret_cast<char*>(block.data()), kBlockBytes, block_);
     }
-    uint64_t in_word = 0;
-    for (size_t i = 0; i < block.size(); ++i) in_word |= word_bits(block[i]) << (8 * i);
+    uint64_t letters = 0;
+    others_ = 0;
+    for (size_t i = 0; i < block.size(); ++i) {
+      letters |= gather_tops(within(block[i] | (0x20 * kOnes), 'a', 'z')) << (8 * i);
+      others_ |= gather_tops(within(block[i], '0', '9') | within(block[i], '_', '_')) << (8 * i);
+    }
+    const uint64_t in_word = letters | others_;
     edges_ = in_word ^ (in_word << 1 | ends_in_word_);
     ends_in_word_ = in_word >> (kBlockBytes - 1);
   }
@@ -80,11 +89,15 @@ class AsciiWords {
   // Where the next run of word characters begins or ends, or else the text's size.
   size_t next_edge() {
     while (edges_ == 0) {
+      others_seen_ |= others_;
       if (block_ + kBlockBytes > text_.size()) return text_.size();
       block_ += kBlockBytes;
       load_block();
     }
     const size_t edge = block_ + std::countr_zero(edges_);
+    const uint64_t passed = others_ & (edges_ - 1) & ~edges_;
+    others_seen_ |= passed;
+    others_ ^= passed;
     edges_ &= edges_ - 1;
     return edge;
   }
@@ -93,6 +106,8 @@ class AsciiWords {
   size_t block_ = 0;
   uint64_t edges_ = 0;
   uint64_t ends_in_word_ = 0;
+  uint64_t others_ = 0;  // the block's digits and underscores after the last edge
+  uint64_t others_seen_ = 0;
 };
 
 }  // namespace winnow

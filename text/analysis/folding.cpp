@@ -1,12 +1,16 @@
 #include "text/analysis/folding.hpp"
 
 #include <unicode/bytestream.h>
+#include <unicode/casemap.h>
 #include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "columnar/interrupts.hpp"
 #include "text/analysis/analyzer.hpp"
+#include "text/analysis/characters.hpp"
 #include "text/analysis/icu_status.hpp"
 #include "text/analysis/utf8.hpp"
 
@@ -36,14 +40,18 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
   }
 }
 
+bool within(char32_t c, char32_t first, char32_t last) { return c >= first && c <= last; }
+
+bool is_vowel_point(char32_t c) {
+  const bool is_hebrew = within(c, 0x591, 0x5BD) || within(c, 0x5C1, 0x5C2) || c == 0x5C7;
+  return is_hebrew || within(c, 0x64B, 0x65F) || c == 0x670;
+}
+
 // The marks that writers leave out. Those of Indic scripts, Thai and kana are part of the letter,
 // and so is the breve of the Cyrillic short i.
 bool is_accent(char32_t c, char32_t base) {
-  const auto within = [c](char32_t first, char32_t last) { return c >= first && c <= last; };
   if (c == 0x306 && base == U'и') return false;
-  const bool is_hebrew_point = within(0x591, 0x5BD) || within(0x5C1, 0x5C2) || c == 0x5C7;
-  const bool is_arabic_vowel = within(0x64B, 0x65F) || c == 0x670;
-  return within(0x300, 0x36F) || is_hebrew_point || is_arabic_vowel;
+  return within(c, 0x300, 0x36F) || is_vowel_point(c);
 }
 
 // Letters with a stroke, and ligatures, have no decomposition.
@@ -59,7 +67,76 @@ void append_plain_letter(std::string& out, char32_t c) {
   append_character(out, c);
 }
 
+// Of a case-folded character, the variant that stands for all, or 0 if it can be left out.
+char32_t common_variant(char32_t c, char32_t previous) {
+  static constexpr std::pair<char32_t, char32_t> kVariants[] = {
+      {U'ș', U'ş'},   {U'ț', U'ţ'},  // Romanian, as every version of its stemmer knows them
+      {U'ѐ', U'е'},   {U'ё', U'е'},   {U'ѝ', U'и'},    // Cyrillic
+      {0x622, 0x627}, {0x623, 0x627}, {0x625, 0x627},  // alef with a madda or a hamza
+      {0x629, 0x647}, {0x640, 0},     {0x649, 0x64A},  // teh marbuta, tatweel, alef maksura
+      {0x671, 0x627}, {0x6A9, 0x643}, {0x6C0, 0x647},  // alef wasla; Persian kaf and heh
+      {0x6C1, 0x647}, {0x6CC, 0x64A},                  // Urdu heh, Persian yeh
+      {0x901, 0x902}, {0x929, 0x928}, {0x931, 0x930},  // candrabindu; letters with a nukta
+      {0x934, 0x933}, {0x93C, 0}};
+  if (c < 0x80) return c;
+  const auto* variant = std::ranges::lower_bound(kVariants, std::pair(c, char32_t{0}));
+  if (variant != std::end(kVariants) && variant->first == c) return variant->second;
+  const auto character = static_cast<UChar32>(c);
+  if (u_isdigit(character) != 0) return '0' + u_charDigitValue(character);
+
+  // Greek drops its accents in capitals, and Cyrillic shows stress only in textbooks.
+  const bool is_stress = within(c, 0x300, 0x301) && within(previous, 0x400, 0x4FF);
+  if (is_stress || is_vowel_point(c) || (c == 0x307 && previous == 'i')) return 0;
+  if (!within(c, 0x390, 0x3CE) && !within(c, 0x1F00, 0x1FFF)) return c;
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* decomposer = icu::Normalizer2::getNFDInstance(status);
+  check_icu(status);
+  icu::UnicodeString parts;
+  return decomposer->getDecomposition(character, parts) != 0 ? parts.char32At(0) : c;
+}
+
+void unify_variants(std::string& word, bool keeps_dotless_i) {
+  // Letters that are also written as a consonant and a virama: Bengali's and Malayalam's finals.
+  static constexpr std::pair<char32_t, const char*> kFinals[] = {
+      {0x9CE, "\u09A4\u09CD"}, {0xD7A, "\u0D23\u0D4D"}, {0xD7B, "\u0D28\u0D4D"},
+      {0xD7C, "\u0D30\u0D4D"}, {0xD7D, "\u0D32\u0D4D"}, {0xD7E, "\u0D33\u0D4D"}};
+  std::string unified;
+  char32_t previous = 0;
+  for (size_t at = 0; at < word.size();) {
+    const char32_t c = next_character(word, at);
+    const auto* final = std::ranges::find(kFinals, c, [](const auto& each) { return each.first; });
+    if (final != std::end(kFinals)) {
+      unified += final->second;
+    } else if (c == U'ı' && !keeps_dotless_i) {
+      unified += 'i';
+    } else if (const char32_t variant = common_variant(c, previous)) {
+      append_character(unified, variant);
+    }
+    previous = c;
+  }
+  word = std::move(unified);
+}
+
+std::string with_plain_punctuation(std::string_view word) {
+  std::string plain;
+  for (size_t at = 0; at < word.size();) {
+    append_character(plain, plain_form(next_character(word, at)));
+  }
+  return plain;
+}
+
+void fold_turkish(std::string_view word, std::string& folded) {
+  std::string composed;
+  normalize(icu::Normalizer2::getNFKCInstance, word, composed);
+  replace_all(composed, "I", "ı");
+  replace_all(composed, "İ", "i");
+  normalize(icu::Normalizer2::getNFKCCasefoldInstance, composed, folded);
+}
+
+}  // namespace
+
 void remove_accents(std::string& word) {
+  if (is_ascii(word)) return;
   std::string decomposed;
   normalize(icu::Normalizer2::getNFDInstance, word, decomposed);
   std::string plain;
@@ -73,28 +150,42 @@ void remove_accents(std::string& word) {
   normalize(icu::Normalizer2::getNFCInstance, plain, word);
 }
 
-void fold_turkish(std::string_view word, std::string& folded) {
-  std::string composed;
-  normalize(icu::Normalizer2::getNFKCInstance, word, composed);
-  replace_all(composed, "I", "ı");
-  replace_all(composed, "İ", "i");
-  normalize(icu::Normalizer2::getNFKCCasefoldInstance, composed, folded);
-}
-
-}  // namespace
-
 void fold(std::string_view word, Folding folding, std::string& folded) {
-  if (folding.turkish) {
-    fold_turkish(word, folded);
-  } else if (is_ascii(word)) {
+  if (!folding.turkish && is_ascii(word)) {
     folded = word;
     for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    if (folding.look_alikes) std::ranges::replace(folded, '`', '\'');
     return;
+  }
+  // Before NFKC, which makes a space and an accent of some apostrophes.
+  const std::string plain = folding.look_alikes ? with_plain_punctuation(word) : std::string(word);
+  if (folding.turkish) {
+    fold_turkish(plain, folded);
   } else {
-    normalize(icu::Normalizer2::getNFKCCasefoldInstance, word, folded);
+    normalize(icu::Normalizer2::getNFKCCasefoldInstance, plain, folded);
   }
   replace_all(folded, "\u2019", "'");
+  if (folding.look_alikes) unify_variants(folded, folding.turkish);
   if (folding.unaccent) remove_accents(folded);
+}
+
+bool lower_for_dictionary(std::string_view word, Folding folding, std::string& lower) {
+  if (folding.look_alikes && word.size() > kMaxTermBytes) return false;
+  if (!folding.look_alikes || (is_ascii(word) && !folding.turkish)) {
+    folding.unaccent = false;
+    fold_to_term(word, folding, lower);
+    return true;
+  }
+  std::string composed;
+  normalize(icu::Normalizer2::getNFKCInstance, with_plain_punctuation(word), composed);
+  replace_all(composed, "İ", "i");
+  replace_all(composed, "\u00AD", "");  // a soft hyphen
+  lower.clear();
+  UErrorCode status = U_ZERO_ERROR;
+  icu::StringByteSink<std::string> sink(&lower);
+  icu::CaseMap::utf8ToLower(folding.turkish ? "tr" : "", 0, composed, sink, nullptr, status);
+  check_icu(status);
+  return lower.size() <= kMaxTermBytes;
 }
 
 std::string_view take_piece(std::string_view& word) {

@@ -10,6 +10,7 @@ namespace winnow {
 struct Folding {
   bool turkish = false;  // I is the capital of a dotless i, and a dotted I that of i
   bool unaccent = false;
+  bool look_alikes = false;  // punctuation, digits and a script's variants of one letter
 };
 
 // Sets `folded` to the word in NFKC_Casefold, with a typographic apostrophe made plain.
@@ -17,6 +18,12 @@ void fold(std::string_view word, Folding folding, std::string& folded);
 
 // The same in bounded memory, and at most kMaxTermBytes long. False if it had to be shortened.
 bool fold_to_term(std::string_view word, Folding folding, std::string& term);
+
+void remove_accents(std::string& word);
+
+// The word as PostgreSQL would give it to a dictionary: in lower case, yet with its ß, ς and ё.
+// False if it is too long for that.
+bool lower_for_dictionary(std::string_view word, Folding folding, std::string& lower);
 
 // Cuts a long word into pieces that are cheap to fold. Returns the first and leaves the rest.
 std::string_view take_piece(std::string_view& word);

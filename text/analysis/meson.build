@@ -1,9 +1,12 @@
 portable_sources += files(
   'analyzer.cpp',
   'analyzer_spec.cpp',
+  'characters.cpp',
   'folding.cpp',
   'literals.cpp',
+  'term_maker.cpp',
   'tokenizer.cpp',
   'word_breaker.cpp',
   'word_forms.cpp',
+  'word_scanner.cpp',
 )

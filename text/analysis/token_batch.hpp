@@ -19,15 +19,16 @@ class TokenBatch {
   // Adds the term that was written to room(), with the place of `source`. An empty one is
   // dropped, without a branch that stop words would make unpredictable.
   void commit(size_t size, const Token& source) {
-    tokens_.items[count_] = {{room(), size}, source.position, source.begin, source.end};
+    tokens_.items[count_] = source;
+    tokens_.items[count_].term = {room(), size};
     count_ += size > 0 ? 1 : 0;
     used_ += size;
     if (count_ == kTokens || used_ > kBytes - kMaxTermBytes) flush();
   }
 
-  void add(const Token& token) {
-    std::memcpy(room(), token.term.data(), token.term.size());
-    commit(token.term.size(), token);
+  void add(std::string_view term, const Token& source) {
+    std::memcpy(room(), term.data(), term.size());
+    commit(term.size(), source);
   }
 
   void flush() {

@@ -26,7 +26,7 @@ class Stemmer {
   virtual void stem(std::string& word) = 0;
 };
 
-// Replaces case-folded words, or runs of them, with others.
+// Replaces words in lower case, or runs of them, with others. A stop word gets its mark.
 class TokenFilter {
  public:
   TokenFilter() = default;
@@ -44,6 +44,7 @@ class TokenFilter {
 // What the names in an AnalyzerSpec stand for. Any part may be absent.
 struct Lexicon {
   std::unique_ptr<Stemmer> stemmer;
+  std::unique_ptr<Stemmer> english_stemmer;  // for ASCII words in a language of another script
   std::vector<std::string> language_stopwords;
   std::unique_ptr<TokenFilter> dictionaries;
 };

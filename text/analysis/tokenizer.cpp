@@ -3,11 +3,11 @@
 #include <unicode/uchar.h>
 
 #include <cstring>
+#include <utility>
 
 #include "columnar/interrupts.hpp"
 #include "text/analysis/ascii_words.hpp"
 #include "text/analysis/utf8.hpp"
-#include "text/analysis/word_breaker.hpp"
 
 namespace winnow {
 namespace {
@@ -56,43 +56,24 @@ bool is_separator(char32_t c) {
          (c > '~' && (c == kReplacementCharacter || u_isUWhiteSpace(static_cast<UChar32>(c)) != 0));
 }
 
-enum class Shape : uint8_t { Separator, Upper, Lower, Uncased, Mark };
-
-Shape shape_of(char32_t c) {
-  const uint32_t category = U_GET_GC_MASK(static_cast<UChar32>(c));
-  if ((category & (U_GC_LU_MASK | U_GC_LT_MASK)) != 0) return Shape::Upper;
-  if ((category & U_GC_LL_MASK) != 0) return Shape::Lower;
-  if ((category & (U_GC_L_MASK | U_GC_N_MASK)) != 0) return Shape::Uncased;
-  return (category & (U_GC_M_MASK | U_GC_CF_MASK)) != 0 ? Shape::Mark : Shape::Separator;
-}
-
-// Where the part of an identifier that starts at `at` ends: get|HTTP|Server, utf8|Decode.
-size_t find_part_end(std::string_view word, size_t at) {
-  Shape previous = shape_of(next_character(word, at));
-  while (at < word.size()) {
-    size_t next = at;
-    const Shape shape = shape_of(next_character(word, next));
-    if (shape == Shape::Separator) break;
-    if (shape == Shape::Upper) {
-      const bool starts_word =
-          next < word.size() && shape_of(character_at(word, next)) == Shape::Lower;
-      if (previous == Shape::Lower || starts_word) break;
-    }
-    if (shape != Shape::Mark) previous = shape;
-    at = next;
-  }
-  return at;
+// Whether a word that ends at `at` may be joined to more, or have signs.
+bool may_go_on(std::string_view text, size_t at) {
+  if (at == text.size() || text[at] == ' ') return false;
+  return text[at] == '+' || text[at] == '#' || (at + 1 < text.size() && text[at + 1] != ' ');
 }
 
 }  // namespace
 
-Tokenizer::Tokenizer(TokenizerKind kind) : kind_(kind) {}
+Tokenizer::Tokenizer(const AnalyzerSpec& spec)
+    : kind_(spec.tokenizer),
+      is_first_version_(spec.is_first_version()),
+      scanner_(kind_ == TokenizerKind::Code, spec.language) {}
 
-Tokenizer::~Tokenizer() = default;
-
-void Tokenizer::split(std::string_view text, const TokenConsumer& consume) {
+void Tokenizer::split(std::string_view text, bool finds_words, const TokenConsumer& consume) {
   text_ = text;
   consume_ = &consume;
+  finds_words_ = finds_words;
+  scanned_ = 0;
   position_ = 0;
   count_ = 0;
   if (kind_ == TokenizerKind::Whitespace || kind_ == TokenizerKind::Ngram) {
@@ -126,9 +107,8 @@ void Tokenizer::add_identifier_parts(std::string_view word, size_t begin, size_t
   const bool is_as_written = word.data() == text_.data() + begin;
   for (size_t at = 0; at < word.size();) {
     const size_t start = at;
-    const Shape shape = shape_of(next_character(word, at));
-    if (shape == Shape::Separator || shape == Shape::Mark) continue;
-    at = find_part_end(word, start);
+    if (!begins_identifier_part(next_character(word, at))) continue;
+    at = find_case_change(word, start);
     add(word.substr(start, at - start), is_as_written ? begin + start : begin,
         is_as_written ? begin + at : end);
   }
@@ -138,7 +118,9 @@ void Tokenizer::split_at_whitespace() {
   size_t begin = 0;
   for (size_t at = 0; at < text_.size();) {
     const size_t end = at;
-    if (!is_separator(next_character(text_, at))) continue;
+    const char32_t c = next_character(text_, at);
+    const bool is_invisible_space = c == U'\u200B' && kind_ == TokenizerKind::Whitespace;
+    if (!is_separator(c) && (is_first_version_ || !is_invisible_space)) continue;
     if (end > begin) add(text_.substr(begin, end - begin), begin, end);
     begin = at;
   }
@@ -160,9 +142,11 @@ void Tokenizer::split_at_word_boundaries() {
       const size_t end = find_stretch_end(text_, at);
       if (end == at) {
         next_character(text_, at);
+      } else if (is_first_version_) {
+        split_with_icu(std::exchange(at, end), end);
       } else {
-        split_with_icu(at, end);
-        at = end;
+        scan(at, end);
+        at = scanned_;
       }
     }
   }
@@ -172,7 +156,32 @@ void Tokenizer::split_ascii(size_t begin, size_t end) {
   AsciiWords words(text_.substr(begin, end - begin));
   for (std::string_view word; !(word = words.next()).empty();) {
     const size_t start = word.data() - text_.data();
-    add_word(word, start, start + word.size());
+    const size_t stop = start + word.size();
+    if (is_first_version_) {
+      add_word(word, start, stop);
+    } else if (words.has_only_letters() && start >= scanned_ && !may_go_on(text_, stop) &&
+               kind_ != TokenizerKind::Code) [[likely]] {
+      add(word, start, stop);
+    } else {
+      scan(start, stop);
+    }
+  }
+}
+
+// The last word may end past `end`.
+void Tokenizer::scan(size_t begin, size_t end) {
+  for (scanned_ = std::max(scanned_, begin); scanned_ < end;) {
+    scanned_ = scanner_.scan(text_, scanned_, finds_words_);
+    if (scanner_.tokens().empty()) {
+      check_interrupts();
+      continue;
+    }
+    for (const Token& token : scanner_.tokens()) {
+      words_[count_] = token;
+      words_[count_].position += position_;
+      if (++count_ == words_.size()) flush();
+    }
+    position_ += scanner_.tokens().back().position + 1;
   }
 }
 

@@ -7,25 +7,25 @@
 
 #include "text/analysis/analyzer_spec.hpp"
 #include "text/analysis/token_filter.hpp"
+#include "text/analysis/word_scanner.hpp"
 
 namespace winnow {
-
-class WordBreaker;
 
 class Tokenizer {
  public:
   static constexpr size_t kBatchWords = 128;
 
-  explicit Tokenizer(TokenizerKind kind);
-  ~Tokenizer();
+  explicit Tokenizer(const AnalyzerSpec& spec);
 
   // Positions count the words from 0. A word may be of any length, and never holds a zero byte.
-  void split(std::string_view text, const TokenConsumer& consume);
+  // `finds_words` is as for WordScanner::scan().
+  void split(std::string_view text, bool finds_words, const TokenConsumer& consume);
 
  private:
   void split_at_whitespace();
   void split_at_word_boundaries();
   void split_ascii(size_t begin, size_t end);
+  void scan(size_t begin, size_t end);
   void split_with_icu(size_t begin, size_t end);
   void add_word(std::string_view word, size_t begin, size_t end);
   void add_identifier_parts(std::string_view word, size_t begin, size_t end);
@@ -33,10 +33,14 @@ class Tokenizer {
   void flush();
 
   TokenizerKind kind_;
-  std::unique_ptr<WordBreaker> breaker_;  // made for the first text that is not ASCII
+  bool is_first_version_;
+  WordScanner scanner_;
+  std::unique_ptr<WordBreaker> breaker_;  // in its place in the first version, once it is needed
 
   std::string_view text_;
   const TokenConsumer* consume_ = nullptr;
+  bool finds_words_ = false;
+  size_t scanned_ = 0;  // how far the scanner has read
   uint32_t position_ = 0;
   size_t count_ = 0;
   std::array<Token, kBatchWords> words_{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "text/analysis/literals.hpp"
 #include "text/analysis/utf8.hpp"
 
 namespace winnow {
@@ -18,6 +19,57 @@ constexpr WordList kElisions[] = {
     {"french", "c d j jusqu l lorsqu m n puisqu qu quoiqu s t"},
     {"italian", "agl all c coll d dagl dall degl dell gl l m negl nell pell s sugl sull t un v"},
 };
+
+// Those that the first version of the analyzer lacked.
+constexpr WordList kFurtherElisions[] = {
+    {"french", "ç entr presqu z"},
+    {"irish", "b d m"},
+    {"italian",
+     "alcun altr anch bell brav buon cent ch ciascun codest com cos cotest dev dov foss gliel "
+     "grand "
+     "mezz n neanch nessun nient null pover qual qualch qualcos qualcun quand quant quarant quell "
+     "quest sant senz sott st stess tant trent tutt vent"},
+    {"portuguese", "d"},
+};
+
+constexpr WordList kClitics[] = {
+    {"catalan", "hi ho l ls m n ns s t"},
+    {"dutch", "s"},
+    {"english", "d ll m re s ve"},
+    {"german", "s"},
+};
+
+constexpr WordList kStopwords[] = {
+    {"arabic",
+     "في من إلى على عن مع بين عند حتى منذ بعد قبل حول خلال ضد لدى نحو و ف ب ل ك أو أم ثم "
+     "بل لكن أن إن أنه أنها لأن إذا إذ لو كي حيث كما أما إلا لا لم لن ما ليس قد لقد سوف هو "
+     "هي هم هن هما أنا نحن أنت أنتم هذا هذه ذلك تلك هؤلاء هنا هناك الذي التي الذين اللذان "
+     "اللتان اللاتي كان كانت كانوا يكون تكون تم يتم كل بعض أي أية غير أيضا له لها لهم به "
+     "بها فيه فيها منه منها عليه عليها إليه إليها عنه عنها هل ماذا متى أين كيف كم لماذا "
+     "وفي ومن وعلى وإلى وقد وهو وهي وأن ولا ولم وما وكان وكانت ولكن والذي والتي وهذا وهذه "
+     "فقد فإن بأن"},
+    {"english",
+     "ain't amn't aren't can't couldn't daren't didn't doesn't don't hadn't hasn't haven't isn't "
+     "let's mayn't mightn't mustn't needn't oughtn't shan't shouldn't wasn't weren't won't "
+     "wouldn't"},
+    {"hindi",
+     "का की के को में से पर तक ने लिए द्वारा साथ और या एवं तथा लेकिन परंतु कि तो भी ही न "
+     "नहीं यदि अगर है हैं था थी थे हो होता होती होते होने हुआ हुई हुए गया गई गए गयी जाता "
+     "जाती जाते किया किए कर करता करती करते करना करने रहा रही रहे एक यह वह ये वे इस उस इन "
+     "उन इसे उसे इसका इसकी इसके उसका उसकी उसके उनका उनकी उनके उन्हें उन्होंने मैं हम आप "
+     "अपना अपनी अपने जो जिस जिन जिसे जिसमें जब तब यहाँ वहाँ जहाँ कोई कुछ किसी क्या कौन किस "
+     "किसे किसने किसका किसकी किसके किन कब कहाँ क्यों कैसे कितना कितनी कितने सा सी"},
+    {"turkish",
+     "bir ben sen onlar bunu bunun buna bunlar onu onun ona kendi olan olarak olduğu "
+     "olduğunu idi dir ancak fakat kadar göre değil mi hangi hangisi kaç kimdir kimin "
+     "nedir neydi neyi neler nelerdir"},
+};
+
+constexpr std::string_view kKoreanParticles =
+    "에서부터 으로부터 에게서 에서는 에서도 에서의 으로는 으로서 으로써 이라고 이라는 입니다 "
+    "까지 께서 라고 라는 로는 로서 로써 마다 보다 부터 에게 에는 에도 에서 으로 이나 이다 이랑 "
+    "처럼 "
+    "하고 한테 가 과 는 도 랑 로 를 만 에 와 은 을 의 이";
 
 constexpr WordList kEndings[] = {
     {"arabic", "ة ات ان ون ين ها هم هما هن كم نا ية وا"},
@@ -86,23 +138,125 @@ constexpr WordList kEndings[] = {
     {"yiddish", "ן ען ער עס ים ות ונג ונגען דיק"},
 };
 
-std::vector<std::string_view> words_of(std::span<const WordList> lists, std::string_view language) {
+std::vector<std::string_view> split(std::string_view list) {
   std::vector<std::string_view> words;
-  for (const WordList& list : lists) {
-    if (list.language != language) continue;
-    for (size_t at = 0; at < list.words.size();) {
-      const size_t end = std::min(list.words.find(' ', at), list.words.size());
-      words.push_back(list.words.substr(at, end - at));
-      at = end + 1;
-    }
+  for (size_t at = 0; at < list.size();) {
+    const size_t end = std::min(list.find(' ', at), list.size());
+    words.push_back(list.substr(at, end - at));
+    at = end + 1;
   }
   return words;
 }
 
+std::vector<std::string_view> words_of(std::span<const WordList> lists, std::string_view language) {
+  const auto list = std::ranges::find(lists, language, &WordList::language);
+  return split(list == lists.end() ? "" : list->words);
+}
+
+bool contains(const std::vector<std::string_view>& words, std::string_view word) {
+  return std::ranges::find(words, word) != words.end();
+}
+
 }  // namespace
 
-std::vector<std::string_view> elisions_of(std::string_view language) {
-  return words_of(kElisions, language);
+ApostropheRules::ApostropheRules(std::string_view language, bool is_first_version)
+    : elisions_(words_of(kElisions, language)),
+      ends_name_(language == "turkish" && !is_first_version) {
+  if (is_first_version) return;
+  std::ranges::copy(words_of(kFurtherElisions, language), std::back_inserter(elisions_));
+  clitics_ = words_of(kClitics, language);
+}
+
+bool ApostropheRules::is_inner(std::string_view before, std::string_view after) const {
+  if (ends_name_) return count_characters(before) > 1;  // unlike O'Brien
+  if (!elisions_.empty() && contains(elisions_, before == "Ç" ? "ç" : lower_ascii(before))) {
+    return true;
+  }
+  if (clitics_.empty()) return false;
+  const std::string clitic = lower_ascii(after);
+  return contains(clitics_, clitic) || clitic == "t";  // "can't" is not "can"
+}
+
+void ApostropheRules::remove_elision(std::string& word) const {
+  if (elisions_.empty()) return;
+  const size_t apostrophe = word.find('\'');
+  if (apostrophe != std::string::npos && contains(elisions_, {word.data(), apostrophe})) {
+    word.erase(0, apostrophe + 1);
+  }
+}
+
+void ApostropheRules::remove_clitic(std::string& word) const {
+  if (ends_name_) {
+    size_t second = 0;
+    if (!word.empty()) next_character(word, second);
+    word.resize(std::min(word.find('\'', second + 1), word.size()));
+  }
+  for (size_t at = 0; !clitics_.empty() && (at = word.rfind('\'')) != std::string::npos;) {
+    if (at == 0 || !contains(clitics_, std::string_view(word).substr(at + 1))) break;
+    word.resize(at);
+  }
+}
+
+void remove_arabic_article(std::string& word) {
+  constexpr size_t kMinRootCharacters = 2;
+  static const std::vector<std::string_view> kArticles =
+      split("ال بال كال لل وال وبال وكال ولل فال فبال فكال فلل");
+  for (const std::string_view article : kArticles) {
+    if (!word.starts_with(article)) continue;
+    if (count_characters(word) >= count_characters(article) + kMinRootCharacters) {
+      word.erase(0, article.size());
+    }
+    return;
+  }
+}
+
+void unify_hindi_spelling(std::string& stem) {
+  constexpr char32_t kVirama = U'\u094D';
+  constexpr char32_t kAnusvara = U'\u0902';
+  constexpr std::u32string_view kNasals = U"ङञणनम";
+  constexpr std::u32string_view kSemivowels = U"ङञणनमयरलवह";
+  constexpr std::u32string_view kLongVowels = U"\u0940\u0942\u0908\u090A\u0949\u0911";
+  constexpr std::u32string_view kShortVowels = U"\u093F\u0941\u0907\u0909\u093E\u0906";
+  const std::u32string written = decode_utf8(stem);
+  std::u32string unified;
+  for (size_t i = 0; i < written.size(); ++i) {
+    const size_t vowel = kLongVowels.find(written[i]);
+    if (written[i] != kVirama || i == 0) {
+      unified += vowel == std::u32string_view::npos ? written[i] : kShortVowels[vowel];
+    } else if (kNasals.find(written[i - 1]) != std::u32string_view::npos &&
+               i + 1 < written.size() &&
+               kSemivowels.find(written[i + 1]) == std::u32string_view::npos) {
+      unified.back() = kAnusvara;
+    }
+  }
+  stem = encode_utf8(unified);
+}
+
+std::vector<std::string_view> stopwords_of(std::string_view language) {
+  return words_of(kStopwords, language);
+}
+
+std::vector<std::string_view> unstemmed_languages() {
+  return split("burmese chinese japanese khmer korean lao thai vietnamese");
+}
+
+bool has_other_script(std::string_view language) {
+  return contains(split("arabic armenian burmese chinese greek hindi japanese khmer korean lao "
+                        "nepali russian tamil thai yiddish"),
+                  language);
+}
+
+std::string_view without_particle(std::string_view word) {
+  static const std::vector<std::string_view> kParticles = split(kKoreanParticles);
+  const auto rest = [word](std::string_view ending, size_t min_characters) {
+    const std::string_view root = word.substr(0, word.size() - ending.size());
+    return word.ends_with(ending) && count_characters(root) >= min_characters ? root : "";
+  };
+  for (const std::string_view particle : kParticles) {
+    if (const std::string_view root = rest(particle, 2); !root.empty()) return root;
+  }
+  const std::string_view root = rest("ー", 3);
+  return root.empty() ? word : root;
 }
 
 std::vector<std::string_view> endings_of(std::string_view language) {

@@ -1,8 +1,10 @@
 #include "text/index/block_cursor.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
+#include "text/analysis/token.hpp"
 #include "text/index/counters.hpp"
 
 namespace winnow {
@@ -277,11 +279,15 @@ std::span<const uint32_t> BlockCursor::positions(uint32_t index) {
   counted_positions_ = first;
 
   const uint32_t count = extra[index] + 1;
-  check_stored(bit_string_bytes(first + count, header_.position_bits) <= packed_positions_.size(),
+  ByteReader packed(packed_positions_);
+  const bool is_rotated = header_.position_bits == kRotatedPositions;
+  const uint32_t bits = is_rotated ? packed.get_byte() : header_.position_bits;
+  check_stored(bits - 1 < 32 && bit_string_bytes(first + count, bits) <= packed.remaining(),
                "a block has fewer positions than occurrences");
   if (positions_.size() < count) positions_.resize(count);
   for (uint32_t i = 0; i < count; ++i) {
-    positions_[i] = bit_string_value(packed_positions_.data(), header_.position_bits, first + i);
+    const uint32_t value = bit_string_value(packed.position(), bits, first + i);
+    positions_[i] = is_rotated ? std::rotl(value, kPositionBits) : value;
   }
   return {positions_.data(), count};
 }

@@ -41,9 +41,10 @@ void Inverter::number_waiting_tokens() {
   row_length_ += std::exchange(waiting_count_, 0);
 }
 
-void Inverter::finish_row(bool is_null) {
+void Inverter::finish_row(bool is_null, uint32_t uncounted) {
   number_waiting_tokens();
-  rows_.back().norm = norm_of_length(std::exchange(row_length_, 0));
+  check_stored(uncounted <= row_length_, "a row has a negative length");
+  rows_.back().norm = norm_of_length(std::exchange(row_length_, 0) - uncounted);
   rows_.back().is_null = is_null;
   rows_.push_back({tokens_.size()});
 }

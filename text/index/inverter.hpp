@@ -25,7 +25,8 @@ class Inverter {
     waiting_[waiting_count_++] = {term, terms_.prepare(term, is_padded), step};
     if (waiting_count_ == waiting_.size()) number_waiting_tokens();
   }
-  void finish_row(bool is_null);
+  // `uncounted` of its tokens add nothing to its length.
+  void finish_row(bool is_null, uint32_t uncounted = 0);
 
   size_t memory_used() const;
   // What write() takes on top of that.

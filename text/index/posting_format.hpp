@@ -60,6 +60,10 @@ struct BlockHeader {
   }
 };
 
+// As `position_bits`, this says that some token covers several positions. The bit string then
+// follows a byte with its true width, and has each entry rotated so that it is small.
+inline constexpr uint32_t kRotatedPositions = 32;
+
 // The locator of a list of one block is that block, or else this in place of a header and then the
 // block's address.
 inline constexpr uint16_t kBlockElsewhere = 0xFFFF;

@@ -1,6 +1,9 @@
 #include "text/index/posting_writer.hpp"
 
+#include <bit>
+
 #include "columnar/interrupts.hpp"
+#include "text/analysis/token.hpp"
 #include "text/index/norm.hpp"
 
 namespace winnow {
@@ -89,8 +92,16 @@ void PostingWriter::add_occurrences(std::span<const Occurrence> occurrences) {
 uint32_t PostingWriter::pack_positions() {
   const uint32_t bits = std::max(bits_for(positions_), 1U);
   packed_positions_.clear();
-  put_bit_string(packed_positions_, positions_, bits);
-  return bits;
+  if (bits <= kPositionBits) {
+    put_bit_string(packed_positions_, positions_, bits);
+    return bits;
+  }
+  rotated_.clear();
+  for (const uint32_t entry : positions_) rotated_.push_back(std::rotr(entry, kPositionBits));
+  const uint32_t rotated_bits = bits_for(rotated_);
+  packed_positions_.put_byte(static_cast<uint8_t>(rotated_bits));
+  put_bit_string(packed_positions_, rotated_, rotated_bits);
+  return kRotatedPositions;
 }
 
 void PostingWriter::flush_positions() {
@@ -139,10 +150,8 @@ void PostingWriter::encode_block(size_t block, uint8_t flags) {
 }
 
 void PostingWriter::write_single_block(ByteWriter& locator) {
-  if (bit_string_bytes(positions_.size(), std::max(bits_for(positions_), 1U)) >
-      kMaxInlinePositionBytes) {
-    flush_positions();
-  }
+  pack_positions();
+  if (packed_positions_.size() > kMaxInlinePositionBytes) flush_positions();
   encode_block(0, detail_ != PostingDetail::Docs ? kListHasNorms : 0);
   if (block_.size() <= TermEntry::kMaxLocatorBytes) {
     locator.put_bytes(block_.bytes());

@@ -80,6 +80,7 @@ class PostingWriter {
   std::vector<DocId> docs_;
   std::vector<uint32_t> frequencies_;
   std::vector<uint32_t> positions_;  // of the last block
+  std::vector<uint32_t> rotated_;
   std::vector<PositionRun> position_runs_;
 
   ImpactsBuilder block_impacts_;

@@ -22,6 +22,7 @@ void AnalyzedText::assign(Analyzer& analyzer, std::string_view text) {
 }
 
 void AnalyzedText::clear() {
+  length_ = 0;
   bytes_.clear();
   terms_.clear();
   slots_.clear();
@@ -65,7 +66,8 @@ void AnalyzedText::add(std::span<const Token> tokens, const Analyzer* analyzer,
       slot = term_count();
     }
     ++terms_[slot - 1].frequency;
-    occurrences_.push_back({slot - 1, token.position});
+    occurrences_.push_back({slot - 1, token.position_entry()});
+    length_ += token.adds_to_length() ? 1 : 0;
   }
 }
 

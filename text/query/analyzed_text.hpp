@@ -28,10 +28,11 @@ class AnalyzedText {
   // Frees what a long text took. A statement has one of these for each search in it.
   void release_if_large();
 
-  // The number of tokens.
-  uint32_t length() const { return static_cast<uint32_t>(positions_.size()); }
+  // For BM25: without stop words and overlapping tokens.
+  uint32_t length() const { return length_; }
 
-  // Sorted, with one entry a token, so its size is the term's frequency. Empty if it is absent.
+  // Sorted, with one Token::position_entry() a token, so its size is the term's frequency. Empty if
+  // it is absent.
   std::span<const uint32_t> positions(std::string_view term) const;
 
   // The distinct terms, in order of first appearance.
@@ -63,6 +64,7 @@ class AnalyzedText {
   void grow_slots();
 
   const Analyzer* analyzer_ = nullptr;
+  uint32_t length_ = 0;
   std::string bytes_;
   std::vector<Term> terms_;
   std::vector<uint32_t> slots_;  // open addressing: an index into terms_ plus one, or 0

@@ -10,6 +10,7 @@
 #include "text/analysis/analyzer.hpp"
 #include "text/query/query.hpp"
 #include "text/query/search_memory.hpp"
+#include "text/query/word_graph.hpp"
 
 namespace winnow {
 
@@ -18,6 +19,9 @@ struct Tolerance {
   uint32_t edits = 0;
   bool edits_by_length = false;  // instead: one from four letters, and two from eight
   bool last_is_prefix = false;
+
+  bool is_fuzzy() const { return edits > 0 || edits_by_length; }
+  bool is_exact() const { return !is_fuzzy() && !last_is_prefix; }
 };
 
 class ColumnWords {
@@ -31,36 +35,52 @@ class ColumnWords {
 
   ColumnWords(Analyzer& analyzer, uint16_t field, std::string_view text);
 
-  // In order, without stop words.
+  // In order, without stop words unless they are all there is. A joined word is one.
   std::vector<Word> words(Tolerance tolerance);
 
-  // None if there are no words.
+  // The same for a search that any one satisfies, where each side of a hyphen is a word too.
+  std::vector<Word> loose_words(Tolerance tolerance);
+
+  // None if there are no words. Stop words count.
   std::optional<Query> phrase(uint32_t slop) const;
+
+  // For text without spaces: the joined word that it is, or else the phrase.
+  std::optional<Query> as_one_word() const;
+
+  bool has_only_stop_words() const;
 
   // Whether this is a script that puts no spaces between its words.
   bool has_unspaced_words() const;
 
+  // Where a thesaurus has replaced several words at once.
+  std::vector<std::string_view> thesaurus_phrases() const;
+
  private:
-  // The terms at one place in the text: several only where a dictionary gives a word several forms.
-  struct Place {
-    uint32_t position;
-    uint32_t begin;
-    uint32_t end;
-    std::vector<std::string> terms;
-  };
-
-  void add_places(std::span<const Token> tokens, bool merge, std::vector<Place>& places);
-
+  Places places() const { return graph_.places(); }
   bool is_ngram() const { return analyzer_.spec().tokenizer == TokenizerKind::Ngram; }
+  bool is_short_of_a_gram(std::string_view term) const;
   Query leaf(Query::Kind kind, std::string text) const;
-  Query exact(const Place& place) const;
-  std::vector<Query> near_forms(const Place& place, std::string_view typed, Tolerance tolerance);
+
+  bool is_stop(Places word) const;
+  std::vector<Places> sought_words() const;
+  Query exact(Places word) const;
+  Query spelt_as(Places places, uint32_t slop) const;
+  Query inside_grams(std::string_view term) const;
+  Query unspaced_word(Places word) const;
+  std::optional<Query> pair_before(Places word) const;
+  std::vector<Query> pairs_beside(Places word) const;
+
+  Query near_word(Places word, Tolerance tolerance);
+  Query near_unspaced_word(Places word, Tolerance tolerance) const;
+  std::vector<Query> near_forms(const Forms& forms, std::string_view typed, Tolerance tolerance);
   void add_completions(std::string_view typed, std::vector<Query>& forms);
+  const Place& typed_at(uint32_t begin) const;
 
   Analyzer& analyzer_;
   uint16_t field_;
   std::string_view text_;
-  std::vector<Place> places_;
+  WordGraph graph_;
+  WordGraph typed_{true};  // before stemming, where words need not be exact
   QueryMemory memory_;
 };
 

@@ -1,6 +1,7 @@
 #include "text/query/compiler.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <optional>
 #include <utility>
 
@@ -28,6 +29,12 @@ struct Target {
 };
 
 using Scope = std::vector<Target>;
+
+struct Conjunction {
+  std::vector<Query> required;
+  std::vector<Query> optional;
+  std::vector<Query> excluded;
+};
 
 Clause any_if_some(std::vector<Query> choices) {
   return choices.empty() ? Clause{} : any_of(std::move(choices));
@@ -171,7 +178,14 @@ class Compiler {
   Clause token_in(uint16_t field, std::string_view text) const {
     std::string term = columns_[field].analyzer->verbatim_term(text);
     if (term.empty()) return std::nullopt;
-    return Query{.kind = Query::Kind::Term, .field = field, .text = std::move(term)};
+    std::vector<Query> forms = {{.kind = Query::Kind::Term, .field = field, .text = term}};
+    const Analyzer& analyzer = *columns_[field].analyzer;
+    if (!analyzer.spec().is_first_version() && analyzer.is_stop_word(text)) {
+      std::string word;
+      fold_to_term(text, analyzer.folding(), word);
+      forms.push_back({.kind = Query::Kind::Term, .field = field, .text = stop_term(word)});
+    }
+    return best_of(std::move(forms));
   }
 
   // Every leaf passes through here once.
@@ -194,10 +208,11 @@ class Compiler {
   }
 
   std::vector<std::vector<Word>> words_by_column(std::string_view text, Tolerance tolerance,
-                                                 const Scope& scope) {
+                                                 const Scope& scope, bool are_loose = false) {
     std::vector<std::vector<Word>> columns;
     for (const Target& target : scope) {
-      columns.push_back(words_in(target.field, text).words(tolerance));
+      ColumnWords column = words_in(target.field, text);
+      columns.push_back(are_loose ? column.loose_words(tolerance) : column.words(tolerance));
       for (Word& word : columns.back()) admit(word.query, target);
     }
     return columns;
@@ -221,7 +236,7 @@ class Compiler {
       return choices.empty() ? Clause{} : at_least(node.count, std::move(choices));
     }
     std::vector<Query> choices;
-    for (std::vector<Word>& column : words_by_column(node.text, tolerance, scope)) {
+    for (std::vector<Word>& column : words_by_column(node.text, tolerance, scope, true)) {
       for (Word& word : column) choices.push_back(std::move(word.query));
     }
     return any_if_some(std::move(choices));
@@ -234,8 +249,9 @@ class Compiler {
     bool is_dropped = false;
     Clause phrase = in_any_column(scope, [&](uint16_t field) {
       const ColumnWords column = words_in(field, text);
-      is_list |= column.has_unspaced_words();
-      Clause clause = is_list ? Clause{} : column.phrase(0);
+      const bool is_stop = drops_stop_words_ && column.has_only_stop_words();
+      is_list |= !is_stop && column.has_unspaced_words();
+      Clause clause = is_list || is_stop ? Clause{} : column.as_one_word();
       is_dropped |= !clause;
       return clause;
     });
@@ -243,7 +259,66 @@ class Compiler {
     return is_list ? all_words(words(text, {}, scope)) : std::move(phrase);
   }
 
-  Clause compile_and(const std::vector<const Expression*>& nodes, const Scope& scope) {
+  // A thesaurus must see the words of its phrase together, although a box has them one by one. They
+  // may also be apart in a text, so `nodes` gets an OR of both, which lives in `made`.
+  void join_thesaurus_phrases(std::vector<const Expression*>& nodes, const Scope& scope,
+                              std::deque<Expression>& made) const {
+    for (const Target& target : scope) {
+      const AnalyzerSpec& spec = columns_[target.field].analyzer->spec();
+      if (spec.dictionaries.empty() || spec.is_first_version()) continue;
+      std::string text;
+      std::vector<size_t> ends;  // by node
+      for (const Expression* node : nodes) {
+        // No thesaurus has this word, and so no phrase reaches across it.
+        text.append(node->kind == Kind::Word ? node->text : "0x0x0x0x0").append(" ");
+        ends.push_back(text.size());
+      }
+      const std::vector<std::string_view> found = words_in(target.field, text).thesaurus_phrases();
+      size_t limit = nodes.size();
+      for (auto phrase = found.rbegin(); phrase != found.rend(); ++phrase) {
+        const size_t begin = phrase->data() - text.data();
+        const auto first = std::ranges::upper_bound(ends, begin) - ends.begin();
+        const auto last = std::ranges::upper_bound(ends, begin + phrase->size()) - ends.begin();
+        if (first == last || std::cmp_greater_equal(last, limit)) continue;
+        Expression apart{.kind = Kind::And};
+        for (auto i = first; i <= last; ++i) apart.children.push_back(*nodes[i]);
+        const size_t start = first == 0 ? 0 : ends[first - 1];
+        const Expression together{.kind = Kind::Phrase,
+                                  .text = text.substr(start, ends[last] - start)};
+        made.push_back({.kind = Kind::Or, .children = {together}});
+        // As an AND of its own, it would be joined again.
+        for (Expression& word : apart.children) word = wrap({.kind = Kind::Or}, std::move(word));
+        made.back().children.push_back(std::move(apart));
+        nodes.erase(nodes.begin() + first + 1, nodes.begin() + last + 1);
+        nodes[first] = &made.back();
+        limit = first;
+      }
+    }
+  }
+
+  // Stop words are left out of an AND, unless nothing else is required.
+  Clause compile_and(std::vector<const Expression*> nodes, const Scope& scope) {
+    std::deque<Expression> made;
+    join_thesaurus_phrases(nodes, scope, made);
+    const bool was_dropping = std::exchange(drops_stop_words_, true);
+    Conjunction parts = compile_each(nodes, scope);
+    drops_stop_words_ = was_dropping;
+    if (parts.required.empty() && !was_dropping) {
+      std::vector<Query> excluded = std::move(parts.excluded);
+      const auto is_exclusion = [](const Expression* node) { return node->kind == Kind::Not; };
+      if (!excluded.empty() || !std::ranges::all_of(nodes, is_exclusion)) {
+        std::erase_if(nodes, is_exclusion);
+      }
+      parts = compile_each(nodes, scope);
+      std::ranges::move(excluded, std::back_inserter(parts.excluded));
+    }
+    auto& [required, optional, excluded] = parts;
+    if (required.empty()) required.swap(optional);
+    if (required.empty() && excluded.empty()) return std::nullopt;
+    return all_of(std::move(required), std::move(optional), std::move(excluded));
+  }
+
+  Conjunction compile_each(const std::vector<const Expression*>& nodes, const Scope& scope) {
     std::vector<Query> required;
     std::vector<Query> optional;
     std::vector<Query> excluded;
@@ -254,9 +329,7 @@ class Compiler {
       const bool is_optional = node->kind == Kind::Word && last_word_is_optional_;
       (is_excluded ? excluded : is_optional ? optional : required).push_back(std::move(*clause));
     }
-    if (required.empty()) required.swap(optional);
-    if (required.empty() && excluded.empty()) return std::nullopt;
-    return all_of(std::move(required), std::move(optional), std::move(excluded));
+    return {std::move(required), std::move(optional), std::move(excluded)};
   }
 
   Clause compile_or(std::span<const Expression> nodes, const Scope& scope) {
@@ -303,6 +376,7 @@ class Compiler {
 
   std::span<const SearchedColumn> columns_;
   QueryMemory memory_;
+  bool drops_stop_words_ = false;       // those that are a box's Word
   bool last_word_is_optional_ = false;  // it is a stop word in some of the columns
 };
 

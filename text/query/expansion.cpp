@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/token.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/query/automaton.hpp"
 
@@ -119,7 +120,7 @@ class Expansion::Walk {
   std::vector<size_t> ends_{0};  // the size of the path at each depth
 };
 
-Expansion::Expansion(const Query& leaf) {
+Expansion::Expansion(const Query& leaf) : seeks_stop_words_(is_stop_term(leaf.text)) {
   if (leaf.kind == Query::Kind::Fuzzy) {
     walk_ = std::make_unique<Walk>(make_levenshtein_automaton(leaf.text, leaf.distance));
   } else if (leaf.kind == Query::Kind::Regex) {
@@ -134,6 +135,7 @@ Expansion& Expansion::operator=(Expansion&&) noexcept = default;
 Expansion::~Expansion() = default;
 
 std::optional<uint32_t> Expansion::match(std::string_view term) {
+  if (is_stop_term(term) != seeks_stop_words_) return std::nullopt;
   if (!walk_) return term.starts_with(prefix_) ? std::optional<uint32_t>(0) : std::nullopt;
   return walk_->match(term);
 }
@@ -169,6 +171,10 @@ std::string Expansion::first_candidate() {
 // A shortened term does not sort where its word would. So only the bytes that each is sure to keep
 // are used for skipping, and all the terms that begin well are looked at.
 bool Expansion::next_candidate(std::string_view rejected, std::string& next) {
+  if (is_stop_term(rejected) != seeks_stop_words_) {
+    next.assign(1, kStopMark + 1);
+    return !seeks_stop_words_;
+  }
   if (rejected.size() >= kMinKeptBytes &&
       may_begin_with(rejected.substr(0, character_start(rejected, kMinKeptBytes)))) {
     next.assign(rejected).push_back('\1');

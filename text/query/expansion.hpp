@@ -56,6 +56,7 @@ class Expansion {
   bool is_left_open(std::string_view term);
   bool may_begin_with(std::string_view beginning);
 
+  bool seeks_stop_words_;  // and nothing else, if the leaf's text has their mark
   std::string prefix_;
   std::unique_ptr<Walk> walk_;  // null for a Prefix
 };

@@ -16,4 +16,5 @@ portable_sources += files(
   'search_box.cpp',
   'search_memory.cpp',
   'stem_guesses.cpp',
+  'word_graph.cpp',
 )

@@ -5,6 +5,7 @@
 
 #include "columnar/error.hpp"
 #include "columnar/interrupts.hpp"
+#include "text/analysis/token.hpp"
 
 namespace winnow {
 namespace {
@@ -21,14 +22,18 @@ enum class Outcome : uint8_t { Found, NotHere, Exhausted };
 inline Outcome follow(uint32_t start, Positions positions, std::span<const PhraseTerm> terms,
                       uint32_t slop, Cursors& cursors) {
   uint64_t slack = 0;
+  uint32_t previous = start;
   for (size_t i = 1; i < terms.size(); ++i) {
     const std::span<const uint32_t> list = positions[i];
-    const uint64_t exact = uint64_t{start} + (terms[i].offset - terms[0].offset);
+    const uint32_t distance = terms[i].offset - terms[i - 1].offset;
+    const uint64_t exact =
+        distance == 0 ? first_position(previous) : uint64_t{last_position(previous)} + distance;
     uint32_t cursor = cursors[i];
-    while (cursor < list.size() && list[cursor] < exact + slack) ++cursor;
+    while (cursor < list.size() && first_position(list[cursor]) < exact) ++cursor;
     if (cursor == list.size()) return Outcome::Exhausted;
     cursors[i] = cursor;
-    slack = list[cursor] - exact;
+    previous = list[cursor];
+    slack += first_position(previous) - exact;
     if (slack > slop) return Outcome::NotHere;
   }
   return Outcome::Found;
@@ -73,10 +78,8 @@ bool has_phrase(Positions positions, std::span<const PhraseTerm> terms, uint32_t
 
 void for_each_phrase(Positions positions, std::span<const PhraseTerm> terms, uint32_t slop,
                      const std::function<void(std::span<const uint32_t>)>& visit) {
-  Cursors occurrence;
   find_phrases(positions, terms, slop, [&](const Cursors& cursors) {
-    for (size_t i = 0; i < terms.size(); ++i) occurrence[i] = positions[i][cursors[i]];
-    visit({occurrence.data(), terms.size()});
+    visit({cursors.data(), terms.size()});
     return true;
   });
 }

@@ -1,8 +1,9 @@
 // Finds a phrase in the positions of its terms, for a row and for an index alike.
 //
 // The terms must come in order, no closer together than their offsets say, with at most `slop`
-// further positions between the first and the last. positions[i] is sorted, may repeat a position,
-// and belongs to terms[i]. Offsets strictly increase. Nothing here allocates.
+// further positions between the first and the last. A token that covers several positions counts
+// as one. positions[i] has the sorted entries (see token.hpp) of terms[i], and may repeat one.
+// Offsets never decrease. Nothing here allocates.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +24,8 @@ uint32_t phrase_frequency(std::span<const std::span<const uint32_t>> positions,
 bool has_phrase(std::span<const std::span<const uint32_t>> positions,
                 std::span<const PhraseTerm> terms, uint32_t slop);
 
-// Calls `visit` with the positions of the terms, for the tightest occurrence at each start.
+// Calls `visit` with an index into each term's positions, for the tightest occurrence at each
+// start.
 void for_each_phrase(std::span<const std::span<const uint32_t>> positions,
                      std::span<const PhraseTerm> terms, uint32_t slop,
                      const std::function<void(std::span<const uint32_t>)>& visit);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/characters.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/query/automaton.hpp"
 #include "text/query/limits.hpp"
@@ -22,13 +23,8 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // The ASCII character that this one acts as. Letters and the rest of Unicode act as 'a' and '#'.
 char role_of(char32_t c) {
-  constexpr char32_t kFullWidthShift = U'\uFF01' - '!';
-  constexpr std::u32string_view kQuotes =
-      U"\u201C\u201D\u201E\u201F\u00AB\u00BB\u300C\u300D\u300E\u300F\u301D\u301E";
-  if (c >= U'\uFF01' && c <= U'\uFF5E') c -= kFullWidthShift;
+  c = plain_form(c);
   if (c <= '~') return static_cast<char>(std::max<char32_t>(c, ' '));
-  if (kQuotes.find(c) != std::u32string_view::npos) return '"';
-  if (c == U'\u2010' || c == U'\u2013' || c == U'\u2212') return '-';
   if (c == U'\u301C') return '~';
   const auto character = static_cast<UChar32>(c);
   if (c == U'\u3001' || c == U'\u3002' || u_isUWhiteSpace(character) != 0) return ' ';

@@ -41,8 +41,9 @@ void Highlighter::analyze(std::string_view text) {
   tokens_.clear();
   analyzer_.analyze(text, [this, text](std::span<const Token> tokens) {
     for (Token token : tokens) {
-      places_.push_back({token.position, token.begin, token.end});
+      places_.push_back({token.position_entry(), token.begin, token.end});
       token.position = static_cast<uint32_t>(places_.size() - 1);
+      token.width = 1;
       tokens_.add({&token, 1}, &analyzer_, text);
     }
   });
@@ -68,8 +69,7 @@ std::vector<uint32_t> Highlighter::phrase_tokens(const Query& leaf) const {
   std::vector<bool> is_found(places_.size());
   for_each_phrase(positions, leaf.phrase, leaf.distance, [&](std::span<const uint32_t> occurrence) {
     for (size_t i = 0; i < occurrence.size(); ++i) {
-      const auto at = std::lower_bound(positions[i].begin(), positions[i].end(), occurrence[i]);
-      const uint32_t token = tokens[i][at - positions[i].begin()];
+      const uint32_t token = tokens[i][occurrence[i]];
       if (!is_found[token]) found.push_back(token);
       is_found[token] = true;
     }

@@ -123,14 +123,12 @@ void merge_dictionaries(const FieldMerge& from, TermFieldWriter& writer,
 
 void TermsBuilder::add(RowReader& row) {
   const bool has_value = row.open_value();
-  if (has_value) {
-    RowReader terms = row;  // a copy stays in registers
-    for (RowReader::Term term; terms.next_term(term);) {
-      terms_.add_token(term.text, term.step, terms.remaining() >= TermTable::kPaddingBytes);
-    }
-    row = terms;
+  RowReader terms = row;  // a copy stays in registers
+  for (RowReader::Term term; has_value && terms.next_term(term);) {
+    terms_.add_token(term.text, term.step, terms.remaining() >= TermTable::kPaddingBytes);
   }
-  terms_.finish_row(!has_value);
+  row = terms;
+  terms_.finish_row(!has_value, row.uncounted());
 }
 
 std::unique_ptr<FieldTop> read_terms(ByteReader& in, FieldSpec spec, DocId doc_count) {

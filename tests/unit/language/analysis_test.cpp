@@ -34,9 +34,9 @@ Words terms(std::string_view options, std::string_view text) {
 
 // The bytes of the text that each word came from.
 Words sources(std::string_view text) {
-  static Tokenizer tokenizer(TokenizerKind::Unicode);
+  static Tokenizer tokenizer({.version = 1});
   Words found;
-  tokenizer.split(text, [&](std::span<const Token> tokens) {
+  tokenizer.split(text, false, [&](std::span<const Token> tokens) {
     for (const Token& token : tokens) {
       found.emplace_back(text.substr(token.begin, token.end - token.begin));
     }
@@ -154,32 +154,81 @@ TEST(Analyzer, GivesProseInManyLanguagesTheSameTermsComposedOrNot) {
 
 TEST(Analyzer, FoldsCaseWidthAndApostrophes) {
   EXPECT_EQ(terms("", "Straße ＡＢＣ１ ﬁn ΟΔΟΣ don’t ｶﾞｽ"),
-            (Words{"strasse", "abc1", "fin", "οδοσ", "don't", "ガス"}));
+            (Words{"strasse", "abc1", "fin", "οδοσ", "don", "dont", "t", "ガ", "ガス", "ス"}));
   EXPECT_EQ(terms("language=turkish", "IŞIK İzmir"), (Words{"ışık", "izmir"}));
-  EXPECT_EQ(terms("language=french", "L’homme aujourd'hui"), (Words{"homme", "aujourd'hui"}));
+  EXPECT_EQ(terms("language=french", "L’homme aujourd'hui"),
+            (Words{"homme", "aujourd", "aujourdhui", "hui"}));
 }
 
 TEST(Analyzer, RemovesAccentsButNotPartsOfLetters) {
-  EXPECT_EQ(terms("unaccent=true", "Crème Łódź Œuvre ёлка мой ガス हिंदी"),
-            (Words{"creme", "lodz", "oeuvre", "елка", "мой", "ガス", "हिंदी"}));
+  EXPECT_EQ(terms("unaccent=true", "Crème Łódź Œuvre ёлка мой ガ हिंदी"),
+            (Words{"creme", "lodz", "oeuvre", "елка", "мой", "ガ", "हिंदी"}));
 }
 
 TEST(Analyzer, HasWhitespaceCodeAndNgramTokenizers) {
   EXPECT_EQ(terms("tokenizer=whitespace", " C++\u3000a@b.c\n"), (Words{"c++", "a@b.c"}));
-  EXPECT_EQ(terms("tokenizer=code", "getHTTPServer utf8Decode __snake_case src/a.cpp élanVital"),
+  EXPECT_EQ(terms("tokenizer=code, version=1",
+                  "getHTTPServer utf8Decode __snake_case src/a.cpp élanVital"),
             (Words{"get", "http", "server", "utf8", "decode", "snake", "case", "src", "a", "cpp",
                    "élan", "vital"}));
   EXPECT_EQ(terms("tokenizer=ngram, min_gram=2, max_gram=3", "Añob x"),
             (Words{"añ", "año", "ño", "ñob", "ob", "x"}));
 }
 
-TEST(Analyzer, LeavesAGapForAStopWord) {
-  Analyzer analyzer(AnalyzerSpec::parse("stopwords='OF, the'"));
-  std::vector<uint32_t> positions;
-  analyzer.analyze("state of The art", [&](std::span<const Token> tokens) {
-    for (const Token& token : tokens) positions.push_back(token.position);
+// Each term with its position, and the last position that it covers.
+std::string layout(std::string_view options, std::string_view text) {
+  std::string printed;
+  Analyzer(AnalyzerSpec::parse(options)).analyze(text, [&](std::span<const Token> tokens) {
+    for (const Token& token : tokens) {
+      printed.append(printed.empty() ? "" : " ").append(token.term).append("@");
+      printed += std::to_string(token.position);
+      if (token.width > 1) printed += "-" + std::to_string(last_position(token.position_entry()));
+    }
   });
-  EXPECT_EQ(positions, (std::vector<uint32_t>{0, 3}));
+  std::ranges::replace(printed, kStopMark, '^');
+  return printed;
+}
+
+TEST(Analyzer, MarksAStopWordWhereTheFirstVersionLeftAGap) {
+  EXPECT_EQ(layout("stopwords='OF, the'", "state of The art"), "state@0 ^of@1 ^the@2 art@3");
+  EXPECT_EQ(layout("stopwords='OF, the', version=1", "state of The art"), "state@0 art@3");
+}
+
+TEST(Analyzer, GivesAJoinedWordAsPartsAndWholes) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"Wi-Fi x", "wi@0 wifi@0-1 fi@1 x@2"},
+      {"AB-1234/X", "ab@0 ab1234@0-1 1234@1 x@2"},
+      {"1.5GB", "1.5@0 1.5gb@0-1 gb@1"},
+      {"__a__b.c_", "a@0 ab@0-1 abc@0-2 b@1 c@2"},
+      {"1.2.3", "1@0 1.2.3@0-2 1.2@0-1 2@1 3@2"},
+      {"1,000 3-4", "1@0 1000@0-1 000@1 3@2 3-4@2-3 4@3"},
+      {"C/C++ C# a+b x#", "c@0 c@1 c++@1 c@2 c#@2 a@3 b@4 x@5 x#@5"},
+      {"3fa85f64 a,b", "3fa85f64@0 a@1 b@2"},
+      {"東京a", "東@0 東京@0 京@1 a@2"}};
+  for (const auto& [text, expected] : cases) EXPECT_EQ(layout("", text), expected);
+  EXPECT_EQ(layout("tokenizer=code", "getHTTP_x"), "get@0 gethttp@0-1 gethttpx@0-2 http@1 x@2");
+}
+
+// A word that is not ASCII sends all of its stretch to the scanner.
+TEST(Analyzer, ReadsAsciiAlikeOnItsFastPath) {
+  std::mt19937 random(4);
+  const std::string_view common = "zzzZ19_.,;'`:@   -+#/&\"";
+  Analyzer analyzer({});
+  for (int round = 0; round < 20000; ++round) {
+    std::string text(round % 10 == 0 ? random() % 200 : random() % 12, ' ');
+    for (char& c : text) c = common[random() % common.size()];
+    std::string wide;
+    for (const char c : text) append_character(wide, c == 'z' ? U'ｚ' : c == ' ' ? U'\u202F' : c);
+    ASSERT_EQ(terms(analyzer, text), terms(analyzer, wide)) << text;
+  }
+}
+
+TEST(Analyzer, LosesNoGramOrPairOfAVeryLongWord) {
+  const std::string word(100000, 'a');
+  EXPECT_EQ(terms("tokenizer=ngram", word).size(), word.size() - 2);
+  std::string run;
+  for (int i = 0; i < 20000; ++i) run += "京";
+  EXPECT_EQ(terms("", run).size(), 2 * 20000 - 1);
 }
 
 TEST(Analyzer, KeepsVeryLongWordsDistinct) {

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from tests.system.oracle.bm25 import STOP
+
 CONTENT_WORDS = [
     *("leak", "leaks", "Leaking", "run", "running", "Haus", "Häuser", "memory", "memories"),
     *("Kinder", "Kind", "cheval", "chevaux", "café", "cafe", "fox", "owls"),
@@ -23,24 +25,28 @@ class Analyzer:
 
     @classmethod
     def learn(cls, db):
-        """Each word is one token, or none."""
+        """Each word is one token, which `tokenize` does not show for a stop word."""
         query = "SELECT w, (winnow.tokenize(w, %s))[1] FROM unnest(%s::text[]) w"
         for options in TOKENIZATIONS:
-            cls.known[options] = dict(db.rows(query, [options, WORDS]))
+            cls.known[options] = {w: t or STOP + w for w, t in db.rows(query, [options, WORDS])}
 
     @property
     def options(self):
         return f"{self.tokenization}, k1={self.k1}, b={self.b}"
 
-    def positions(self, text):
-        """With None in place of a stop word."""
+    def tokens(self, text):
         return [self.known[self.tokenization][word] for word in (text or "").split()]
 
     def folded(self, word):
-        return (self if "unaccent" in self.tokenization else Analyzer()).positions(word)
+        stemless = self if "unaccent" in self.tokenization else Analyzer()
+        return self.tokens(word) if self.is_stop(word) else stemless.tokens(word)
 
-    def tokens(self, text):
-        return [token for token in self.positions(text) if token]
+    def is_stop(self, word):
+        return self.tokens(word)[0].startswith(STOP)
+
+    def drops(self, word, words):
+        """Stop words count where they are all there is."""
+        return self.is_stop(word) and not all(map(self.is_stop, words.split()))
 
 
 def random_analyzer(rng):

@@ -6,6 +6,7 @@ A `scope` maps each alias to its Row, or to None where an outer join found none,
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tests.system.oracle.bm25 import length_of
 from tests.system.oracle.model.analysis import Analyzer
 from tests.system.oracle.statement import constant, quote
 
@@ -116,28 +117,23 @@ class Search:
         parts = self.text.parts(row)
         if parts is None or words is None:
             return None
-        hits = []
+        hits, needed, optional = [], [], []
         for term in [words] if self.operator == "###" else words.split():
-            required, before = self.operator != "|||", len(hits)
+            is_dropped, before = [], len(hits)
             for column, text in parts:
                 analyzer = self.analyzer(row, column)
-                wanted = (
-                    analyzer.folded(term) if self.operator == "===" else analyzer.positions(term)
-                )
-                if not (tokens := [token for token in wanted if token]):
-                    required = False
-                elif tf := occurrences(wanted, analyzer.positions(text)):
-                    hits.append((column, analyzer, tokens, tf, len(analyzer.tokens(text))))
-            if required and len(hits) == before:
-                return []
-        return hits
+                is_dropped.append(self.operator != "###" and analyzer.drops(term, words))
+                wanted = analyzer.folded(term) if self.operator == "===" else analyzer.tokens(term)
+                tokens = analyzer.tokens(text)
+                if wanted and not is_dropped[-1] and (tf := occurrences(wanted, tokens)):
+                    hits.append((column, analyzer, wanted, tf, length_of(tokens)))
+            if not all(is_dropped):
+                (optional if any(is_dropped) else needed).append(len(hits) > before)
+        return hits if self.operator == "|||" or all(needed or optional) else []
 
 
-def occurrences(phrase, positions):
-    return sum(
-        all(token in (None, positions[start + i]) for i, token in enumerate(phrase))
-        for start in range(len(positions) - len(phrase) + 1)
-    )
+def occurrences(phrase, tokens):
+    return sum(tokens[start : start + len(phrase)] == phrase for start in range(len(tokens)))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,165 @@
+#include "text/analysis/term_maker.hpp"
+
+#include <algorithm>
+
+#include "text/analysis/analyzer.hpp"
+#include "text/analysis/characters.hpp"
+#include "text/analysis/utf8.hpp"
+
+namespace winnow {
+namespace {
+
+Folding with_accents(Folding folding) {
+  folding.unaccent = false;
+  return folding;
+}
+
+bool is_unspaced(std::string_view word) {
+  return !word.empty() && kind_of(character_at(word, 0)) == CharacterKind::Unspaced;
+}
+
+}  // namespace
+
+TermMaker::TermMaker(const AnalyzerSpec& spec, Lexicon& lexicon)
+    : spec_(spec),
+      folding_{.turkish = spec.language == "turkish",
+               .unaccent = spec.unaccent,
+               .look_alikes = !spec.is_first_version()},
+      apostrophes_(spec.language, spec.is_first_version()),
+      stemmer_(std::move(lexicon.stemmer)) {
+  std::vector<std::string> stopwords =
+      spec.language_stopwords ? lexicon.language_stopwords : spec.stopwords;
+  std::vector<std::string_view> endings = endings_of(spec.language);
+  if (!spec.is_first_version()) {
+    english_stemmer_ = std::move(lexicon.english_stemmer);
+    if (english_stemmer_) std::ranges::copy(endings_of("english"), std::back_inserter(endings));
+    if (spec.language_stopwords) {
+      for (const std::string_view word : stopwords_of(spec.language)) stopwords.emplace_back(word);
+    }
+  }
+
+  // Under `unaccent`, "mas" is a stop word because "más" is, but "té" is none for "te" being one.
+  std::string plain;
+  std::string accented;
+  for (const std::string& word : stopwords) {
+    fold_to_term(word, folding_, plain);
+    fold_to_term(word, with_accents(folding_), accented);
+    stopwords_.insert({plain, accented});
+    longest_stopword_ = std::max({longest_stopword_, plain.size(), accented.size()});
+  }
+  constexpr size_t kMinTellingEnding = 3;
+  for (const std::string_view ending : endings) {
+    fold(ending, folding_, plain);
+    fold(ending, with_accents(folding_), accented);
+    endings_.push_back(plain);
+    if (plain != accented && count_characters(plain) >= kMinTellingEnding) {
+      accented_endings_.emplace_back(plain, accented);
+    }
+  }
+}
+
+bool TermMaker::make(std::string_view word, std::string& terms) {
+  const bool unaccents_last = spec_.unaccent && !spec_.is_first_version();
+  if (!fold_to_term(word, unaccents_last ? with_accents(folding_) : folding_, terms)) {
+    return unaccents_last && fold_to_term(word, folding_, terms);
+  }
+  if (spec_.splits_words() && is_unspaced(terms)) return true;
+  apostrophes_.remove_elision(terms);
+  if (is_stop_term(terms) || is_stop(terms)) {
+    if (spec_.is_first_version()) terms.clear();
+    if (unaccents_last) remove_accents(terms);
+    if (!terms.empty() && !is_stop_term(terms)) terms = stop_term(terms);
+    terms.resize(character_start(terms, kMaxTermBytes));
+    return true;
+  }
+  join(terms);
+  if (unaccents_last) {
+    make_unaccented(terms);
+  } else {
+    stem(terms);
+  }
+  return true;
+}
+
+// A stemmer needs the accents, and people type without them. So the word is stemmed both ways, with
+// those of a known ending put back if it has none.
+void TermMaker::make_unaccented(std::string& terms) {
+  std::string other = terms;
+  remove_accents(other);
+  if (other == terms) {
+    const auto ending = std::ranges::find_if(
+        accented_endings_, [&](const auto& each) { return other.ends_with(each.first); });
+    if (ending == accented_endings_.end() || spec_.tokenizer == TokenizerKind::Ngram) {
+      return stem(terms);
+    }
+    other.replace(other.size() - ending->first.size(), std::string::npos, ending->second);
+    stem(other);
+  } else if (spec_.tokenizer == TokenizerKind::Ngram) {
+    terms = other;
+    return stem(terms);
+  } else if (is_stop(other)) {
+    other = stop_term(other);
+  } else {
+    stem(other);
+  }
+  stem(terms);
+  if (other != terms && other.size() <= kMaxTermBytes) terms.append(1, kSeparator).append(other);
+}
+
+void TermMaker::spell(std::string_view word, std::string& spelling) const {
+  if (!fold_to_term(word, folding_, spelling)) return;
+  apostrophes_.remove_elision(spelling);
+  join(spelling);
+}
+
+void TermMaker::join(std::string& word) const {
+  if (!spec_.splits_words()) return;
+  apostrophes_.remove_clitic(word);
+  remove_joiners(word);
+}
+
+void TermMaker::stem(std::string& word) {
+  const bool mends_stems = !spec_.is_first_version() && !is_ascii(word);
+  if (mends_stems && spec_.language == "arabic") remove_arabic_article(word);
+  const bool is_english = english_stemmer_ && is_ascii(word);
+  Stemmer* const stemmer = is_english ? english_stemmer_.get() : stemmer_.get();
+  if (stemmer != nullptr && !word.empty() &&
+      may_have_ending(is_english ? "english" : std::string_view(spec_.language), word)) {
+    unstemmed_ = word;
+    stemmer->stem(word);
+    if (word.empty() || word.size() > kMaxTermBytes) word = unstemmed_;
+  }
+  if (mends_stems && spec_.language == "hindi") unify_hindi_spelling(word);
+  if (spec_.unaccent && !spec_.is_first_version()) remove_accents(word);
+}
+
+bool TermMaker::is_stop_word(std::string_view word) const {
+  std::string folded;
+  fold_to_term(word, spec_.is_first_version() ? folding_ : with_accents(folding_), folded);
+  return is_stop(folded);
+}
+
+bool TermMaker::may_begin_stop_word(std::string_view prefix) const {
+  const auto next = stopwords_.lower_bound(prefix);
+  return next != stopwords_.end() && next->starts_with(prefix);
+}
+
+bool TermMaker::is_listed(const std::string& word) const {
+  return word.size() <= longest_stopword_ && stopwords_.contains(word);
+}
+
+// The contraction of a stop word is one too: "what's" and "we'll".
+bool TermMaker::is_stop(const std::string& word) const {
+  if (is_listed(word)) return true;
+  if (word.find('\'') == std::string::npos || spec_.language != "english") return false;
+  std::string head = word;
+  apostrophes_.remove_clitic(head);
+  return is_listed(head);
+}
+
+size_t TermMaker::memory_used() const {
+  constexpr size_t kBytesPerStopword = 128;  // here and in the spec
+  return stopwords_.size() * (kBytesPerStopword + longest_stopword_);
+}
+
+}  // namespace winnow
