@@ -11,6 +11,7 @@
 #include "planner/filter/known_analyzers.hpp"
 #include "planner/group/paths.hpp"
 #include "planner/join/join_search.hpp"
+#include "planner/search/joined_words.hpp"
 #include "planner/search/partition_order.hpp"
 #include "planner/search/path_order.hpp"
 #include "planner/search/paths.hpp"
@@ -50,6 +51,7 @@ void add_rel_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntr
     pg_entry([&] { add_search_paths(root, rel, entry); });
     limit_search_paths(root, rel);
   }
+  return_joined_scores(root, rel);
 }
 
 void add_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,

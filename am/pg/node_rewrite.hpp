@@ -19,6 +19,11 @@ Node* rewrite_subtree(Node* node, void* replace) {
 }
 }  // namespace detail
 
+template <class T>
+T* copy_of_node(const T* node) {
+  return new (palloc(sizeof(T))) T(*node);
+}
+
 // replace(node) returns what takes the node's place, or null to keep it and go on below it.
 // Subqueries are not entered.
 template <class Replace>

@@ -293,3 +293,22 @@ extern "C" {
 #define WINNOW_MAY_USE_SCHEMA(schema, role) \
   (pg_namespace_aclcheck(schema, role, ACL_USAGE) == ACLCHECK_OK)
 #endif
+
+// The pages of a TIDBitmap. A lossy one has no offsets. They need nodes/tidbitmap.h.
+#if PG_VERSION_NUM >= 180000
+#define WINNOW_BITMAP_ITERATOR TBMPrivateIterator
+#define WINNOW_BEGIN_BITMAP(bitmap) tbm_begin_private_iterate(bitmap)
+#define WINNOW_END_BITMAP(iterator) tbm_end_private_iterate(iterator)
+#define WINNOW_NEXT_BITMAP_PAGE(iterator, space) \
+  (tbm_private_iterate(iterator, space) ? (space) : nullptr)
+#define WINNOW_BITMAP_OFFSETS(page, buffer) \
+  std::span((buffer).data(),                \
+            (page)->lossy ? 0 : tbm_extract_page_tuple(page, (buffer).data(), (buffer).size()))
+#else
+#define WINNOW_BITMAP_ITERATOR TBMIterator
+#define WINNOW_BEGIN_BITMAP(bitmap) tbm_begin_iterate(bitmap)
+#define WINNOW_END_BITMAP(iterator) tbm_end_iterate(iterator)
+#define WINNOW_NEXT_BITMAP_PAGE(iterator, space) tbm_iterate(iterator)
+#define WINNOW_BITMAP_OFFSETS(page, buffer) \
+  std::span(&(page)->offsets[0], std::max((page)->ntuples, 0))
+#endif

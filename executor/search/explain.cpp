@@ -4,6 +4,7 @@
 
 #include "am/pg/explain.hpp"
 #include "am/pg/expressions.hpp"
+#include "am/pg/node_rewrite.hpp"
 #include "executor/hidden_rows.hpp"
 
 extern "C" {
@@ -43,6 +44,17 @@ char* describe_key(const SearchScan& scan, const SortKey& key, const char* expre
   return out.data;
 }
 
+// The planner puts these around the inputs of a key that the scan supplies.
+Node* without_idle_casts(Node* key) {
+  return rewrite_nodes(key, [](Node* node) -> Node* {
+    if (!IsA(node, RelabelType)) return nullptr;
+    Node* input = as_node(castNode(RelabelType, node)->arg);
+    const bool is_idle =
+        exprType(input) == exprType(node) && exprCollation(input) == exprCollation(node);
+    return is_idle ? input : nullptr;
+  });
+}
+
 void explain_order(const SearchScan& scan, Plan* plan, List* ancestors, ExplainState* output) {
   List* context = set_deparse_context_plan(output->deparse_cxt, plan, ancestors);
   List* keys = NIL;
@@ -52,7 +64,7 @@ void explain_order(const SearchScan& scan, Plan* plan, List* ancestors, ExplainS
     const char* expression = nullptr;
     if (key.kind == SortKey::Kind::Expression) {
       Node* node = as_node(list_nth(scan.plan().key_expressions, expressions++));
-      expression = deparse_expression(node, context, output->verbose, false);
+      expression = deparse_expression(without_idle_casts(node), context, output->verbose, false);
     }
     keys = lappend(keys, describe_key(scan, key, expression));
   }
@@ -97,6 +109,8 @@ void explain_search_scan(const SearchScan& scan, const PlanState* node, List* an
     ExplainPropertyText("Index", RelationGetRelationName(scan.index()), output);
     if (condition != nullptr) ExplainPropertyText("Index Cond", condition, output);
     explain_order(scan, node->plan, ancestors, output);
+    if (scan.plan().stop != SearchPlan::Stop::Never)
+      ExplainPropertyText("Stops", "at the limit", output);
     if (scan.plan().score_calls != NIL) {
       ExplainPropertyText("Scores", scan.scored_rows() ? "from the rows" : "from the index",
                           output);

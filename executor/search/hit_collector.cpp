@@ -1,6 +1,7 @@
 #include "executor/search/hit_collector.hpp"
 
 #include "executor/search/segment_hits.hpp"
+#include "executor/search/tid_lookup.hpp"
 
 namespace winnow {
 namespace {
@@ -21,6 +22,18 @@ bool search_segment(HitCollector& collector, uint32_t segment) {
   return !walk.was_skipped();
 }
 
+void collect_looked_up_hits(HitCollector& collector) {
+  const Search& search = collector.search();
+  std::unique_ptr<SegmentCollector> hits;
+  uint32_t segment = 0;
+  search.lookup->rewind();
+  while (const FoundDoc* found = search.lookup->next(search)) {
+    if (!hits || found->segment != segment) hits = collector.open(found->segment, 1);
+    segment = found->segment;
+    hits->collect(found->doc, kNotScored);
+  }
+}
+
 }  // namespace
 
 Collector::Needs HitCollector::needs() const {
@@ -37,6 +50,10 @@ std::unique_ptr<SegmentCollector> HitCollector::open(uint32_t segment, uint64_t 
 
 void collect_hits(HitCollector& collector) {
   const Search& search = collector.search();
+  if (search.lookup != nullptr) {
+    collect_looked_up_hits(collector);
+    return;
+  }
   const Ordering::Key& first = search.ordering[0];
   if (first.kind == SortKey::Kind::Field && !first.is_bytes && !first.collator &&
       collector.is_bounded()) {

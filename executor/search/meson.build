@@ -16,6 +16,7 @@ server_sources += files(
   'segment_hits.cpp',
   'sorted_hits.cpp',
   'table_rows.cpp',
+  'tid_lookup.cpp',
   'unordered_stream.cpp',
   'zone_pass.cpp',
 )

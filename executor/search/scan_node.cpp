@@ -33,11 +33,17 @@ struct SearchNode {
 
 SearchScan& scan_of(void* node) { return *static_cast<SearchNode*>(node)->scan; }
 
-void begin(CustomScanState* node, EState* executor, int /*flags*/) {
+void begin(CustomScanState* node, EState* executor, int flags) {
   const auto plan = load_plan<SearchPlan>(castNode(CustomScan, node->ss.ps.plan));
+  PlanState* bitmap_scan = nullptr;
+  if (const List* children = castNode(CustomScan, node->ss.ps.plan)->custom_plans) {
+    bitmap_scan = ExecInitNode(static_cast<Plan*>(linitial(children)), executor, flags);
+    node->custom_ps = list_make1(bitmap_scan);
+  }
   Relation index = index_open(plan.index, AccessShareLock);
-  reinterpret_cast<SearchNode*>(node)->scan = pg_entry(
-      [&] { return make_in_context<SearchScan>(executor->es_query_cxt, &node->ss, plan, index); });
+  reinterpret_cast<SearchNode*>(node)->scan = pg_entry([&] {
+    return make_in_context<SearchScan>(executor->es_query_cxt, &node->ss, plan, index, bitmap_scan);
+  });
 }
 
 TupleTableSlot* next_scan_tuple(ScanState* node) {
@@ -92,6 +98,7 @@ void rescan(CustomScanState* node) {
 
 void end(CustomScanState* node) {
   pg_entry([&] { scan_of(node).close(); });
+  if (node->custom_ps != NIL) ExecEndNode(static_cast<PlanState*>(linitial(node->custom_ps)));
   index_close(scan_of(node).index(), NoLock);
 }
 

@@ -12,6 +12,8 @@
 
 namespace winnow {
 
+class TidLookup;
+
 struct SearchCounters {
   uint64_t segments_searched = 0;
   uint64_t segments_skipped = 0;
@@ -22,6 +24,7 @@ struct SearchCounters {
 
 struct Search {
   Matches matches;
+  TidLookup* lookup;  // if only the rows of another index count
   const Ordering& ordering;
   std::span<KeyExpression> expressions;  // one for each key of that kind
   Formula* quals;                        // if they test the score

@@ -38,10 +38,12 @@ struct SortKey {
 // The scan tuple has three parts: the columns that the plan reads, the scores, and spare columns,
 // which are filled only to recheck a row, to score it without the index, or to compute a sort key.
 struct SearchPlan {
+  enum class Stop : uint8_t { Never, AtLimit, AfterTies };
+
   void fields(auto& visit) {
     visit(index, column_count, filter, score_fields, keys, batch_percent, batch_extra, floor_id);
     visit.expressions(values, recheck, row_conditions, score_calls, key_expressions, limits);
-    visit(key_formula, qual_formula, decides_rows, key_position, group_fields);
+    visit(key_formula, qual_formula, decides_rows, key_position, stop, group_fields);
     visit.expressions(rows_per_group);
   }
 
@@ -77,6 +79,9 @@ struct SearchPlan {
   List* limits = NIL;
   int batch_percent = 100;
   int batch_extra = 0;
+
+  // Whether a scan in the order of the score ends once it has returned sum(`limits`) rows.
+  Stop stop = Stop::Never;
 
   // Scans with the same id, which is that of their score's placeholder, share a ScoreFloor.
   int floor_id = 0;

@@ -7,6 +7,7 @@
 
 extern "C" {
 #include "executor/executor.h"
+#include "optimizer/clauses.h"
 #include "pgstat.h"
 #include "storage/predicate.h"
 #include "utils/rel.h"
@@ -14,7 +15,8 @@ extern "C" {
 
 namespace winnow {
 
-SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index)
+SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index,
+                       PlanState* bitmap_scan)
     : node_(node),
       plan_(plan),
       index_(index),
@@ -35,6 +37,13 @@ SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index)
     if (key.kind != SortKey::Kind::Expression) continue;
     void* expression = list_nth(plan.key_expressions, static_cast<int>(expressions_.size()));
     expressions_.emplace_back(node, plan, key, as_expr(expression), *columns_);
+  }
+  if (bitmap_scan != nullptr) {
+    lookup_.emplace(bitmap_scan);
+    pg_call([&] {
+      Node* inputs = as_node(list_make2(plan.values, plan.score_calls));
+      if (!contain_subplans(inputs)) search_parameters_ = pull_paramids(as_expr(inputs));
+    });
   }
   if (plan.qual_formula) quals_.emplace(&node->ps, plan.qual_formula, *columns_);
 }
@@ -60,7 +69,8 @@ const IndexSnapshot& SearchScan::open_snapshot() {
   return snapshot_ ? *snapshot_ : visible_->index();
 }
 
-void SearchScan::start(TopKAlgorithm algorithm) {
+void SearchScan::prepare(TopKAlgorithm algorithm, uint64_t rows) {
+  release_docs();
   dead_.reset();
   cache_ = std::move(next_cache_);
   const Filter& filter = cache_ ? cache_->filter() : filter_.evaluate(node_->ps.ps_ExprContext);
@@ -79,7 +89,6 @@ void SearchScan::start(TopKAlgorithm algorithm) {
   scored_rows_ = scored_rows_ || scores_rows;
   rows_.require(!cache_ && !filter_.exact(), scores_rows);
 
-  const uint64_t rows = expected_rows();
   if (plan_.floor_id != 0 && rows > 0) {
     floor_ = &ScoreFloor::of(node_->ps.state, plan_.floor_id, rows);
   }
@@ -98,24 +107,35 @@ void SearchScan::start(TopKAlgorithm algorithm) {
 
   dead_.emplace(node_->ss_currentRelation, node_->ps.state->es_snapshot, snapshot);
   ScanScore* const score = scores_.empty() ? nullptr : &scores_.front();
-  const Search search{.matches = {.segments = snapshot.segments(),
-                                  .filter = filter,
-                                  .cache = cache_.get(),
-                                  .query = score != nullptr ? score->query() : nullptr,
-                                  .algorithm = algorithm},
-                      .ordering = ordering_,
-                      .expressions = expressions_,
-                      .quals = quals_ && score->comes_from_index() ? &*quals_ : nullptr,
-                      .score = score,
-                      .visible = visible_docs(),
-                      .decides_rows = plan_.decides_rows,
-                      .dead = *dead_,
-                      .rows = rows_,
-                      .least_score = floor_ != nullptr ? floor_->value() : 0,
-                      .counters = counters_,
-                      .group_fields = plan_.group_fields,
-                      .rows_per_group = rows_per_group()};
-  hits_ = plan_.keys.empty() ? unordered_hits(search) : ordered_hits(search, rows);
+  search_.emplace(Search{.matches = {.segments = snapshot.segments(),
+                                     .filter = filter,
+                                     .cache = cache_.get(),
+                                     .query = score != nullptr ? score->query() : nullptr,
+                                     .algorithm = algorithm},
+                         .lookup = lookup_ ? &*lookup_ : nullptr,
+                         .ordering = ordering_,
+                         .expressions = expressions_,
+                         .quals = quals_ && score->comes_from_index() ? &*quals_ : nullptr,
+                         .score = score,
+                         .visible = visible_docs(),
+                         .decides_rows = plan_.decides_rows,
+                         .dead = *dead_,
+                         .rows = rows_,
+                         .least_score = floor_ != nullptr ? floor_->value() : 0,
+                         .counters = counters_,
+                         .group_fields = plan_.group_fields});
+}
+
+void SearchScan::start(TopKAlgorithm algorithm) {
+  const uint64_t rows = expected_rows();
+  if (!search_ || !lookup_ || cache_ || next_cache_) prepare(algorithm, rows);
+  search_->rows_per_group = rows_per_group();
+  if (!plan_.keys.empty()) {
+    hits_ = ordered_hits(*search_, rows);
+  } else {
+    hits_ = lookup_ ? looked_up_hits(*search_) : unordered_hits(*search_);
+  }
+  if (plan_.stop != SearchPlan::Stop::Never && returned_.count == 0) rows_left_ = limit_rows();
   pass_returned_rows();
 }
 
@@ -131,7 +151,8 @@ void SearchScan::pass_returned_rows() {
   if (passed != returned_) raise_recovery_conflict(index_);
 }
 
-uint64_t SearchScan::expected_rows() {
+// Nothing for LIMIT ALL.
+std::optional<double> SearchScan::limit_rows() {
   double rows = 0;
   ListCell* cell;
   foreach (cell, limits_) {
@@ -140,12 +161,18 @@ uint64_t SearchScan::expected_rows() {
       return ExecEvalExprSwitchContext(lfirst_node(ExprState, cell), node_->ps.ps_ExprContext,
                                        &is_null);
     });
-    if (is_null && foreach_current_index(cell) == 0) return 0;  // LIMIT ALL
+    if (is_null && foreach_current_index(cell) == 0) return std::nullopt;
     if (!is_null) rows += static_cast<double>(DatumGetInt64(value));
   }
+  return rows;
+}
+
+uint64_t SearchScan::expected_rows() {
+  const std::optional<double> rows = limit_rows();
+  if (!rows) return 0;
   constexpr double kMostRows = 1e15;
   return static_cast<uint64_t>(
-      std::clamp(rows * plan_.batch_percent / 100 + plan_.batch_extra, 0.0, kMostRows));
+      std::clamp(*rows * plan_.batch_percent / 100 + plan_.batch_extra, 0.0, kMostRows));
 }
 
 uint64_t SearchScan::rows_per_group() {
@@ -210,8 +237,11 @@ const FoundDoc* SearchScan::next_visible(uint64_t passed) {
 }
 
 bool SearchScan::next_row() {
+  const bool has_enough = rows_left_ && *rows_left_ <= 0;
+  if (has_enough && plan_.stop == SearchPlan::Stop::AtLimit) return false;
   const FoundDoc* hit = next_visible(returned_.count);
-  if (hit == nullptr) return false;
+  if (hit == nullptr || (has_enough && hit->score < last_score_)) return false;
+  if (!has_enough) last_score_ = hit->score;
   add_scores(*hit);
   if (plan_.key_position >= 0) expressions_.front().supply(hit, plan_.key_position);
   returned_.add(hit->tid);
@@ -230,6 +260,7 @@ void SearchScan::add_scores(const FoundDoc& hit) {
 }
 
 void SearchScan::count_row() {
+  if (rows_left_) --*rows_left_;
   if (OptionalKeys* keys = filter_.optional_keys()) {
     pg_entry([&] { keys->count_row(returned_.count); });
   }
@@ -253,6 +284,12 @@ void SearchScan::restart() {
   if (floor_ != nullptr) floor_->abandon();
   stop();
   returned_ = {};
+  rows_left_.reset();
+  if (lookup_) {
+    Bitmapset* changed = node_->ps.chgParam;
+    if (!search_parameters_ || bms_overlap(changed, *search_parameters_)) search_.reset();
+    pg_call([&] { lookup_->rescan(changed); });
+  }
   if (OptionalKeys* keys = filter_.optional_keys()) keys->restart();
   if (quals_) quals_->restart();
   for (KeyExpression& expression : expressions_) {
@@ -264,18 +301,25 @@ void SearchScan::stop() {
   if (hits_) hits_->close();
   hits_.reset();
   if (OptionalKeys* keys = filter_.optional_keys()) keys->release_pages();
-  for (ScanScore& score : scores_) score.release();
+  if (!lookup_) release_docs();
   finished_ = false;
 }
 
-void SearchScan::release_idle_pages() {
+void SearchScan::release_docs() {
+  if (lookup_) lookup_->release_pages();
   for (ScanScore& score : scores_) score.release();
+}
+
+void SearchScan::release_idle_pages() {
+  release_docs();
   if (snapshot_) snapshot_->release_idle_pages();
   if (VisibleDocs* visible = visible_docs()) visible->release_idle_pages();
 }
 
 void SearchScan::drop_docs() {
   stop();
+  release_docs();
+  search_.reset();
   dead_.reset();
   snapshot_.reset();
   visible_.reset();

@@ -7,7 +7,7 @@
 
 #include "am/index/standby_retries.hpp"
 #include "executor/filter/filter_state.hpp"
-#include "executor/search/hit_stream.hpp"
+#include "executor/search/tid_lookup.hpp"
 #include "text/index/counters.hpp"
 
 namespace winnow {
@@ -18,7 +18,8 @@ class ScoreFloor;
 // little. An owner that ends normally calls close().
 class SearchScan {
  public:
-  SearchScan(ScanState* node, const SearchPlan& plan, Relation index);
+  // `bitmap_scan` is null unless the scan looks up another index's rows.
+  SearchScan(ScanState* node, const SearchPlan& plan, Relation index, PlanState* bitmap_scan);
 
   // The scan tuple, empty after the last row. `algorithm` counts when the scan starts.
   TupleTableSlot* next(TopKAlgorithm algorithm);
@@ -66,7 +67,9 @@ class SearchScan {
 
   VisibleDocs* visible_docs();
   const IndexSnapshot& open_snapshot();
+  void prepare(TopKAlgorithm algorithm, uint64_t rows);
   void start(TopKAlgorithm algorithm);
+  std::optional<double> limit_rows();
   uint64_t expected_rows();
   uint64_t rows_per_group();
   void raise_floor();
@@ -76,6 +79,7 @@ class SearchScan {
   void add_scores(const FoundDoc& hit);
   void store_score(size_t position, float score);
   void stop();
+  void release_docs();
   void drop_docs();
   void release_idle_pages();
 
@@ -101,11 +105,16 @@ class SearchScan {
   std::unique_ptr<MatchCache> next_cache_;
   std::vector<ScanScore> scores_;
   std::vector<KeyExpression> expressions_;
-  std::unique_ptr<HitStream> hits_;  // null before the start and after the end
+  std::optional<TidLookup> lookup_;
+  std::optional<Search> search_;  // a lookup keeps it for as long as these parameters stay the same
+  std::optional<Bitmapset*> search_parameters_;  // none if it has to be made anew in any case
+  std::unique_ptr<HitStream> hits_;              // null before the start and after the end
   ScoreFloor* floor_ = nullptr;
   bool finished_ = false;
   StandbyRetries retries_;
-  RowDigest returned_;  // since the last restart()
+  std::optional<double> rows_left_;  // until the plan's stop
+  float last_score_ = kNotScored;    // of the last of those rows so far
+  RowDigest returned_;               // since the last restart()
 
   SearchCounters counters_;
   PostingCounters postings_;

@@ -1,5 +1,7 @@
 #include "planner/binding/placeholder.hpp"
 
+#include <algorithm>
+
 #include "am/analysis/search_catalog.hpp"
 #include "am/pg/context_local.hpp"
 #include "am/pg/expressions.hpp"
@@ -62,8 +64,8 @@ bool shares_a_score_with_a_subquery(const PlannerInfo* root) {
   });
 }
 
-// A column of the one table that the score reads, if that table's scan can compute it. RETURNING
-// reads another version of the row than the scan did.
+// A column of the table that the score is for, if that table's scan can compute it, or a join with
+// the tables that have its words. RETURNING reads another version of the row than the scan did.
 const Var* scanned_column(PlannerInfo* root, Node* score) {
   if (root == nullptr || root->planner_cxt == nullptr || root->simple_rel_array != nullptr ||
       expression_returns_set(score) || shares_a_score_with_a_subquery(root)) {
@@ -78,13 +80,18 @@ const Var* scanned_column(PlannerInfo* root, Node* score) {
     return nullptr;
   }
   const auto* first = static_cast<const Var*>(linitial(columns));
-  for (const Var* column : items_of<Var>(columns)) {
-    if (!IsA(column, Var) || column->varno != first->varno) return nullptr;
-  }
   const ::Query* query = root->parse;
+  const bool may_join =
+      query->commandType == CMD_SELECT && query->groupingSets == NIL && !root->hasLateralRTEs;
+  for (const Var* column : items_of<Var>(columns)) {
+    if (!IsA(column, Var) || (column->varno != first->varno && !may_join)) return nullptr;
+  }
+  const bool reads_old_row =
+      (query->commandType == CMD_UPDATE || query->commandType == CMD_DELETE) &&
+      !has_a_score(query->returningList) && !has_a_score(query->withCheckOptions);
   const bool is_scanned =
       rt_fetch(first->varno, query->rtable)->rtekind == RTE_RELATION &&
-      first->varno != query->resultRelation &&
+      (first->varno != query->resultRelation || reads_old_row) &&
       bms_is_member(first->varno, WINNOW_JOINTREE_RELIDS(as_node(query->jointree)));
   return is_scanned ? first : nullptr;
 }
@@ -123,6 +130,11 @@ Node* place_score(PlannerInfo* root, const FuncExpr* marked) {
   const Var* column = first_call(score) == nullptr ? nullptr : scanned_column(root, score);
   if (column == nullptr) return whole;
   Relids table = bms_make_singleton(column->varno);
+  if (std::ranges::any_of(items_of<Var>(pull_vars_of_level(score, 0)),
+                          [&](const Var* other) { return other->varno != column->varno; })) {
+    Node* joined = as_node(copyObjectImpl(placeholder_for(root, pull_varnos(root, score), score)));
+    return rewrite_nodes(whole, [&](Node* node) { return node == score ? joined : nullptr; });
+  }
   Relids joins = WINNOW_NULLING_JOINS(const_cast<Var*>(column));
   if (joins != nullptr) score = WINNOW_REMOVE_NULLING_JOINS(score, joins, nullptr);
   Node* placeholder = as_node(copyObjectImpl(placeholder_for(root, table, score)));

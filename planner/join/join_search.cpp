@@ -7,6 +7,7 @@
 #include "planner/hooks.hpp"
 #include "planner/join/keyed_scans.hpp"
 #include "planner/join/optional_keys.hpp"
+#include "planner/search/joined_words.hpp"
 #include "planner/search/row_goal.hpp"
 
 extern "C" {
@@ -90,6 +91,7 @@ bool is_replaced(const RelOptInfo* joined, const RelOptInfo* searched) {
 void add_join_paths(PlannerInfo* root, RelOptInfo* joined, RelOptInfo* outer, RelOptInfo* inner,
                     JoinType type, JoinPathExtraData* extra) {
   if (previous_join_hook != nullptr) previous_join_hook(root, joined, outer, inner, type, extra);
+  discount_joined_scores(root, joined);
   if (current_search == nullptr || current_search->notes->root != root ||
       current_search->memory != CurrentMemoryContext || joined->reloptkind != RELOPT_JOINREL) {
     return;

@@ -1,7 +1,7 @@
 // Copies a path of a table, with search scans that test key sets in place of its own. Plain C.
 #pragma once
 
-#include "am/pg/boundary.hpp"
+#include "am/pg/node_rewrite.hpp"
 
 extern "C" {
 #include "nodes/pathnodes.h"
@@ -27,10 +27,5 @@ class KeyedScans {
   List* tables_ = NIL;
   List* scans_ = NIL;  // a list of paths for each of them
 };
-
-template <class T>
-T* copy_of_node(const T* node) {
-  return new (palloc(sizeof(T))) T(*node);
-}
 
 }  // namespace winnow

@@ -2,6 +2,7 @@
 
 #include "am/pg/expressions.hpp"
 #include "am/pg/node_search.hpp"
+#include "planner/search/row_goal.hpp"
 
 extern "C" {
 #include "optimizer/pathnode.h"
@@ -10,15 +11,6 @@ extern "C" {
 
 namespace winnow {
 namespace {
-
-// Whether the LIMIT counts the rows of one table, in the order that its scans are asked for.
-bool limits_rows_of_one_table(const PlannerInfo* root) {
-  const ::Query* query = root->parse;
-  return query->limitCount != nullptr && bms_membership(root->all_baserels) == BMS_SINGLETON &&
-         root->query_pathkeys == root->sort_pathkeys && !query->hasAggs && !root->hasHavingQual &&
-         !query->hasWindowFuncs && !query->hasTargetSRFs && query->groupClause == NIL &&
-         query->groupingSets == NIL && query->distinctClause == NIL && query->rowMarks == NIL;
-}
 
 // With other values, a subquery might start on a partition that was pruned the time before, and so
 // use the floor before any scan has noticed the rescan.
@@ -38,7 +30,8 @@ bool may_change(const PlannerInfo* root, const RelOptInfo* table, const SearchPl
 bool can_share_score_floor(PlannerInfo* root, RelOptInfo* partition, const SearchPlan& plan) {
   const SortKey& first = plan.keys.front();
   if (first.kind != SortKey::Kind::Score || !first.descending || plan.limits == NIL ||
-      !IS_OTHER_REL(partition) || !limits_rows_of_one_table(root)) {
+      !IS_OTHER_REL(partition) || !limit_counts_joined_rows(root) ||
+      bms_membership(root->all_baserels) != BMS_SINGLETON) {
     return false;
   }
   const RelOptInfo* table = find_base_rel(root, bms_singleton_member(partition->top_parent_relids));

@@ -1,6 +1,8 @@
 server_sources += files(
   'floor_sharing.cpp',
   'formulas.cpp',
+  'joined_words.cpp',
+  'lookups.cpp',
   'partition_order.cpp',
   'path_order.cpp',
   'paths.cpp',

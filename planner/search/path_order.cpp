@@ -23,11 +23,6 @@ extern "C" {
 namespace winnow {
 namespace {
 
-bool sorts_by_default(const PathKey* pathkey, Oid type) {
-  return pg_call([&] { return lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf; }) ==
-         pathkey->pk_opfamily;
-}
-
 bool has_one_value(const IndexColumn* column) {
   return column != nullptr && column->codec.traits().has_column;
 }
@@ -72,14 +67,15 @@ std::optional<SortKey> OrderMatcher::match(const PathKey* pathkey, Node* express
               .collation = pathkey->pk_eclass->ec_collation};
 
   if (const IndexColumn* column = index_.value_column(expression); has_one_value(column)) {
-    if (!sorts_by_default(pathkey, column->codec.base_type())) return std::nullopt;
+    if (!pg_call([&] { return sorts_by_default(pathkey, column->codec.base_type()); }))
+      return std::nullopt;
     key.kind = SortKey::Kind::Field;
     key.field = column->field;
     return key;
   }
 
   const Oid type = pg_call([&] { return exprType(expression); });
-  if (!sorts_by_default(pathkey, type)) return std::nullopt;
+  if (!pg_call([&] { return sorts_by_default(pathkey, type); })) return std::nullopt;
   if (bool is_negated = false; use_score(without_negation(expression, &is_negated))) {
     if (is_negated) key.nulls_first = key.descending = !key.descending;
     return key;
@@ -165,6 +161,10 @@ PathOrder order_from_index(PlannerInfo* root, const UsableIndex& index, Supplied
   order.uses_score = score >= 0;
   if (order.uses_score) scores.move_to_front(score);
   return order;
+}
+
+bool sorts_by_default(const PathKey* pathkey, Oid type) {
+  return lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf == pathkey->pk_opfamily;
 }
 
 bool is_merged_below_a_join(const PlannerInfo* root, const RelOptInfo* rel) {

@@ -24,6 +24,9 @@ struct PathOrder {
 PathOrder order_from_index(PlannerInfo* root, const UsableIndex& index, SuppliedScores& scores,
                            bool decides_rows);
 
+// Whether the key's order is that of the type's default operator class. Plain C.
+bool sorts_by_default(const PathKey* pathkey, Oid type);
+
 // A MergeAppend needs its partitions' keys before a join has removed any row. So the scans supply
 // theirs, with no error, and a projection above the merge has the query evaluate the key again.
 // Plain C.

@@ -4,10 +4,14 @@
 #include <cmath>
 
 #include "am/pg/expressions.hpp"
+#include "am/pg/lists.hpp"
+#include "am/pg/node_rewrite.hpp"
 #include "executor/search/search_plan.hpp"
 #include "planner/cost/replan.hpp"
 #include "planner/cost/scan_cost.hpp"
 #include "planner/search/formulas.hpp"
+#include "planner/search/joined_words.hpp"
+#include "planner/search/lookups.hpp"
 #include "planner/search/plan.hpp"
 #include "planner/search/row_goal.hpp"
 
@@ -16,6 +20,7 @@ extern "C" {
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
 }
 
@@ -63,9 +68,18 @@ double loop_count(PlannerInfo* root, Relids outer) {
   return std::max(loops, 1.0);
 }
 
+struct Lookup {
+  const Path* replaced;
+  Path* bitmap;
+};
+
 class PathBuilder {
  public:
   PathBuilder(PlannerInfo* root, const UsableIndex& index);
+
+  // Whether one of PostgreSQL's paths would analyse rows, and add_paths() is going to add one that
+  // finds them as well and does not.
+  bool replaces(Path* path);
 
   void add_paths();
 
@@ -73,23 +87,31 @@ class PathBuilder {
 
  private:
   List* useful_outer_relations() const;
+  List* clauses_given(const ParamPathInfo* parameters) const;
+  SuppliedScores scores_given(const ParamPathInfo* parameters) const;
+  bool has_better_order(const Path* path) const;
+  PathChoice with_order(PathChoice choice, const ParamPathInfo* parameters) const;
   void add_paths_given(Relids outer);
+  void add_lookups(const Lookup& lookup);
+  void offer_ordered(const CustomPath& unordered, const MatchEstimate& estimate, PathChoice choice);
   CustomPath* make_path(ParamPathInfo* parameters, const Pushdown& pushdown,
                         const MatchEstimate& estimate) const;
   void add_ordering_cost(Path* path, const PathOrder& order, const MatchEstimate& estimate) const;
-  void allow_for_quals(const MatchEstimate& estimate, PathChoice* choice) const;
+  void allow_for_quals(double matches_per_row, PathChoice* choice) const;
   void offer(CustomPath* path, const PathChoice& choice);
 
   PlannerInfo* root_;
   RelOptInfo* rel_;
   const UsableIndex& index_;
+  List* outer_sets_;
+  std::vector<Lookup> lookups_;
   SuppliedScores scores_;
   Cost saved_per_row_ = 0;
   bool added_ = false;
 };
 
 PathBuilder::PathBuilder(PlannerInfo* root, const UsableIndex& index)
-    : root_(root), rel_(index.info->rel), index_(index) {
+    : root_(root), rel_(index.info->rel), index_(index), outer_sets_(useful_outer_relations()) {
   if (root->placeholder_list == NIL) return;
   scores_.add_from(root, index, rel_->reltarget->exprs);
   scores_.add_from(root, index,
@@ -97,11 +119,54 @@ PathBuilder::PathBuilder(PlannerInfo* root, const UsableIndex& index)
   saved_per_row_ = pg_call([&] { return target_cost_of(root, rel_, scores_); });
 }
 
+List* PathBuilder::clauses_given(const ParamPathInfo* parameters) const {
+  if (parameters == nullptr) return rel_->baserestrictinfo;
+  return pg_call([&] { return list_concat_copy(rel_->baserestrictinfo, parameters->ppi_clauses); });
+}
+
+SuppliedScores PathBuilder::scores_given(const ParamPathInfo* parameters) const {
+  if (parameters == nullptr || root_->placeholder_list == NIL) return scores_;
+  SuppliedScores scores = pg_call([&] {
+    return SuppliedScores{list_copy(scores_.placeholders), list_copy(scores_.field_ids)};
+  });
+  scores.add_from(root_, index_,
+                  pg_call([&] { return scores_of_joined_words(root_, rel_, parameters); }));
+  return scores;
+}
+
+// Whether the path gives more of the order that the query wants than a search scan can.
+bool PathBuilder::has_better_order(const Path* path) const {
+  int common = 0;
+  pathkeys_count_contained_in(root_->query_pathkeys, path->pathkeys, &common);
+  if (common == 0 || path->param_info != nullptr) return false;
+  SuppliedScores scores = scores_;
+  return common > std::ssize(order_from_index(root_, index_, scores, false).keys);
+}
+
+bool PathBuilder::replaces(Path* path) {
+  const bool is_sequential = path->pathtype == T_SeqScan;
+  if (!is_sequential && !IsA(path, IndexPath) && !IsA(path, BitmapHeapPath)) return false;
+  const auto has_search = [&] {
+    return push_down_clauses(root_, index_, clauses_given(path->param_info)).search_count > 0;
+  };
+  const bool has_scores = scores_given(path->param_info).placeholders != NIL;
+  if (is_sequential) return has_scores && has_search();
+
+  // To analyse one row costs less than to open the index, unless a score needs that anyway.
+  const bool uses_winnow = pg_call([&] { return uses_method(path, index_.info->relam); });
+  if (!has_scores &&
+      (uses_winnow || pg_call([&] { return reads_one_row(root_, path); }) || !has_search())) {
+    return false;
+  }
+  Path* bitmap = pg_call([&] { return bitmap_of_other_indexes(root_, path, index_.info); });
+  if (bitmap != nullptr) lookups_.push_back({pg_call([&] { return copy_of_node(path); }), bitmap});
+  return !has_better_order(path) && (bitmap != nullptr || uses_winnow || has_search());
+}
+
 void PathBuilder::add_paths() {
-  List* outer_sets = useful_outer_relations();
   add_paths_given(rel_->lateral_relids);
-  ListCell* cell;
-  foreach (cell, outer_sets) add_paths_given(static_cast<Relids>(lfirst(cell)));
+  for (Relids outer : items_of<Bitmapset>(outer_sets_)) add_paths_given(outer);
+  for (const Lookup& lookup : lookups_) add_lookups(lookup);
 }
 
 // The sets of tables whose rows could drive the scan: those of a join condition that the index
@@ -140,38 +205,89 @@ List* PathBuilder::useful_outer_relations() const {
 }
 
 void PathBuilder::add_paths_given(Relids outer) {
-  ParamPathInfo* parameters = nullptr;
-  List* clauses = rel_->baserestrictinfo;
-  if (!bms_is_empty(outer)) {
-    parameters = pg_call([&] { return get_baserel_parampathinfo(root_, rel_, outer); });
-    clauses = pg_call([&] { return list_concat_copy(clauses, parameters->ppi_clauses); });
-  }
-  const Pushdown pushdown = push_down_clauses(root_, index_, clauses);
-
-  const bool is_only_table = bms_membership(root_->all_baserels) == BMS_SINGLETON;
-  SuppliedScores ranked_first = scores_;
-  PathOrder order;
-  if (parameters == nullptr) {
-    order =
-        order_from_index(root_, index_, ranked_first, is_only_table && pushdown.remaining == NIL);
-  }
-  const bool unordered_helps = pushdown.condition_count > 0 || scores_.placeholders != NIL;
-  if (!unordered_helps && order.keys.empty()) return;
+  ParamPathInfo* parameters =
+      pg_call([&] { return get_baserel_parampathinfo(root_, rel_, outer); });
+  const Pushdown pushdown = push_down_clauses(root_, index_, clauses_given(parameters));
+  const PathChoice choice{index_.info->indexoid, pushdown, scores_given(parameters), {}, {}, 1};
+  const PathChoice in_order = with_order(choice, parameters);
+  const bool unordered_helps = pushdown.condition_count > 0 || choice.scores.placeholders != NIL;
+  if (!unordered_helps && in_order.order.keys.empty()) return;
 
   const MatchEstimate estimate = estimate_matches(root_, index_, pushdown);
   CustomPath* unordered = make_path(parameters, pushdown, estimate);
-  if (!order.keys.empty()) {
-    CustomPath* ordered = pg_call([] { return makeNode(CustomPath); });
-    *ordered = *unordered;
-    ordered->path.pathkeys = order.pathkeys;
-    ordered->path.parallel_safe =
-        unordered->path.parallel_safe && pg_call([&] { return worker_can_order(root_, order); });
-    add_ordering_cost(&ordered->path, order, estimate);
-    PathChoice choice{index_.info->indexoid, pushdown, ranked_first, order, {}, 1};
-    if (pushdown.remaining != NIL) pg_call([&] { allow_for_quals(estimate, &choice); });
-    offer(ordered, choice);
+  offer_ordered(*unordered, estimate, in_order);
+  if (unordered_helps && in_order.stop == SearchPlan::Stop::Never) offer(unordered, choice);
+}
+
+// It is charged as the path that it replaces, though it costs less. The plans that it serves are
+// those that suffer most from a low estimate.
+void PathBuilder::add_lookups(const Lookup& lookup) {
+  ParamPathInfo* parameters = lookup.replaced->param_info;
+  const Pushdown pushdown =
+      push_down_beside(root_, index_, clauses_given(parameters), lookup.bitmap);
+  const PathChoice choice{index_.info->indexoid, pushdown, scores_given(parameters), {}, {}, 1};
+  CustomPath* unordered = make_path(parameters, pushdown, {.docs = 1, .matches = 1});
+  Path& path = unordered->path;
+  path = *lookup.replaced;
+  NodeSetTag(&path, T_CustomPath);
+  path.pathtype = T_CustomScan;
+  path.pathkeys = NIL;
+  pg_call([&] {
+    BitmapHeapPath* scan =
+        create_bitmap_heap_path(root_, rel_, lookup.bitmap, PATH_REQ_OUTER(&path), 1, 0);
+    unordered->custom_paths = list_make1(scan);
+    path.total_cost -= saved_per_row_ * path.rows;
+    path.startup_cost =
+        std::min(std::max(path.startup_cost, scan->path.startup_cost), path.total_cost);
+  });
+
+  // An ordered scan analyses nothing before its first row, but looks up all.
+  CustomPath whole = *unordered;
+  whole.path.startup_cost = path.total_cost;
+  offer_ordered(whole, {.docs = 1, .matches = path.rows}, with_order(choice, parameters));
+  offer(unordered, choice);
+}
+
+// With no keys if the scan can give no useful order.
+PathChoice PathBuilder::with_order(PathChoice choice, const ParamPathInfo* parameters) const {
+  if (parameters == nullptr) {
+    const bool is_only_table = bms_membership(root_->all_baserels) == BMS_SINGLETON;
+    choice.order = order_from_index(root_, index_, choice.scores,
+                                    is_only_table && choice.pushdown.remaining == NIL);
+    return choice;
   }
-  if (unordered_helps) offer(unordered, {index_.info->indexoid, pushdown, scores_, {}, {}, 1});
+  const std::span<Node*> scores = items_of(choice.scores.placeholders);
+  for (int i = list_length(scores_.placeholders); i < std::ssize(scores); ++i) {
+    choice.stop = pg_call([&] { return stop_of_each_run(root_, rel_, parameters, scores[i]); });
+    if (choice.stop == SearchPlan::Stop::Never) continue;
+    SortKey* key = pg_call([] {
+      return new (palloc(sizeof(SortKey))) SortKey{.descending = true, .nulls_first = true};
+    });
+    choice.order = {.keys = {key, 1}, .uses_score = true};
+    choice.scores.move_to_front(i);
+    break;
+  }
+  return choice;
+}
+
+void PathBuilder::offer_ordered(const CustomPath& unordered, const MatchEstimate& estimate,
+                                PathChoice choice) {
+  if (choice.order.keys.empty()) return;
+  CustomPath* ordered = pg_call([&] { return copy_of_node(&unordered); });
+  Path& path = ordered->path;
+  path.pathkeys = choice.order.pathkeys;
+  path.parallel_safe =
+      path.parallel_safe && pg_call([&] { return worker_can_order(root_, choice.order); });
+  add_ordering_cost(&path, choice.order, estimate);
+  if (choice.pushdown.remaining != NIL)
+    pg_call([&] { allow_for_quals(estimate.matches / path.rows, &choice); });
+  if (choice.stop != SearchPlan::Stop::Never && root_->limit_tuples > 0 &&
+      root_->limit_tuples < path.rows) {
+    path.total_cost =
+        path.startup_cost + (path.total_cost - path.startup_cost) * root_->limit_tuples / path.rows;
+    path.rows = root_->limit_tuples;
+  }
+  offer(ordered, choice);
 }
 
 CustomPath* PathBuilder::make_path(ParamPathInfo* parameters, const Pushdown& pushdown,
@@ -230,7 +346,7 @@ void PathBuilder::add_ordering_cost(Path* path, const PathOrder& order,
 }
 
 // For an ordered scan. Plain C.
-void PathBuilder::allow_for_quals(const MatchEstimate& estimate, PathChoice* choice) const {
+void PathBuilder::allow_for_quals(double matches_per_row, PathChoice* choice) const {
   const List* quals = choice->pushdown.remaining;
   List* score_tests = NIL;
   if (choice->order.uses_score) {
@@ -239,8 +355,8 @@ void PathBuilder::allow_for_quals(const MatchEstimate& estimate, PathChoice* cho
   }
   if (list_length(score_tests) == list_length(quals)) return;
   const double offered =
-      estimate.matches * clauselist_selectivity(root_, score_tests, 0, JOIN_INNER, nullptr);
-  choice->matches_per_row = static_cast<int>(std::clamp(std::ceil(offered / rel_->rows), 1.0, 1e6));
+      matches_per_row * clauselist_selectivity(root_, score_tests, 0, JOIN_INNER, nullptr);
+  choice->matches_per_row = static_cast<int>(std::clamp(std::ceil(offered), 1.0, 1e6));
 }
 
 void PathBuilder::offer(CustomPath* path, const PathChoice& choice) {
@@ -265,9 +381,19 @@ bool starts_with_search(Path* path) {
 
 void add_search_paths(PlannerInfo* root, RelOptInfo* rel, RangeTblEntry* entry) {
   if (entry->rtekind != RTE_RELATION || entry->inh || !can_plan_again(rel, entry)) return;
+  const std::vector<UsableIndex> indexes = usable_indexes(rel);
+  std::vector<PathBuilder> builders;
+  builders.reserve(indexes.size());
+  for (const UsableIndex& index : indexes) builders.emplace_back(root, index);
+
+  for (PathBuilder& builder : builders) {
+    for (int i = list_length(rel->pathlist); i-- > 0;) {
+      if (builder.replaces(items_of<Path>(rel->pathlist)[i]))
+        rel->pathlist = list_delete_nth_cell(rel->pathlist, i);
+    }
+  }
   Cost saved_per_row = 0;
-  for (const UsableIndex& index : usable_indexes(rel)) {
-    PathBuilder builder(root, index);
+  for (PathBuilder& builder : builders) {
     builder.add_paths();
     saved_per_row = std::max(saved_per_row, builder.saved_per_row());
   }

@@ -8,6 +8,7 @@
 #include "planner/filter/key_subplans.hpp"
 #include "planner/filter/known_analyzers.hpp"
 #include "planner/search/floor_sharing.hpp"
+#include "planner/search/lookups.hpp"
 #include "planner/search/row_goal.hpp"
 
 extern "C" {
@@ -123,11 +124,16 @@ void supply_first_key(SearchPlan* plan, Plan* node, ScanTuple& tuple) {
 }
 
 CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List* target_list,
-                      List* clauses) {
+                      List* clauses, List* children) {
   PathChoice choice = pg_call([&] { return from_list<PathChoice>(path->custom_private); });
   // A join of partitions rewrites a parameterised path's clauses after the path is made.
   if (path->path.param_info != nullptr) {
-    choice.pushdown = push_down_clauses(root, index_with_oid(rel, choice.index), clauses);
+    const UsableIndex index = index_with_oid(rel, choice.index);
+    choice.pushdown =
+        children == NIL
+            ? push_down_clauses(root, index, clauses)
+            : push_down_beside(root, index, clauses,
+                               linitial_node(BitmapHeapPath, path->custom_paths)->bitmapqual);
   }
 
   SearchPlan plan{.index = choice.index,
@@ -139,12 +145,15 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
                   .key_formula = choice.order.formula,
                   .qual_formula = choice.qual_formula,
                   .decides_rows = choice.order.decides_rows,
+                  .stop = choice.stop,
                   .group_fields = choice.group_fields,
                   .rows_per_group = choice.rows_per_group};
   ScanTuple tuple(rel->relid, choice.scores);
   CustomScan* node = nullptr;
   pg_call([&] {
     node = makeNode(CustomScan);
+    if (children != NIL)
+      node->custom_plans = list_make1(bitmap_plan_in(static_cast<Plan*>(linitial(children))));
     node->scan.plan.qual = quals_among(clauses, choice.pushdown.remaining);
     // The target list is empty when a projection is going to replace it.
     tuple.add_columns(path->path.pathtarget->exprs);
@@ -193,8 +202,10 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
 }
 
 Plan* plan_search_path(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List* target_list,
-                       List* clauses, List* /*child_plans*/) {
-  return &pg_entry([&] { return make_plan(root, rel, path, target_list, clauses); })->scan.plan;
+                       List* clauses, List* children) {
+  return &pg_entry([&] {
+            return make_plan(root, rel, path, target_list, clauses, children);
+          })->scan.plan;
 }
 
 }  // namespace

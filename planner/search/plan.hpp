@@ -15,7 +15,7 @@ struct PathChoice {
   void fields(auto& visit) {
     visit(index, pushdown.filter, pushdown.values, pushdown.remaining, pushdown.recheck,
           scores.placeholders, scores.field_ids, order.keys, order.expressions, order.formula,
-          order.decides_rows, qual_formula, matches_per_row, group_fields, rows_per_group);
+          order.decides_rows, qual_formula, matches_per_row, stop, group_fields, rows_per_group);
   }
 
   Oid index;
@@ -24,6 +24,7 @@ struct PathChoice {
   PathOrder order;
   FormulaPlan qual_formula;
   int matches_per_row;  // of those that pass that formula; rounded up
+  SearchPlan::Stop stop = SearchPlan::Stop::Never;
 
   // As in SearchPlan.
   std::span<const FieldId> group_fields;

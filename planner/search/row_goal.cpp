@@ -86,16 +86,25 @@ bool expects_few_rows(PlannerInfo* root) {
          row_goal_of(root) != nullptr;
 }
 
+bool limit_counts_joined_rows(const PlannerInfo* root) {
+  const Query* query = root->parse;
+  return limit_applies(query) && own_limits(query) != NIL &&
+         root->query_pathkeys == root->sort_pathkeys && !root->hasHavingQual &&
+         !query->hasWindowFuncs && !query->hasTargetSRFs && query->distinctClause == NIL &&
+         query->rowMarks == NIL;
+}
+
 void plan_first_batch(PlannerInfo* root, double matches_per_row, SearchPlan* plan) {
   if (!expects_few_rows(root)) return;
   const Query* query = root->parse;
 
   // Coming up short costs another pass, and a few rows too many cost next to nothing.
-  List* const* goal = row_goal_of(root);
+  List* const* goal = plan->stop == SearchPlan::Stop::Never ? row_goal_of(root) : nullptr;
   const bool drops_rows = matches_per_row > 1 || has_groups(query) ||
                           query->distinctClause != NIL || query->hasTargetSRFs ||
                           query->rowMarks != NIL ||
-                          bms_membership(root->all_baserels) != BMS_SINGLETON;
+                          (bms_membership(root->all_baserels) != BMS_SINGLETON &&
+                           plan->stop == SearchPlan::Stop::Never);
   const double factor = drops_rows ? 2 * std::clamp(matches_per_row, 1.0, kMostMatchesPerRow) : 1;
 
   plan->limits = goal != nullptr ? *goal : own_limits(query);

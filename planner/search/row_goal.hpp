@@ -12,6 +12,10 @@ namespace winnow {
 // Whether a LIMIT or a cursor is likely to stop the scan early.
 bool expects_few_rows(PlannerInfo* root);
 
+// Whether there is a LIMIT that a scan can evaluate, and it counts the rows of FROM and WHERE in
+// the order that scans are asked for. This one is no guess.
+bool limit_counts_joined_rows(const PlannerInfo* root);
+
 // The query's LIMIT and OFFSET, or NIL if a subquery could not evaluate them.
 List* limits_of(const ::Query* query);
 

@@ -14,14 +14,15 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// NIL unless the index has every column, and the queries are the same for all rows.
-List* fields_of(const UsableIndex& index, ScoreCall call) {
+// NIL unless the index has every column, and the queries are the same for all its table's rows.
+List* fields_of(PlannerInfo* root, const UsableIndex& index, ScoreCall call) {
   List* fields = NIL;
   for (int i = 0; i < call.search_count(); ++i) {
     BoundSearch search;
     const bool is_fixed = pg_call([&] {
       Node* query = as_node(call.query(i));
-      return !contain_var_clause(query) && !contain_volatile_functions(query) &&
+      return !bms_overlap(pull_varnos(root, query), index.info->rel->relids) &&
+             !contain_volatile_functions(query) &&
              describe_bound_search(call.value(i), call.query(i), &search);
     });
     if (!is_fixed) return NIL;
@@ -60,7 +61,7 @@ void SuppliedScores::add_from(PlannerInfo* root, const UsableIndex& index, void*
     FuncExpr* call = pg_call([&] {
       return with_settled_analyzers(root, index.info->rel, castNode(FuncExpr, placeholder->phexpr));
     });
-    List* its_fields = fields_of(index, ScoreCall(call));
+    List* its_fields = fields_of(root, index, ScoreCall(call));
     if (its_fields == NIL) continue;
     pg_call([&] {
       placeholders = lappend(placeholders, placeholder);

@@ -7,7 +7,8 @@ namespace winnow {
 
 // Nodes only, in the current memory context.
 struct SuppliedScores {
-  // Adds those in an expression or a list of them.
+  // Adds those in an expression or a list of them. The scan must be given any words that come
+  // from another table.
   void add_from(PlannerInfo* root, const UsableIndex& index, void* expressions);
 
   // Its position in the lists, or -1 if the node is not one of the placeholders.

@@ -76,7 +76,7 @@ def test_a_join_sees_the_corrected_estimate_of_a_partitioned_table(shop):
         ("id = 5", "pkey"),
         ("id = 5 AND body ||| 'common' AND tags @> '{all}'", "pkey"),
         ("id IN (5, 6) AND brand = 'usual'", "pkey"),
-        ("body ||| 'common' ORDER BY id LIMIT 3", "pkey"),
+        ("body ||| 'common' ORDER BY id LIMIT 3", "idx"),
         ("body ||| 'sku77' ORDER BY id LIMIT 3", "idx"),
         ("body ||| 'sku77' AND id > 5", "idx"),
         ("price < 3", "idx"),

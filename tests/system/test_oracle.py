@@ -110,7 +110,8 @@ class Trial:
 
         idle = session.info.transaction_status == TransactionStatus.IDLE  # so others see the same
         if idle and self.rng.random() < ON_NEW_CONNECTIONS:
-            way, rare = self.rng.choice([custom, other]), shape is shapes.subquery_searches
+            way = self.rng.choice([custom, other])
+            rare = shape in (shapes.subquery_searches, shapes.rankings.ranked_by_joined_words)
             self.check_as_first(session, statement, way, reference, rare)
 
     def check_as_first(self, session, statement, way, reference, may_be_refused):

@@ -44,7 +44,7 @@ EXPLAIN (COSTS OFF) EXECUTE best('leak', 10, 3);
 EXECUTE best('leak', 10, 3);
 RESET plan_cache_mode;
 
--- A unique key is the B-tree's.
+-- A unique key is the B-tree's, whose row is then looked up.
 EXPLAIN (COSTS OFF)
 SELECT winnow.score(id) FROM items WHERE id = 4 AND body ||| 'leak';
 

@@ -161,4 +161,52 @@ def locked_ranking(rng, table):
     return replace(statement, locking=locking, limit=10)
 
 
-SHAPES = {boosted_by_fields: 3, page_by_score: 2, locked_ranking: 1}
+def looked_up(rng, table):
+    """The primary key's B-tree finds the rows, for one range or for each row of another table."""
+    first = rng.randint(0, table.last_id)
+    some = {rng.randint(0, table.last_id) for _ in range(40)}
+    ids = rng.choice(
+        [
+            f"t.id BETWEEN {constant(first, 'int4')} AND {first + rng.choice([0, 30, 9000])}",
+            f"(t.id < 20 OR t.id > {table.last_id - 20})",
+            f"t.id = ANY ({constant(some, 'int4[]')})",
+        ]
+    )
+    condition = searching(rng, table)
+    order = rng.choice([(f"{SCORE} DESC",), (boost(rng) + " DESC",), ("t.created",), ("t.id",)])
+    statement = Statement(("t.id", SCORE), ("AND", condition, ids), order=order, limit=25)
+    if rng.random() < 0.5:
+        return statement
+    source = f"others o JOIN items t ON t.id BETWEEN o.n * 9 AND o.n * 11 + {first % 50}"
+    return replace(statement, outputs=("o.n", "t.id", SCORE), source=source, where=condition)
+
+
+def ranked_by_joined_words(rng, table):
+    matches = f"t.body {rng.choice(['|||', '&&&', '@@@'])} o.words"
+    matches += rng.choice(["", " AND t.unindexed > o.votes", f" AND {SCORE} < 2", " AND t.id < 99"])
+    if table.layout == "partial":
+        matches += " AND t.votes > 2"
+    source = f"others o {rng.choice(['JOIN', 'JOIN', 'JOIN', 'LEFT JOIN'])} items t ON {matches}"
+    source += rng.choice(
+        ["", "", " JOIN others p ON p.n = t.small", " LEFT JOIN others p USING (n)"]
+    )
+    best = f"{SCORE} DESC"
+    order = rng.choice([(best,), (best,), (best, "t.id"), ("o.n DESC", best), (SCORE,)])
+    return Statement(
+        ("o.n", "t.id", SCORE),
+        "true",
+        source,
+        order=order,
+        limit=rng.choice([1, 10, 10, 150]),
+        offset=rng.choice([0, 0, 12]),
+        with_ties=rng.random() < 0.2,
+    )
+
+
+SHAPES = {
+    boosted_by_fields: 3,
+    page_by_score: 2,
+    locked_ranking: 1,
+    looked_up: 2,
+    ranked_by_joined_words: 1,
+}
