@@ -123,13 +123,17 @@ extern "C" {
 #define WINNOW_ERASE_BITMAP_PAGES(scan) ((scan)->exact_pages = (scan)->lossy_pages = 0)
 #endif
 
-// Subplans, and a partition's form of an expression. They need optimizer/appendinfo.h.
+// A partition's form of an expression, the clauses between two relations, and subplans.
 #if PG_VERSION_NUM >= 160000
 #define WINNOW_FOR_PARTITION(root, node, partition, table) \
   adjust_appendrel_attrs_multilevel(root, node, partition, table)
+#define WINNOW_JOIN_CLAUSES(root, joined, outer, inner, kind, clauses) \
+  build_join_rel(root, (joined)->relids, outer, inner, kind, NIL, clauses)
 #else
 #define WINNOW_FOR_PARTITION(root, node, partition, table) \
   adjust_appendrel_attrs_multilevel(root, node, (partition)->relids, (table)->relids)
+#define WINNOW_JOIN_CLAUSES(root, joined, outer, inner, kind, clauses) \
+  build_join_rel(root, (joined)->relids, outer, inner, kind, clauses)
 #endif
 #if PG_VERSION_NUM >= 170000
 #define WINNOW_ADD_SUBPLAN_PATH(glob, path) ((glob)->subpaths = lappend((glob)->subpaths, path))

@@ -130,6 +130,7 @@ RelOptInfo* search_joins(PlannerInfo* root, int levels, List* rels) {
   PG_END_TRY();
 
   if (bms_is_subset(root->all_baserels, top->relids) && !IS_DUMMY_REL(top)) {
+    if (root->hasPseudoConstantQuals) notes->note_last_joins(top);
     for (RelOptInfo* table : items_of<RelOptInfo>(notes->tables)) {
       add_optional_keys(root, top, table, search->replaced);
     }

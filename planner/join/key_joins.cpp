@@ -169,8 +169,7 @@ bool use_clause(KeyJoin* join, RestrictInfo* clause) {
 
 void add_condition(PlannerInfo* root, KeyJoin* join) {
   Path* path = join->other->cheapest_total_path;
-  if (join->type == JOIN_LEFT || (join->type == JOIN_ANTI && !join->is_only_clause) ||
-      path == nullptr || path->param_info != nullptr) {
+  if (join->type == JOIN_LEFT || path == nullptr || path->param_info != nullptr) {
     return;
   }
   join->source = new (palloc(sizeof(KeySource))) KeySource{root, path, join->other_key};
@@ -190,13 +189,43 @@ std::optional<KeyJoin> with_best_clause(PlannerInfo* root, const KeyJoin& pair, 
   for (RestrictInfo* clause : items_of<RestrictInfo>(clauses)) {
     KeyJoin join = pair;
     if (!use_clause(&join, clause)) continue;
-    add_condition(root, &join);
+    // A row passes an anti join if it fails any of the join's own clauses.
+    const auto is_another = [&](const RestrictInfo* other) {
+      return other != clause && !RINFO_IS_PUSHED_DOWN(other, join.joined->relids);
+    };
+    if (join.type != JOIN_ANTI ||
+        std::ranges::none_of(items_of<RestrictInfo>(clauses), is_another)) {
+      add_condition(root, &join);
+    }
     if (!best || (join.condition != nullptr &&
                   (best->condition == nullptr || clause->norm_selec < best->clause->norm_selec))) {
       best = join;
     }
   }
   return best;
+}
+
+RelOptInfo* find_rel(PlannerInfo* root, Relids relids) {
+  int relid = 0;
+  return bms_get_singleton_member(relids, &relid) ? root->simple_rel_array[relid]
+                                                  : find_join_rel(root, relids);
+}
+
+// How the table may be joined to all the others at once. Null where that is not plain.
+SpecialJoinInfo* join_to_rest(PlannerInfo* root, const RelOptInfo* table, const RelOptInfo* rest,
+                              SpecialJoinInfo* inner_join) {
+  SpecialJoinInfo* kind = inner_join;
+  for (SpecialJoinInfo* special : items_of<SpecialJoinInfo>(root->join_info_list)) {
+    if (bms_is_subset(bms_union(special->min_lefthand, special->min_righthand), rest->relids)) {
+      continue;
+    }
+    if (kind != inner_join || !bms_equal(special->min_lefthand, table->relids) ||
+        !bms_equal(special->min_righthand, rest->relids)) {
+      return nullptr;
+    }
+    kind = special;
+  }
+  return kind;
 }
 
 bool add_exact_joins(const List* all, Relids others, List** chosen) {
@@ -259,6 +288,23 @@ void JoinNotes::note(RelOptInfo* joined, RelOptInfo* outer, RelOptInfo* inner, J
                    needs_only_searched_columns(*join);
   join->may_stay = has_only_tables(root, inner);
   joins = append_copy(joins, *join);
+}
+
+void JoinNotes::note_last_joins(RelOptInfo* top) {
+  for (RelOptInfo* table : items_of<RelOptInfo>(tables)) {
+    const auto is_last = [&](const KeyJoin* join) {
+      return join->searched == table && join->joined == top;
+    };
+    if (std::ranges::any_of(items_of<KeyJoin>(joins), is_last)) continue;
+    RelOptInfo* rest = find_rel(root, bms_difference(top->relids, table->relids));
+    SpecialJoinInfo inner_join{.type = T_SpecialJoinInfo, .jointype = JOIN_INNER};
+    SpecialJoinInfo* kind =
+        rest != nullptr ? join_to_rest(root, table, rest, &inner_join) : nullptr;
+    if (kind == nullptr || IS_DUMMY_REL(rest)) continue;
+    JoinPathExtraData extra{};
+    WINNOW_JOIN_CLAUSES(root, top, table, rest, kind, &extra.restrictlist);
+    note(top, table, rest, kind->jointype, extra);
+  }
 }
 
 List* key_joins_of(PlannerInfo* root, const RelOptInfo* searched) {

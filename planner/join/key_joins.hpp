@@ -65,6 +65,10 @@ struct JoinNotes {
   void note(RelOptInfo* joined, RelOptInfo* outer, RelOptInfo* inner, JoinType type,
             const JoinPathExtraData& extra);
 
+  // Before 17 the hook is not called for a join that has a condition without columns, as the last
+  // has for `tenant = $1` beside a policy's `tenant = current_setting(...)`.
+  void note_last_joins(RelOptInfo* top);
+
   PlannerInfo* root;
   List* tables;   // the RelOptInfos that have an index
   List* joins;    // KeyJoins

@@ -51,6 +51,9 @@ def scan_with_keys(db, query):
         "items i JOIN stock s USING (id) WHERE s.count = 5 AND",
         "items i, stock s, depots d WHERE (s.id, d.id, d.region) = (i.id, s.depot, 3)"
         " AND s.count < 9 AND",
+        "items i JOIN stock s USING (id) WHERE s.count = 5 AND now() > '2000-01-01' AND",
+        "items i WHERE now() > '2000-01-01'"
+        " AND NOT EXISTS (SELECT FROM stock s WHERE s.id = i.id AND count <> 5) AND",
         "items i WHERE i.token IN (SELECT token FROM stock WHERE count = 5) AND",
         "items i WHERE EXISTS (SELECT FROM stock s WHERE s.name = i.name AND count = 5) AND",
         "items i WHERE NOT EXISTS (SELECT FROM stock s WHERE s.id = i.id AND count <> 5) AND",
@@ -73,6 +76,17 @@ def test_not_in_follows_the_rules_for_null(db, listed, count):
     query = f"SELECT count(*) FROM items WHERE name NOT IN (SELECT name FROM stock WHERE {listed})"
     scan_with_keys(db, query)
     assert db.value(query) == count
+
+
+def test_the_genetic_search_for_a_join_order_leaves_no_stale_key_set(db):
+    query = f"""SELECT i.id, d.region FROM items i JOIN stock s USING (id)
+                JOIN depots d ON d.id = s.depot JOIN orders o ON o.id = i.id
+                WHERE body ||| 'lamp' AND s.count < 9 AND d.region < 5 {BEST}"""
+    with db.settings({"enable_nestloop": "off"}):
+        expected = plain_rows(db, query)
+    for seed in range(5):
+        with db.settings({"geqo_threshold": 2, "geqo_seed": seed / 5}):
+            assert db.rows(query) == expected
 
 
 def test_a_join_that_only_filters_is_dropped_along_its_chain(db):

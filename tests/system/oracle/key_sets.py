@@ -85,7 +85,9 @@ def keys_in_subqueries(rng, table):
     statement = rng.choice(
         [shapes.ranked, shapes.ranked, shapes.sorted_by_fields, shapes.count, shapes.grouped]
     )(rng, table)
-    tests = (key_test(rng) for _ in range(rng.choice([1, 1, 2])))
+    tests = [key_test(rng) for _ in range(rng.choice([1, 1, 2]))]
+    if rng.random() < 0.1:
+        tests.append(constant(rng.random() < 0.7, "bool"))
     return replace(statement, where=("AND", statement.where, *tests))
 
 
