@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from tests.system.oracle import shapes
 from tests.system.oracle.statement import Statement, constant, render
+from tests.system.oracle.table import PARTIAL
 
 TABLES = """
     CREATE TABLE links AS
@@ -81,6 +82,14 @@ def key_test(rng):
     )
 
 
+def widened(rng, table, condition):
+    """Few rows would pass both a random search and the tests of keys."""
+    if rng.random() < 0.4:
+        return condition
+    wider = ("OR", condition, "t.small > 0")
+    return ("AND", wider, f"t.{PARTIAL}") if table.layout == "partial" else wider
+
+
 def keys_in_subqueries(rng, table):
     statement = rng.choice(
         [shapes.ranked, shapes.ranked, shapes.sorted_by_fields, shapes.count, shapes.grouped]
@@ -88,13 +97,13 @@ def keys_in_subqueries(rng, table):
     tests = [key_test(rng) for _ in range(rng.choice([1, 1, 2]))]
     if rng.random() < 0.1:
         tests.append(constant(rng.random() < 0.7, "bool"))
-    return replace(statement, where=("AND", statement.where, *tests))
+    return replace(statement, where=("AND", widened(rng, table, statement.where), *tests))
 
 
 def keys_in_joins(rng, table):
     statement = rng.choice([shapes.ranked, shapes.sorted_by_fields, shapes.unordered])(rng, table)
     source = f"items t {rng.choice(['JOIN'] * 5 + ['LEFT JOIN'])} stock s ON s.item = t.id"
-    tests, outputs = [f"s.count {rng.choice('=<>')} {number(rng, 10)}"], ["s.count"]
+    tests, outputs = [f"s.count {rng.choice(['=', '<', '>', '<>'])} {number(rng, 10)}"], ["s.count"]
     if rng.random() < 0.5:
         source += f" {rng.choice(['JOIN', 'JOIN', 'LEFT JOIN'])} depots d ON d.id = s.depot"
         tests.append(rng.choice([f"d.region = {number(rng, 3)}", "d.region IS NULL"]))
@@ -110,7 +119,7 @@ def keys_in_joins(rng, table):
         statement,
         source=source,
         locking=statement.locking and " FOR SHARE OF t",
-        where=("AND", statement.where, *tests),
+        where=("AND", widened(rng, table, statement.where), *tests),
         outputs=(*statement.outputs, *rng.sample(outputs, rng.choice([0, 0, 1]))),
     )
 
