@@ -168,20 +168,26 @@ NullableDatum PassRows::measured_state(const AggregateSpec& aggregate, size_t me
 NullableDatum PassRows::value_counts(const AggregateSpec& aggregate, Groups groups) {
   const KeySpec& argument = aggregate.argument;
   ValueCountsWriter writer(aggregate.type, groups.size());
-  // The image of such a value is its term.
-  if (pass_->folded && argument.expression == kNoExpression &&
-      values_->codec(argument.field).traits().has_terms &&
-      values_->codec(argument.field).type() != ValueType::Numeric) {
-    for (const GroupId group : groups) {
-      if (const std::optional<int64_t> stored = folded_key(group)) {
-        writer.add_image(values_->term(argument.field, *stored), tally_.count(group));
-      } else {
-        writer.add(kNullDatum, tally_.count(group));
-      }
-    }
-  } else {
+  const Codec* codec = pass_->folded && argument.expression == kNoExpression
+                           ? &values_->codec(argument.field)
+                           : nullptr;
+  if (codec == nullptr || codec->type() == ValueType::Numeric) {
     for_each_value(aggregate, groups,
                    [&](NullableDatum value, uint32_t count) { writer.add(value, count); });
+    return {writer.finish(), false};
+  }
+
+  // The image of any other column's value is its term, or follows from its integer.
+  const bool has_terms = codec->traits().has_terms;
+  for (const GroupId group : groups) {
+    const std::optional<int64_t> stored = folded_key(group);
+    if (!stored) {
+      writer.add(kNullDatum, tally_.count(group));
+    } else if (has_terms) {
+      writer.add_image(values_->term(argument.field, *stored), tally_.count(group));
+    } else {
+      writer.add_by_value(codec->from_integer(*stored), tally_.count(group));
+    }
   }
   return {writer.finish(), false};
 }

@@ -19,7 +19,10 @@ ImageType ImageType::of(Oid type) {
 }
 
 Datum ImageType::restore(std::string_view image) const {
-  if (by_value) return load_unaligned<Datum>(bytes_of(image).data());
+  if (by_value) {
+    const auto bits = load_unaligned<Datum>(bytes_of(image).data());
+    return fetch_att(&bits, true, length);
+  }
   const size_t header = length == -1 ? VARHDRSZ : 0;
   auto* value = static_cast<char*>(palloc(header + image.size()));
   image.copy(value + header, image.size());
@@ -37,29 +40,15 @@ ValueCountsWriter::ValueCountsWriter(Oid type, size_t entries) {
   bytes_.len = VARHDRSZ;
 }
 
-// Returns the place for the image.
-char* ValueCountsWriter::add_entry(uint32_t count, uint32_t size, size_t image_bytes) {
-  const uint32_t header[] = {count, size};
-  const auto needed = static_cast<int>(sizeof header + image_bytes);
-  if (bytes_.maxlen - bytes_.len <= needed) pg_call([&] { enlargeStringInfo(&bytes_, needed); });
-  char* const entry = bytes_.data + std::exchange(bytes_.len, bytes_.len + needed);
-  std::memcpy(entry, header, sizeof header);
-  return entry + sizeof header;
-}
-
-void ValueCountsWriter::add_image(std::string_view image, uint32_t count) {
-  image.copy(add_entry(count, static_cast<uint32_t>(image.size()), image.size()), image.size());
+void ValueCountsWriter::make_room(int bytes) {
+  pg_call([&] { enlargeStringInfo(&bytes_, bytes); });
 }
 
 void ValueCountsWriter::add(NullableDatum value, uint32_t count) {
   if (value.isnull) {
     add_entry(count, ValueCounts::kNullSize, 0);
   } else if (type_.by_value) {
-    // The bits beyond a short type's are not always alike.
-    Datum image = 0;
-    store_att_byval(&image, value.value, type_.length);
-    image = fetch_att(&image, true, type_.length);
-    std::memcpy(add_entry(count, sizeof image, sizeof image), &image, sizeof image);
+    add_by_value(value.value, count);
   } else if (type_.length == -1) {
     add_image(text_bytes(value.value), count);
   } else {

@@ -37,11 +37,26 @@ class ValueCountsWriter {
   ValueCountsWriter(Oid type, size_t entries);
 
   void add(NullableDatum value, uint32_t count);
-  void add_image(std::string_view image, uint32_t count);
+  void add_by_value(Datum value, uint32_t count) {
+    value &= ~Datum{0} >> (64 - 8 * type_.length);  // the bits beyond are not always alike
+    std::memcpy(add_entry(count, sizeof value, sizeof value), &value, sizeof value);
+  }
+  void add_image(std::string_view image, uint32_t count) {
+    image.copy(add_entry(count, static_cast<uint32_t>(image.size()), image.size()), image.size());
+  }
   Datum finish();
 
  private:
-  char* add_entry(uint32_t count, uint32_t size, size_t image_bytes);
+  // Returns the place for the image.
+  char* add_entry(uint32_t count, uint32_t size, size_t image_bytes) {
+    const uint32_t header[] = {count, size};
+    const auto needed = static_cast<int>(sizeof header + image_bytes);
+    if (bytes_.maxlen - bytes_.len <= needed) make_room(needed);
+    char* const entry = bytes_.data + std::exchange(bytes_.len, bytes_.len + needed);
+    std::memcpy(entry, header, sizeof header);
+    return entry + sizeof header;
+  }
+  void make_room(int bytes);
 
   ImageType type_;
   StringInfoData bytes_;
