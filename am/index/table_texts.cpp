@@ -39,7 +39,8 @@ bool may_read_every_row(Oid table) {
 }
 
 // If the row may be hidden from the user, no function that the user's search_path finds must get to
-// see it. The expression then runs as it does in maintenance commands. An abort undoes that.
+// see it, nor may a notice or debug_print_plan show it. The expression then runs as it does in
+// maintenance commands, and silently. An abort undoes that.
 Datum evaluate(Relation table, Expr* expression, EState* state, bool* is_null) {
   Oid user = InvalidOid;
   int security = 0;
@@ -49,6 +50,8 @@ Datum evaluate(Relation table, Expr* expression, EState* state, bool* is_null) {
     SetUserIdAndSecContext(table->rd_rel->relowner, security | SECURITY_RESTRICTED_OPERATION);
     set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
                       GUC_ACTION_SAVE, true, 0, false);
+    set_config_option("client_min_messages", "error", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+                      true, 0, false);
   }
   const Datum value =
       ExecEvalExpr(ExecPrepareExpr(expression, state), GetPerTupleExprContext(state), is_null);

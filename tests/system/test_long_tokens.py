@@ -112,7 +112,7 @@ def test_a_row_of_many_long_tokens_is_read_once(db):
 
 HIDDEN = """
 CREATE FUNCTION tidy(body text) RETURNS text IMMUTABLE LANGUAGE plpgsql
-AS 'BEGIN RETURN rtrim(body); END';
+AS $$BEGIN RAISE DEBUG '%', body; RETURN rtrim(body); END$$;
 CREATE TABLE t AS SELECT id, repeat('a', 300) || 'qz' || id AS body FROM generate_series(6, 7) id;
 CREATE INDEX ON t USING winnow (body, tidy(body), id);
 ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (id = 6);
@@ -131,9 +131,12 @@ def test_a_hidden_token_shows_neither_in_a_plan_nor_to_a_function_of_the_role(db
                   AS $$BEGIN ASSERT body NOT LIKE '%7'; RETURN body; END$$;
                   SET search_path = mine, pg_catalog, public""")
     search = "SELECT id FROM t WHERE tidy(body) @@@ winnow.regex('.*qz.')"
-    with db.settings(PLANS["custom"]):
+    messages = []
+    db.add_notice_handler(lambda notice: messages.append(notice.message_primary))
+    with db.settings(PLANS["custom"] | {"client_min_messages": "debug1"}):
         assert re.search("Index Cond: .*tidy", db.plan(search))
         assert db.rows(search) == [(6,)]
+    assert not any("qz7" in message for message in messages)
     assert db.value("SELECT current_user") == "pg_monitor"
 
 
