@@ -21,45 +21,25 @@ extern "C" {
 namespace winnow {
 namespace {
 
-// Looks for the OID among those of the written operators, or of their functions.
-bool match_written(Oid oid, Oid OperatorOids::*kind, const List* arguments,
-                   WrittenSearch* written) {
-  const SearchCatalog* catalog = oid < FirstNormalObjectId ? nullptr : search_catalog();
-  for (int i = 0; catalog != nullptr && i < kSearchOperatorCount; ++i) {
-    if (oid != catalog->column.written[i].*kind && oid != catalog->columns.written[i].*kind)
-      continue;
-    *written = {.search = static_cast<SearchOperator>(i),
-                .left = as_node(linitial(arguments)),
-                .words = as_node(lsecond(arguments))};
-    return true;
-  }
-  return false;
-}
-
 char* copy_string(const std::string& text) {
   return pg_call([&] { return pstrdup(text.c_str()); });
 }
 
-// The elements of a constant array of text or of queries.
-List* elements_of(const Const* array) {
-  const Oid type = get_element_type(array->consttype);
+// For an array of text or of queries. NIL unless the expression shows them.
+List* elements_of(Node* array) {
+  if (IsA(array, ArrayExpr) && !castNode(ArrayExpr, array)->multidims) {
+    return castNode(ArrayExpr, array)->elements;
+  }
+  if (!IsA(array, Const) || castNode(Const, array)->constisnull) return NIL;
+  const Oid type = get_element_type(exprType(array));
   List* elements = NIL;
   pg_entry([&] {
-    for (const std::optional<Datum>& value : array_elements(array->constvalue)) {
+    for (const std::optional<Datum>& value : array_elements(castNode(Const, array)->constvalue)) {
       pg_call(
           [&] { elements = lappend(elements, make_constant(type, value.value_or(0), !value)); });
     }
   });
   return elements;
-}
-
-// NIL unless the expression shows them.
-List* elements_of(Node* array) {
-  if (IsA(array, ArrayExpr) && !castNode(ArrayExpr, array)->multidims) {
-    return castNode(ArrayExpr, array)->elements;
-  }
-  const bool is_known = IsA(array, Const) && !castNode(Const, array)->constisnull;
-  return is_known ? elements_of(castNode(Const, array)) : NIL;
 }
 
 Naming naming_of_query(Node* query) {
@@ -134,22 +114,20 @@ List* operand_analyzers(Expr* operand, bool* are_final) {
 }  // namespace
 
 bool match_written_search(Node* node, WrittenSearch* written) {
-  switch (nodeTag(node)) {
-    case T_OpExpr: {
-      const OpExpr* call = castNode(OpExpr, node);
-      return match_written(call->opno, &OperatorOids::oid, call->args, written);
+  const Oid function = added_function(node);
+  const SearchCatalog* catalog = OidIsValid(function) ? search_catalog() : nullptr;
+  for (int i = 0; catalog != nullptr && i < kSearchOperatorCount; ++i) {
+    if (function != catalog->column.written[i].function &&
+        function != catalog->columns.written[i].function) {
+      continue;
     }
-    case T_ScalarArrayOpExpr: {
-      const ScalarArrayOpExpr* call = castNode(ScalarArrayOpExpr, node);
-      return match_written(call->opno, &OperatorOids::oid, call->args, written);
-    }
-    case T_FuncExpr: {
-      const FuncExpr* call = castNode(FuncExpr, node);
-      return match_written(call->funcid, &OperatorOids::function, call->args, written);
-    }
-    default:
-      return false;
+    const List* sides = IsA(node, FuncExpr) ? castNode(FuncExpr, node)->args
+                        : IsA(node, OpExpr) ? castNode(OpExpr, node)->args
+                                            : castNode(ScalarArrayOpExpr, node)->args;
+    *written = {static_cast<SearchOperator>(i), as_node(linitial(sides)), as_node(lsecond(sides))};
+    return true;
   }
+  return false;
 }
 
 // An array is known only where it is certain that no element names one.

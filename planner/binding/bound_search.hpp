@@ -25,6 +25,11 @@ struct WrittenSearch {
 // Whether the node calls a search operator that is not bound, by name or with ANY or ALL too.
 bool match_written_search(Node* node, WrittenSearch* written);
 
+inline bool is_written_search(Node* node) {
+  WrittenSearch written;
+  return match_written_search(node, &written);
+}
+
 // What an expression of type winnow.query, or an array of them, shows of the analyzer that it
 // names.
 struct Naming {

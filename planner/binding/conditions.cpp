@@ -261,6 +261,11 @@ FoundSearches find_searches(Node* column, Site site) {
       found.searches = lappend(found.searches, shifted(sides, depth));
     }
     Level* whole = item_level(searcher);
+    if (searcher->root != nullptr && (found.searches == NIL || searcher->has_merged_subqueries) &&
+        may_want_a_reader(searcher->root)) {
+      refuse_late_binding();
+    }
+    whole->wanted_a_reader |= found.searches == NIL;
     if (found.searches != NIL || whole->reader == nullptr) return found;
     if (whole->reader->entry(whole->item)->security_barrier) found.barrier = whole;
     searcher = whole->reader;

@@ -79,6 +79,9 @@ Level* bound_level(PlannerInfo* root) {
 }
 
 Level* level_with_parents(PlannerInfo* root, bool with_parents) {
+  const bool has_merged = std::ranges::any_of(
+      items_of<RangeTblEntry>(root->parse->rtable),
+      [](auto* entry) { return entry->rtekind == RTE_SUBQUERY && entry->subquery == nullptr; });
   return new (palloc(sizeof(Level)))
       Level{.query = root->parse,
             .statement = root->glob,
@@ -87,7 +90,7 @@ Level* level_with_parents(PlannerInfo* root, bool with_parents) {
                          : nullptr,
             .place = kAmongMergedJoins,
             .root = root,
-            .has_merged_subqueries = has_merged_subqueries(root->parse),
+            .has_merged_subqueries = has_merged,
             .has_lost_conditions = true,
             .has_fixed_columns = root->simple_rel_array != nullptr};
 }
@@ -126,8 +129,7 @@ bool is_for_shards(const FuncExpr* call, Level* level) {
 }
 
 Node* bind_call(PlannerInfo* root, FuncExpr* call) {
-  WrittenSearch written;
-  const bool is_search = match_written_search(as_node(call), &written);
+  const bool is_search = is_written_search(as_node(call));
   if (!is_search && is_marked_score(call)) return place_score(root, call);
   if (root == nullptr || root->planner_cxt == nullptr) return bind_without_a_query(call);
   Level* level = level_being_planned(root);
@@ -171,6 +173,30 @@ Level* level_being_planned(PlannerInfo* root) {
     return nullptr;
   }
   return level_with_parents(root, has_certain_parents(root));
+}
+
+// Subqueries and WITH queries are planned from copies, so the levels around them still have them as
+// they were written. That does not show the calls that functions have brought since.
+bool may_want_a_reader(PlannerInfo* root) {
+  for (Level* outer = level_with_parents(root, true)->outer; outer; outer = outer->outer) {
+    List* written = NIL;
+    for (const CommonTableExpr* cte : items_of<CommonTableExpr>(outer->query->cteList)) {
+      if (cte->cterefcount == 1) written = lappend(written, cte->ctequery);
+    }
+    if (was_bound_by_the_hook()) {
+      if (list_length(outer->root->cte_plan_ids) < list_length(outer->query->cteList)) return true;
+      continue;
+    }
+    for (const RangeTblEntry* entry : items_of<RangeTblEntry>(outer->query->rtable)) {
+      if (entry->subquery != nullptr) written = lappend(written, entry->subquery);
+    }
+    for (::Query* copy : items_of<::Query>(castNode(List, shifted(written, 0)))) {
+      Level* inner = outer->enter(copy, kAmongMergedJoins);
+      bind_statement(inner);
+      if (inner->wanted_a_reader) return true;
+    }
+  }
+  return false;
 }
 
 // The genetic optimizer asks from a context that lasts for one join order, and what we change in

@@ -16,6 +16,9 @@ Datum answer_planner(FunctionCallInfo fcinfo);
 // The level of a call that the planner is simplifying. Null if `root` may not be the call's own.
 Level* level_being_planned(PlannerInfo* root);
 
+// Whether a call in this level might have taken the searches of a SELECT around it.
+bool may_want_a_reader(PlannerInfo* root);
+
 // Whether the statement is a function's, and so its parameters may be columns of the caller's.
 bool is_inside_a_function();
 

@@ -18,15 +18,11 @@ namespace {
 
 get_relation_info_hook_type next_relation_info_hook = nullptr;
 
-bool is_unbound(Node* node) {
-  WrittenSearch written;
-  return match_written_search(node, &written);
-}
-
 // After the hook, only an inlined function can have brought one, and the plan depends on that.
 bool has_unbound_search(PlannerInfo* root) {
   if (was_bound_by_the_hook() && root->glob->invalItems == NIL) return false;
-  return any_node_in_query(root->parse, is_unbound) || any_node(root->append_rel_list, is_unbound);
+  return any_node_in_query(root->parse, is_written_search) ||
+         any_node(root->append_rel_list, is_written_search);
 }
 
 // Once the conditions are handed out, only a table's own can read more of its columns.
@@ -47,7 +43,7 @@ Node* bind(PlannerInfo* root, Node* node, bool null_is_false, bool can_read_more
 }
 
 void bind_in_place(PlannerInfo* root, Node* node, bool can_read_more) {
-  Node* bound = is_unbound(node) ? bind(root, node, false, can_read_more) : nullptr;
+  Node* bound = is_written_search(node) ? bind(root, node, false, can_read_more) : nullptr;
   if (bound == nullptr) return;
   if (IsA(node, ScalarArrayOpExpr)) {
     *castNode(ScalarArrayOpExpr, node) = *castNode(ScalarArrayOpExpr, bound);
@@ -124,7 +120,7 @@ void on_relation_info(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* 
 }  // namespace
 
 void bind_costed_search(PlannerInfo* root, Node* search) {
-  if (search != nullptr && !is_unbound(search)) return;
+  if (search != nullptr && !is_written_search(search)) return;
   bind_all_copies(root);
   if (search != nullptr) bind_in_place(root, search, false);
 }

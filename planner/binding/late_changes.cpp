@@ -7,6 +7,7 @@
 
 extern "C" {
 #include "access/transam.h"
+#include "catalog/pg_type.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 }
@@ -39,48 +40,40 @@ bool has_written_conditions(const ::Query* query) {
   return condition != nullptr && !IsA(condition, List);
 }
 
-// A level that the planner has finished with may have pushed a search down.
-bool may_have_received_searches(const PlannerInfo* root) {
-  const PlannerInfo* outer = root->parent_root;
-  return outer != nullptr && outer->simple_rel_array != nullptr &&
-         any_node(outer->parse->jointree, [](Node* node) {
-           return check_functions_in_node(
-               node, [](Oid function, void*) { return is_in_our_library(function); }, nullptr);
-         });
+bool has_a_search(void* tree) {
+  const auto is_ours = [](Oid function, void*) { return is_in_our_library(function); };
+  return any_node(tree, [&](Node* node) {
+    return check_functions_in_node(node, is_ours, nullptr) && exprType(node) == BOOLOID;
+  });
 }
 
-// A WITH query is planned before its reader, whose searches count if it has none of its own.
-bool may_need_a_readers_searches(const PlannerInfo* root) {
-  const PlannerInfo* outer = root->parent_root;
-  FromExpr* from = root->parse->jointree;
-  Node* own = has_merged_subqueries(root->parse) ? from->quals : as_node(from);
-  WrittenSearch written;
-  return outer != nullptr &&
-         list_length(outer->cte_plan_ids) < list_length(outer->parse->cteList) &&
-         !any_node(own, [&](Node* node) { return match_written_search(node, &written); });
+// A level that the planner has finished with may have pushed a search down, through a UNION too.
+// A condition on a column becomes that column's expression on the way, but none passes a LIMIT.
+bool may_have_received_searches(const PlannerInfo* root) {
+  const auto is_searching_column = [root](Node* node, Index) {
+    return IsA(node, TargetEntry) && root->parse->limitCount == nullptr && has_a_search(node);
+  };
+  for (const PlannerInfo* outer = root->parent_root; outer != nullptr; outer = outer->parent_root) {
+    FromExpr* from = outer->parse->jointree;
+    if (outer->simple_rel_array == nullptr || !contain_var_clause(as_node(from))) continue;
+    if (has_a_search(from) || any_node_below(outer->parse, is_searching_column)) return true;
+  }
+  return false;
 }
 
 // From 18, the planner makes an array of ANY (VALUES ...), which was a subquery.
 bool has_searches_of_subqueries(const ::Query* query) {
-  WrittenSearch written;
-  return query->hasSubLinks && any_node(query->jointree, [&](Node* node) {
-           return IsA(node, ScalarArrayOpExpr) && match_written_search(node, &written) &&
+  return query->hasSubLinks && any_node(query->jointree, [](Node* node) {
+           return IsA(node, ScalarArrayOpExpr) && is_written_search(node) &&
                   operator_location(node) < 0;
          });
 }
 
 }  // namespace
 
-bool has_merged_subqueries(const ::Query* query) {
-  for (const RangeTblEntry* entry : items_of<RangeTblEntry>(query->rtable)) {
-    if (entry->rtekind == RTE_SUBQUERY && entry->subquery == nullptr) return true;
-  }
-  return false;
-}
-
 bool may_have_other_searches(const PlannerInfo* root) {
   return !has_written_conditions(root->parse) || may_have_received_searches(root) ||
-         may_need_a_readers_searches(root) || has_searches_of_subqueries(root->parse);
+         has_searches_of_subqueries(root->parse);
 }
 
 bool loses_searched_columns(Level* level) {

@@ -6,8 +6,6 @@
 
 namespace winnow {
 
-bool has_merged_subqueries(const ::Query* query);
-
 // Whether the level's conditions may have other searches than were written in them.
 bool may_have_other_searches(const PlannerInfo* root);
 

@@ -61,6 +61,8 @@ struct Level {
 
   std::optional<List*> searches;  // those of its conditions, once they have been listed
 
+  bool wanted_a_reader;  // whether a call in it had no searches, and would have looked further out
+
   List* row_sets;  // of a barrier view, those that its scores have asked for
 };
 

@@ -114,14 +114,27 @@ Node* mark_for_the_scan(Node* score) {
   return make_call(search_catalog()->score_function, FLOAT4OID, list_make1(score));
 }
 
+Node* refused_score(const char* detail, const char* hint) {
+  return make_call(search_catalog()->score_function, FLOAT4OID,
+                   list_make2(make_constant(CSTRINGOID, CStringGetDatum(detail)),
+                              make_constant(CSTRINGOID, CStringGetDatum(hint))));
+}
+
 bool is_marked_score(const FuncExpr* call) {
   Node* score = as_node(linitial(call->args));
-  if (list_length(call->args) != 1 || exprType(score) != FLOAT4OID) return false;
+  if (list_length(call->args) != 1) return call->funcid == search_catalog()->score_function;
+  if (exprType(score) != FLOAT4OID) return false;
   return IsA(score, Const) ? castNode(Const, score)->constisnull
                            : first_call(without_row_test(score)) != nullptr;
 }
 
 Node* place_score(PlannerInfo* root, const FuncExpr* marked) {
+  if (const auto reasons = items_of<Const>(marked->args); reasons.size() == 2) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("winnow.score cannot score these rows"),
+            errdetail_internal("%s", DatumGetCString(reasons[0]->constvalue)),
+            errhint("%s", DatumGetCString(reasons[1]->constvalue)));
+  }
   Node* whole = rewrite_nodes(linitial(marked->args), [](Node* node) {
     const bool is_call = IsA(node, FuncExpr) && first_call(node) == castNode(FuncExpr, node);
     return is_call ? ScoreCall::simplify(castNode(FuncExpr, node)) : nullptr;

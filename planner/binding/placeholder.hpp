@@ -14,6 +14,12 @@ extern "C" {
 namespace winnow {
 
 Node* mark_for_the_scan(Node* score);
+
+// A view may have a score that the statement does not read. So one that cannot be computed is bound
+// to the reason, which is an error only when the planner comes to it.
+Node* refused_score(const char* detail, const char* hint);
+
+// Whether it is either of these.
 bool is_marked_score(const FuncExpr* call);
 
 // For a marked score that the planner is simplifying. `root` may be null.

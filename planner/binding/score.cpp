@@ -24,15 +24,8 @@ extern "C" {
 namespace winnow {
 namespace {
 
-[[noreturn]] void refuse(const char* detail, const char* hint) {
-  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-          errmsg("winnow.score cannot score these rows"), errdetail_internal("%s", detail),
-          errhint("%s", hint));
-  pg_unreachable();
-}
-
-[[noreturn]] void refuse_origin() {
-  refuse(
+Node* unknown_origin() {
+  return refused_score(
       "Their table cannot be told: a DISTINCT, a group or a recursion has mixed them, or they are "
       "changed or scored behind a security barrier.",
       "Call it in the query that has the table or the barrier view in its FROM, and pass the score "
@@ -81,28 +74,6 @@ bool shows_all_of(Node* text, const List* parts, Oid table) {
          shows_all_of(as_node(linitial(choices)), parts, table);
 }
 
-// For each column of a searched value, the one whose word counts it is scored by. Behind a barrier,
-// any other expression might mask that column, or be the reader's and leak hidden rows.
-List* counted_columns(Node* stored, Oid table, Level* level, bool is_guarded, bool* has_index) {
-  List* counted = NIL;
-  for (Node* text : items_of(searched_columns(stored))) {
-    const List* parts = indexed_parts(text, table, level);
-    if (list_length(parts) > 1) {
-      refuse("The searched text joins several columns, whose words are counted apart.",
-             "Search ARRAY[a, b], or index the expression.");
-    }
-    if (is_guarded && !shows_all_of(text, parts, table)) {
-      refuse("Through a security barrier, the searched text must be one that an index has.",
-             "Search the column itself, or index the expression.");
-    }
-    *has_index |= parts != NIL;
-    counted = lappend(counted, parts != NIL ? linitial(parts) : text);
-  }
-  if (counted == NIL)
-    refuse("The searched array does not show its columns.", "Search ARRAY[a, b].");
-  return counted;
-}
-
 // One call, or the sum of several if it would have too many arguments.
 template <class Make>
 Node* sum_of(List* searches, const Make& make) {
@@ -141,19 +112,6 @@ Node* is_a_row(Node* column, List* searches, Level* level) {
   return shifted(make_orclause(tests), 0);
 }
 
-// The row's tableoid, if it decides k1 or b. Each search starts with its counted columns.
-Node* ranking_partition(Node* column, List* searches, Oid table, Level* level) {
-  for (const List* search : items_of<List>(searches)) {
-    for (Node* counted : items_of(linitial_node(List, search))) {
-      if (!ranks_by_partition(table, counted)) continue;
-      Node* partition = system_column_beside(column, level, TableOidAttributeNumber, OIDOID);
-      if (partition == nullptr || level->scores_groups) refuse_origin();
-      return partition;
-    }
-  }
-  return nullptr;
-}
-
 // A search in a column without an index has no word counts, and is only a filter. If all are such
 // they stay, and scoring a row says what is missing.
 Node* score_here(Node* column, List* searches, const TableOrigin& origin, Node* rows,
@@ -162,15 +120,38 @@ Node* score_here(Node* column, List* searches, const TableOrigin& origin, Node* 
   if (is_citus_table(origin.table)) return score_for_shards(searches);
   List* all = NIL;
   List* indexed = NIL;
+  bool needs_partition = false;  // to decide k1 or b
   for (int i = 0; i < list_length(searches); ++i) {
     bool has_index = false;
-    List* counted = counted_columns(as_node(list_nth(origin.stored, i + 1)), origin.table, level,
-                                    rows != nullptr, &has_index);
+    List* counted = NIL;  // for each searched column, the one whose word counts it is scored by
+    for (Node* text : items_of(searched_columns(as_node(list_nth(origin.stored, i + 1))))) {
+      const List* parts = indexed_parts(text, origin.table, level);
+      if (list_length(parts) > 1) {
+        return refused_score(
+            "The searched text joins several columns, whose words are counted apart.",
+            "Search ARRAY[a, b], or index the expression.");
+      }
+      // Any other expression might mask the column, or be the reader's and leak hidden rows.
+      if (rows != nullptr && !shows_all_of(text, parts, origin.table)) {
+        return refused_score(
+            "Through a security barrier, the searched text must be one that an index has.",
+            "Search the column itself, or index the expression.");
+      }
+      has_index |= parts != NIL;
+      needs_partition |= parts != NIL && ranks_by_partition(origin.table, as_node(linitial(parts)));
+      counted = lappend(counted, parts != NIL ? linitial(parts) : text);
+    }
+    if (counted == NIL) {
+      return refused_score("The searched array does not show its columns.", "Search ARRAY[a, b].");
+    }
     all = lappend(all, lcons(counted, list_copy(list_nth_node(List, searches, i))));
     if (has_index) indexed = lappend(indexed, llast(all));
   }
   if (rows == nullptr && origin.has_policies) rows = rows_under_policies(origin, level);
-  Node* partition = ranking_partition(column, indexed, origin.table, level);
+  Node* partition = needs_partition
+                        ? system_column_beside(column, level, TableOidAttributeNumber, OIDOID)
+                        : nullptr;
+  if (needs_partition && (partition == nullptr || level->scores_groups)) return unknown_origin();
   Node* score = sum_of(indexed != NIL ? indexed : all, [&](List* some) {
     return as_node(ScoreCall::make(origin.table, some, as_expr(shifted(rows, 0)),
                                    as_expr(shifted(partition, 0))));
@@ -259,7 +240,7 @@ Node* score_of(Node* column, List* searches, Node* rows, Level* level) {
 Node* score_after_grouping(List* searches, Level* level) {
   Node* text = as_node(linitial(linitial_node(List, searches)));
   const TableOrigin origin = table_origin(list_make2(text, text), level);
-  if (!OidIsValid(origin.table)) refuse_origin();
+  if (!OidIsValid(origin.table)) return unknown_origin();
   Level above = *level;
   above.scores_groups = true;
   return score_here(text, searches, origin, nullptr, &above);
@@ -301,19 +282,19 @@ Node* bind_score(const FuncExpr* call, Site site) {
   } else {
     found = find_searches(column, site);
     if (contain_volatile_functions(as_node(found.searches))) {
-      refuse("The words of a search are volatile, so the score might get other ones.",
-             "Compute them in a MATERIALIZED WITH query, or mark their function STABLE.");
+      return refused_score(
+          "The words of a search are volatile, so the score might get other ones.",
+          "Compute them in a MATERIALIZED WITH query, or mark their function STABLE.");
     }
   }
   if (found.searches == NIL) return nullptr;
   Node* rows = nullptr;
   if (found.barrier != nullptr) {
     rows = rows_of_barrier(found.barrier, lcons(linitial(found.outside), found.outside));
-    if (rows == nullptr) refuse_origin();
+    if (rows == nullptr) return unknown_origin();
   }
   Node* score = score_of(column, found.searches, rows, site.level);
-  if (score == nullptr) refuse_origin();
-  return score;
+  return score != nullptr ? score : unknown_origin();
 }
 
 }  // namespace winnow

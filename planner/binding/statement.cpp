@@ -89,9 +89,8 @@ Node* expand_shorthand(Node* node, Site site) {
   SupportRequestSimplify request = {T_SupportRequestSimplify, site.level->scratch_root(),
                                     as_full_call(node)};
   request.root->parse = site.level->query;
-  const Datum expansion =
-      OidFunctionCall1(get_func_support(request.fcall->funcid), PointerGetDatum(&request));
-  return reinterpret_cast<Node*>(DatumGetPointer(expansion));
+  const Oid support = get_func_support(request.fcall->funcid);
+  return as_node(DatumGetPointer(OidFunctionCall1(support, PointerGetDatum(&request))));
 }
 
 Node* bind_searches(Node* node, Site site, bool null_is_false) {
@@ -112,17 +111,19 @@ Node* bind_with_searches(const FuncExpr* call, CallKind kind, Site site) {
   Node* bound = kind == CallKind::Score ? bind_score(call, site) : bind_snippet(call, site, false);
   if (bound != nullptr) return bound;
   const FromItem item(linitial(call->args), site.level);
-  if (!item.is_barrier()) {
+  bool is_scored_inside = false;
+  if (!item.is_barrier() && !item.branches().empty()) {
     bound = item.add_output_from(const_cast<FuncExpr*>(call), [&](Node* inside, Level* level) {
       // The planner has bound a copy.
       if (item.is_planned()) rewrite_calls(level, bind_searches, nullptr);
-      return bind_with_searches(castNode(FuncExpr, inside), kind, {level, kAboveJoins});
+      Node* its = bind_with_searches(castNode(FuncExpr, inside), kind, {level, kAboveJoins});
+      is_scored_inside |= kind == CallKind::Score && its != nullptr && !IsA(its, Const);
+      return its;
     });
-    if (bound == nullptr && item.is_planned()) refuse_if_first_statement();
+    if (bound == nullptr && item.owner()->is_late()) refuse_if_first_statement();
   }
-  if (bound != nullptr || !find_searches(as_node(linitial(call->args)), site).has_negated) {
-    return bound;
-  }
+  if (bound != nullptr || is_scored_inside) return bound;
+  if (!find_searches(as_node(linitial(call->args)), site).has_negated) return nullptr;
   return kind == CallKind::Score ? zero_score() : bind_snippet(call, site, true);
 }
 
@@ -195,7 +196,9 @@ Node* bind_result(FuncExpr* call, Site site) {
   if (site.level->query == nullptr || site.level->has_lost_conditions) return nullptr;
   Level level = *site.level;
   level.searches = list_searches(site.level, true);
-  return bind_with_searches(call, kind, {&level, site.place});
+  Node* bound = bind_with_searches(call, kind, {&level, site.place});
+  if (bound != nullptr && level.has_merged_subqueries) refuse_if_first_statement();
+  return bound;
 }
 
 // Scores come second, since they are made of bound searches, from any level.

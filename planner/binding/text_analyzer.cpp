@@ -40,7 +40,6 @@ class Tracer {
 
  private:
   AnalyzerChoice trace_parts(Node* node, Level* level);
-  AnalyzerChoice trace_subquery(const SubLink* link, Level* level);
   AnalyzerChoice trace_inputs(Node* text, Level* level);
   AnalyzerChoice trace_in_table(Node* text, const FromItem& item, Level* level);
   AnalyzerChoice trace_in_branches(Node* text, const FromItem& item, Level* level,
@@ -100,15 +99,6 @@ bool may_read_tables(Oid function, void* /*context*/) {
   return language != ClanguageId && language != INTERNALlanguageId;
 }
 
-AnalyzerChoice Tracer::trace_subquery(const SubLink* link, Level* level) {
-  const FromItem item(level->enter(reinterpret_cast<::Query*>(link->subselect), kAboveJoins));
-  AnalyzerChoice choice;
-  for (const Branch* branch : item.branches()) {
-    choice = both(choice, trace(as_node(linitial(branch->outputs)), branch->level));
-  }
-  return for_all_rows(choice);
-}
-
 // For an expression that no index has whole.
 AnalyzerChoice Tracer::trace_inputs(Node* text, Level* level) {
   switch (nodeTag(text)) {
@@ -116,8 +106,15 @@ AnalyzerChoice Tracer::trace_inputs(Node* text, Level* level) {
       return castNode(Param, text)->paramkind == PARAM_EXTERN && !is_inside_a_function()
                  ? AnalyzerChoice{}
                  : kUnknown;
-    case T_SubLink:
-      return level->query == nullptr ? kUnknown : trace_subquery(castNode(SubLink, text), level);
+    case T_SubLink: {
+      if (level->query == nullptr) return kUnknown;
+      auto* select = reinterpret_cast<::Query*>(castNode(SubLink, text)->subselect);
+      AnalyzerChoice choice;
+      for (const Branch* branch : FromItem(level->enter(select, kAboveJoins)).branches()) {
+        choice = both(choice, trace(as_node(linitial(branch->outputs)), branch->level));
+      }
+      return for_all_rows(choice);
+    }
     case T_SubPlan:
     case T_AlternativeSubPlan:
       return kUnknown;

@@ -29,15 +29,6 @@ namespace {
   return query;
 }
 
-// The reader's FOR UPDATE has been copied into the view.
-void forget_locking(::Query* query) {
-  if (query == nullptr) return;
-  query->rowMarks = NIL;
-  query->hasForUpdate = false;
-}
-
-Var* first_column() { return makeVar(1, 1, InvalidOid, -1, InvalidOid, 0); }
-
 // Gives the level's query its select list, and makes it a subquery.
 Node* row_set_of(Node* column, Level* level) {
   const Oid aggregate = search_catalog()->row_set_aggregate;
@@ -104,7 +95,10 @@ Node* rows_of_view(const RangeTblEntry* view, List* values, Level* level) {
   ::Query* query = select_from(entry);
   // A score that the view carries may have been given another table's words.
   const bool reads_outside = any_node_below(query, [](Node* node, Index below) {
-    if (IsA(node, RangeTblEntry)) forget_locking(castNode(RangeTblEntry, node)->subquery);
+    if (auto* part = IsA(node, RangeTblEntry) ? castNode(RangeTblEntry, node)->subquery : nullptr) {
+      part->rowMarks = NIL;  // the reader's FOR UPDATE has been copied into the view
+      part->hasForUpdate = false;
+    }
     return IsA(node, Var) && castNode(Var, node)->varlevelsup + 1 >= below;
   });
   if (reads_outside) return nullptr;
@@ -127,7 +121,7 @@ Node* rows_under_policies(const TableOrigin& origin, Level* level) {
 
   Level* inner = level->enter(linitial_node(Query, QueryRewrite(query)), kAboveJoins);
   bind_statement(inner);
-  return row_set_of(as_node(first_column()), inner);
+  return row_set_of(as_node(makeVar(1, 1, InvalidOid, -1, InvalidOid, 0)), inner);
 }
 
 bool pass_barrier(const FromItem& item, List* values, Level* level, Node** rows) {

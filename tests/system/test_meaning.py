@@ -284,14 +284,20 @@ def test_a_views_score_takes_words_from_a_joined_table(ask, view, join):
     assert [s is None for _, s in expected] == [False, False, True][: len(expected)]
 
 
-def test_a_score_that_is_not_read_needs_no_search(ask):
-    assert len(ask("SELECT id FROM ranked")) == 4
+@pytest.mark.parametrize(
+    ("where", "count"),
+    [("true", 4), ("subject || ' ' || body ||| 'red'", 2), ("body ||| ('red ' || random())", 2)],
+)
+def test_a_score_that_is_not_read_need_not_be_possible(ask, where, count):
+    assert len(ask(f"SELECT id FROM ranked WHERE {where}")) == count
 
 
 @pytest.mark.parametrize(
     "query",
     [
         "SELECT s FROM ranked",
+        f"{SCORED} (SELECT DISTINCT id, subject FROM red) x WHERE NOT subject ||| 'elk'",
+        "SELECT s FROM ranked WHERE subject || body ||| 'red'",
         f"{SCORED} mail WHERE subject || body ||| 'red'",
         f"{SCORED} (SELECT DISTINCT id, body FROM united) x"
         " WHERE body @@@ winnow.analyzed('a', '')",
@@ -493,10 +499,54 @@ def test_a_later_index_of_the_same_rows_leaves_an_expression_its_analyzer(make_d
     assert db.value("SELECT a || ' ' || b ||| 'running' FROM t")
 
 
-def test_a_with_query_that_has_no_search_of_its_own_takes_its_readers(ask):
-    query = "WITH c AS MATERIALIZED (SELECT *, winnow.score(id) s FROM red) SELECT id, s FROM c"
-    found = ask(f"{query} WHERE body ||| 'fox'", exotic=True)
-    assert found == scores(ask, ("body", "fox"), where="id = 3")
+@pytest.mark.parametrize(
+    "source",
+    [
+        "red",
+        "mail WHERE id = 3 AND NOT body ||| 'hen'",
+        "red JOIN words USING (id) WHERE word ||| 'fox'",
+    ],
+)
+@pytest.mark.parametrize(
+    "reader",
+    [
+        "WITH c AS MATERIALIZED ({}) SELECT id, s FROM c WHERE body ||| 'fox'",
+        "WITH c AS MATERIALIZED (SELECT * FROM ({} LIMIT 9) x) SELECT id, s FROM c"
+        " WHERE body ||| 'fox'",
+        "SELECT id, s FROM ({} LIMIT 9) x WHERE id = 3 AND (true OR body ||| 'fox')",
+    ],
+)
+def test_a_subquery_that_has_no_search_of_its_own_takes_its_readers(ask, source, reader):
+    query = reader.format(f"SELECT id, body, winnow.score(id) AS s FROM {source}")
+    assert ask(query, exotic=True) == scores(ask, ("body", "fox"), where="id = 3")
+
+
+def test_a_with_query_that_scores_its_own_search_of_a_view_may_come_first(ask):
+    scored = f"{SCORED} flagged JOIN words ON word <> '' AND {RED}".replace("id", "flagged.id")
+    found = ask(f"WITH c AS MATERIALIZED ({scored}) SELECT DISTINCT * FROM c")
+    assert found == scores(ask, ("body", "red"), where=RED)
+
+
+@pytest.mark.parametrize("test", ["hit", "subject ||| ANY (ARRAY['fox', 'owl'])"])
+@pytest.mark.parametrize("shape", ["{0} ORDER BY id", "{0} UNION {0}"])
+def test_a_search_that_the_planner_pushes_down_adds_nothing(ask, shape, test):
+    inner = f"SELECT *, winnow.score(id) AS s, subject ||| 'fox owl' AS hit FROM mail WHERE {RED}"
+    found = ask(f"SELECT id, s FROM ({shape.format(inner)}) x WHERE {test}", exotic=True)
+    assert found == scores(ask, ("body", "red"), where=RED)
+
+
+def test_a_negated_search_leaves_a_score_the_searches_of_its_subquery(ask):
+    source = f"words FULL JOIN (SELECT id, subject FROM mail WHERE {RED} OFFSET 0) x USING (id)"
+    query = f"SELECT x.id, winnow.score(x.id), x FROM {source} WHERE NOT subject ||| 'elk'"
+    found = [row[:2] for row in ask(query, exotic=True)]
+    assert found == scores(ask, ("body", "red"), where=RED)
+
+
+def test_a_first_statement_does_not_score_by_another_selects_function(cluster, db):
+    with cluster.connect(db.info.dbname) as fresh:
+        for _ in range(2):
+            with pytest.raises(psycopg.errors.FeatureNotSupported):
+                fresh.execute("SELECT s FROM ranked WHERE inlined(body)")
 
 
 def test_a_later_partial_index_changes_no_score(make_db):

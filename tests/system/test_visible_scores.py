@@ -137,6 +137,20 @@ def test_a_barrier_that_carries_a_score_counts_its_own_rows(db):
     )
 
 
+@pytest.mark.parametrize("score", ["winnow.score(id)", "wrapped(id)"])
+def test_a_column_that_is_pushed_into_a_barrier_brings_out_no_counts(db, connect, score):
+    db.execute(f"""
+        CREATE TABLE docs AS SELECT id, 'secret' AS body FROM generate_series(1, 3) id;
+        CREATE INDEX ON docs USING winnow (body);
+        CREATE FUNCTION wrapped(int) RETURNS real STABLE RETURN winnow.score($1);
+        CREATE VIEW mine WITH (security_barrier) AS
+        SELECT {score} AS s, body ||| 'secret' AS hit FROM docs WHERE id = 1""")
+    fresh = connect()
+    for _ in range(2):
+        with pytest.raises(psycopg.errors.FeatureNotSupported):
+            fresh.execute("SELECT s FROM mine WHERE hit")
+
+
 def test_a_change_through_a_barrier_cannot_be_scored(db):
     load(db, "heap", "barrier")
     for statement in ("INSERT INTO mine VALUES (-1, 1, 1, 'w1')", "UPDATE mine SET stamp = 2"):
