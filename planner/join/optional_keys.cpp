@@ -155,7 +155,10 @@ Path* Replacement::copy_scan(Path* scan, const ReplacedJoins* exact, List* pathk
                            exact != nullptr ? list_concat(optional, exact->conditions) : optional);
     }
   }
-  return scans->keyed ? scans->keyed->in_place_of(scan, pathkeys) : nullptr;
+  Path* keyed = scans->keyed ? scans->keyed->in_place_of(scan, pathkeys) : nullptr;
+  // It cannot pass for a scan that finds its rows through another index.
+  const bool is_dearer = keyed != nullptr && keyed->total_cost > 2 * scan->total_cost;
+  return outlook_.paying == 0 && is_dearer ? nullptr : keyed;
 }
 
 Path* Replacement::copy_join(JoinPath* join, List* pathkeys) {

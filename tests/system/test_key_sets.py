@@ -141,6 +141,15 @@ def test_a_ranked_join_starts_from_the_best_rows_though_one_row_is_expected(db):
     assert scan["Heap Fetches"] < 200
 
 
+def test_a_key_set_does_not_displace_a_lookup_through_another_index(db):
+    query = """SELECT winnow.score(i.id), s.count FROM items i JOIN stock s USING (id)
+               WHERE body ||| 'lamp' AND i.id + 1 = 8 AND s.count > 0"""
+    with db.transaction(force_rollback=True):
+        db.execute("CREATE UNIQUE INDEX ON items ((id + 1))")
+        (scan,) = search_nodes(db, query)
+    assert scan["Heap Fetches"] == 1
+
+
 @pytest.mark.parametrize("key", ["sparse", "token", "name"])
 @pytest.mark.parametrize("test", ["IN", "NOT IN"])
 def test_keys_past_work_mem_go_to_a_file(db, key, test):

@@ -105,7 +105,10 @@ def test_snippet_takes_its_arguments_by_name(db):
         ("simple('stopwords_language=English')", "cafés runningfast"),
         ("whitespace('lowercase=true')", "the cafés, runningfast"),
         ("source_code('stemmer=english')", "the café run runningfast fast"),
-        ("source_code('stemmer=english', 'stopwords_language=english')", "café run runningfast fast"),
+        (
+            "source_code('stemmer=english', 'stopwords_language=english')",
+            "café run runningfast fast",
+        ),
         ("ngram(10, 11)", "the cafés, runningfas runningfast unningfast"),
     ],
 )
