@@ -100,14 +100,19 @@ void append_output(::Query* query, Node* expression) {
   query->hasSubLinks |= checkExprHasSubLink(expression);
 }
 
+// The planner's copy of a subquery in an expression shares these lists, so none changes in place.
+List* with_added_name(const List* names) {
+  return lappend(list_copy(names), makeString(pstrdup(kAddedName)));
+}
+
 void append_name(RangeTblEntry* entry) {
-  entry->eref->colnames = lappend(entry->eref->colnames, makeString(pstrdup(kAddedName)));
+  entry->eref = makeAlias(entry->eref->aliasname, with_added_name(entry->eref->colnames));
 }
 
 void append_type(List** types, List** modifiers, List** collations, const Var* column) {
-  *types = lappend_oid(*types, column->vartype);
-  *modifiers = lappend_int(*modifiers, column->vartypmod);
-  *collations = lappend_oid(*collations, column->varcollid);
+  *types = lappend_oid(list_copy(*types), column->vartype);
+  *modifiers = lappend_int(list_copy(*modifiers), column->vartypmod);
+  *collations = lappend_oid(list_copy(*collations), column->varcollid);
 }
 
 // The planner takes the type of a subquery's whole row from the view or function that it was. The
@@ -143,7 +148,7 @@ void widen_operation(::Query* query, const Var* column) {
 }
 
 void widen_with_query(CommonTableExpr* cte, ::Query* definer, const Var* column) {
-  cte->ctecolnames = lappend(cte->ctecolnames, makeString(pstrdup(kAddedName)));
+  cte->ctecolnames = with_added_name(cte->ctecolnames);
   append_type(&cte->ctecoltypes, &cte->ctecoltypmods, &cte->ctecolcollations, column);
   any_node_below(definer, [&](Node* node, Index below) {
     auto* reader = reinterpret_cast<RangeTblEntry*>(node);

@@ -76,9 +76,8 @@ void bind_all_copies(PlannerInfo* root, bool is_early = false) {
     places = lappend(places, join->semi_rhs_exprs);
   }
   List* relations = list_copy(root->join_rel_list);
-  for (int i = 1; i < root->simple_rel_array_size; ++i) {
-    if (root->simple_rel_array[i] != nullptr)
-      relations = lappend(relations, root->simple_rel_array[i]);
+  for (RelOptInfo* each : std::span(root->simple_rel_array, root->simple_rel_array_size)) {
+    if (each != nullptr) relations = lappend(relations, each);
   }
   for (const RelOptInfo* relation : items_of<RelOptInfo>(relations)) {
     places = lappend(places, relation->reltarget->exprs);

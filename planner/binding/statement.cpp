@@ -94,15 +94,12 @@ Node* expand_shorthand(Node* node, Site site) {
 }
 
 Node* bind_searches(Node* node, Site site, bool null_is_false) {
-  switch (kind_of(node)) {
-    case CallKind::Search:
-      return bind_search(IsA(node, FuncExpr) ? as_node(as_full_call(node)) : node, site.level,
-                         null_is_false);
-    case CallKind::Shorthand:
-      return expand_shorthand(node, site);
-    default:
-      return nullptr;
+  const CallKind kind = kind_of(node);
+  if (kind != CallKind::Search) {
+    return kind == CallKind::Shorthand ? expand_shorthand(node, site) : nullptr;
   }
+  if (IsA(node, FuncExpr)) node = as_node(as_full_call(node));
+  return bind_search(node, site.level, null_is_false);
 }
 
 // A call whose own SELECT and those around it have no search is left to the subquery that its

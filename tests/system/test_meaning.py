@@ -542,6 +542,12 @@ def test_a_negated_search_leaves_a_score_the_searches_of_its_subquery(ask):
     assert found == scores(ask, ("body", "red"), where=RED)
 
 
+def test_a_first_statement_may_score_a_union_in_the_select_list_of_a_join(ask):
+    best = "(SELECT max(winnow.score(id)) FROM united WHERE body ||| 'run')"
+    query = f"SELECT subject ||| 'fox', {best} FROM mail JOIN words USING (id) WHERE id = 2"
+    assert ask(query) == [(True, *ask(f"SELECT {best}")[0])]
+
+
 def test_a_first_statement_does_not_score_by_another_selects_function(cluster, db):
     with cluster.connect(db.info.dbname) as fresh:
         for _ in range(2):
