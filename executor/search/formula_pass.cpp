@@ -14,7 +14,7 @@ namespace {
 
 // Short stretches have tight bounds, but each costs about as much as ranking this many docs.
 constexpr double kMatchesPerStretch = 512;
-constexpr double kMostStretches = 64;
+constexpr double kMostStretches = 24;
 
 constexpr size_t kBatchDocs = 256;
 

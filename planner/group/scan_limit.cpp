@@ -10,7 +10,6 @@
 #include "planner/search/row_goal.hpp"
 
 extern "C" {
-#include "optimizer/appendinfo.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/tlist.h"
@@ -18,13 +17,6 @@ extern "C" {
 
 namespace winnow {
 namespace {
-
-// In the terms of a table or a partition. Plain C.
-Node* translated(PlannerInfo* root, Index relid, Node* expression) {
-  AppendRelInfo* link = root->append_rel_array ? root->append_rel_array[relid] : nullptr;
-  if (link == nullptr) return expression;
-  return adjust_appendrel_attrs(root, translated(root, link->parent_relid, expression), 1, &link);
-}
 
 // Rows that agree in a key's inputs agree in the key, so groups by those are only smaller.
 bool add_fields(const UsableIndex& index, Node* key, std::vector<FieldId>& fields) {
@@ -74,8 +66,8 @@ bool limit_path(PlannerInfo* root, const UsableIndex& index, const Grouping& gro
   }
 
   Node* keys = pg_call([&] {
-    return translated(root, index.info->rel->relid,
-                      as_node(get_sortgrouplist_exprs(grouping.keys, root->processed_tlist)));
+    return for_partition(root, index.info->rel->relid,
+                         as_node(get_sortgrouplist_exprs(grouping.keys, root->processed_tlist)));
   });
   std::vector<FieldId> fields;
   for (Node* key : items_of(castNode(List, keys))) {

@@ -15,7 +15,6 @@ extern "C" {
 #include "access/stratnum.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "optimizer/appendinfo.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -28,13 +27,6 @@ namespace {
 
 Relids whole_table(const RelOptInfo* rel) {
   return IS_OTHER_REL(rel) ? rel->top_parent_relids : rel->relids;
-}
-
-Node* for_partition(PlannerInfo* root, Index relid, Node* expression) {
-  AppendRelInfo* link = root->append_rel_array == nullptr ? nullptr : root->append_rel_array[relid];
-  if (link == nullptr) return expression;
-  return adjust_appendrel_attrs(root, for_partition(root, link->parent_relid, expression), 1,
-                                &link);
 }
 
 // A cache of the scan's rows is keyed by the join's clauses, so the words must be in those.

@@ -12,6 +12,7 @@
 extern "C" {
 #include "access/stratnum.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/appendinfo.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -186,6 +187,13 @@ void drop_merge_keys(PlannerInfo* root, RelOptInfo* table) {
       path = &create_projection_path(root, table, path, table->reltarget)->path;
     }
   }
+}
+
+Node* for_partition(PlannerInfo* root, Index relid, Node* expression) {
+  AppendRelInfo* link = root->append_rel_array == nullptr ? nullptr : root->append_rel_array[relid];
+  if (link == nullptr) return expression;
+  return adjust_appendrel_attrs(root, for_partition(root, link->parent_relid, expression), 1,
+                                &link);
 }
 
 List* inputs_of(Node* expression) {

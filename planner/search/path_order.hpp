@@ -33,6 +33,9 @@ bool sorts_by_default(const PathKey* pathkey, Oid type);
 bool is_merged_below_a_join(const PlannerInfo* root, const RelOptInfo* rel);
 void drop_merge_keys(PlannerInfo* root, RelOptInfo* table);
 
+// An expression of a table, in the terms of the table or partition `relid`. Plain C.
+Node* for_partition(PlannerInfo* root, Index relid, Node* expression);
+
 // The Vars and placeholders of an expression. Plain C.
 List* inputs_of(Node* expression);
 
