@@ -37,10 +37,10 @@ bool is_given(Node* words, const ParamPathInfo* parameters) {
          });
 }
 
-// Null unless it is a search scan, or appends only such scans.
+// Null unless it is a search scan, or appends such scans and sequential ones, as of empty
+// partitions.
 Path* returning(PlannerInfo* root, Path* path, const List* scores) {
   check_stack_depth();
-  if (!starts_with_search(path)) return nullptr;
   if (IsA(path, AppendPath)) {
     AppendPath* append = copy_of_node(castNode(AppendPath, path));
     append->subpaths = list_copy(append->subpaths);
@@ -49,8 +49,10 @@ Path* returning(PlannerInfo* root, Path* path, const List* scores) {
       if (part == nullptr) return nullptr;
     }
     path = &append->path;
-  } else if (IsA(path, CustomPath)) {
+  } else if (IsA(path, CustomPath) && starts_with_search(path)) {
     path = &copy_of_node(castNode(CustomPath, path))->path;
+  } else if (path->pathtype == T_SeqScan && IS_OTHER_REL(path->parent)) {
+    path = copy_of_node(path);
   } else {
     return nullptr;
   }
@@ -65,7 +67,7 @@ Path* returning(PlannerInfo* root, Path* path, const List* scores) {
 // Of the scores that the path returns beyond its table's own columns, and that `target` has.
 Cost cost_of_returned(PlannerInfo* root, const Path* path, const PathTarget* target) {
   List* calls = NIL;
-  if (IS_SIMPLE_REL(path->parent) && path->param_info != nullptr) {
+  if (path->param_info != nullptr && path->pathtarget != path->parent->reltarget) {
     for (Node* column :
          items_of(list_difference(path->pathtarget->exprs, path->parent->reltarget->exprs))) {
       if (list_member(target->exprs, column))

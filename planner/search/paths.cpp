@@ -150,7 +150,8 @@ bool PathBuilder::replaces(Path* path) {
     return push_down_clauses(root_, index_, clauses_given(path->param_info)).search_count > 0;
   };
   const bool has_scores = scores_given(path->param_info).placeholders != NIL;
-  if (is_sequential) return has_scores && has_search();
+  // A nested loop needs a path for every partition, and a very small one has only this.
+  if (is_sequential) return has_scores && !is_merged_below_a_join(root_, rel_) && has_search();
 
   // To analyse one row costs less than to open the index, unless a score needs that anyway.
   const bool uses_winnow = pg_call([&] { return uses_method(path, index_.info->relam); });

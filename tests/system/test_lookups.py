@@ -13,6 +13,7 @@ CREATE TABLE plain {COLUMNS} WITH (fillfactor = 70);
 CREATE TABLE packed {COLUMNS} USING winnow_columnar;
 CREATE TABLE parted {COLUMNS} PARTITION BY RANGE (id);
 CREATE TABLE part_0 PARTITION OF parted FOR VALUES FROM (0) TO (2000);
+CREATE TABLE part_empty PARTITION OF parted FOR VALUES FROM (-9) TO (0);
 CREATE TABLE part_1 PARTITION OF parted DEFAULT"""
 FILL = """
 INSERT INTO {0}
@@ -68,7 +69,7 @@ def looks_rows_up(db, query):
 def test_the_rows_of_another_index_are_looked_up(db, table, rest):
     query = f"SELECT c.id, {SCORE} FROM {table} c {rest}"
     with db.settings({"enable_hashjoin": "off", "enable_mergejoin": "off"}):
-        assert table != "plain" or looks_rows_up(db, query), db.plan(query)
+        assert table == "packed" or looks_rows_up(db, query), db.plan(query)
         assert analysed_rows(db, query) == 0
 
 
