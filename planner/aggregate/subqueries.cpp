@@ -138,37 +138,94 @@ bool always_has_table(Node* tree, int table) {
          (is_inner && always_has_table(join->rarg, table));
 }
 
-// The primary key, where SELECT DISTINCT has that and other columns of one table.
-SortGroupClause* distinct_key(const ::Query* query) {
+// From 18, an output that is a key of GROUP BY refers to it through an entry of its own.
+Node* ungrouped(const ::Query* query, Node* output) {
+  if (!IsA(output, Var) || castNode(Var, output)->varlevelsup != 0) return output;
+  [[maybe_unused]] RangeTblEntry* entry = rt_fetch(castNode(Var, output)->varno, query->rtable);
+  List** keys = WINNOW_GROUPING_EXPRESSIONS(entry);
+  if (keys == nullptr || *keys == NIL) return output;
+  return as_node(list_nth(*keys, castNode(Var, output)->varattno - 1));
+}
+
+// The primary key, where the keys have that and read no other table.
+SortGroupClause* deciding_key(const ::Query* query, const List* keys) {
   SortGroupClause* key = nullptr;
+  Relids tables = nullptr;
   int table = 0;
-  for (SortGroupClause* clause : items_of<SortGroupClause>(query->distinctClause)) {
-    Node* const output = get_sortgroupclause_expr(clause, query->targetList);
-    if (!IsA(output, Var) || castNode(Var, output)->varlevelsup != 0) return nullptr;
-    const int previous = std::exchange(table, castNode(Var, output)->varno);
-    if (previous != 0 && previous != table) return nullptr;
-    if (include_primary_key(lappend(NIL, output), rt_fetch(table, query->rtable), table))
+  for (SortGroupClause* clause : items_of<SortGroupClause>(keys)) {
+    Node* const value = ungrouped(query, get_sortgroupclause_expr(clause, query->targetList));
+    tables = bms_join(tables, pull_varnos(nullptr, value));
+    if (bms_get_singleton_member(tables, &table) &&
+        include_primary_key(lappend(NIL, value), rt_fetch(table, query->rtable), table)) {
       key = clause;
+    }
   }
-  const bool suits = key != nullptr && OidIsValid(key->sortop);
+  const bool suits = key != nullptr && OidIsValid(key->sortop) && bms_num_members(tables) == 1;
   return suits && always_has_table(as_node(query->jointree), table) ? key : nullptr;
 }
 
-// An ORM counts through a many-to-many table by count(*) FROM (SELECT DISTINCT items.* FROM ...).
-// That becomes count(DISTINCT id) FROM (SELECT items.* FROM ...).
-void move_distinct_to_count(::Query* query, int item, ::Query* subquery) {
+// Where repeats do not count, nor does a LEFT JOIN to a table that nothing reads.
+Node* without_unread_joins(::Query* query, Node* tree, Relids read) {
+  check_stack_depth();
+  if (!IsA(tree, JoinExpr)) return tree;
+  JoinExpr* join = castNode(JoinExpr, tree);
+  if (bms_is_member(join->rtindex, read) || !IsA(join->rarg, RangeTblRef)) return tree;
+  if (join->jointype == JOIN_LEFT &&
+      !bms_is_member(castNode(RangeTblRef, join->rarg)->rtindex, read)) {
+    rt_fetch(join->rtindex, query->rtable)->jointype = JOIN_INNER;  // or the planner looks for it
+    return without_unread_joins(query, join->larg, read);
+  }
+  join->larg =
+      without_unread_joins(query, join->larg, bms_union(read, pull_varnos(nullptr, join->quals)));
+  return tree;
+}
+
+// Leaves a row for each that the joins make, with the key as its first column and NULL in the rest.
+void keep_only_key(::Query* query, Node* key) {
+  for (TargetEntry* output : items_of<TargetEntry>(query->targetList)) {
+    output->expr =
+        as_expr(output->resno == 1 ? key : as_node(makeNullConst(TEXTOID, -1, InvalidOid)));
+  }
+  query->distinctClause = query->groupClause = NIL;
+  query->hasAggs = false;
+
+  bool has_lateral = false;
+  for (RangeTblEntry* entry : items_of<RangeTblEntry>(query->rtable)) {
+    has_lateral = has_lateral || entry->lateral;
+    List** keys = WINNOW_GROUPING_EXPRESSIONS(entry);
+    if (keys != nullptr && std::exchange(*keys, NIL) != NIL) entry->rtekind = RTE_RESULT;
+  }
+  List* items = query->jointree->fromlist;
+  if (has_lateral || list_length(items) != 1) return;
+  Relids read = pull_varnos(nullptr, as_node(list_make2(key, query->jointree->quals)));
+  linitial(items) = without_unread_joins(query, as_node(linitial(items)), read);
+}
+
+// An ORM counts the rows of a table that it has joined to others by
+//
+//     SELECT count(*) FROM (SELECT DISTINCT items.*, score FROM ...)
+//     SELECT count(*) FROM (SELECT count(tags.id) FROM ... GROUP BY items.id)
+//
+// Either becomes count(DISTINCT id) FROM (SELECT id FROM ...).
+void move_keys_to_count(::Query* query, int item, ::Query* subquery) {
   if (only_item(query) != item || query->jointree->quals != nullptr ||
-      query->havingQual != nullptr || list_length(query->targetList) != 1) {
+      query->havingQual != nullptr || list_length(query->targetList) != 1 ||
+      subquery->hasTargetSRFs ||
+      (subquery->distinctClause != NIL && (subquery->hasAggs || subquery->groupClause != NIL))) {
     return;
   }
   Expr* const output = linitial_node(TargetEntry, query->targetList)->expr;
   if (!IsA(output, Aggref)) return;
   Aggref* count = castNode(Aggref, output);
   if (count->aggfnoid != F_COUNT_ || count->aggfilter != nullptr) return;
-  SortGroupClause* key = distinct_key(subquery);
-  if (key == nullptr) return;
+  SortGroupClause* key =
+      deciding_key(subquery, list_concat_copy(subquery->groupClause, subquery->distinctClause));
+  if (key == nullptr || linitial_node(TargetEntry, subquery->targetList)->resjunk) return;
 
-  Var* column = makeVarFromTargetEntry(item, get_sortgroupclause_tle(key, subquery->targetList));
+  keep_only_key(subquery, ungrouped(subquery, get_sortgroupclause_expr(key, subquery->targetList)));
+  if (only_item(subquery) != 0) return;
+
+  Var* column = makeVarFromTargetEntry(item, linitial_node(TargetEntry, subquery->targetList));
   TargetEntry* argument = makeTargetEntry(&column->xpr, 1, nullptr, false);
   argument->ressortgroupref = key->tleSortGroupRef;
   count->aggfnoid = F_COUNT_ANY;
@@ -177,7 +234,6 @@ void move_distinct_to_count(::Query* query, int item, ::Query* subquery) {
   count->aggargtypes = lappend_oid(NIL, column->vartype);
   count->inputcollid = column->varcollid;
   count->aggdistinct = lappend(NIL, key);
-  subquery->distinctClause = NIL;
 }
 
 // SELECT unnest(tags) FROM items becomes SELECT tag FROM items, unnest(tags) tag.
@@ -219,14 +275,15 @@ void simplify_inputs(::Query* query, bool may_drop_fence) {
     const bool drops_fence = may_drop_fence && !needs_fence(query, item, subquery);
     if (drops_fence) subquery->limitCount = subquery->limitOffset = nullptr;
 
-    if (subquery->hasAggs || subquery->groupClause != NIL || subquery->groupingSets != NIL ||
-        subquery->havingQual != nullptr || subquery->hasWindowFuncs) {
+    if (subquery->groupingSets != NIL || subquery->havingQual != nullptr ||
+        subquery->hasWindowFuncs) {
       continue;
     }
+    move_keys_to_count(query, item, subquery);
+    if (subquery->hasAggs || subquery->groupClause != NIL) continue;
     if (subquery->distinctClause != NIL && has_distinct_rows_anyway(subquery)) {
       subquery->distinctClause = NIL;
     }
-    if (subquery->distinctClause != NIL) move_distinct_to_count(query, item, subquery);
     if (subquery->hasTargetSRFs && subquery->distinctClause == NIL) move_unnest_to_from(subquery);
     simplify_inputs(subquery, drops_fence);
   }

@@ -10,6 +10,8 @@ extern "C" {
 #include "catalog/pg_type.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/prep.h"
 #include "optimizer/tlist.h"
 #include "utils/fmgroids.h"
 }
@@ -68,6 +70,25 @@ Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, CustomPath* path, Li
 const CustomPathMethods kPathMethods{.CustomName = kGroupScanName, .PlanCustomPath = make_plan};
 
 }  // namespace
+
+List* keys_in(const PathTarget* target, const List* keys) {
+  const std::span labels(target->sortgrouprefs,
+                         target->sortgrouprefs != nullptr ? list_length(target->exprs) : 0);
+  List* found = NIL;
+  for (SortGroupClause* key : items_of<SortGroupClause>(keys)) {
+    if (std::ranges::count(labels, key->tleSortGroupRef) > 0) found = lappend(found, key);
+  }
+  return found;
+}
+
+Path* aggregate_adjacent_rows(PlannerInfo* root, RelOptInfo* output, List* keys, Path* rows,
+                              double groups) {
+  AggClauseCosts costs{};
+  get_agg_clause_costs(root, AGGSPLIT_SIMPLE, &costs);
+  return &create_agg_path(root, output, rows, output->reltarget, AGG_SORTED, AGGSPLIT_SIMPLE, keys,
+                          castNode(List, root->parse->havingQual), &costs, groups)
+              ->path;
+}
 
 Path* make_group_path(PlannerInfo* root, RelOptInfo* output, const Grouping& grouping, Path* rows,
                       PathTarget* target) {

@@ -7,6 +7,7 @@ server_sources += files(
   'late_pathkeys.cpp',
   'paths.cpp',
   'reader.cpp',
+  'row_groups.cpp',
   'scan_limit.cpp',
   'stream_order.cpp',
   'union_types.cpp',

@@ -1,7 +1,5 @@
 #include "planner/group/paths.hpp"
 
-#include <algorithm>
-
 #include "am/pg/context_local.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
@@ -12,6 +10,7 @@
 #include "planner/group/late_outputs.hpp"
 #include "planner/group/late_pathkeys.hpp"
 #include "planner/group/reader.hpp"
+#include "planner/group/row_groups.hpp"
 #include "planner/group/scan_limit.hpp"
 #include "planner/group/stream_order.hpp"
 #include "planner/search/row_goal.hpp"
@@ -19,7 +18,6 @@
 extern "C" {
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
-#include "optimizer/prep.h"
 #include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 }
@@ -34,6 +32,7 @@ struct Level {
   Grouping grouping;
   StreamOrder stream;
   bool limits_scans = false;
+  List* row_order = NIL;    // path keys, where each group is one row of a table
   List* outer_order = NIL;  // path keys that an outer query wants
   List* outputs = NIL;      // the select list, if part of it is postponed
   const RelOptInfo* distinct_input = nullptr;
@@ -43,7 +42,7 @@ struct Level {
 Level* level_of(const PlannerInfo* root) {
   const ::Query* query = root->parse;
   const bool is_plain = query->groupClause == NIL && !query->hasWindowFuncs &&
-                        !query->hasDistinctOn && root->parent_root == nullptr;
+                        query->distinctClause == NIL && root->parent_root == nullptr;
   if (is_plain) return nullptr;
   return pg_entry(
       [&] { return &context_local<std::map<const PlannerInfo*, Level>>(root->planner_cxt)[root]; });
@@ -113,7 +112,11 @@ void settle(PlannerInfo* root, Level* level) {
                           query->groupingSets != NIL || root->hasHavingQual;
 
   level->grouping = grouping_of(root);
-  if (level->grouping.kind != Kind::None) {
+  level->row_order = order_of_row_groups(root, reader);
+  if (level->row_order != NIL) {
+    root->query_pathkeys = level->row_order;
+    expect_limit_of(root, reader.level);
+  } else if (level->grouping.kind != Kind::None) {
     order_for_groups(root, level, reader);
   } else if (level->outer_order != NIL && !has_groups && !query->hasWindowFuncs &&
              query->distinctClause == NIL) {
@@ -127,29 +130,12 @@ void settle(PlannerInfo* root, Level* level) {
   }
 }
 
-// From 16 the planner leaves out the keys that others imply.
-List* keys_in(const PathTarget* target, const List* keys) {
-  const std::span labels(target->sortgrouprefs,
-                         target->sortgrouprefs != nullptr ? list_length(target->exprs) : 0);
-  List* found = NIL;
-  for (SortGroupClause* key : items_of<SortGroupClause>(keys)) {
-    if (std::ranges::count(labels, key->tleSortGroupRef) > 0) found = lappend(found, key);
-  }
-  return found;
-}
-
-// Each group has one row by then, so they are as good as sorted.
 Path* aggregate_first_rows(PlannerInfo* root, RelOptInfo* output, Grouping grouping, Path* rows) {
   grouping.keys = keys_in(rows->pathtarget, grouping.keys);
   if (grouping.keys == NIL) return nullptr;
   Path* first_rows = make_group_path(root, output, grouping, rows, rows->pathtarget);
   if (first_rows == nullptr) return nullptr;
-  AggClauseCosts costs{};
-  get_agg_clause_costs(root, AGGSPLIT_SIMPLE, &costs);
-  return &create_agg_path(root, output, first_rows, output->reltarget, AGG_SORTED, AGGSPLIT_SIMPLE,
-                          grouping.keys, castNode(List, root->parse->havingQual), &costs,
-                          first_rows->rows)
-              ->path;
+  return aggregate_adjacent_rows(root, output, grouping.keys, first_rows, first_rows->rows);
 }
 
 void add_stream_paths(PlannerInfo* root, const Level& level, UpperRelationKind stage,
@@ -187,6 +173,7 @@ void add_group_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
                      RelOptInfo* output) {
   Level* level = level_of(root);
   if (level == nullptr) return;
+  if (level->row_order != NIL) add_row_group_paths(root, level->row_order, stage, input, output);
   if (stage == UPPERREL_DISTINCT) level->distinct_input = input;
   const Kind kind = level->stream.input != NIL ? level->grouping.kind : Kind::None;
   if ((kind == Kind::Aggregate && stage == UPPERREL_GROUP_AGG && !IS_OTHER_REL(input)) ||

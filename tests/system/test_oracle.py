@@ -16,7 +16,7 @@ import psycopg
 import pytest
 from psycopg.pq import TransactionStatus
 
-from tests.system.oracle import groups, joined_totals, judge, key_sets, shapes
+from tests.system.oracle import groups, joined_totals, judge, key_sets, row_groups, shapes
 from tests.system.oracle.statement import Statement
 from tests.system.oracle.table import INDEX_NAME, Table
 
@@ -214,6 +214,17 @@ def test_totals_over_joins_agree_and_often_come_from_the_index(tenant, db, conne
     trial.ask(db, 150, "joined_")
     for sign in joined_totals.SIGNS:
         assert mean(trial.samples[sign]) > 1 / 5, sign
+
+
+@pytest.mark.parametrize("layout", ["heap", "partitioned", "policy"])
+def test_a_group_for_each_item_agrees_and_often_stops_early(tenant, db, connect, tmp_path, layout):
+    rng = random.Random(FIRST_SEED)
+    table = Table(rng, db, 500, layout)
+    joined_totals.create_tables(table)
+    trial = Trial(rng, table, tmp_path / "reproduce.sql", connect)
+    trial.ask(db, 40 * SLICES_PER_SEED, "item_")
+    for sign in row_groups.SIGNS:
+        assert mean(trial.samples[sign]) > 1 / 4, sign
 
 
 @pytest.mark.parametrize("layout", ["partitioned", "policy"])

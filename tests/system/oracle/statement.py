@@ -76,6 +76,7 @@ class Statement:
     with_ties: bool = False
     opening: str = ""
     locking: str = ""
+    distinct: bool = False
     # An aggregate may show any one of several equal values: 0 or -0, 1.0 or 1.00.
     picks_among_equals: bool = False
 
@@ -104,6 +105,7 @@ class Statement:
                 yield replace(self, **{name: nothing})
 
     def _select(self, outputs):
-        sql = f"SELECT {', '.join(outputs)} FROM {self.source} WHERE {render(self.where)}"
+        sql = "SELECT DISTINCT" if self.distinct else "SELECT"
+        sql += f" {', '.join(outputs)} FROM {self.source} WHERE {render(self.where)}"
         order = f" ORDER BY {', '.join(self.order)}" if self.order else ""
         return self.opening + sql + self.grouping + order
