@@ -58,22 +58,35 @@ Cost cost_of(const PlannedStmt* statement) {
 PlannedStmt* plan_statement(Query* query, const char* text, int options, ParamListInfo values) {
   const planner_hook_type plan = next_planner != nullptr ? next_planner : standard_planner;
   if (!pushdown_enabled()) return plan(query, text, options, values);
-  simplify_subqueries(query);
+  const auto plan_simplified = [&](Query* form) {
+    simplify_subqueries(form);
+    return plan(form, text, options, values);
+  };
   const bool has_family = any_level(query, [](Query* level) {
     cast_inside_branches(level);
     return family_in(level).members != NIL;
   });
-  if (!has_family) return plan(query, text, options, values);
+  if (!has_family) return plan_simplified(query);
 
-  // Where other conditions leave few parents, it is cheaper to test those than to find all hits.
   auto* joined = castNode(Query, copyObjectImpl(query));
   any_level(joined, [](Query* level) {
     if (const Family family = family_in(level); family.members != NIL) join_to_hits(level, family);
     return false;
   });
-  PlannedStmt* by_hits = plan(joined, text, options, values);
-  PlannedStmt* as_written = plan(query, text, options, values);
-  return cost_of(by_hits) < cost_of(as_written) ? by_hits : as_written;
+  auto* tested = castNode(Query, copyObjectImpl(query));
+  const bool has_tests = any_level(tested, [](Query* level) {
+    const Family family = family_in(level);
+    if (!only_tests_children(family)) return false;
+    test_children(level, family);
+    return true;
+  });
+
+  // Where other conditions leave few parents, it is cheaper to test those than to find all hits.
+  const auto cheaper = [](PlannedStmt* one, PlannedStmt* other) {
+    return cost_of(one) < cost_of(other) ? one : other;
+  };
+  PlannedStmt* best = cheaper(plan_simplified(joined), plan_simplified(query));
+  return has_tests ? cheaper(plan_simplified(tested), best) : best;
 }
 
 }  // namespace

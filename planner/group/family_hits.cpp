@@ -1,5 +1,7 @@
 #include "planner/group/family_hits.hpp"
 
+#include <algorithm>
+
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
 #include "am/pg/node_rewrite.hpp"
@@ -98,6 +100,10 @@ Query* outline_of_hits(std::span<const Oid> key_types, int members) {
   return transformStmt(parser, linitial_node(RawStmt, statements)->stmt);
 }
 
+void* any_arm(const FamilyMember* member) {
+  return list_length(member->arms) > 1 ? make_orclause(member->arms) : linitial(member->arms);
+}
+
 Query* hits_of(const Query* query, const Family& family) {
   const std::span members = items_of<FamilyMember>(family.members);
   const size_t key_count = list_length(members.front()->keys);
@@ -115,10 +121,8 @@ Query* hits_of(const Query* query, const Family& family) {
       Node* score = member->score != nullptr ? member->score : zero_score();
       outputs = lappend(outputs, other == member ? score : make_constant(FLOAT4OID, 0, true));
     }
-    void* any_arm =
-        list_length(member->arms) > 1 ? make_orclause(member->arms) : linitial(member->arms);
-    Query* matches =
-        select_from(query, member->relid, outputs, lcons(any_arm, list_copy(member->filters)), 3);
+    Query* matches = select_from(query, member->relid, outputs,
+                                 lcons(any_arm(member), list_copy(member->filters)), 3);
     RangeTblEntry* table = linitial_node(RangeTblEntry, matches->rtable);
     table->eref->aliasname = psprintf("%s_hits", table->eref->aliasname);  // for EXPLAIN
     table->alias = makeAlias(table->eref->aliasname, NIL);
@@ -218,6 +222,32 @@ Node* without_needless_joins(const Query* query, const Family& family, void* tre
 }
 
 }  // namespace
+
+bool only_tests_children(const Family& family) {
+  return family.members != NIL &&
+         std::ranges::all_of(items_of<FamilyMember>(family.members).subspan(1), [](auto* child) {
+           return child->needless_join != nullptr && child->score == nullptr;
+         });
+}
+
+void test_children(::Query* query, const Family& family) {
+  const std::span members = items_of<FamilyMember>(family.members);
+  List* arms = list_copy(members.front()->arms);
+  List* conditions = NIL;
+  for (const FamilyMember* child : members.subspan(1)) {
+    FamilyMember matching = *child;
+    matching.filters = lcons(any_arm(child), list_copy(child->filters));
+    arms = lappend(arms, has_child(query, family, &matching));
+    if (child->needless_join->jointype != JOIN_INNER) continue;
+    conditions = lappend(conditions, has_child(query, family, child));
+  }
+  Node* test = as_node(make_ands_explicit(lcons(make_orclause(arms), conditions)));
+  List*& from = query->jointree->fromlist;
+  from = castNode(List, without_needless_joins(query, family, from));
+  query->jointree->quals = rewrite_nodes(query->jointree->quals, [&](Node* node) {
+    return node == family.condition ? test : nullptr;
+  });
+}
 
 void join_to_hits(::Query* query, const Family& family) {
   const std::span members = items_of<FamilyMember>(family.members);

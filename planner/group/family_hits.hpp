@@ -12,4 +12,9 @@ namespace winnow {
 
 void join_to_hits(::Query* query, const Family& family);
 
+// Whether all that the query needs of its children is that one matches. Then test_children() can
+// put `t.body @@@ $1 OR EXISTS (...)` in place of their joins, which the parent's index answers.
+bool only_tests_children(const Family& family);
+void test_children(::Query* query, const Family& family);
+
 }  // namespace winnow

@@ -174,12 +174,16 @@ def with_children(rng, table):
         other = of(rng.choice("tttc"), conditions.scalar_filter(rng, table))
         condition = ("AND", condition, other)
     child = "winnow.score(c.id)"
-    match rng.randrange(6):
+    match rng.randrange(7):
         case 0:
             return Statement(("t.id", "c.id", SCORE, child), condition, source)
         case 1:
             outputs = rng.choice([("DISTINCT t.id", "t.votes", SCORE), ("count(DISTINCT t.id)",)])
             return Statement(outputs, condition, source)
+        case 2:
+            rows = Statement(("t.id", "t.votes", SCORE), condition, source, distinct=True)
+            count = Statement(("count(*)",), "true", f"({rows.sql()}) b")
+            return rng.choice([count, first_rows(rng, replace(rows, order=(f"{SCORE} DESC",)))])
     best = rng.choice([f"max({child})", f"coalesce(max({child}), 0)"])
     total = f"{rng.choice([SCORE, f'max({SCORE})'])} + {best}"
     more = rng.choice([(), (), (), ("count(*)",), (f"min({child})",), ("max(c.votes)",)])
