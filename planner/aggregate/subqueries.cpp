@@ -42,17 +42,6 @@ bool aggregates_in_any_order(::Query* query) {
   }) && !contain_volatile_functions(as_node(query));
 }
 
-bool has_winnow_index(Oid table) {
-  Relation relation = relation_open(table, AccessShareLock);
-  const List* indexes = RelationGetIndexList(relation);
-  relation_close(relation, NoLock);
-  for (int i = 0; i < list_length(indexes); ++i) {
-    const Datum index = ObjectIdGetDatum(list_nth_oid(indexes, i));
-    if (is_winnow_method(GetSysCacheOid1(RELOID, Anum_pg_class_relam, index))) return true;
-  }
-  return false;
-}
-
 // The plans of other statements are none of our business.
 bool may_use_index(::Query* query) {
   return any_node_below(query, [](Node* node, Index) {
@@ -306,6 +295,17 @@ bool simplify_levels(Node* node, void* context) {
 }
 
 }  // namespace
+
+bool has_winnow_index(Oid table) {
+  Relation relation = relation_open(table, AccessShareLock);
+  const List* indexes = RelationGetIndexList(relation);
+  relation_close(relation, NoLock);
+  for (int i = 0; i < list_length(indexes); ++i) {
+    const Datum index = ObjectIdGetDatum(list_nth_oid(indexes, i));
+    if (is_winnow_method(GetSysCacheOid1(RELOID, Anum_pg_class_relam, index))) return true;
+  }
+  return false;
+}
 
 void simplify_subqueries(::Query* query) { simplify_levels(as_node(query), nullptr); }
 

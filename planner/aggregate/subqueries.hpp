@@ -12,6 +12,8 @@ extern "C" {
 
 namespace winnow {
 
+bool has_winnow_index(Oid table);
+
 // For a bound statement.
 void simplify_subqueries(::Query* query);
 

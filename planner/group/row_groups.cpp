@@ -6,6 +6,7 @@
 #include "am/pg/lists.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/aggregate/stand_ins.hpp"
+#include "planner/aggregate/subqueries.hpp"
 #include "planner/group/group_path.hpp"
 #include "planner/group/late_pathkeys.hpp"
 
@@ -51,7 +52,10 @@ List* order_of_row_groups(PlannerInfo* root, const Reader& reader) {
   for (int i = 0; i < list_length(reader.columns); ++i) {
     Expr* value = list_nth_node(TargetEntry, reader.columns, i)->expr;
     const int table = deciding_table(root, as_node(value));
-    if (table == 0 || !include_primary_key(keys, root->simple_rte_array[table], table)) break;
+    const RangeTblEntry* entry = root->simple_rte_array[table];
+    if (table == 0 || !include_primary_key(keys, entry, table)) break;
+    // Groups of another table, such as brands, are a facet, which the aggregate scan counts.
+    if (order == NIL && !has_winnow_index(entry->relid)) break;
     // It might raise an error for a group that HAVING drops.
     if (root->hasHavingQual && !IsA(value, Var) && !IsA(value, PlaceHolderVar)) break;
     order = append_pathkey(root, order, value, *list_nth_node(SortGroupClause, reader.clauses, i));
