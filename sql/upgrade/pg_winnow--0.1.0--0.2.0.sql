@@ -35,3 +35,19 @@ CREATE FUNCTION winnow.value_counts_deserialize(bytea, internal) RETURNS interna
 CREATE AGGREGATE winnow.value_counts(internal) (
   STYPE = internal, SFUNC = winnow.value_counts_combine, COMBINEFUNC = winnow.value_counts_combine,
   SERIALFUNC = winnow.value_counts_serialize, DESERIALFUNC = winnow.value_counts_deserialize);
+
+-- A search that is stored with its results has no index to tell it to keep the old analyzer.
+DO $$
+DECLARE
+  stored text;
+BEGIN
+  FOR stored IN
+    SELECT DISTINCT pg_describe_object(d.classid, d.objid, d.objsubid)
+    FROM pg_depend d JOIN pg_operator o ON o.oid = d.refobjid JOIN pg_proc p ON p.oid = o.oprcode
+    WHERE d.refclassid = 'pg_operator'::regclass AND p.pronamespace = 'winnow'::regnamespace
+      AND d.classid IN ('pg_class'::regclass, 'pg_attrdef'::regclass)
+  LOOP
+    RAISE WARNING '% has the results of a search by the analyzer of 0.1.0', stored
+      USING HINT = 'Rebuild the index with REINDEX, or update the rows of the generated column.';
+  END LOOP;
+END $$;

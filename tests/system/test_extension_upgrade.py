@@ -121,3 +121,23 @@ def test_an_update_adopts_the_indexes_of_the_first_release(make_db, add_script, 
     assert "partition_by=number" in definition(db, "a")
     for session in (db, restore(db)):
         assert finds_synonym(session) and stems(session)
+
+
+def test_an_update_warns_of_results_that_the_old_analyzer_stored(db, add_script):
+    add_script("pg_winnow--stored", Fixture(FOLDER / "0.1.0.tar.xz").install_scripts()["pg_winnow"])
+    add_script("pg_winnow--stored--0.1.0", "")
+    search = "body @@@ winnow.analyzed('wifi', '')"
+    db.execute(f"""
+        DROP EXTENSION pg_winnow;
+        CREATE EXTENSION pg_winnow VERSION stored;
+        CREATE TABLE t (body text, found bool GENERATED ALWAYS AS ({search}) STORED);
+        CREATE INDEX partial ON t (body) WHERE {search};
+        CREATE INDEX whole ON t USING winnow (body)
+    """)
+    warnings = []
+    db.add_notice_handler(lambda notice: warnings.append(notice.message_primary))
+    db.execute("ALTER EXTENSION pg_winnow UPDATE")
+    assert sorted(warning.partition(" has ")[0] for warning in warnings) == [
+        "default value for column found of table t",
+        "index partial",
+    ]

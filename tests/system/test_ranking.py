@@ -17,7 +17,7 @@ def db(module_db):
     module_db.execute("SET winnow.background_merge = off")
     module_db.execute("CREATE TABLE t (id int, body text, outside int)")
     insert = (
-        "INSERT INTO t SELECT n + %s, body, n %% 97"
+        "INSERT INTO t SELECT n + %s, body, n %% 59"
         " FROM unnest(%s::text[]) WITH ORDINALITY AS u(body, n)"
     )
     module_db.execute(insert, [0, texts[:5500]])

@@ -58,8 +58,8 @@ LARGE = {
     "one prefix again and again": box("body", ["a*"] * 1000),
     "pairs of prefixes": box("body", PAIRS, " OR "),
     "fuzzy words": box("body", [f"{word()[:3]}~4" for _ in range(25)], " OR "),
-    "grams": f"grams ||| '{' '.join(word() for _ in range(18_000))}'",
-    "phrases of grams": box("grams", [word() for _ in range(10_000)], " OR "),
+    "grams": f"grams ||| '{' '.join(word().ljust(3, 'a') for _ in range(18_000))}'",
+    "phrases of grams": box("grams", [word().ljust(3, "a") for _ in range(10_000)], " OR "),
     "many searches": " AND ".join(f"body @@@ '{pair} OR a* OR b*'::text" for pair in PAIRS[:60]),
     "names of no column": box("body", ["x:(" * 90, *(word() for _ in range(30_000))]),
 }
@@ -166,7 +166,7 @@ def test_a_score_stays_the_same_however_many_words_come_between(cluster, db, pla
                   CREATE TABLE changing AS SELECT 1 AS id, 'early late' AS body
                   UNION ALL SELECT 0, 'other' FROM generate_series(1, 100);
                   CREATE INDEX changing_index ON changing USING winnow (body)""")
-    many = "(SELECT string_agg('w' || i || 'x' || n, ' ') FROM generate_series(1, 30000) n)"
+    many = "(SELECT string_agg((i * 100000 + n)::text, ' ') FROM generate_series(1, 30000) n)"
     words = f"CASE WHEN i = 0 THEN 'early' WHEN i % 5 = 4 THEN 'late' ELSE 'early ' || {many} END"
     with (
         db.settings(PLANS[plan]),

@@ -83,11 +83,12 @@ def test_code_is_found_in_any_case(db):
 
 
 def test_a_joined_word_ranks_as_it_is_written_and_is_as_long_as_its_parts(db):
-    load(db, ENGLISH, "read page now", "read_page now", "the read page of it", *["read"] * 5)
+    load(db, ENGLISH, "read page now", "read_page now", "the read128 page of it", *["read"] * 5)
     scores = "SELECT winnow.score(id) FROM t WHERE body @@@ %s::text AND id < 4 ORDER BY id"
-    apart, joined, _ = db.column(scores, ["read_page"])
+    apart, joined = db.column(scores, ["read_page"])
     assert joined > apart
     assert len(set(db.column(scores, ["page"]))) == 1
+    check(db, ENGLISH, ["s3", "S-3", "s 3", "v1.2"], {"s3": [1, 2], "3": [1, 2, 3], "1.2": [4]})
 
 
 @pytest.mark.parametrize("options", [PLAIN, "tokenizer=whitespace", "language=french"])
@@ -107,6 +108,11 @@ def test_look_alikes_give_the_same_tokens(db, options):
     ]
     for spellings in alike:
         assert len({tuple(tokens(db, each, options)) for each in spellings}) == 1, spellings
+
+
+def test_a_pattern_may_have_any_variant_of_a_letter(db):
+    assert db.value("SELECT 'ёлка οδός' @@@ winnow.regex('Ёл[а-яё]+')")
+    assert db.value("SELECT 'ёлка οδός' @@@ winnow.regex('οδό.')")
 
 
 def test_unaccent_neither_breaks_stemming_nor_makes_stop_words(db):

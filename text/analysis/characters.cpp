@@ -3,7 +3,6 @@
 #include <unicode/uchar.h>
 #include <unicode/uscript.h>
 
-#include <array>
 #include <string_view>
 
 #include "text/analysis/utf8.hpp"
@@ -12,20 +11,6 @@ namespace winnow {
 namespace {
 
 using Kind = CharacterKind;
-
-constexpr std::array<Kind, 128> kAsciiKinds = [] {
-  std::array<Kind, 128> kinds{};
-  for (int c = 'a'; c <= 'z'; ++c) kinds[c] = kinds[c - 'a' + 'A'] = Kind::Letter;
-  for (int c = '0'; c <= '9'; ++c) kinds[c] = Kind::Digit;
-  kinds['\''] = kinds['`'] = Kind::Apostrophe;
-  kinds['_'] = Kind::Underscore;
-  kinds['-'] = Kind::Hyphen;
-  kinds['&'] = Kind::Ampersand;
-  kinds['.'] = Kind::Dot;
-  kinds[','] = kinds[';'] = Kind::Comma;
-  kinds['/'] = Kind::Slash;
-  return kinds;
-}();
 
 constexpr char32_t kZeroWidthSpace = U'\u200B';
 
@@ -75,8 +60,8 @@ char32_t plain_form(char32_t c) {
   return kHyphens.find(c) != std::u32string_view::npos ? '-' : c;
 }
 
-CharacterKind kind_of(char32_t c) {
-  if (c >= 0x80) c = plain_form(c);
+CharacterKind kind_beyond_ascii(char32_t c) {
+  c = plain_form(c);
   if (c < 0x80) return kAsciiKinds[c];
   // Catalan's middle dot and Hebrew's gershayim.
   if (c == U'\u00B7' || c == U'\u05F4') return Kind::Underscore;

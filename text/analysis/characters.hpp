@@ -1,6 +1,7 @@
 // What each character does in a word.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -22,7 +23,26 @@ enum class CharacterKind : uint8_t {
   Slash,
 };
 
-CharacterKind kind_of(char32_t c);
+inline constexpr std::array<CharacterKind, 128> kAsciiKinds = [] {
+  using enum CharacterKind;
+  std::array<CharacterKind, 128> kinds{};
+  for (int c = 'a'; c <= 'z'; ++c) kinds[c] = kinds[c - 'a' + 'A'] = Letter;
+  for (int c = '0'; c <= '9'; ++c) kinds[c] = Digit;
+  kinds['\''] = kinds['`'] = Apostrophe;
+  kinds['_'] = Underscore;
+  kinds['-'] = Hyphen;
+  kinds['&'] = Ampersand;
+  kinds['.'] = Dot;
+  kinds[','] = kinds[';'] = Comma;
+  kinds['/'] = Slash;
+  return kinds;
+}();
+
+CharacterKind kind_beyond_ascii(char32_t c);
+
+inline CharacterKind kind_of(char32_t c) {
+  return c < 0x80 ? kAsciiKinds[c] : kind_beyond_ascii(c);
+}
 
 inline bool is_alphanumeric(CharacterKind kind) {
   return kind == CharacterKind::Letter || kind == CharacterKind::Digit;

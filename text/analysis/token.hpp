@@ -12,10 +12,11 @@
 
 namespace winnow {
 
-// The first two take a position. The others overlap them, and add nothing to a text's length.
+// The first three take a position, and the others overlap them. The first two make a text's length.
 enum class Role : uint8_t {
   Word,       // or a part of a joined word
   Character,  // of a script that puts no spaces between words
+  Fragment,   // a further part of a word such as 128GB, which is one word long
   Form,       // another term for the same word, from a dictionary or for want of accents
   Whole,      // `width` parts or characters as one word
   Signed,     // the word with the signs that follow it
@@ -54,8 +55,8 @@ struct Token {
   uint8_t width = 1;
   uint8_t readings = kAlone;
 
-  bool overlaps() const { return role > Role::Character; }
-  bool adds_to_length() const { return !overlaps() && term[0] != kStopMark; }
+  bool overlaps() const { return role > Role::Fragment; }
+  bool adds_to_length() const { return role < Role::Fragment && term[0] != kStopMark; }
 
   uint32_t position_entry() const {
     return position | (std::min<uint32_t>(width, kMaxStoredWidth) - 1) << kPositionBits;

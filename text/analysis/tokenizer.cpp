@@ -7,6 +7,7 @@
 
 #include "columnar/interrupts.hpp"
 #include "text/analysis/ascii_words.hpp"
+#include "text/analysis/characters.hpp"
 #include "text/analysis/utf8.hpp"
 
 namespace winnow {
@@ -59,7 +60,9 @@ bool is_separator(char32_t c) {
 // Whether a word that ends at `at` may be joined to more, or have signs.
 bool may_go_on(std::string_view text, size_t at) {
   if (at == text.size() || text[at] == ' ') return false;
-  return text[at] == '+' || text[at] == '#' || (at + 1 < text.size() && text[at + 1] != ' ');
+  if (text[at] == '+' || text[at] == '#') return true;
+  return is_joiner(kind_of(static_cast<uint8_t>(text[at]))) && at + 1 < text.size() &&
+         text[at + 1] != ' ';
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ using Kind = CharacterKind;
 
 constexpr size_t kMaxParts = 64;        // of a word; what follows is another
 constexpr size_t kMaxCharacters = 240;  // that are read at once; a token's width can count them
-constexpr size_t kMaxSlashedBytes = 8;  // I/O and TCP/IP are words, and a path is not
+constexpr size_t kMaxSlashed = 8;       // characters: I/O and TCP/IP are words, and a path is not
 
 enum class Shape : uint8_t { Separator, Upper, Lower, Uncased, Mark };
 
@@ -126,7 +126,7 @@ size_t WordScanner::scan_joined(size_t at) {
 
   const bool is_signed = end != run.end;
   for (size_t i = 0; i < parts_.size(); ++i) {
-    add(parts_[i].begin, parts_[i].end, i, Role::Word);
+    add(parts_[i].begin, parts_[i].end, i, parts_[i].role);
     tokens_.back().bond = parts_[i].bond;
     add_wholes(i, parts_.size() - (is_signed ? 1 : 0));
   }
@@ -136,6 +136,7 @@ size_t WordScanner::scan_joined(size_t at) {
 
 // Of letters, digits and their marks.
 size_t WordScanner::end_of_run(size_t at) const {
+  while (at < text_.size() && U8_IS_SINGLE(text_[at]) && is_alphanumeric(kind_of(text_[at]))) ++at;
   for (uint16_t count = 1; at < text_.size(); ++count) {
     if (count == 0) check_interrupts();
     size_t next = at;
@@ -167,12 +168,16 @@ void WordScanner::split_at_digits(Part part, bool extends_last) {
       const Kind kind = kind_of(next_character(text_, at));
       if (kind == Kind::Mark || std::exchange(previous, kind) == kind) continue;
       parts_.back().end = start;
-      parts_.push_back({start, part.end, Gap::Nothing, Bond::Tight});
+      parts_.push_back({start, part.end, Gap::Nothing, Bond::Tight, Role::Fragment});
     }
   }
   if (looks_random(text_.substr(part.begin, part.end - part.begin), parts_.size() - first - 1)) {
     parts_.resize(first + 1);
     parts_.back() = part;
+  }
+  // The digits are what counts, since the letter of "s3" may be a stop word.
+  if (parts_.size() > first + 1 && kind_at(part.begin) == Kind::Letter && !extends_last) {
+    std::swap(parts_[first].role, parts_[first + 1].role);
   }
   if (!extends_last) return;
   parts_[first - 1].end = parts_[first].end;
@@ -219,13 +224,16 @@ void WordScanner::add_wholes(size_t first, size_t count) {
   for (const Gap level : {Gap::Nothing, Gap::Hyphen, Gap::Dot, Gap::Slash}) {
     if (parts_[first].gap <= level) break;
     const size_t wider = extend(end, level);
-    if (level == Gap::Slash && parts_[wider - 1].end - parts_[first].begin > kMaxSlashedBytes)
+    const size_t begin = parts_[first].begin;
+    if (level == Gap::Slash && wider > end &&
+        count_characters(text_.substr(begin, parts_[wider - 1].end - begin)) > kMaxSlashed) {
       break;
+    }
     if (wider > std::exchange(end, wider)) add_whole(end);
   }
 
   // Two of a longer run: the Wi-Fi of Wi-Fi-enabled, and the 1.2 of 1.2.3.
-  if (first + 1 >= count || parts_[first].gap == Gap::Nothing) return;
+  if (count < 3 || first + 1 >= count || parts_[first].gap == Gap::Nothing) return;
   const Part& next = parts_[first + 1];
   const bool is_among_more = first + 2 < count && parts_[first + 2].gap == next.gap;
   const bool are_words = kind_at(parts_[first].begin) == Kind::Letter &&

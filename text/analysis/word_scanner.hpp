@@ -41,6 +41,7 @@ class WordScanner {
     size_t end;
     Gap gap;
     Bond bond;
+    Role role = Role::Word;
   };
 
   CharacterKind kind_at(size_t at) const;

@@ -1,10 +1,8 @@
 #include "text/index/block_cursor.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
-#include "text/analysis/token.hpp"
 #include "text/index/counters.hpp"
 
 namespace winnow {
@@ -262,9 +260,12 @@ void BlockCursor::read_norms(std::span<uint8_t, kBlockDocs> out) {
 void BlockCursor::open_positions() {
   if (!opened_) open_block();
   ByteReader in = after_norms_;
-  packed_positions_ =
-      header_.positions_inline ? in.get_bytes(in.remaining()) : position_runs_.read(Run::read(in));
   read_extra_occurrences(extra_occurrences_);
+  packed_positions_.open(
+      header_.positions_inline ? in.get_bytes(in.remaining()) : position_runs_.read(Run::read(in)),
+      header_.position_bits,
+      std::accumulate(extra_occurrences_.begin(), extra_occurrences_.begin() + size_,
+                      uint64_t{size_}));
   counted_docs_ = 0;
   counted_positions_ = 0;
   positions_opened_ = true;
@@ -279,16 +280,8 @@ std::span<const uint32_t> BlockCursor::positions(uint32_t index) {
   counted_positions_ = first;
 
   const uint32_t count = extra[index] + 1;
-  ByteReader packed(packed_positions_);
-  const bool is_rotated = header_.position_bits == kRotatedPositions;
-  const uint32_t bits = is_rotated ? packed.get_byte() : header_.position_bits;
-  check_stored(bits - 1 < 32 && bit_string_bytes(first + count, bits) <= packed.remaining(),
-               "a block has fewer positions than occurrences");
   if (positions_.size() < count) positions_.resize(count);
-  for (uint32_t i = 0; i < count; ++i) {
-    const uint32_t value = bit_string_value(packed.position(), bits, first + i);
-    positions_[i] = is_rotated ? std::rotl(value, kPositionBits) : value;
-  }
+  packed_positions_.read(first, {positions_.data(), count});
   return {positions_.data(), count};
 }
 

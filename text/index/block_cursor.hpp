@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "text/index/kernels.hpp"
+#include "text/index/packed_positions.hpp"
 #include "text/index/skip_list.hpp"
 #include "text/index/term_field.hpp"
 
@@ -155,7 +156,7 @@ class BlockCursor {
   const uint8_t* frequencies_ = nullptr;
   const uint8_t* norms_ = nullptr;
   ByteReader after_norms_;
-  Bytes packed_positions_;
+  PositionReader packed_positions_;
   uint32_t counted_docs_ = 0;  // the first of the block, which have `counted_positions_` in all
   uint64_t counted_positions_ = 0;
 

@@ -48,7 +48,7 @@ static_assert(sizeof(SkipEntry) == 18);
 struct BlockHeader {
   uint32_t gap_bits;        // 0 to 31
   uint32_t frequency_bits;  // 0 to 30
-  uint32_t position_bits;   // 1 to 32
+  uint32_t position_bits;   // 1 to 32: see packed_positions.hpp
   bool positions_inline;
 
   uint16_t encode() const {
@@ -59,10 +59,6 @@ struct BlockHeader {
     return {code & 31U, code >> 5 & 31U, (code >> 10 & 31U) + 1, code >> 15 != 0};
   }
 };
-
-// As `position_bits`, this says that some token covers several positions. The bit string then
-// follows a byte with its true width, and has each entry rotated so that it is small.
-inline constexpr uint32_t kRotatedPositions = 32;
 
 // The locator of a list of one block is that block, or else this in place of a header and then the
 // block's address.

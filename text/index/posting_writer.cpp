@@ -1,10 +1,8 @@
 #include "text/index/posting_writer.hpp"
 
-#include <bit>
-
 #include "columnar/interrupts.hpp"
-#include "text/analysis/token.hpp"
 #include "text/index/norm.hpp"
+#include "text/index/packed_positions.hpp"
 
 namespace winnow {
 namespace {
@@ -88,24 +86,15 @@ void PostingWriter::add_occurrences(std::span<const Occurrence> occurrences) {
   }
 }
 
-// Positions are stored whole, not as gaps: a phrase wants those of a few docs, not of a block.
-uint32_t PostingWriter::pack_positions() {
-  const uint32_t bits = std::max(bits_for(positions_), 1U);
-  packed_positions_.clear();
-  if (bits <= kPositionBits) {
-    put_bit_string(packed_positions_, positions_, bits);
-    return bits;
-  }
-  rotated_.clear();
-  for (const uint32_t entry : positions_) rotated_.push_back(std::rotr(entry, kPositionBits));
-  const uint32_t rotated_bits = bits_for(rotated_);
-  packed_positions_.put_byte(static_cast<uint8_t>(rotated_bits));
-  put_bit_string(packed_positions_, rotated_, rotated_bits);
-  return kRotatedPositions;
+uint32_t PostingWriter::pack_last_positions() {
+  const auto frequencies = std::span(frequencies_).subspan(position_runs_.size() * kBlockDocs);
+  return pack_positions(positions_,
+                        frequencies.first(std::min<size_t>(kBlockDocs, frequencies.size())),
+                        packed_positions_);
 }
 
 void PostingWriter::flush_positions() {
-  const uint32_t bits = pack_positions();
+  const uint32_t bits = pack_last_positions();
   position_runs_.push_back({bits, append_run(streams_->positions, packed_positions_.bytes())});
   positions_.clear();
 }
@@ -131,7 +120,8 @@ void PostingWriter::encode_block(size_t block, uint8_t flags) {
 
   if (detail_ == PostingDetail::Positions) {
     header.positions_inline = position_runs_.empty();
-    header.position_bits = header.positions_inline ? pack_positions() : position_runs_[block].bits;
+    header.position_bits =
+        header.positions_inline ? pack_last_positions() : position_runs_[block].bits;
   }
 
   block_.clear();
@@ -150,8 +140,11 @@ void PostingWriter::encode_block(size_t block, uint8_t flags) {
 }
 
 void PostingWriter::write_single_block(ByteWriter& locator) {
-  pack_positions();
-  if (packed_positions_.size() > kMaxInlinePositionBytes) flush_positions();
+  // An entry never takes more than four bytes and a bit, so a few need no trial.
+  if (positions_.size() > 3) {
+    pack_last_positions();
+    if (packed_positions_.size() > kMaxInlinePositionBytes) flush_positions();
+  }
   encode_block(0, detail_ != PostingDetail::Docs ? kListHasNorms : 0);
   if (block_.size() <= TermEntry::kMaxLocatorBytes) {
     locator.put_bytes(block_.bytes());

@@ -64,7 +64,7 @@ class PostingWriter {
     Run run;
   };
 
-  uint32_t pack_positions();
+  uint32_t pack_last_positions();
   void flush_positions();
   void encode_block(size_t block, uint8_t flags);
   void write_single_block(ByteWriter& locator);
@@ -80,7 +80,6 @@ class PostingWriter {
   std::vector<DocId> docs_;
   std::vector<uint32_t> frequencies_;
   std::vector<uint32_t> positions_;  // of the last block
-  std::vector<uint32_t> rotated_;
   std::vector<PositionRun> position_runs_;
 
   ImpactsBuilder block_impacts_;

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/characters.hpp"
 #include "text/analysis/folding.hpp"
+#include "text/analysis/utf8.hpp"
 #include "text/query/column_words.hpp"
 #include "text/query/limits.hpp"
 #include "text/query/query_algebra.hpp"
@@ -124,6 +126,29 @@ void check_expansions(const Query& query) {
   }
 }
 
+// Tokens have no ё and no ά, so a pattern's letters follow suit. Brackets may hold ranges, and
+// stay.
+std::string with_common_variants(std::string_view pattern, Folding folding) {
+  folding.unaccent = false;
+  std::string changed;
+  std::string folded;
+  bool is_in_brackets = false;
+  for (size_t at = 0; at < pattern.size();) {
+    const size_t start = at;
+    const char32_t c = next_character(pattern, at);
+    if (c == '\\' && at < pattern.size()) next_character(pattern, at);
+    is_in_brackets = c == '[' || (is_in_brackets && c != ']');
+    std::string_view written = pattern.substr(start, at - start);
+    if (folding.look_alikes && !is_in_brackets && c >= 0x80 &&
+        kind_of(c) == CharacterKind::Letter) {
+      fold(written, folding, folded);
+      if (count_characters(folded) == 1) written = folded;
+    }
+    changed += written;
+  }
+  return changed;
+}
+
 class Compiler {
  public:
   explicit Compiler(std::span<const SearchedColumn> columns) : columns_(columns) {}
@@ -149,7 +174,10 @@ class Compiler {
         return all_words(words(node.text, {.edits = node.count}, scope));
       case Kind::Regex:
         return in_any_column(scope, [&](uint16_t field) {
-          return Query{.kind = Query::Kind::Regex, .field = field, .text = node.text};
+          return Query{
+              .kind = Query::Kind::Regex,
+              .field = field,
+              .text = with_common_variants(node.text, columns_[field].analyzer->folding())};
         });
       case Kind::Token:
         return in_any_column(scope, [&](uint16_t field) { return token_in(field, node.text); });
@@ -211,8 +239,8 @@ class Compiler {
                                                  const Scope& scope, bool are_loose = false) {
     std::vector<std::vector<Word>> columns;
     for (const Target& target : scope) {
-      ColumnWords column = words_in(target.field, text);
-      columns.push_back(are_loose ? column.loose_words(tolerance) : column.words(tolerance));
+      const auto words_of = are_loose ? &ColumnWords::loose_words : &ColumnWords::words;
+      columns.push_back((words_in(target.field, text).*words_of)(tolerance));
       for (Word& word : columns.back()) admit(word.query, target);
     }
     return columns;

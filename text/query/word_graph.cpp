@@ -1,6 +1,7 @@
 #include "text/query/word_graph.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <limits>
 #include <utility>
 
@@ -24,6 +25,16 @@ struct Step {
   uint32_t width;  // in positions of the typed text
 };
 
+// Nobody writes x86 or v2 apart, and the letter alone is slow to look for.
+bool is_letter_and_number(Places rest) {
+  const Place& letter = rest[0];
+  return rest.size() > 1 && letter.end == letter.begin + 1 && rest[1].begin == letter.end &&
+         letter.bond == Bond::None &&
+         std::isdigit(static_cast<uint8_t>(letter.forms.terms[0].back())) == 0 &&
+         rest[1].forms.terms[0].find_first_not_of("0123456789") == std::string::npos &&
+         (rest.size() == 2 || rest[2].bond == Bond::None) && whole_of(rest.first(2)) != nullptr;
+}
+
 std::vector<Step> steps_from(Places rest, bool follows_pair) {
   const Place& place = rest[0];
   if (place.is_character && !place.pair.empty() && rest.size() > 1) return {{{place.pair}, 1, 1}};
@@ -31,7 +42,9 @@ std::vector<Step> steps_from(Places rest, bool follows_pair) {
     return {{follows_pair ? Readings::value_type{} : place.forms.terms, 1, 1}};
 
   std::vector<Step> steps;
-  for (auto& terms : place.forms.readings()) steps.push_back({std::move(terms), 1, 1});
+  if (!is_letter_and_number(rest)) {
+    for (auto& terms : place.forms.readings()) steps.push_back({std::move(terms), 1, 1});
+  }
   for (const Whole& whole : place.wholes) {
     if (place.position + whole.width > rest.back().position + 1) continue;
     for (auto& terms : whole.forms.readings()) {
@@ -213,7 +226,8 @@ std::vector<Query> phrases_for(Places places, uint16_t field, uint32_t slop, boo
     return phrases;
   }
   const auto by_parts = [keeps_forms](std::vector<Step>& steps) {
-    std::erase_if(steps, [](const Step& step) { return step.width > 1; });
+    const uint32_t narrowest = steps[0].width;
+    std::erase_if(steps, [narrowest](const Step& step) { return step.width > narrowest; });
     if (!keeps_forms) steps = {steps.back()};
   };
   const auto by_wholes = [](std::vector<Step>& steps) {

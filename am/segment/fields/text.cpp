@@ -2,6 +2,7 @@
 //
 // Stop words and overlapping tokens are in the postings, and not in a doc's length. The field's
 // total length must stay exact when a merge drops docs, so a section has their number in each.
+// It is there even without any, so that a version that cannot read split positions refuses it.
 #include <deque>
 
 #include "am/segment/fields/terms.hpp"
@@ -19,12 +20,11 @@ struct TextTop final : FieldTop {
 std::unique_ptr<FieldTop> read_text(ByteReader& in, FieldSpec spec, DocId doc_count) {
   auto top = std::make_unique<TextTop>();
   top->terms = TermFieldTop::read(in, posting_detail(spec), doc_count);
-  if (ByteReader rest = in; !rest.at_end()) {
-    const Section section = Section::read(rest);
-    if (section.tag != kUncountedTokens) return top;
+  while (!in.at_end()) {
+    const Section section = Section::read(in);
+    if (section.tag != kUncountedTokens) section.skip("a field of a segment");
     ByteReader contents(section.contents);
-    top->uncounted = Run::read(contents);
-    in = rest;
+    if (section.tag == kUncountedTokens) top->uncounted = Run::read(contents);
   }
   return top;
 }
@@ -41,9 +41,8 @@ class UncountedTokens {
     check_stored(total_ <= terms.tokens, "a field has a negative length");
     terms.tokens -= total_;
     terms.write(top.parts);
-    if (total_ == 0) return;
     ByteWriter contents;
-    append_run(streams.general, counts_.bytes()).write(contents);
+    (total_ == 0 ? Run{} : append_run(streams.general, counts_.bytes())).write(contents);
     Section{kUncountedTokens, contents.bytes()}.write(top.sections);
   }
 

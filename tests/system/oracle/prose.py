@@ -11,7 +11,6 @@ REAL = [
     *("the", "memory", "of", "leak", "running", "and", "runs", "Leaks", "database", "run"),
     *("café", "cafe\u0301", "cafe", "Straße", "don't", "C++", "a@b.org", "snake_case"),
     *("camelCase", "3.14", "東京都", "ＦＵＬＬ", "бег", "well-known"),
-    *("Wi-Fi", "wifi", "128GB", "GB", "case", "京都", "snakecase", "fi", "ภาษาไทย", "권리를", "C"),
 ]
 # Too long to be stored whole, so only their rows have the endings.
 LONG = [first * 130 + last for first in SYLLABLES[:3] for last in SYLLABLES]

@@ -154,7 +154,8 @@ TEST(Analyzer, GivesProseInManyLanguagesTheSameTermsComposedOrNot) {
 
 TEST(Analyzer, FoldsCaseWidthAndApostrophes) {
   EXPECT_EQ(terms("", "Straße ＡＢＣ１ ﬁn ΟΔΟΣ don’t ｶﾞｽ"),
-            (Words{"strasse", "abc1", "fin", "οδοσ", "don", "dont", "t", "ガ", "ガス", "ス"}));
+            (Words{"strasse", "abc", "abc1", "1", "fin", "οδοσ", "don", "dont", "t", "ガ", "ガス",
+                   "ス"}));
   EXPECT_EQ(terms("language=turkish", "IŞIK İzmir"), (Words{"ışık", "izmir"}));
   EXPECT_EQ(terms("language=french", "L’homme aujourd'hui"),
             (Words{"homme", "aujourd", "aujourdhui", "hui"}));
@@ -250,7 +251,8 @@ TEST(Analyzer, RemembersStemsWithoutConfusingWords) {
   struct Reverser : Stemmer {
     void stem(std::string& word) override { std::reverse(word.begin(), word.end()); }
   };
-  Analyzer analyzer({}, {.stemmer = std::make_unique<Reverser>()});
+  Analyzer analyzer({.tokenizer = TokenizerKind::Whitespace},
+                    {.stemmer = std::make_unique<Reverser>()});
   std::mt19937 random(3);
   std::string text;
   Words expected;
