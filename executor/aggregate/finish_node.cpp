@@ -5,6 +5,7 @@
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
 #include "executor/aggregate/value_aggregates.hpp"
+#include "executor/custom_node.hpp"
 
 extern "C" {
 #include "executor/executor.h"
@@ -88,15 +89,8 @@ const CustomExecMethods kExecMethods{.CustomName = kFinishScanName,
                                      .EndCustomScan = end,
                                      .ReScanCustomScan = rescan};
 
-Node* make_state(CustomScan* /*plan*/) {
-  FinishState* state = palloc0_object(FinishState);
-  NodeSetTag(state, T_CustomScanState);
-  state->scan.methods = &kExecMethods;
-  return as_node(state);
-}
-
 }  // namespace
 
-const CustomScanMethods kFinishScanMethods{kFinishScanName, make_state};
+const CustomScanMethods kFinishScanMethods{kFinishScanName, make_state<FinishState, kExecMethods>};
 
 }  // namespace winnow

@@ -6,6 +6,7 @@
 #include "executor/aggregate/partial_states.hpp"
 #include "executor/aggregate/pass_rows.hpp"
 #include "executor/aggregate/value_counts.hpp"
+#include "executor/custom_node.hpp"
 
 extern "C" {
 #include "catalog/pg_type_d.h"
@@ -32,10 +33,6 @@ struct WeightsState {
   bool is_at_end;
   size_t next_set;
 };
-
-PlanState* child_of(CustomScanState* node) {
-  return static_cast<PlanState*>(linitial(node->custom_ps));
-}
 
 NullableDatum column_of(const TupleTableSlot* row, int position) {
   return {row->tts_values[position], row->tts_isnull[position]};
@@ -144,10 +141,8 @@ const GroupingSetSpec* next_set(WeightsState* state) {
 
 void begin(CustomScanState* node, EState* executor, int flags) {
   auto* state = reinterpret_cast<WeightsState*>(node);
-  const CustomScan* plan = castNode(CustomScan, node->ss.ps.plan);
-  node->custom_ps =
-      lappend(NIL, ExecInitNode(static_cast<Plan*>(linitial(plan->custom_plans)), executor, flags));
-  state->plan = load_plan<WeightsPlan>(plan);
+  begin_children(node, executor, flags);
+  state->plan = load_plan<WeightsPlan>(castNode(CustomScan, node->ss.ps.plan));
   state->types = palloc0_array(ArgumentType, state->plan.states.size());
   TupleDesc input = ExecGetResultType(child_of(node));
   for (size_t i = 0; i < state->plan.states.size(); ++i) {
@@ -180,9 +175,7 @@ void rescan(CustomScanState* node) {
   auto* state = reinterpret_cast<WeightsState*>(node);
   state->input = nullptr;
   state->is_at_end = false;
-  PlanState* child = child_of(node);
-  if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(child, node->ss.ps.chgParam);
-  if (child->chgParam == nullptr) ExecReScan(child);  // otherwise its next call does it
+  rescan_children(node);
 }
 
 void end(CustomScanState* node) { ExecEndNode(child_of(node)); }
@@ -193,15 +186,9 @@ const CustomExecMethods kExecMethods{.CustomName = kWeightsScanName,
                                      .EndCustomScan = end,
                                      .ReScanCustomScan = rescan};
 
-Node* make_state(CustomScan* /*plan*/) {
-  WeightsState* state = palloc0_object(WeightsState);
-  NodeSetTag(state, T_CustomScanState);
-  state->scan.methods = &kExecMethods;
-  return as_node(state);
-}
-
 }  // namespace
 
-const CustomScanMethods kWeightsScanMethods{kWeightsScanName, make_state};
+const CustomScanMethods kWeightsScanMethods{kWeightsScanName,
+                                            make_state<WeightsState, kExecMethods>};
 
 }  // namespace winnow

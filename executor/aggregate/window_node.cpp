@@ -6,6 +6,7 @@
 #include "am/pg/lists.hpp"
 #include "executor/aggregate/aggregate_scan.hpp"
 #include "executor/aggregate/scan_node.hpp"
+#include "executor/custom_node.hpp"
 #include "executor/search/scan_node.hpp"
 #include "executor/search/search_scan.hpp"
 
@@ -97,11 +98,7 @@ List* pair_scans(CustomScanState* window) {
 }
 
 void begin(CustomScanState* node, EState* executor, int flags) {
-  ListCell* cell;
-  foreach (cell, castNode(CustomScan, node->ss.ps.plan)->custom_plans) {
-    auto* plan = static_cast<Plan*>(lfirst(cell));
-    node->custom_ps = lappend(node->custom_ps, ExecInitNode(plan, executor, flags));
-  }
+  begin_children(node, executor, flags);
   reinterpret_cast<WindowState*>(node)->pairs = pair_scans(node);
 }
 
@@ -143,10 +140,7 @@ TupleTableSlot* execute(CustomScanState* node) {
 
 void rescan(CustomScanState* node) {
   reinterpret_cast<WindowState*>(node)->totals = nullptr;
-  for (PlanState* child : {totals_of(node), rows_of(node)}) {
-    if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(child, node->ss.ps.chgParam);
-    if (child->chgParam == nullptr) ExecReScan(child);  // otherwise its next call does it
-  }
+  rescan_children(node);
 }
 
 void end(CustomScanState* node) {
@@ -160,15 +154,8 @@ const CustomExecMethods kExecMethods{.CustomName = kWindowScanName,
                                      .EndCustomScan = end,
                                      .ReScanCustomScan = rescan};
 
-Node* make_state(CustomScan* /*plan*/) {
-  WindowState* state = palloc0_object(WindowState);
-  NodeSetTag(state, T_CustomScanState);
-  state->scan.methods = &kExecMethods;
-  return as_node(state);
-}
-
 }  // namespace
 
-const CustomScanMethods kWindowScanMethods{kWindowScanName, make_state};
+const CustomScanMethods kWindowScanMethods{kWindowScanName, make_state<WindowState, kExecMethods>};
 
 }  // namespace winnow

@@ -4,6 +4,7 @@
 
 #include "am/pg/explain.hpp"
 #include "am/pg/expressions.hpp"
+#include "executor/custom_node.hpp"
 #include "executor/group/places.hpp"
 
 extern "C" {
@@ -23,22 +24,16 @@ struct GroupState {
   bool is_done;
 };
 
-PlanState* input_of(CustomScanState* node) {
-  return static_cast<PlanState*>(linitial(node->custom_ps));
-}
-
 void begin(CustomScanState* node, EState* executor, int flags) {
   auto* state = reinterpret_cast<GroupState*>(node);
-  const CustomScan* plan = castNode(CustomScan, node->ss.ps.plan);
-  state->plan = load_plan<GroupPlan>(plan);
-  node->custom_ps =
-      list_make1(ExecInitNode(static_cast<Plan*>(linitial(plan->custom_plans)), executor, flags));
-  state->places = new (palloc(sizeof(Places))) Places(state->plan, &node->ss.ps, input_of(node));
+  begin_children(node, executor, flags);
+  state->plan = load_plan<GroupPlan>(castNode(CustomScan, node->ss.ps.plan));
+  state->places = new (palloc(sizeof(Places))) Places(state->plan, &node->ss.ps, child_of(node));
 }
 
 TupleTableSlot* scan_tuple(GroupState* state, TupleTableSlot* row, const Place& place) {
   TupleTableSlot* tuple = ExecClearTuple(state->scan.ss.ss_ScanTupleSlot);
-  const int count = ExecGetResultType(input_of(&state->scan))->natts;
+  const int count = ExecGetResultType(child_of(&state->scan))->natts;
   slot_getallattrs(row);
   std::fill_n(tuple->tts_isnull, tuple->tts_tupleDescriptor->natts, false);
   std::copy_n(row->tts_isnull, count, tuple->tts_isnull);
@@ -77,15 +72,12 @@ void rescan(CustomScanState* node) {
   auto* state = reinterpret_cast<GroupState*>(node);
   state->places->reset();
   state->is_done = false;
-
-  PlanState* input = input_of(node);
-  if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(input, node->ss.ps.chgParam);
-  if (input->chgParam == nullptr) ExecReScan(input);  // otherwise its next call does it
+  rescan_children(node);
 }
 
 void end(CustomScanState* node) {
   reinterpret_cast<GroupState*>(node)->places->reset();
-  ExecEndNode(input_of(node));
+  ExecEndNode(child_of(node));
 }
 
 void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
@@ -109,15 +101,8 @@ const CustomExecMethods kExecMethods{.CustomName = kGroupScanName,
                                      .ReScanCustomScan = rescan,
                                      .ExplainCustomScan = explain};
 
-Node* make_state(CustomScan* /*plan*/) {
-  GroupState* state = palloc0_object(GroupState);
-  NodeSetTag(state, T_CustomScanState);
-  state->scan.methods = &kExecMethods;
-  return as_node(state);
-}
-
 }  // namespace
 
-const CustomScanMethods kGroupScanMethods{kGroupScanName, make_state};
+const CustomScanMethods kGroupScanMethods{kGroupScanName, make_state<GroupState, kExecMethods>};
 
 }  // namespace winnow
