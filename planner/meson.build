@@ -10,5 +10,6 @@ subdir('table')
 
 server_sources += files(
   'hooks.cpp',
+  'primary_key.cpp',
   'rewrites.cpp',
 )

@@ -174,14 +174,14 @@ void push_best_entries(JsonbParseState** json, const FacetState* state) {
 }  // namespace
 
 FacetHeader make_facet_header(Oid type, Oid collation, NullableDatum limit) {
-  if (limit.isnull || DatumGetInt32(limit.value) < 0) {
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("the number of values in a facet must not be null or negative"));
-  }
-  return {type, collation, DatumGetInt32(limit.value)};
+  return {type, collation, limit.isnull ? -1 : DatumGetInt32(limit.value)};
 }
 
 FacetState* make_facet_state(MemoryContext memory, FacetHeader header, bool of_arrays) {
+  if (header.limit < 0) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("the number of values in a facet must not be null or negative"));
+  }
   TypeCacheEntry* type = lookup_type_cache(
       header.type, TYPECACHE_EQ_OPR_FINFO | TYPECACHE_CMP_PROC_FINFO | TYPECACHE_HASH_PROC_FINFO);
   if (!OidIsValid(type->eq_opr) || !OidIsValid(type->cmp_proc) || !OidIsValid(type->hash_proc)) {

@@ -16,12 +16,12 @@ struct FacetHeader {
   int32 limit;
 };
 
-// Raises unless the number of values to return is given and not negative.
 FacetHeader make_facet_header(Oid type, Oid collation, NullableDatum limit);
 
 struct FacetState;
 
-// The state and its values live in `memory`.
+// The state and its values live in `memory`. Only this refuses a limit that is NULL or negative,
+// since a join may yet drop a partial state.
 FacetState* make_facet_state(MemoryContext memory, FacetHeader header, bool of_arrays);
 
 void add_facet_row(FacetState* state, NullableDatum value);

@@ -34,6 +34,30 @@ int64_t era_of(TimestampTz instant, const pg_tz* zone) {
   return found == 0 ? INT64_MAX - 1 : transition;
 }
 
+// Plain C. Whether the bucket's unit and zone are known. Its arguments have just been evaluated, so
+// only a function of times can fail, and those hold nothing that an abort would release.
+bool accepts_arguments(ExprState* bucket, ExprContext* context) {
+  MemoryContext memory = CurrentMemoryContext;
+  volatile bool accepts = true;
+  context->domainValue_datum = TimestampGetDatum(0);
+  context->domainValue_isNull = false;
+  PG_TRY();
+  {
+    bool is_null = false;
+    ExecEvalExprSwitchContext(bucket, context, &is_null);
+  }
+  PG_CATCH();
+  {
+    const int kind = ERRCODE_TO_CATEGORY(geterrcode());
+    if (kind != ERRCODE_DATA_EXCEPTION && kind != ERRCODE_FEATURE_NOT_SUPPORTED) PG_RE_THROW();
+    MemoryContextSwitchTo(memory);
+    FlushErrorState();
+    accepts = false;
+  }
+  PG_END_TRY();
+  return accepts;
+}
+
 }  // namespace
 
 TermCursor& SegmentValues::cursor(int32_t field) {
@@ -93,6 +117,13 @@ NullableDatum SegmentValues::evaluate(ExpressionId expression, NullableDatum fie
 
 std::optional<Buckets> SegmentValues::buckets(const KeySpec& key) {
   if (key.bucket == kNoExpression) return std::nullopt;
+  // A key without an expression is below a join, and must fail only for the rows that are joined.
+  if (key.expression == kNoExpression) {
+    evaluate(key.bucket, {0, true});
+    auto* bucket = list_nth_node(ExprState, context_->expressions, key.bucket);
+    ExprContext* context = context_->node->ps.ps_ExprContext;
+    if (!pg_call([&] { return accepts_arguments(bucket, context); })) return std::nullopt;
+  }
   const pg_tz* zone = key.bucket_has_zone ? session_timezone : nullptr;
   if (key.zone_name != kNoExpression) {
     const NullableDatum name = evaluate(key.zone_name);

@@ -254,13 +254,18 @@ bool Splitter::finish(const AggregateRequest& request, Relids others, JoinSplit*
   if (contain_volatile_functions(as_node(inputs_)) || contain_subplans(as_node(inputs_))) {
     return false;
   }
+  // From 16, WHERE t.n IS NULL reads the table at the outer join, which has a number of its own.
+  const Relids readers =
+      bms_add_members(bms_del_members(bms_add_range(nullptr, 1, root_->simple_rel_array_size - 1),
+                                      root_->all_baserels),
+                      others);
   // Such as a score. The scan has no row from which to compute it.
   for (PlaceHolderInfo* placeholder : items_of<PlaceHolderInfo>(root_->placeholder_list)) {
     if (!bms_equal(placeholder->ph_eval_at, table_->relids)) continue;
     const bool is_input = any_node(inputs_, [&](Node* node) {
       return IsA(node, PlaceHolderVar) && castNode(PlaceHolderVar, node)->phid == placeholder->phid;
     });
-    if (is_input || bms_overlap(placeholder->ph_needed, others)) return false;
+    if (is_input || bms_overlap(placeholder->ph_needed, readers)) return false;
   }
 
   List* keys = NIL;
@@ -269,7 +274,7 @@ bool Splitter::finish(const AggregateRequest& request, Relids others, JoinSplit*
     if (!IsA(node, Var)) continue;
     Var* column = castNode(Var, node);
     const bool is_joined =
-        bms_overlap(table_->attr_needed[column->varattno - table_->min_attr], others);
+        bms_overlap(table_->attr_needed[column->varattno - table_->min_attr], readers);
     if (!is_joined && !is_read_above(column, nullptr)) continue;
     keys = lappend(keys, column);
     sole_uses = lappend(sole_uses, is_joined ? nullptr : sole_use(column, request.key_count));

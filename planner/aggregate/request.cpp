@@ -33,7 +33,7 @@ bool find_outputs(Node* node, void* context) {
   if (node == nullptr || list_member(outputs->keys, node)) return false;
   if (IsA(node, Aggref)) {
     outputs->aggregates = list_append_unique(outputs->aggregates, node);
-    return false;
+    return find_outputs(as_node(castNode(Aggref, node)->aggdirectargs), context);
   }
   if (IsA(node, GroupingFunc)) {
     outputs->groupings = list_append_unique(outputs->groupings, node);

@@ -9,19 +9,19 @@
 #include "executor/aggregate/value_aggregates.hpp"
 #include "planner/aggregate/key_translation.hpp"
 #include "planner/aggregate/paths.hpp"
+#include "planner/primary_key.hpp"
 
 extern "C" {
-#include "access/sysattr.h"
 #include "catalog/pg_aggregate.h"
-#include "catalog/pg_class.h"
-#include "catalog/pg_constraint.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_type_d.h"
+#include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planmain.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 }
 
@@ -72,6 +72,19 @@ bool unnest_in_keys(PlannerInfo* root, const UnnestJoin& join, AggregateRequest*
   return is_key;
 }
 
+// The executor asks for the privilege, though the query never named the aggregate.
+bool may_call(PlannerInfo* root, Oid aggregate) {
+  const auto is_granted = [&](Oid role) {
+    return DatumGetBool(DirectFunctionCall3(has_function_privilege_id_id, ObjectIdGetDatum(role),
+                                            ObjectIdGetDatum(aggregate),
+                                            CStringGetTextDatum("EXECUTE")));
+  };
+  if (!OidIsValid(aggregate)) return false;
+  if (is_granted(ACL_ID_PUBLIC)) return true;
+  root->glob->dependsOnRole = true;
+  return is_granted(GetUserId());
+}
+
 // Null for an aggregate that needs none, or can have none.
 Aggref* stand_in_for(PlannerInfo* root, const RelOptInfo* input, const Aggref* aggregate) {
   if (!follows_from_value_counts(aggregate)) return nullptr;
@@ -92,7 +105,7 @@ Aggref* stand_in_for(PlannerInfo* root, const RelOptInfo* input, const Aggref* a
     return stand_in;
   }
   const SearchCatalog* catalog = search_catalog();
-  if (catalog == nullptr || !OidIsValid(catalog->value_counts_aggregate)) return nullptr;
+  if (catalog == nullptr || !may_call(root, catalog->value_counts_aggregate)) return nullptr;
   stand_in->aggfnoid = catalog->value_counts_aggregate;
   stand_in->aggtype = stand_in->aggtranstype = INTERNALOID;
   stand_in->aggargtypes = lappend_oid(NIL, INTERNALOID);
@@ -169,23 +182,6 @@ Path* make_finish_path(PlannerInfo* root, const AggregateRequest& request, const
 }
 
 }  // namespace
-
-bool include_primary_key(const List* expressions, const RangeTblEntry* entry, int number) {
-  // A key holds across partitions, but not across tables that inherit.
-  if (entry->rtekind != RTE_RELATION ||
-      (entry->inh && entry->relkind != RELKIND_PARTITIONED_TABLE && has_subclass(entry->relid))) {
-    return false;
-  }
-  Oid constraint = InvalidOid;
-  Bitmapset* missing = get_primary_key_attnos(entry->relid, false, &constraint);
-  for (const Node* expression : items_of<Node>(expressions)) {
-    const auto* column = reinterpret_cast<const Var*>(expression);
-    if (IsA(expression, Var) && column->varno == number && column->varlevelsup == 0) {
-      missing = bms_del_member(missing, column->varattno - FirstLowInvalidHeapAttributeNumber);
-    }
-  }
-  return OidIsValid(constraint) && bms_is_empty(missing);
-}
 
 Path* make_path_with_stand_ins(PlannerInfo* root, const AggregateRequest& request,
                                RelOptInfo* input, RelOptInfo* output, double groups) {

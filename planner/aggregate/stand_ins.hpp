@@ -15,8 +15,4 @@ namespace winnow {
 Path* make_path_with_stand_ins(PlannerInfo* root, const AggregateRequest& request,
                                RelOptInfo* input, RelOptInfo* output, double groups);
 
-// Whether the expressions include the primary key of `entry`, the table with that number, and so
-// differ for any two of its rows.
-bool include_primary_key(const List* expressions, const RangeTblEntry* entry, int number);
-
 }  // namespace winnow

@@ -8,9 +8,9 @@
 #include "am/pg/node_search.hpp"
 #include "executor/aggregate/value_aggregates.hpp"
 #include "planner/aggregate/key_translation.hpp"
-#include "planner/aggregate/stand_ins.hpp"
 #include "planner/aggregate/translation.hpp"
 #include "planner/binding/bound_search.hpp"
+#include "planner/primary_key.hpp"
 
 extern "C" {
 #include "access/relation.h"

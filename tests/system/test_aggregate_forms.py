@@ -131,16 +131,29 @@ def test_a_key_that_may_repeat_is_not_taken_for_unique(db):
     db.execute("""
         CREATE TABLE parent (id int PRIMARY KEY);
         CREATE TABLE child () INHERITS (parent);
-        CREATE TABLE deferred (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED)""")
+        CREATE TABLE deferred (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED);
+        CREATE TABLE unattached (id int NOT NULL) PARTITION BY LIST (id);
+        CREATE TABLE part PARTITION OF unattached DEFAULT;
+        ALTER TABLE ONLY unattached ADD PRIMARY KEY (id)""")
     with db.transaction(force_rollback=True):
-        for table in ("parent", "child", "deferred"):
+        for table in ("parent", "child", "deferred", "part"):
             db.execute(f"CREATE INDEX ON {table} USING winnow (id)")
-        for table in ("parent", "child", "deferred", "deferred"):
+        for table in ("parent", "child", "deferred", "deferred", "part", "part"):
             db.execute(f"INSERT INTO {table} VALUES (1)")
         with steered(db, "custom"):
-            for table in ("parent", "deferred"):
+            for table in ("parent", "deferred", "unattached"):
                 assert db.value(f"SELECT count(DISTINCT id) FROM {table}") == 1
                 assert db.value(f"SELECT count(*) FROM (SELECT DISTINCT id FROM {table}) s") == 1
+
+
+def test_distinct_values_need_no_privilege_on_the_functions_of_the_extension(loaded):
+    with loaded.transaction(force_rollback=True), loaded.settings(PUSHED):
+        loaded.execute("""
+            REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA winnow FROM PUBLIC;
+            PREPARE counted AS SELECT count(DISTINCT n) FROM items""")
+        assert "Winnow Finish" in loaded.plan("EXECUTE counted")
+        loaded.execute("SET LOCAL ROLE pg_read_all_data")
+        assert loaded.value("EXECUTE counted") == 10
 
 
 def test_a_condition_is_not_tried_on_the_values_of_hidden_rows(db):

@@ -78,6 +78,8 @@ def assert_from_the_index(db, query):
         f"SELECT count(DISTINCT p.kind), mode() WITHIN GROUP (ORDER BY t.n) {JOINED}",
         f"SELECT p.kind, sum(CASE WHEN t.n > 3 THEN 1 ELSE 0 END) {JOINED} GROUP BY 1",
         f"SELECT tags.name, count(DISTINCT t.id) {TAGGED} WHERE {MATCH} GROUP BY 1",
+        f"SELECT p.name, percentile_disc(p.kind / 2.0) WITHIN GROUP (ORDER BY n) {JOINED} "
+        "GROUP BY p.source",
         PAGE,
         PAGE.replace("facet(p.kind", "facet(t.labels"),
         PAGE.replace("count(*)", "winnow.facet(t.labels, 3)").replace("JOIN", "LEFT JOIN"),
@@ -130,6 +132,29 @@ def test_distinct_rows_count_the_nulls_of_an_outer_join(db):
     rows = f"projects p LEFT JOIN items t ON t.source = p.source AND {MATCH}"
     query = f"SELECT count(*) FROM (SELECT DISTINCT t.* FROM {rows}) subquery"
     assert db.value(query) == db.value(f"SELECT count(*) {JOINED}") + 1
+
+
+def test_a_condition_after_an_outer_join_sees_each_row(db):
+    items = f"(SELECT *, 1 AS found FROM items t WHERE {MATCH}) t USING (source)"
+    for join in ("LEFT", "FULL"):
+        rows = f"FROM projects p {join} JOIN {items}"
+        assert_from_the_index(db, f"SELECT count(*) {rows} WHERE n IS DISTINCT FROM 3")
+        assert_from_the_index(
+            db,
+            f"""SELECT date_trunc('month', posted)::text, count(*) {rows}
+                WHERE (extract(hour FROM posted) > 3) IS NOT FALSE GROUP BY 1""",
+        )
+        assert db.value(f"SELECT count(*) {rows} WHERE found IS NULL") == 9
+
+
+@pytest.mark.parametrize(
+    "outputs", ["date_trunc('age', t.posted), count(*)", "1, winnow.facet(t.n, NULL)"]
+)
+def test_a_bad_argument_is_an_error_only_if_a_row_is_joined(db, outputs):
+    query = f"SELECT {outputs} {JOINED} GROUP BY p.kind, 1"
+    with pytest.raises(psycopg.errors.InvalidParameterValue):
+        db.rows(query)
+    assert_from_the_index(db, query.replace("USING (source)", "ON p.name = t.source"))
 
 
 def test_a_facet_of_many_values_is_not_carried_through_the_join(db):

@@ -65,11 +65,12 @@ def draw_join(rng, table, scored):
 
     if not scored and rng.random() < 0.2:  # the search decides which rows an outer join finds
         source = f"sites s LEFT JOIN items t ON t.source = s.source AND ({render(where)})"
+        after = rng.choice(["true", "true", f"t.small IS DISTINCT FROM {number}"])
         if rng.random() < 0.2:
             found = f"(SELECT * FROM items t WHERE {render(where)})"
             source = f"sites s FULL JOIN {found} t ON t.source = s.source"
-            return source, "true", ["s"]
-        return source, rng.choice(["true", f"s.kind <> {number}"]), ["s"]
+            return source, after, ["s"]
+        return source, rng.choice([after, f"s.kind <> {number}"]), ["s"]
 
     for step in rng.sample(range(6), rng.choice([1, 1, 1, 2, 2, 3])):
         if step == 0:
