@@ -5,18 +5,19 @@
 #include "am/analysis/search_catalog.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
+#include "am/pg/node_rewrite.hpp"
 #include "am/pg/node_search.hpp"
 #include "executor/score/score_call.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/placeholder.hpp"
+#include "planner/primary_key.hpp"
 #include "planner/shard/citus.hpp"
 
 extern "C" {
 #include "access/sysattr.h"
+#include "access/transam.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_class.h"
-#include "catalog/pg_constraint.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_opfamily.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
@@ -75,6 +76,27 @@ bool has_search(void* conditions) {
   });
 }
 
+bool is_score(Node* node) {
+  return IsA(node, FuncExpr) &&
+         castNode(FuncExpr, node)->funcid == search_catalog()->score_function;
+}
+
+// Whether some row could make it raise an error. Searches and PostgreSQL's own tests cannot.
+bool may_fail(Node* condition) {
+  return contain_leaked_vars(rewrite_nodes(condition, [](Node* node) -> Node* {
+    const auto is_safe = [](const auto* test) {
+      return test->opno < FirstUnpinnedObjectId && !may_fail(as_node(test->args));
+    };
+    BoundSearch search{};
+    if (match_bound_search(node, &search) ||
+        (IsA(node, OpExpr) && exprType(node) == BOOLOID && is_safe(castNode(OpExpr, node))) ||
+        (IsA(node, ScalarArrayOpExpr) && is_safe(castNode(ScalarArrayOpExpr, node)))) {
+      return makeBoolConst(true, false);
+    }
+    return nullptr;
+  }));
+}
+
 // The tables that inner and left joins add one by one, and what is known of the joined rows.
 struct Joins {
   explicit Joins(Query* query) : always(operands_of(query->jointree->quals, AND_EXPR)) {
@@ -119,12 +141,27 @@ bool is_plain_table(const RangeTblEntry* entry) {
          entry->relkind != RELKIND_FOREIGN_TABLE && !is_citus_table(entry->relid);
 }
 
+// Hits are found before the joins, so among rows that the query might never have tested. And a
+// parent takes its score from its hit, which no test of that score may therefore drop.
+List* filters_of(int relid, const Joins& joins) {
+  List* filters = NIL;
+  for (Node* each : items_of(joins.conditions_with(relid))) {
+    const bool waits_for_join =
+        !bms_is_member(relid, joins.inner) && list_member_ptr(joins.always, each);
+    if (only_table(each) == relid && !any_node(each, is_score) &&
+        !(waits_for_join && may_fail(each))) {
+      filters = lappend(filters, each);
+    }
+  }
+  return filters;
+}
+
 // NIL unless each arm reads one table, and each table is searched.
 List* members_of(const Query* query, const Joins& joins, Node* condition) {
   List* members = NIL;
   for (Node* arm : items_of(operands_of(condition, OR_EXPR))) {
     const int relid = only_table(arm);
-    if (relid == 0 || !is_plain_table(rt_fetch(relid, query->rtable))) return NIL;
+    if (relid == 0 || !is_plain_table(rt_fetch(relid, query->rtable)) || may_fail(arm)) return NIL;
     if (!bms_is_member(relid, joins.inner) &&
         (joins.join_of(relid) == nullptr || !bms_is_member(relid, find_nonnullable_rels(arm)))) {
       return NIL;
@@ -139,21 +176,19 @@ List* members_of(const Query* query, const Joins& joins, Node* condition) {
   }
   if (list_length(members) < 2) return NIL;
   for (FamilyMember* member : items_of<FamilyMember>(members)) {
-    for (Node* each : items_of(joins.conditions_with(member->relid))) {
-      if (only_table(each) == member->relid) member->filters = lappend(member->filters, each);
-    }
+    member->filters = filters_of(member->relid, joins);
     if (!has_search(list_make2(member->arms, member->filters))) return NIL;
   }
   return members;
 }
 
-// Whether rows that it joins are also those that GROUP BY puts together.
-bool is_plain_equality(const OpExpr* call) {
+// Whether rows that it joins are also those that GROUP BY puts together, and the key tells apart.
+bool is_plain_equality(const OpExpr* call, const Node* key) {
   const Oid left = exprType(as_node(linitial(call->args)));
   if (left != exprType(as_node(lsecond(call->args)))) {
     return list_member_oid(get_mergejoin_opfamilies(call->opno), INTEGER_BTREE_FAM_OID);
   }
-  return call->opno == lookup_type_cache(left, TYPECACHE_EQ_OPR)->eq_opr &&
+  return call->opno == lookup_type_cache(exprType(key), TYPECACHE_EQ_OPR)->eq_opr &&
          (!OidIsValid(call->inputcollid) || get_collation_isdeterministic(call->inputcollid));
 }
 
@@ -166,7 +201,7 @@ Node* link_to(int parent, int column, FamilyMember* child, const Joins& joins) {
       Node* key = strip_relabeling(sides[side]);
       if (IsA(key, Var) && only_table(key) == parent && castNode(Var, key)->varattno == column &&
           only_table(sides[1 - side]) == child->relid &&
-          is_plain_equality(castNode(OpExpr, condition))) {
+          is_plain_equality(castNode(OpExpr, condition), key)) {
         child->keys = lappend(child->keys, sides[1 - side]);
         child->links = lappend(child->links, condition);
         return sides[side];
@@ -177,14 +212,10 @@ Node* link_to(int parent, int column, FamilyMember* child, const Joins& joins) {
 }
 
 bool link_children(const Query* query, const Joins& joins, FamilyMember* parent, List* members) {
-  const RangeTblEntry* table = rt_fetch(parent->relid, query->rtable);
-  const bool has_heirs =
-      table->inh && table->relkind != RELKIND_PARTITIONED_TABLE && has_subclass(table->relid);
-  if (!bms_is_member(parent->relid, joins.inner) || has_heirs) return false;
+  if (!bms_is_member(parent->relid, joins.inner)) return false;
   for (FamilyMember* member : items_of<FamilyMember>(members)) member->keys = member->links = NIL;
 
-  Oid constraint = InvalidOid;
-  const Bitmapset* columns = get_primary_key_attnos(table->relid, false, &constraint);
+  const Bitmapset* columns = primary_key_of(rt_fetch(parent->relid, query->rtable));
   for (int bit = -1; (bit = bms_next_member(columns, bit)) >= 0;) {
     Node* key = nullptr;
     for (FamilyMember* child : items_of<FamilyMember>(members)) {
@@ -221,10 +252,8 @@ bool is_zero_unless(Node* score, const List* arms) {
 Node* score_of(Query* query, const FamilyMember* member) {
   Node* score = nullptr;
   any_node_in_query(query, [&](Node* node) {
-    if (IsA(node, FuncExpr) &&
-        castNode(FuncExpr, node)->funcid == search_catalog()->score_function &&
-        is_marked_score(castNode(FuncExpr, node)) && only_table(node) == member->relid &&
-        is_zero_unless(node, member->arms)) {
+    if (is_score(node) && is_marked_score(castNode(FuncExpr, node)) &&
+        only_table(node) == member->relid && is_zero_unless(node, member->arms)) {
       score = node;
     }
     return score != nullptr;

@@ -63,8 +63,10 @@ bool cast_outputs(const Query* branch, const SetOperationStmt* to) {
     Expr*& output = list_nth_node(TargetEntry, branch->targetList, i)->expr;
     Node* cast =
         coerce_to_common_type(nullptr, as_node(output), list_nth_oid(to->colTypes, i), "UNION");
-    if (cast != as_node(output)) exprSetCollation(cast, list_nth_oid(to->colCollations, i));
-    output = as_expr(cast);
+    if (cast == as_node(output)) continue;
+    output = as_expr(applyRelabelType(cast, exprType(cast), exprTypmod(cast),
+                                      list_nth_oid(to->colCollations, i), COERCE_IMPLICIT_CAST, -1,
+                                      false));
   }
   return true;
 }

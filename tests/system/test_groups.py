@@ -151,6 +151,39 @@ def test_a_parent_with_no_children_has_no_best_score_and_one_with_no_hits_has_0(
     assert {row[2] for row in chunks.rows(FAMILY.format(""))} == {0, None}
 
 
+def test_a_parent_that_is_too_good_is_not_let_in_by_its_child(chunks):
+    query = FAMILY.format("AND winnow.score(d.id) < 1").replace("'none'", "'leak' AND c.id < 9")
+    assert_agrees(chunks, query, "d_hits")
+
+
+def test_a_child_without_a_parent_raises_no_error(chunks):
+    chunks.execute("INSERT INTO chunks VALUES (0, NULL, 'orphan', -1, 'none')")
+    fails = "9 / (c.page + 1) > 0"
+    assert_agrees(chunks, FAMILY.format(f"AND coalesce({fails}, true)"), "d_hits")
+    assert_agrees(chunks, FAMILY.format("").replace("'none'", f"'none' AND {fails}"), "docs")
+    assert_agrees(chunks, FAMILY.format("").replace("'none'", "'none' AND c.kind ~ 'k'"), "d_hits")
+
+
+def test_parents_that_the_join_takes_for_equal_keep_their_own_scores(db):
+    db.execute("""
+        CREATE TABLE posts (code varchar PRIMARY KEY, body text);
+        INSERT INTO posts
+        SELECT n / 2 || repeat(' ', n % 2), 'w' || n % 40 FROM generate_series(1, 600) n;
+        CREATE TABLE replies AS SELECT code::char(5), body FROM posts;
+        CREATE INDEX ON posts USING winnow (body);
+        CREATE INDEX ON replies USING winnow (body);
+        ANALYZE""")
+    query = """SELECT p.code, winnow.score(p.code)
+               FROM posts p LEFT JOIN replies r ON r.code = p.code
+               WHERE p.body ||| 'w4' OR r.body ||| 'w9' ORDER BY 1"""
+    assert_agrees(db, query, "posts")
+
+
+def test_a_branch_that_is_cast_may_name_a_collation(chunks):
+    branches = f'SELECT kind::varchar {MATCHES} UNION ALL SELECT title COLLATE "C" FROM docs'
+    assert_agrees(chunks, f"{branches} ORDER BY 1 DESC LIMIT 3", "Limit")
+
+
 def test_the_children_of_a_few_parents_are_tested_in_place(chunks):
     chunks.execute("CREATE INDEX ON chunks (doc); ANALYZE chunks")
     query = FAMILY.format("AND d.id BETWEEN 4 AND 5").replace("none", "leak")
