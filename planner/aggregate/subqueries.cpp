@@ -153,14 +153,16 @@ SortGroupClause* deciding_key(const ::Query* query, const List* keys) {
   return suits && always_has_table(as_node(query->jointree), table) ? key : nullptr;
 }
 
-// Where repeats do not count, nor does a LEFT JOIN to a table that nothing reads.
+// Where repeats do not count, nor does a LEFT JOIN to a table that nothing reads. A subquery
+// stays, or no privilege would be checked for its tables.
 Node* without_unread_joins(::Query* query, Node* tree, Relids read) {
   check_stack_depth();
   if (!IsA(tree, JoinExpr)) return tree;
   JoinExpr* join = castNode(JoinExpr, tree);
   if (bms_is_member(join->rtindex, read) || !IsA(join->rarg, RangeTblRef)) return tree;
-  if (join->jointype == JOIN_LEFT &&
-      !bms_is_member(castNode(RangeTblRef, join->rarg)->rtindex, read)) {
+  const int right = castNode(RangeTblRef, join->rarg)->rtindex;
+  if (join->jointype == JOIN_LEFT && !bms_is_member(right, read) &&
+      rt_fetch(right, query->rtable)->rtekind == RTE_RELATION) {
     rt_fetch(join->rtindex, query->rtable)->jointype = JOIN_INNER;  // or the planner looks for it
     return without_unread_joins(query, join->larg, read);
   }

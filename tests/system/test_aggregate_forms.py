@@ -156,6 +156,18 @@ def test_distinct_values_need_no_privilege_on_the_functions_of_the_extension(loa
         assert loaded.value("EXECUTE counted") == 10
 
 
+@pytest.mark.parametrize("joined", ["secret", "(SELECT * FROM secret)"])
+def test_a_join_that_a_count_can_do_without_still_needs_its_privilege(loaded, joined):
+    rows = f"SELECT DISTINCT id FROM items LEFT JOIN {joined} s ON s.item = id WHERE {M}"
+    with loaded.transaction(force_rollback=True):
+        loaded.execute("""
+            CREATE TABLE secret (item int);
+            GRANT SELECT ON items TO PUBLIC;
+            SET LOCAL ROLE pg_monitor""")
+        with pytest.raises(psycopg.errors.InsufficientPrivilege, match="secret"):
+            loaded.execute(f"SELECT count(*) FROM ({rows}) page")
+
+
 def test_a_condition_is_not_tried_on_the_values_of_hidden_rows(db):
     db.execute("""
         CREATE TABLE notes AS SELECT i % 3 AS tenant, 'of ' || i % 3 AS word
