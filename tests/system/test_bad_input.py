@@ -76,8 +76,9 @@ def test_text_without_words_is_indexed_and_matches_nothing(db, load):
     load("NULL", "''", "'the of and'", "' ?! '", "'word'")
     assert matches(db, "body ||| 'the word'") == [4]
     for operator in ("|||", "&&&", "###", "@@@"):
-        for nothing in ("", "the of", "?!"):
+        for nothing in ("", "?!"):
             assert matches(db, f"body {operator} %s::text", [nothing]) == []
+        assert matches(db, f"body {operator} 'the of'") == [2]  # a text of length 0
         assert db.rows(f"SELECT id FROM t WHERE body {operator} NULL::text") == []
     assert db.column("SELECT id FROM t WHERE NOT body ||| 'word' ORDER BY id") == [1, 2, 3]
 

@@ -127,7 +127,7 @@ def test_estimates_need_the_privilege_to_read_the_column(db, condition, grant, i
 
 def test_a_plain_view_is_estimated_with_its_owners_privileges(db):
     load(db, "CREATE VIEW mine AS TABLE accounts")
-    assert estimates(db, "SELECT id FROM mine WHERE body === 'qz7k'") == ["600"]
+    assert estimates(db, "SELECT id FROM mine WHERE body ||| 'qz7k'") == ["600"]
 
 
 def test_the_list_of_segments_is_not_for_a_role_under_a_policy(db):

@@ -162,7 +162,12 @@ double estimate_query_share(const Query& query, const FieldLookup& fields) {
     case Regex:
       return std::max(kExpansionShare, term_share(fields(query.field), query.text));
     case BestOf:
-      return 1 - share_with_none(query.should, fields);
+      if (query.should.empty() || query.should[0].kind != Phrase) {
+        return 1 - share_with_none(query.should, fields);
+      }
+      // A joined word's parts and its whole are mostly in the same docs.
+      for (const Query& form : query.should) shares.push_back(estimate_query_share(form, fields));
+      return std::ranges::max(shares);
     case Phrase:
       for (const PhraseTerm& word : query.phrase) {
         shares.push_back(term_share(fields(query.field), word.term));
