@@ -4,6 +4,7 @@ subdir('filter')
 subdir('group')
 subdir('score')
 subdir('search')
+subdir('suggest')
 subdir('table')
 
 server_sources += files('hidden_rows.cpp')

@@ -9,6 +9,7 @@ server_sources += files(
   'selectivity.cpp',
   'simd_setting.cpp',
   'snippet.cpp',
+  'suggest.cpp',
 )
 
 # The install script is these parts, in this order.
@@ -21,6 +22,7 @@ install_script_parts += files(
   'install/facet.sql',
   'install/score.sql',
   'install/snippet.sql',
+  'install/suggest.sql',
   'install/columnar_table.sql',
 )
 

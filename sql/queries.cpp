@@ -6,6 +6,7 @@
 #include "am/analysis/analyzer_cache.hpp"
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/query_source.hpp"
+#include "am/analysis/synonym_table.hpp"
 #include "am/analysis/text_datum.hpp"
 #include "am/analysis/text_options.hpp"
 #include "text/query/expression_text.hpp"
@@ -14,6 +15,7 @@
 
 extern "C" {
 #include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 
@@ -27,6 +29,7 @@ WINNOW_SQL_FUNCTION(winnow_fuzzy);
 WINNOW_SQL_FUNCTION(winnow_phrase);
 WINNOW_SQL_FUNCTION(winnow_regex);
 WINNOW_SQL_FUNCTION(winnow_parse);
+WINNOW_SQL_FUNCTION(winnow_parse_with_options);
 WINNOW_SQL_FUNCTION(winnow_boost);
 WINNOW_SQL_FUNCTION(winnow_weights);
 WINNOW_SQL_FUNCTION(winnow_analyzed);
@@ -75,6 +78,19 @@ std::vector<float> read_weights(Datum weights) {
   std::vector<float> factors(ARR_NDIM(array) == 0 ? 0 : ARR_DIMS(array)[0]);
   for (size_t i = 0; i < factors.size(); ++i) factors[i] = to_factor(values[i]);
   return factors;
+}
+
+// The box's type is polymorphic only so that the two forms of winnow.parse can be told apart.
+void require_text(Oid type) {
+  if (IsBinaryCoercible(type, TEXTOID)) return;
+  ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+          errmsg("a search box must be of type text, not %s", format_type_be(type)));
+}
+
+Expression parse(Datum text, bool empty_matches_all, BoxOptions options = {}) {
+  Expression box = parse_search_box(Utf8Datum(text).view(), options);
+  if (box.kind == Kind::Nothing && empty_matches_all) box.kind = Kind::Everything;
+  return box;
 }
 
 Datum tokenize(Datum text, Datum options) {
@@ -155,10 +171,20 @@ Datum winnow_regex(PG_FUNCTION_ARGS) {
 }
 
 Datum winnow_parse(PG_FUNCTION_ARGS) {
+  return build([&] { return parse(PG_GETARG_DATUM(0), PG_GETARG_BOOL(1)); });
+}
+
+// Strict, but for the synonyms.
+Datum winnow_parse_with_options(PG_FUNCTION_ARGS) {
+  if (PG_ARGISNULL(0) || PG_ARGISNULL(1) || PG_ARGISNULL(3) || PG_ARGISNULL(4)) PG_RETURN_NULL();
+  require_text(get_fn_expr_argtype(fcinfo->flinfo, 0));
   return build([&] {
-    Expression box = expression_of(SearchOperator::SearchBox, PG_GETARG_DATUM(0));
-    if (box.kind == Kind::Nothing && PG_GETARG_BOOL(1)) box.kind = Kind::Everything;
-    return box;
+    Expression box = parse(PG_GETARG_DATUM(0), PG_GETARG_BOOL(1),
+                           {.typos = PG_GETARG_BOOL(3), .prefix = PG_GETARG_BOOL(4)});
+    if (PG_ARGISNULL(2)) return box;
+    void*& table = fcinfo->flinfo->fn_extra;
+    if (table == nullptr) table = make_in_context<SynonymTable>(fcinfo->flinfo->fn_mcxt);
+    return static_cast<SynonymTable*>(table)->read(PG_GETARG_OID(2)).attach_to(std::move(box));
   });
 }
 

@@ -26,40 +26,71 @@ namespace {
 // The searches of one column. A NULL query searches nothing.
 class ColumnSearches {
  public:
+  // `fields` has the column's field in each query, and then perhaps where each query's own texts
+  // begin among the searched ones.
   ColumnSearches(Datum queries, Datum fields) {
     const std::vector<std::optional<Datum>> values = array_elements(queries);
     ArrayType* array = pg_call([&] { return DatumGetArrayTypeP(fields); });
-    const int count = pg_call([&] { return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)); });
-    require(!ARR_HASNULL(array) && static_cast<size_t>(count) == values.size());
-    for (int i = 0; i < count; ++i) {
+    const size_t count = pg_call([&] { return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)); });
+    const bool has_texts = count == 2 * values.size();
+    require(!ARR_HASNULL(array) && (has_texts || count == values.size()));
+    const auto* numbers = reinterpret_cast<const uint32*>(ARR_DATA_PTR(array));
+    for (size_t i = 0; i < values.size(); ++i) {
       const std::optional<Datum> value = values[i];
       if (!value) continue;
-      const BoundQuery& bound = queries_.emplace_back(BoundQuery::from_datum(*value));
-      const size_t field = reinterpret_cast<const uint32*>(ARR_DATA_PTR(array))[i];
-      require(field < bound.analyzers.size());
-      highlighters_.emplace_back(bound.query, field, *bound.analyzers[field]);
+      BoundQuery bound = BoundQuery::from_datum(*value);
+      require(numbers[i] < bound.analyzers.size());
+      searches_.emplace_back(std::move(bound), numbers[i],
+                             has_texts ? std::optional(numbers[values.size() + i]) : std::nullopt);
     }
   }
 
-  std::vector<Highlight> find(std::string_view text) {
+  std::vector<Highlight> find(std::string_view text,
+                              std::span<const std::optional<Datum>> searched) {
     std::vector<Highlight> highlights;
     uint32_t earlier_words = 0;
-    for (Highlighter& highlighter : highlighters_) {
+    for (Search& search : searches_) {
       const size_t first = highlights.size();
-      highlighter.find(text, highlights);
+      search.find(text, searched, highlights);
       for (size_t i = first; i < highlights.size(); ++i) highlights[i].word += earlier_words;
-      earlier_words += highlighter.word_count();
+      earlier_words += search.highlighter.word_count();
     }
     return highlights;
   }
 
  private:
+  struct Search {
+    Search(BoundQuery query, uint16_t shown_field, std::optional<uint32_t> texts_begin)
+        : bound(std::move(query)),
+          field(shown_field),
+          first_text(texts_begin),
+          highlighter(bound.query, field, *bound.analyzers[field]) {}
+
+    // The column's own text is NULL there, unless it is only a part of what was searched.
+    void find(std::string_view text, std::span<const std::optional<Datum>> searched,
+              std::vector<Highlight>& highlights) {
+      if (!first_text) return highlighter.find(text, highlights);
+      require(*first_text + bound.analyzers.size() <= searched.size());
+      searched = searched.subspan(*first_text);
+      const auto analyze = [&](uint16_t other, AnalyzedText& out) {
+        out.clear();
+        if (const auto value = searched[other]) analyze_datum(*bound.analyzers[other], *value, out);
+      };
+      const SearchedRow row = {analyze, !searched[field]};
+      highlighter.find(text, highlights, &row);
+    }
+
+    BoundQuery bound;
+    uint16_t field;
+    std::optional<uint32_t> first_text;
+    Highlighter highlighter;
+  };
+
   static void require(bool holds) {
     if (!holds) throw Error(Error::Kind::InvalidParameter, "each query needs one of its fields");
   }
 
-  std::deque<BoundQuery> queries_;  // a deque, because the highlighters point into it
-  std::deque<Highlighter> highlighters_;
+  std::deque<Search> searches_;  // a deque, because a highlighter points into its query
 };
 
 size_t hash_of_all_words(Datum queries) {
@@ -71,6 +102,7 @@ size_t hash_of_all_words(Datum queries) {
 }
 
 Datum highlight(FunctionCallInfo fcinfo) {
+  constexpr int kSearchedArgument = 7;
   if (PG_GETARG_INT32(5) < 1) {
     throw Error(Error::Kind::InvalidParameter, "max_chars must be at least 1");
   }
@@ -87,7 +119,9 @@ Datum highlight(FunctionCallInfo fcinfo) {
                               .end_tag = end_tag.view(),
                               .max_characters = static_cast<size_t>(PG_GETARG_INT32(5)),
                               .escape_html = PG_GETARG_BOOL(6)};
-  return utf8_to_datum(write_passage(text.view(), searches.find(text.view()), style));
+  std::vector<std::optional<Datum>> searched;
+  if (PG_NARGS() > kSearchedArgument) searched = array_elements(PG_GETARG_DATUM(kSearchedArgument));
+  return utf8_to_datum(write_passage(text.view(), searches.find(text.view(), searched), style));
 }
 
 }  // namespace

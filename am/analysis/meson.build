@@ -10,6 +10,7 @@ server_sources += files(
   'row_search.cpp',
   'search_catalog.cpp',
   'snowball.cpp',
+  'synonym_table.cpp',
   'text_datum.cpp',
   'text_options.cpp',
 )

@@ -70,6 +70,10 @@ bool look_up(SearchCatalog* found) {
   found->highlight_function = find_function(
       schema, "highlight",
       {TEXTOID, found->bound_query_array_type, INT4ARRAYOID, TEXTOID, TEXTOID, INT4OID, BOOLOID});
+  found->highlight_row_function =
+      find_function(schema, "highlight",
+                    {TEXTOID, found->bound_query_array_type, INT4ARRAYOID, TEXTOID, TEXTOID,
+                     INT4OID, BOOLOID, TEXTARRAYOID});
   found->score_function = find_function(schema, "score", {ANYELEMENTOID});
   found->bound_score_function = find_function(schema, "bound_score", {ANYOID});
   found->bm25_function = find_function(schema, "bm25", {INTERNALOID});

@@ -73,6 +73,13 @@ Datum indexed_value(Relation table, Relation index, FieldId field, EState* state
 }  // namespace
 
 bool TableTexts::analyze(FieldId field, Tid tid, AnalyzedText& out) const {
+  return read(field, tid, [&](Datum text) {
+    analyzer_ = analyzer_for((*IndexColumns::of(index_))[field].analyzer);
+    analyze_datum(*analyzer_, text, out);
+  });
+}
+
+bool TableTexts::read(FieldId field, Tid tid, const std::function<void(Datum)>& visit) const {
   const BriefRelation table(index_->rd_index->indrelid);
   const ScratchMemory scratch;
   EState* state = pg_call([] { return CreateExecutorState(); });
@@ -85,10 +92,7 @@ bool TableTexts::analyze(FieldId field, Tid tid, AnalyzedText& out) const {
     text = indexed_value(table.get(), index_, field, state, &is_null);
     return !is_null;
   });
-  if (found) {
-    analyzer_ = analyzer_for((*IndexColumns::of(index_))[field].analyzer);
-    analyze_datum(*analyzer_, text, out);
-  }
+  if (found) visit(text);
   pg_call([&] {
     ExecResetTupleTable(state->es_tupleTable, false);
     FreeExecutorState(state);

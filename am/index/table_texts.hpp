@@ -1,6 +1,7 @@
-// Reads an indexed text from the table again, for the ends of tokens too long to be stored whole.
+// Reads an indexed text from the table again, for what the index does not store of it.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "am/pg/boundary.hpp"
@@ -21,6 +22,9 @@ class TableTexts final : public RowTexts {
   TableTexts(Relation index, Snapshot snapshot) : index_(index), snapshot_(snapshot) {}
 
   bool analyze(FieldId field, Tid tid, AnalyzedText& out) const override;
+
+  // Calls `visit` with the text, unless the snapshot does not see the row or the text is NULL.
+  bool read(FieldId field, Tid tid, const std::function<void(Datum)>& visit) const;
 
  private:
   Relation index_;

@@ -2,4 +2,5 @@ server_sources += files(
   'boundary.cpp',
   'citus_catalog.cpp',
   'expressions.cpp',
+  'subquery.cpp',
 )

@@ -12,6 +12,7 @@ portable_sources += files(
   'merger.cpp',
   'ranking.cpp',
   'row.cpp',
+  'score_bands.cpp',
   'section.cpp',
   'segment.cpp',
   'segment_writer.cpp',

@@ -30,6 +30,17 @@ void add_conjuncts(const Filter& filter, std::vector<const Filter*>& conjuncts) 
   }
 }
 
+// An Or is likely to hold the searches.
+double share_without_searches(const Segment& segment, std::span<const Filter* const> conjuncts) {
+  double share = 1;
+  for (const Filter* conjunct : conjuncts) {
+    if (conjunct->kind != Filter::Kind::Matches && conjunct->kind != Filter::Kind::Or) {
+      share *= estimate_share(segment, *conjunct);
+    }
+  }
+  return share;
+}
+
 ScorerPtr whole_query_scorer(const ScoringContext& context) {
   if (ScorerPtr scorer = query_scorer(context, context.query.root()); !context.memory.is_spent()) {
     return scorer;
@@ -40,13 +51,20 @@ ScorerPtr whole_query_scorer(const ScoringContext& context) {
 
 }  // namespace
 
+bool is_selective(const Segment& segment, const Filter& filter) {
+  std::vector<const Filter*> conjuncts;
+  add_conjuncts(filter, conjuncts);
+  return share_without_searches(segment, conjuncts) < kSelectiveShare;
+}
+
 SegmentRanker::SegmentRanker(const Segment& segment, const Filter& filter,
-                             const WeightedQuery& query, TopKAlgorithm algorithm, DocSet* matches)
+                             const WeightedQuery& query, TopKAlgorithm algorithm, DocSet* matches,
+                             float min_score)
     : segment_(segment),
       filter_(filter),
       algorithm_(algorithm),
       matches_(matches),
-      context_{{segment.text_fields(), segment.doc_count(), memory_}, query} {
+      context_{{segment.text_fields(), segment.doc_count(), memory_}, query, min_score} {
   if (algorithm == TopKAlgorithm::Exhaustive) {
     // This shares nothing with the fast algorithms but the scorers' probes.
     if (ScorerPtr whole = whole_query_scorer(context_)) plan_.clauses.push_back({std::move(whole)});
@@ -56,12 +74,9 @@ SegmentRanker::SegmentRanker(const Segment& segment, const Filter& filter,
   add_conjuncts(filter, conjuncts_);
   std::vector<const Query*> conditions;
   for (const Filter* conjunct : conjuncts_) {
-    if (conjunct->kind == Filter::Kind::Matches) {
-      conditions.push_back(conjunct->query.get());
-    } else if (conjunct->kind != Filter::Kind::Or) {  // an Or is likely to hold the searches
-      share_ *= estimate_share(segment, *conjunct);
-    }
+    if (conjunct->kind == Filter::Kind::Matches) conditions.push_back(conjunct->query.get());
   }
+  share_ = share_without_searches(segment, conjuncts_);
 
   plan_ = plan_clauses(context_, conditions);
   if (memory_.is_spent()) {

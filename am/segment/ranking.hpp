@@ -20,11 +20,15 @@ namespace winnow {
 void rank_docs(const Segment& segment, const Filter& filter, const WeightedQuery& query,
                TopKAlgorithm algorithm, SegmentCollector& collector, DocSet* matches = nullptr);
 
-// The same for parts of a segment, in any order, and each with a threshold of its own.
+// Whether the filter's other conditions pass so few docs that all its matches are best scored.
+bool is_selective(const Segment& segment, const Filter& filter);
+
+// rank_docs() for parts of a segment, in any order, and each with a threshold of its own, which is
+// at least `min_score`.
 class SegmentRanker {
  public:
   SegmentRanker(const Segment& segment, const Filter& filter, const WeightedQuery& query,
-                TopKAlgorithm algorithm, DocSet* matches);
+                TopKAlgorithm algorithm, DocSet* matches, float min_score = 0);
   SegmentRanker(const SegmentRanker&) = delete;
   SegmentRanker& operator=(const SegmentRanker&) = delete;
 

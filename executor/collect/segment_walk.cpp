@@ -1,7 +1,9 @@
 #include "executor/collect/segment_walk.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "am/segment/score_bands.hpp"
 #include "columnar/doc_set_algebra.hpp"
 #include "text/index/counters.hpp"
 
@@ -48,9 +50,18 @@ void SegmentWalk::rank() {
   const DocSetPtr cached = matches_.are_cached(position_) ? matches_.docs(position_) : nullptr;
   if (matches_.are_cached(position_) && !cached) return;
   const uint64_t decoded = posting_counters.blocks_decoded;
-  rank_docs(segment_, matches_.filter, matches_.query->weighted(), matches_.algorithm, target(),
-            cached.get());
-  was_skipped_ = !target_->has_ranked_docs() && posting_counters.blocks_decoded == decoded;
+  bool has_ranked_docs = false;
+  const auto next_target = [&]() -> SegmentCollector& {
+    if (target_) {
+      has_ranked_docs |= target_->has_ranked_docs();
+      std::exchange(target_, nullptr)->merge();
+    }
+    return target();
+  };
+  rank_in_bands(segment_, matches_.filter, matches_.query->weighted(), matches_.algorithm,
+                next_target, cached.get());
+  was_skipped_ =
+      !has_ranked_docs && !target_->has_ranked_docs() && posting_counters.blocks_decoded == decoded;
 }
 
 void SegmentWalk::count() {

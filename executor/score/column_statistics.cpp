@@ -18,6 +18,16 @@ WordCounts with_index(WordCounts counts, const IndexSnapshot& index, FieldId fie
   return counts;
 }
 
+// On a standby `read` may be cut short, so it must change nothing until it has read all.
+void read_counts(const StatisticsSource& source, ScannedIndex scanned,
+                 const std::function<void(const IndexSnapshot&)>& read) {
+  const bool is_scanned =
+      source.index == scanned.oid && (!source.frozen || scanned.snapshot->has(*source.frozen));
+  if (!is_scanned || !StandbyRetries().attempt([&] { read(*scanned.snapshot); })) {
+    read_source(source, read);
+  }
+}
+
 }  // namespace
 
 ColumnStatistics& ColumnStatistics::of(MemoryContext statement, Oid table, const char* column,
@@ -41,20 +51,22 @@ ColumnStatistics::ColumnStatistics(Oid table, const char* column, AnalyzerSpec a
       sources_(find_statistics_sources(table, column, analyzer_)) {}
 
 const uint64_t* ColumnStatistics::find(std::string_view term) const {
-  for (const Frequencies* known : {&frequencies_, &before_freezing_}) {
-    if (const auto found = known->find(term); found != known->end()) return &found->second;
+  for (const Counts* known : {&counts_, &before_freezing_}) {
+    if (const auto found = known->terms.find(term); found != known->terms.end()) {
+      return &found->second;
+    }
   }
   return nullptr;
 }
 
 // Nothing keeps replay from reusing frozen segments, so a standby forgets no term.
 void ColumnStatistics::make_room() {
-  if (frequencies_.size() < kRememberedTerms || reads_on_standby()) return;
-  if (before_freezing_.empty()) {
+  if (counts_.size() < kRememberedTerms || reads_on_standby()) return;
+  if (before_freezing_.size() == 0) {
     for (StatisticsSource& source : sources_) freeze_source(source);
-    before_freezing_.swap(frequencies_);
+    before_freezing_ = std::move(counts_);
   }
-  frequencies_.clear();
+  counts_ = {};
 }
 
 void ColumnStatistics::load(std::span<const std::string_view> terms, ScannedIndex scanned) {
@@ -74,18 +86,12 @@ void ColumnStatistics::load(std::span<const std::string_view> terms, ScannedInde
       rows_->count(source, counts);
       continue;
     }
-    // On a standby it may be cut short, so it changes nothing until it has read all.
-    const auto add = [&](const IndexSnapshot& index) {
+    read_counts(source, scanned, [&](const IndexSnapshot& index) {
       counts = with_index(counts, index, source.field);
       if (!has_totals_) source.first_read = index.contents();
-    };
-    const bool is_scanned =
-        source.index == scanned.oid && (!source.frozen || scanned.snapshot->has(*source.frozen));
-    if (!is_scanned || !StandbyRetries().attempt([&] { add(*scanned.snapshot); })) {
-      read_source(source, add);
-    }
+    });
   }
-  for (size_t i = 0; i < missing.size(); ++i) frequencies_.emplace(missing[i], counts.docs[i]);
+  for (size_t i = 0; i < missing.size(); ++i) counts_.terms.emplace(missing[i], counts.docs[i]);
 
   if (has_totals_) return;
   has_totals_ = true;
@@ -116,6 +122,24 @@ uint64_t ColumnStatistics::doc_frequency(std::string_view term, ScannedIndex sca
     known = find(term);
   }
   return std::min(*known, totals_.docs);  // it may have been read later than the totals
+}
+
+CommonCompletions ColumnStatistics::completions(std::string_view prefix, ScannedIndex scanned) {
+  for (const Counts* known : {&counts_, &before_freezing_}) {
+    if (const auto found = known->prefixes.find(prefix); found != known->prefixes.end()) {
+      return found->second;
+    }
+  }
+  make_room();
+  CommonCompletions common;
+  for (const StatisticsSource& source : sources_) {
+    read_counts(source, scanned, [&](const IndexSnapshot& index) {
+      CommonCompletions sum = common;
+      for (const Segment& segment : index.segments()) sum.add(segment.terms(source.field), prefix);
+      common = std::move(sum);
+    });
+  }
+  return counts_.prefixes.emplace(prefix, std::move(common)).first->second;
 }
 
 }  // namespace winnow

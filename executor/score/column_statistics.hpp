@@ -43,8 +43,16 @@ class ColumnStatistics {
   FieldStatistics totals(Oid partition, ScannedIndex scanned) const;
   uint64_t doc_frequency(std::string_view term, ScannedIndex scanned);
 
+  // By the stored counts, which are at least those of the rows that count.
+  CommonCompletions completions(std::string_view prefix, ScannedIndex scanned);
+
  private:
-  using Frequencies = std::map<std::string, uint64_t, std::less<>>;
+  struct Counts {
+    size_t size() const { return terms.size() + prefixes.size() * CommonCompletions::kTerms; }
+
+    std::map<std::string, uint64_t, std::less<>> terms;
+    std::map<std::string, CommonCompletions, std::less<>> prefixes;
+  };
 
   const uint64_t* find(std::string_view term) const;
   void make_room();
@@ -57,8 +65,8 @@ class ColumnStatistics {
 
   bool has_totals_ = false;
   FieldStatistics totals_;
-  Frequencies frequencies_;
-  Frequencies before_freezing_;  // never forgotten, since they cannot be read again
+  Counts counts_;
+  Counts before_freezing_;  // never forgotten, since they cannot be read again
 };
 
 }  // namespace winnow

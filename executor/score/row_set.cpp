@@ -81,6 +81,12 @@ void RowSet::list_as_indexed(Oid table, TableRows& rows) {
   rows.are_as_indexed = true;
 }
 
+DocSetPtr RowSet::docs_in(Oid table, const Segment& segment) {
+  TableRows& rows = tables_[table];
+  if (!rows.are_as_indexed) list_as_indexed(table, rows);
+  return rows.rows.docs_in(segment);
+}
+
 void RowSet::count(const StatisticsSource& source, WordCounts& counts) {
   const auto known = tables_.find(source.table);
   if (known == tables_.end()) return;

@@ -40,6 +40,9 @@ class RowSet {
   // Adds what the source has of these rows.
   void count(const StatisticsSource& source, WordCounts& counts);
 
+  // A segment's docs for those that add_row() was given. The segment must outlive the result.
+  DocSetPtr docs_in(Oid table, const Segment& segment);
+
  private:
   struct TableRows {
     TidSet rows;

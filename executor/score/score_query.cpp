@@ -54,13 +54,13 @@ void ScoreQuery::prepare_leaves(Query& query,
       for (Query& part : query.should) prepare_leaves(part, terms);
       return;
     case Query::Kind::Term:
-    case Query::Kind::Fuzzy:
       terms[query.field].push_back(query.text);
       break;
     case Query::Kind::Phrase:
       for (const PhraseTerm& word : query.phrase) terms[query.field].push_back(word.term);
       break;
     case Query::Kind::Prefix:
+    case Query::Kind::Fuzzy:
     case Query::Kind::Regex:
       break;
   }
@@ -97,7 +97,8 @@ void ScoreQuery::read_expansions(const WeightedQuery::Node& node) {
   for (const WeightedQuery::Node& part : node.must) read_expansions(part);
   for (const WeightedQuery::Node& part : node.should) read_expansions(part);
   const Query& leaf = *node.query;
-  if (!is_expansion(leaf)) return;
+  if (!is_expansion(leaf) && !is_phrase_prefix(leaf)) return;
+  weighted().completions(node);
   Expansion expansion(leaf);
   std::vector<std::string> terms;
   const auto load = [&] {

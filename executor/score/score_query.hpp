@@ -41,6 +41,12 @@ class ScoreQuery final : private Statistics {
   uint64_t doc_frequency(uint16_t field, std::string_view term) override {
     return columns_[field]->doc_frequency(term, scanned_);
   }
+  CommonCompletions completions(uint16_t field, std::string_view prefix) override {
+    return columns_[field]->completions(prefix, scanned_);
+  }
+  void prefetch(uint16_t field, std::span<const std::string_view> terms) override {
+    columns_[field]->load(terms, scanned_);
+  }
 
   void read_expansions(const WeightedQuery::Node& node);
   void prepare_leaves(Query& query, std::vector<std::vector<std::string_view>>& terms) const;

@@ -46,6 +46,13 @@ CREATE FUNCTION winnow.parse(search_box text, empty_matches_all boolean DEFAULT 
   RETURNS winnow.query
   AS 'MODULE_PATHNAME', 'winnow_parse' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
+-- A call that both forms could take goes to the one that takes text, which is immutable.
+CREATE FUNCTION winnow.parse(
+    search_box anycompatible, empty_matches_all boolean DEFAULT false,
+    synonyms regclass DEFAULT NULL, typos boolean DEFAULT false, prefix boolean DEFAULT false)
+  RETURNS winnow.query
+  AS 'MODULE_PATHNAME', 'winnow_parse_with_options' LANGUAGE c STABLE PARALLEL RESTRICTED;
+
 CREATE FUNCTION winnow.boost(query winnow.query, factor float8) RETURNS winnow.query
   AS 'MODULE_PATHNAME', 'winnow_boost' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 

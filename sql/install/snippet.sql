@@ -3,9 +3,11 @@
 CREATE FUNCTION winnow.snippet_support(internal) RETURNS internal
   AS 'MODULE_PATHNAME', 'winnow_snippet_support' LANGUAGE c STRICT;
 
+-- `searched` has the texts that the queries searched, which tell what made the row match.
 CREATE FUNCTION winnow.highlight(
     col text, queries winnow.bound_query[], fields integer[],
-    start_tag text, end_tag text, max_chars integer, escape_html boolean)
+    start_tag text, end_tag text, max_chars integer, escape_html boolean,
+    searched text[] DEFAULT '{}')
   RETURNS text
   AS 'MODULE_PATHNAME', 'winnow_highlight' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 400;
 

@@ -51,3 +51,25 @@ BEGIN
       USING HINT = 'Rebuild the index with REINDEX, or update the rows of the generated column.';
   END LOOP;
 END $$;
+
+-- A call that both forms could take goes to the one that takes text, which is immutable.
+CREATE FUNCTION winnow.parse(
+    search_box anycompatible, empty_matches_all boolean DEFAULT false,
+    synonyms regclass DEFAULT NULL, typos boolean DEFAULT false, prefix boolean DEFAULT false)
+  RETURNS winnow.query
+  AS 'MODULE_PATHNAME', 'winnow_parse_with_options' LANGUAGE c STABLE PARALLEL RESTRICTED;
+
+-- Completions and corrections of typed words, from the rows that the caller may see.
+CREATE FUNCTION winnow.suggest(index regclass, "column" text, words text, n integer DEFAULT 5)
+  RETURNS TABLE (suggestion text, rows bigint)
+  AS 'MODULE_PATHNAME', 'winnow_suggest' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED
+  COST 1000 ROWS 5;
+
+-- A snippet, given the texts that the queries searched, which tell what made the row match.
+DROP FUNCTION winnow.highlight;
+CREATE FUNCTION winnow.highlight(
+    col text, queries winnow.bound_query[], fields integer[],
+    start_tag text, end_tag text, max_chars integer, escape_html boolean,
+    searched text[] DEFAULT '{}')
+  RETURNS text
+  AS 'MODULE_PATHNAME', 'winnow_highlight' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 400;

@@ -7,6 +7,7 @@
 #include "text/query/expression_text.hpp"
 #include "text/query/query_codec.hpp"
 #include "text/query/search_box.hpp"
+#include "text/query/synonym_list.hpp"
 #include "text/snippet/passage.hpp"
 
 namespace winnow {
@@ -54,6 +55,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const bool is_printed = looks_like_expression(text);
   try {
     check(is_printed ? read_expression(text) : parse_search_box(text), text);
+    if (is_printed) return 0;
+    SynonymList synonyms;
+    synonyms.add({"a", "b c", "the", std::string(text.substr(size / 2))});
+    const BoxOptions options = {.typos = size % 2 == 0, .prefix = size % 3 != 0};
+    check(synonyms.attach_to(parse_search_box(text, options)), text);
   } catch (const Error& error) {
     require(is_printed || error.kind() == Error::Kind::LimitExceeded);
   }

@@ -83,14 +83,6 @@ def test_an_exact_match_outranks_a_rarer_fuzzy_one(db):
         assert db.column(ranked, [word])[-1] == last
 
 
-def test_a_prefix_scores_as_its_best_completion_unless_the_whole_word_is_boosted(db):
-    load(db, "language=english", "leakage", *["leak"] * 5, *["other"] * 20)
-    best = "SELECT body, winnow.score(id) FROM t WHERE body {} ORDER BY 2 DESC LIMIT 1".format
-    assert db.rows(best("@@@ 'leak*'")) == db.rows(best("||| 'leakage'"))
-    boosted = "@@@ 'leak*' OR body @@@ winnow.boost(winnow.match('leak'), 10)"
-    assert db.rows(best(boosted))[0][0] == "leak"
-
-
 def test_snippets_mark_every_kind_of_match_and_only_in_the_rows_returned(db):
     load(db, "language=english", *["Memory <leaks> in the state of the art, a state runner"] * 50)
     with db.transaction():

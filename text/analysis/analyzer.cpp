@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/beginnings.hpp"
 #include "text/analysis/characters.hpp"
 #include "text/analysis/folding.hpp"
+#include "text/analysis/literals.hpp"
 #include "text/analysis/term_maker.hpp"
 #include "text/analysis/term_memo.hpp"
 #include "text/analysis/token_batch.hpp"
@@ -34,7 +36,7 @@ class Analyzer::Pipeline {
       }
     };
     if (dictionaries_) {
-      look_up(text, reduce);
+      look_up(text, reduce, terms);
     } else {
       tokenizer_.split(text, finds_words, reduce);
     }
@@ -63,7 +65,7 @@ class Analyzer::Pipeline {
   using ShortMemo = TermMemo<16, 4 << 20>;  // both of a word's slots are in one cache line
   using LongMemo = TermMemo<32, 2 << 20>;
 
-  void look_up(std::string_view text, const TokenConsumer& reduce) {
+  void look_up(std::string_view text, const TokenConsumer& reduce, TokenBatch& terms) {
     // To the first version, each lexeme was a word in its own right.
     const TokenConsumer reduce_as_words = [&reduce](std::span<const Token> lexemes) {
       for (const Token& lexeme : lexemes) {
@@ -71,7 +73,16 @@ class Analyzer::Pipeline {
         reduce({&word, 1});
       }
     };
-    const TokenConsumer& consume = spec_.is_first_version() ? reduce_as_words : reduce;
+    uint32_t done = 0;
+    const TokenConsumer reduce_lexemes = [&](std::span<const Token> lexemes) {
+      for (const Token& lexeme : lexemes) {
+        reduce({&lexeme, 1});
+        if (lexeme.role != Role::Word || lexeme.begin < done) continue;
+        done = lexeme.end;
+        add_replaced_words(lexeme, terms);
+      }
+    };
+    const TokenConsumer& consume = spec_.is_first_version() ? reduce_as_words : reduce_lexemes;
     const TokenConsumer push = [&](std::span<const Token> words) {
       dictionaries_->push(words, consume);
     };
@@ -90,6 +101,21 @@ class Analyzer::Pipeline {
     });
     lowered.flush();
     dictionaries_->finish(consume);
+  }
+
+  // Nothing can be guessed about what a dictionary makes of a word.
+  void add_replaced_words(Token lexeme, TokenBatch& terms) {
+    std::string_view written = text_.substr(lexeme.begin, lexeme.end - lexeme.begin);
+    if (!maker_.stores_beginnings() || is_stop_term(lexeme.term)) return;
+    std::string replacement;
+    std::string spelling;
+    maker_.spell(lexeme.term, replacement);
+    for (lexeme.role = Role::Form; !(written = trim(written)).empty();) {
+      const std::string_view word = written.substr(0, written.find_first_of(kSpaces));
+      maker_.spell(word, spelling);
+      if (spelling != replacement) terms.add(beginning_term(spelling), lexeme);
+      written.remove_prefix(word.size());
+    }
   }
 
   size_t readable_bytes(const Token& word) const {
@@ -117,7 +143,7 @@ class Analyzer::Pipeline {
   [[gnu::always_inline]] void add_term(const Token& word, Memo& memo,
                                        const typename Memo::Lookup& lookup, TokenBatch& terms) {
     const auto* entry = memo.find(lookup);
-    if (entry != nullptr && !spec_.unaccent) [[likely]] {
+    if (entry != nullptr && !TermMaker::are_several({entry->term.data(), entry->size})) [[likely]] {
       std::memcpy(terms.room(), entry, sizeof entry->term + sizeof entry->size);
       terms.commit(entry->size, word);
     } else if (entry != nullptr) {
@@ -129,12 +155,18 @@ class Analyzer::Pipeline {
     }
   }
 
-  static void add_forms(std::string_view forms, Token word, TokenBatch& terms) {
-    const size_t separator = forms.find(TermMaker::kSeparator);
-    terms.add(forms.substr(0, separator), word);
-    if (separator == std::string_view::npos) return;
-    if (word.role == Role::Word) word.role = Role::Form;
-    terms.add(forms.substr(separator + 1), word);
+  void add_forms(std::string_view forms, Token word, TokenBatch& terms) {
+    const bool is_whole = word.role == Role::Whole;  // its parts can be typed in its place
+    for (bool is_first = true; !forms.empty(); is_first = false) {
+      const std::string_view form = forms.substr(0, forms.find(TermMaker::kSeparator));
+      forms.remove_prefix(std::min(form.size() + 1, forms.size()));
+      if (is_first || !TermMaker::is_beginning(form)) {
+        terms.add(form, word);
+      } else if (!is_whole) {
+        terms.add(maker_.beginning_for(form, word.term), word);
+      }
+      if (word.role == Role::Word) word.role = Role::Form;
+    }
   }
 
   void add_grams(const Token& word, TokenBatch& terms) {
@@ -243,6 +275,22 @@ std::string Analyzer::whole_term(std::string_view term, std::string_view source)
     fold(take_piece(rest), folding, piece);
   }
   return whole;
+}
+
+std::string Analyzer::spell(std::string_view word) const {
+  std::string spelling;
+  pipeline_->maker().spell(word, spelling);
+  return spelling;
+}
+
+bool Analyzer::stores_beginnings() const { return pipeline_->maker().stores_beginnings(); }
+
+std::string Analyzer::beginning_of_stems(std::string_view beginning) {
+  return winnow::beginning_of_stems(pipeline_->maker(), beginning);
+}
+
+const std::set<std::string, std::less<>>& Analyzer::stop_words() const {
+  return pipeline_->maker().stop_words();
 }
 
 const std::vector<std::string>& Analyzer::endings() const { return pipeline_->maker().endings(); }

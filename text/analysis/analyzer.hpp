@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,6 +50,15 @@ class Analyzer {
 
   // The term for a word that split() gave, had it been no stop word.
   std::string stem(std::string_view word);
+
+  // One word as split() gives it, however many parts it has.
+  std::string spell(std::string_view word) const;
+
+  // See beginnings.hpp.
+  bool stores_beginnings() const;
+  std::string beginning_of_stems(std::string_view beginning);
+
+  const std::set<std::string, std::less<>>& stop_words() const;
 
   // Common endings that stem() takes off, spelt as split() spells words.
   const std::vector<std::string>& endings() const;

@@ -1,6 +1,7 @@
 portable_sources += files(
   'analyzer.cpp',
   'analyzer_spec.cpp',
+  'beginnings.cpp',
   'characters.cpp',
   'folding.cpp',
   'literals.cpp',

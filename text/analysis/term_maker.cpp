@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "text/analysis/analyzer.hpp"
+#include "text/analysis/beginnings.hpp"
 #include "text/analysis/characters.hpp"
 #include "text/analysis/utf8.hpp"
 
@@ -16,6 +17,11 @@ Folding with_accents(Folding folding) {
 
 bool is_unspaced(std::string_view word) {
   return !word.empty() && kind_of(character_at(word, 0)) == CharacterKind::Unspaced;
+}
+
+void add_term(std::string& terms, std::string_view term) {
+  if (!TermMaker::are_several(terms)) terms += TermMaker::kSeparator;
+  terms.append(term) += TermMaker::kSeparator;
 }
 
 }  // namespace
@@ -64,21 +70,54 @@ bool TermMaker::make(std::string_view word, std::string& terms) {
     return unaccents_last && fold_to_term(word, folding_, terms);
   }
   if (spec_.splits_words() && is_unspaced(terms)) return true;
+  const size_t apostrophe = terms.find('\'');
+  std::string elided = apostrophe != std::string::npos ? terms.substr(0, apostrophe) : "";
+  const size_t size = terms.size();
   apostrophes_.remove_elision(terms);
+  const bool stores_elided = terms.size() < size && !terms.empty() && stores_beginnings();
   if (is_stop_term(terms) || is_stop(terms)) {
     if (spec_.is_first_version()) terms.clear();
     if (unaccents_last) remove_accents(terms);
     if (!terms.empty() && !is_stop_term(terms)) terms = stop_term(terms);
     terms.resize(character_start(terms, kMaxTermBytes));
-    return true;
+  } else {
+    make_stems(terms);
   }
+  if (stores_beginnings() && !terms.empty()) {
+    for (const std::string& beginning : beginnings_before_accents(*this, word)) {
+      add_term(terms, beginning_term(beginning));
+    }
+  }
+  if (stores_elided) {
+    if (unaccents_last) remove_accents(elided);
+    add_term(terms, beginning_term(elided));
+  }
+  return true;
+}
+
+void TermMaker::make_stems(std::string& terms) {
   join(terms);
-  if (unaccents_last) {
+  spelling_ = terms;
+  if (spec_.unaccent && !spec_.is_first_version()) {
     make_unaccented(terms);
+    remove_accents(spelling_);
   } else {
     stem(terms);
   }
-  return true;
+  if (terms == spelling_ || terms.empty() || !stores_beginnings()) return;
+  size_t bytes = UINT8_MAX;
+  for (std::string_view rest = terms; !rest.empty();) {
+    const std::string_view term = rest.substr(0, rest.find(kSeparator));
+    bytes = std::min(bytes, bytes_to_store(*this, spelling_, term));
+    rest.remove_prefix(std::min(term.size() + 1, rest.size()));
+  }
+  if (bytes > 0) add_term(terms, std::string{kBeginningMark, static_cast<char>(bytes)});
+}
+
+std::string TermMaker::beginning_for(std::string_view term, std::string_view word) const {
+  std::string spelling;
+  spell(word, spelling);
+  return beginning_term(std::string_view(spelling).substr(0, static_cast<uint8_t>(term.back())));
 }
 
 // A stemmer needs the accents, and people type without them. So the word is stemmed both ways, with
@@ -103,7 +142,7 @@ void TermMaker::make_unaccented(std::string& terms) {
     stem(other);
   }
   stem(terms);
-  if (other != terms && other.size() <= kMaxTermBytes) terms.append(1, kSeparator).append(other);
+  if (other != terms && other.size() <= kMaxTermBytes) add_term(terms, other);
 }
 
 void TermMaker::spell(std::string_view word, std::string& spelling) const {

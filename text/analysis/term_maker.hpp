@@ -17,8 +17,13 @@ namespace winnow {
 
 class TermMaker {
  public:
-  // Lies between a word's terms, where `unaccent` gives it two.
+  // Follows each of a word's terms, if it has several.
   static constexpr char kSeparator = '\0';
+  static bool are_several(std::string_view terms) { return terms.ends_with(kSeparator); }
+
+  // One of those may stand for a beginning_term() of the word, which is too long to remember.
+  static bool is_beginning(std::string_view term) { return term.starts_with(kBeginningMark); }
+  std::string beginning_for(std::string_view term, std::string_view word) const;
 
   // Takes the lexicon's stemmers and stop words. The spec must outlive this.
   TermMaker(const AnalyzerSpec& spec, Lexicon& lexicon);
@@ -35,12 +40,21 @@ class TermMaker {
   bool is_stop_word(std::string_view word) const;
   bool may_begin_stop_word(std::string_view prefix) const;
 
+  bool stores_beginnings() const {
+    return !spec_.is_first_version() && spec_.tokenizer != TokenizerKind::Ngram;
+  }
+
+  const AnalyzerSpec& spec() const { return spec_; }
+  const std::set<std::string, std::less<>>& stop_words() const { return stopwords_; }
   const std::vector<std::string>& endings() const { return endings_; }
   const ApostropheRules& apostrophes() const { return apostrophes_; }
   Folding folding() const { return folding_; }
   size_t memory_used() const;
 
  private:
+  static constexpr char kBeginningMark = '\x02';  // the size of the beginning follows it
+
+  void make_stems(std::string& terms);
   bool is_listed(const std::string& word) const;
   bool is_stop(const std::string& word) const;
   void join(std::string& word) const;
@@ -56,6 +70,7 @@ class TermMaker {
   std::vector<std::string> endings_;
   std::vector<std::pair<std::string, std::string>> accented_endings_;  // without and with
   std::string unstemmed_;
+  std::string spelling_;
 };
 
 }  // namespace winnow

@@ -7,6 +7,8 @@
 #include <optional>
 #include <string_view>
 
+#include "text/query/query.hpp"
+
 namespace winnow {
 
 // A call names its state by `depth`: the number of characters, of those last read, that lead to it.
@@ -50,8 +52,8 @@ class Automaton {
 
 inline constexpr uint32_t kMaxEditDistance = 4;
 
-// The strings within `distance` insertions, deletions, substitutions and swaps of neighbours.
-std::unique_ptr<Automaton> make_levenshtein_automaton(std::string_view word, uint32_t distance);
+// The strings of a Fuzzy leaf. An edit inserts, deletes or replaces a character, or swaps two.
+std::unique_ptr<Automaton> make_levenshtein_automaton(const Query& leaf);
 
 // The strings that the pattern matches whole, whatever its case. Throws if it is invalid.
 std::unique_ptr<Automaton> make_regex_automaton(std::string_view pattern);

@@ -7,25 +7,17 @@
 #include <utility>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/characters.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/analysis/word_forms.hpp"
 #include "text/query/query_algebra.hpp"
+#include "text/query/query_shape.hpp"
 #include "text/query/query_size.hpp"
-#include "text/query/stem_guesses.hpp"
 
 namespace winnow {
 namespace {
 
 using Kind = Query::Kind;
-
-constexpr float kCorrectionBoost = 0.5F;  // what one edit costs
-
-uint32_t edits_for(std::string_view typed, Tolerance tolerance) {
-  if (!tolerance.edits_by_length) return tolerance.edits;
-  const size_t letters = count_characters(typed);
-  if (letters < 4) return 0;
-  return letters < 8 ? 1 : 2;
-}
 
 // Runs of parts that are held together at least so well, and the words of a script without spaces.
 std::vector<Places> group(Places places, Bond weakest) {
@@ -75,10 +67,10 @@ bool ColumnWords::has_only_stop_words() const {
                              [this](Places word) { return is_stop(word); });
 }
 
-std::vector<Places> ColumnWords::sought_words() const {
+std::vector<Places> ColumnWords::sought_words(bool has_neighbours) const {
   std::vector<Places> words = group(places(), Bond::Loose);
   const auto is_dropped = [this](Places word) { return is_stop(word); };
-  if (!std::ranges::all_of(words, is_dropped)) std::erase_if(words, is_dropped);
+  if (has_neighbours || !std::ranges::all_of(words, is_dropped)) std::erase_if(words, is_dropped);
   return words;
 }
 
@@ -159,43 +151,15 @@ Query ColumnWords::unspaced_word(Places word) const {
   return best_of(std::move(choices));
 }
 
-std::vector<Query> ColumnWords::near_forms(const Forms& forms, std::string_view typed,
-                                           Tolerance tolerance) {
-  const std::string& first = forms.terms[0];
-  const uint32_t edits = forms.is_stop() ? 0 : edits_for(is_ngram() ? first : typed, tolerance);
-  std::vector<Query> near;
+// The parts of a compound are not near it.
+void ColumnWords::add_near_forms(const Forms& forms, std::string_view typed, Tolerance tolerance,
+                                 std::vector<Query>& readings) {
+  std::vector<std::string> terms;
   for (std::vector<std::string>& reading : forms.readings()) {
-    std::vector<Query> parts;
-    for (std::string& term : reading) {
-      parts.push_back(leaf(edits > 0 ? Kind::Fuzzy : Kind::Term, std::move(term)));
-      parts.back().distance = edits;
-    }
-    near.push_back(all_of(std::move(parts)));
+    if (reading.size() == 1) terms.push_back(std::move(reading[0]));
   }
-  for (std::string& stem : stems_of_corrections(analyzer_, typed, first, edits)) {
-    near.push_back(leaf(Kind::Term, std::move(stem)));
-    near.back().boost = kCorrectionBoost;
-  }
-  if (is_short_of_a_gram(first)) near.push_back(inside_grams(first));
-  if (tolerance.last_is_prefix) add_completions(typed, near);
-  return near;
-}
-
-void ColumnWords::add_completions(std::string_view typed, std::vector<Query>& forms) {
-  const std::string in_stems = prefix_in_stems(analyzer_, typed);
-  std::erase_if(forms, [&](const Query& form) {
-    return form.kind == Kind::Term &&
-           (form.text.starts_with(typed) || form.text == stop_term(typed));
-  });
-  for (std::string& stem : stems_of_completions(analyzer_, typed)) {
-    Query form = leaf(Kind::Term, std::move(stem));
-    if (form.text.starts_with(in_stems)) continue;
-    if (std::find(forms.begin(), forms.end(), form) == forms.end())
-      forms.push_back(std::move(form));
-  }
-  forms.push_back(leaf(Kind::Prefix, std::string(typed)));
-  if (in_stems != typed) forms.push_back(leaf(Kind::Prefix, in_stems));
-  if (analyzer_.may_begin_stop_word(typed)) forms.push_back(leaf(Kind::Prefix, stop_term(typed)));
+  if (terms.empty()) terms.push_back(analyzer_.stem(typed));
+  add_readings(analyzer_, field_, {typed, terms}, tolerance, readings);
 }
 
 const Place& ColumnWords::typed_at(uint32_t begin) const {
@@ -210,33 +174,50 @@ Query ColumnWords::near_unspaced_word(Places word, Tolerance tolerance) const {
   const std::optional<Query> pair = word.size() > 1 ? pair_before(last) : std::nullopt;
   std::vector<Query> required = {leaf(Kind::Prefix, pair ? pair->text : last[0].forms.terms[0])};
   if (word.size() > 2) required.push_back(spelt_as(word.first(word.size() - 1), 0));
-  return best_of({exact(word), all_of(std::move(required))});
+  return typed_word({exact(word), in_tier(Query::kCompletion, all_of(std::move(required)))});
 }
 
-Query ColumnWords::near_word(Places word, Tolerance tolerance) {
-  if (word[0].is_character) return near_unspaced_word(word, tolerance);
+Query ColumnWords::near_parts(Places word, Tolerance tolerance) {
   std::vector<Query> parts;
   for (const Place& part : word) {
     Tolerance own = tolerance;
     own.last_is_prefix &= &part == &word.back();
-    parts.push_back(best_of(near_forms(part.forms, typed_at(part.begin).forms.terms[0], own)));
+    parts.push_back(near_word({&part, 1}, own));
   }
-  if (word.size() == 1) return std::move(parts[0]);
+  return std::ranges::any_of(parts, is_typed_word) ? all_of(std::move(parts)) : Query{};
+}
 
-  std::vector<Query> choices;
+Query ColumnWords::near_word(Places word, Tolerance tolerance) {
+  if (word[0].is_character) return near_unspaced_word(word, tolerance);
+  std::vector<Query> readings = {exact(word)};
+  if (word.size() == 1) {
+    add_near_forms(word[0].forms, typed_at(word[0].begin).forms.terms[0], tolerance, readings);
+    return typed_word(std::move(readings));
+  }
+
   const Whole* whole = whole_of(word);
   const std::vector<Whole>& typed = typed_at(word[0].begin).wholes;
   if (const auto same = std::ranges::find(typed, word.back().end, &Whole::end);
       whole != nullptr && same != typed.end()) {
-    choices = near_forms(whole->forms, same->forms.terms[0], tolerance);
+    add_near_forms(whole->forms, same->forms.terms[0], tolerance, readings);
   }
-  choices.push_back(all_of(std::move(parts)));
-  choices.back().boost /= static_cast<float>(word.size());
-  return best_of(std::move(choices));
+  if (tolerance.last_is_prefix) {
+    readings.push_back(in_tier(Query::kCompletion, near_parts(word, {.last_is_prefix = true})));
+    // "we'l" is on its way to "we'll", which is not split.
+    const Places head = word.first(word.size() - 1);
+    const std::string_view tail = text_.substr(head.back().end, word.back().end - head.back().end);
+    if (count_characters(tail) == 2 &&
+        kind_of(character_at(tail, 0)) == CharacterKind::Apostrophe) {
+      readings.push_back(in_tier(Query::kCompletion, near_word(head, {.last_is_prefix = true})));
+    }
+  }
+  if (tolerance.is_fuzzy()) readings.push_back(in_tier(Query::kTypo, near_parts(word, tolerance)));
+  return typed_word(std::move(readings));
 }
 
 std::vector<ColumnWords::Word> ColumnWords::words(Tolerance tolerance) {
-  const std::vector<Places> sought = sought_words();
+  const std::vector<Places> sought = sought_words(tolerance.has_neighbours);
+  tolerance.has_neighbours |= tolerance.needs_all && sought.size() > 1;
   std::vector<Word> words;
   words.reserve(sought.size());
   if (tolerance.is_exact()) {
@@ -263,18 +244,24 @@ std::vector<ColumnWords::Word> ColumnWords::words(Tolerance tolerance) {
     tolerance.last_is_prefix =
         completes_last && word.data() == sought.back().data() && word.back().begin >= last.begin;
     words.push_back({word[0].begin, word.back().end, near_word(word, tolerance)});
+    // A character on its own is sought with its neighbours, of which one may lack a mark as yet.
+    if (completes_last && word.size() == 1 && !word[0].pair.empty() &&
+        word.data() + 1 == &places().back()) {
+      Query& query = words.back().query;
+      query = typed_word(
+          {std::move(query), in_tier(Query::kCompletion, leaf(Kind::Prefix, word[0].pair))});
+    }
     if (tolerance.is_fuzzy()) memory_.take(bytes_to_build(words.back().query));
   }
   if (completes_last && (sought.empty() || sought.back().back().end <= last.begin)) {
-    std::vector<Query> forms;
-    add_completions(last.forms.terms[0], forms);
-    words.push_back({last.begin, last.end, best_of(std::move(forms)), true});
+    std::vector<Query> readings;
+    add_readings(analyzer_, field_, {last.forms.terms[0]}, {.last_is_prefix = true}, readings);
+    words.push_back({last.begin, last.end, typed_word(std::move(readings)), true});
   }
   return words;
 }
 
-std::vector<ColumnWords::Word> ColumnWords::loose_words(Tolerance tolerance) {
-  if (!tolerance.is_exact()) return words(tolerance);
+std::vector<ColumnWords::Word> ColumnWords::loose_words() {
   std::vector<Word> words;
   for (const Places word : sought_words()) {
     const auto add = [&](Query query) {
@@ -314,6 +301,39 @@ std::optional<Query> ColumnWords::phrase(uint32_t slop) const {
     longest.push_back(place);
   }
   return spelt_as(longest, slop);
+}
+
+// Each completion of the last word ends each spelling of the phrase. Where that ends in a whole or
+// a pair of characters, its own last term is the prefix.
+std::optional<Query> ColumnWords::unfinished_phrase(uint32_t slop) {
+  if (places().size() <= 1) {
+    std::vector<Word> only = words({.last_is_prefix = true});
+    return only.empty() ? std::nullopt : std::optional(std::move(only[0].query));
+  }
+  std::vector<Query> readings = {*phrase(slop)};
+  const Place& last = places().back();
+  analyzer_.split(text_, [this](std::span<const Token> tokens) { typed_.add(tokens); });
+  if (is_ngram() || typed_.places().back().end > last.end) return std::move(readings[0]);
+
+  std::vector<Query> completions;
+  add_near_forms(last.forms, typed_.places().back().forms.terms[0], {.last_is_prefix = true},
+                 completions);
+  for (Query& spelling : phrases_for(places(), field_, slop, false)) {
+    spelling.tier = Query::kCompletion;
+    if (spelling.kind == Kind::Term) spelling.kind = Kind::Prefix;
+    if (spelling.kind != Kind::Phrase || spelling.phrase.back().term != last.forms.terms[0]) {
+      spelling.is_prefix = spelling.kind == Kind::Phrase;
+      readings.push_back(std::move(spelling));
+      continue;
+    }
+    for (const Query& completion : completions) {
+      memory_.take(bytes_to_build(spelling));
+      Query& reading = readings.emplace_back(spelling);
+      reading.phrase.back().term = completion.text;
+      reading.is_prefix = completion.kind == Kind::Prefix;
+    }
+  }
+  return typed_word(std::move(readings));
 }
 
 std::optional<Query> ColumnWords::as_one_word() const {

@@ -10,19 +10,10 @@
 #include "text/analysis/analyzer.hpp"
 #include "text/query/query.hpp"
 #include "text/query/search_memory.hpp"
+#include "text/query/typed_word.hpp"
 #include "text/query/word_graph.hpp"
 
 namespace winnow {
-
-// How far a stored term may be from a typed word.
-struct Tolerance {
-  uint32_t edits = 0;
-  bool edits_by_length = false;  // instead: one from four letters, and two from eight
-  bool last_is_prefix = false;
-
-  bool is_fuzzy() const { return edits > 0 || edits_by_length; }
-  bool is_exact() const { return !is_fuzzy() && !last_is_prefix; }
-};
 
 class ColumnWords {
  public:
@@ -39,10 +30,13 @@ class ColumnWords {
   std::vector<Word> words(Tolerance tolerance);
 
   // The same for a search that any one satisfies, where each side of a hyphen is a word too.
-  std::vector<Word> loose_words(Tolerance tolerance);
+  std::vector<Word> loose_words();
 
   // None if there are no words. Stop words count.
   std::optional<Query> phrase(uint32_t slop) const;
+
+  // The same, where the last word may be unfinished.
+  std::optional<Query> unfinished_phrase(uint32_t slop);
 
   // For text without spaces: the joined word that it is, or else the phrase.
   std::optional<Query> as_one_word() const;
@@ -62,7 +56,7 @@ class ColumnWords {
   Query leaf(Query::Kind kind, std::string text) const;
 
   bool is_stop(Places word) const;
-  std::vector<Places> sought_words() const;
+  std::vector<Places> sought_words(bool has_neighbours = false) const;
   Query exact(Places word) const;
   Query spelt_as(Places places, uint32_t slop) const;
   Query inside_grams(std::string_view term) const;
@@ -72,8 +66,9 @@ class ColumnWords {
 
   Query near_word(Places word, Tolerance tolerance);
   Query near_unspaced_word(Places word, Tolerance tolerance) const;
-  std::vector<Query> near_forms(const Forms& forms, std::string_view typed, Tolerance tolerance);
-  void add_completions(std::string_view typed, std::vector<Query>& forms);
+  Query near_parts(Places word, Tolerance tolerance);
+  void add_near_forms(const Forms& forms, std::string_view typed, Tolerance tolerance,
+                      std::vector<Query>& readings);
   const Place& typed_at(uint32_t begin) const;
 
   Analyzer& analyzer_;

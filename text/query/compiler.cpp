@@ -14,6 +14,7 @@
 #include "text/query/query_algebra.hpp"
 #include "text/query/query_shape.hpp"
 #include "text/query/query_size.hpp"
+#include "text/query/synonym_rewrite.hpp"
 
 namespace winnow {
 namespace {
@@ -67,7 +68,7 @@ Word take_overlapping(std::vector<std::span<Word>>& columns) {
     merged.is_optional |= part.empty();
     if (!part.empty()) choices.push_back(all_of(std::move(part)));
   }
-  merged.query = any_of(std::move(choices));
+  merged.query = in_any_of_columns(std::move(choices));
   return merged;
 }
 
@@ -88,7 +89,7 @@ std::vector<Word> merge_in_step(std::vector<std::vector<Word>>& columns) {
     for (size_t column = 1; column < columns.size(); ++column) {
       choices.push_back(std::move(columns[column][i].query));
     }
-    merged[i].query = any_of(std::move(choices));
+    merged[i].query = in_any_of_columns(std::move(choices));
   }
   return merged;
 }
@@ -121,7 +122,8 @@ Clause all_words(std::vector<Word> words) {
 void check_expansions(const Query& query) {
   for (const Query& form : query.should) check_expansions(form);
   const bool is_word = query.kind == Query::Kind::Prefix || query.kind == Query::Kind::Fuzzy;
-  if (is_word && query.text.size() > kMaxExpansionBytes) {
+  const std::string& text = is_phrase_prefix(query) ? query.phrase.back().term : query.text;
+  if ((is_word || query.is_prefix) && !is_stop_term(text) && text.size() > kMaxExpansionBytes) {
     throw_past_limit("prefix or fuzzy word is too long", kMaxExpansionBytes, "bytes");
   }
 }
@@ -164,14 +166,13 @@ class Compiler {
       case Kind::Match:
         return compile_match(node, scope);
       case Kind::Word:
-        return compile_word(node.text, scope);
+        return compile_word(node, scope);
       case Kind::Phrase:
-        return in_any_column(
-            scope, [&](uint16_t field) { return words_in(field, node.text).phrase(node.count); });
+        return in_any_column(scope, [&](uint16_t field) { return phrase_in(field, node); });
       case Kind::Prefix:
         return all_words(words(node.text, {.last_is_prefix = true}, scope));
       case Kind::Fuzzy:
-        return all_words(words(node.text, {.edits = node.count}, scope));
+        return all_words(words(node.text, {.edits = node.count, .needs_all = true}, scope));
       case Kind::Regex:
         return in_any_column(scope, [&](uint16_t field) {
           return Query{
@@ -192,6 +193,10 @@ class Compiler {
       case Kind::Boost:
       case Kind::Weights:
         return compile(node.children[0], scaled(scope, node));
+      case Kind::Equals:
+        return compile_equals(node, scope);
+      case Kind::Synonyms:
+        return compile(with_synonyms(node, columns_), scope);
       case Kind::Analyzed:
         break;
     }
@@ -201,6 +206,12 @@ class Compiler {
  private:
   ColumnWords words_in(uint16_t field, std::string_view text) const {
     return {*columns_[field].analyzer, field, text};
+  }
+
+  Clause phrase_in(uint16_t field, const Expression& node) const {
+    ColumnWords words = words_in(field, node.text);
+    return node.kind == Kind::Phrase && node.prefix ? words.unfinished_phrase(node.count)
+                                                    : words.phrase(node.count);
   }
 
   Clause token_in(uint16_t field, std::string_view text) const {
@@ -232,15 +243,15 @@ class Compiler {
       admit(*clause, target);
       choices.push_back(std::move(*clause));
     }
-    return any_if_some(std::move(choices));
+    return choices.empty() ? Clause{} : in_any_of_columns(std::move(choices));
   }
 
   std::vector<std::vector<Word>> words_by_column(std::string_view text, Tolerance tolerance,
                                                  const Scope& scope, bool are_loose = false) {
     std::vector<std::vector<Word>> columns;
     for (const Target& target : scope) {
-      const auto words_of = are_loose ? &ColumnWords::loose_words : &ColumnWords::words;
-      columns.push_back((words_in(target.field, text).*words_of)(tolerance));
+      columns.push_back(are_loose ? words_in(target.field, text).loose_words()
+                                  : words_in(target.field, text).words(tolerance));
       for (Word& word : columns.back()) admit(word.query, target);
     }
     return columns;
@@ -257,9 +268,11 @@ class Compiler {
   }
 
   Clause compile_match(const Expression& node, const Scope& scope) {
-    const Tolerance tolerance = {.edits_by_length = node.typos, .last_is_prefix = node.prefix};
+    const Tolerance tolerance = {.edits_by_length = node.typos,
+                                 .last_is_prefix = node.prefix,
+                                 .needs_all = node.require_all};
     if (node.require_all) return all_words(words(node.text, tolerance, scope));
-    if (node.count > 1) {
+    if (node.count > 1 || !tolerance.is_exact()) {
       std::vector<Query> choices = queries_of(words(node.text, tolerance, scope));
       return choices.empty() ? Clause{} : at_least(node.count, std::move(choices));
     }
@@ -272,7 +285,9 @@ class Compiler {
 
   // The parts of an address or a hyphenated word belong together. In a script without spaces, what
   // looks like one word is a list of them.
-  Clause compile_word(std::string_view text, const Scope& scope) {
+  Clause compile_word(const Expression& node, const Scope& scope) {
+    if (node.typos || node.prefix) return compile_typed_word(node, scope);
+    const std::string_view text = node.text;
     bool is_list = false;
     bool is_dropped = false;
     Clause phrase = in_any_column(scope, [&](uint16_t field) {
@@ -285,6 +300,41 @@ class Compiler {
     });
     last_word_is_optional_ = is_dropped && !is_list;
     return is_list ? all_words(words(text, {}, scope)) : std::move(phrase);
+  }
+
+  Clause compile_typed_word(const Expression& node, const Scope& scope) {
+    const Tolerance tolerance = {.edits_by_length = node.typos,
+                                 .last_is_prefix = node.prefix,
+                                 .needs_all = true,
+                                 .has_neighbours = drops_stop_words_};
+    std::vector<Word> typed = words(node.text, tolerance, scope);
+    last_word_is_optional_ = std::ranges::all_of(typed, &Word::is_optional);
+    return all_words(std::move(typed));
+  }
+
+  // What was typed still matches all that it would without synonyms, though below them.
+  Clause compile_equals(const Expression& node, const Scope& scope) {
+    Clause equals = in_any_column(scope, [&](uint16_t field) -> Clause {
+      Query any{.kind = Query::Kind::BestOf, .relation = Query::Relation::Synonyms};
+      for (const Expression& member : node.children) {
+        check_interrupts();
+        const bool is_text = member.kind == Kind::Phrase || member.kind == Kind::Word;
+        Clause phrase = is_text ? phrase_in(field, member) : Clause{};
+        if (phrase && (any.should.empty() || any.should[0] != *phrase)) {
+          any.should.push_back(std::move(*phrase));
+        }
+      }
+      return any.should.empty() ? Clause{} : std::move(any);
+    });
+    const Expression& typed = node.children[0];
+    if (typed.kind == Kind::Phrase || (typed.kind == Kind::Word && !typed.typos && !typed.prefix)) {
+      return equals;
+    }
+    const bool was_dropping = std::exchange(drops_stop_words_, false);
+    Clause loose = compile(typed, scope);
+    drops_stop_words_ = was_dropping;
+    if (!equals || !loose) return equals ? std::move(equals) : std::move(loose);
+    return typed_word({std::move(*equals), in_tier(Query::kCompletion, std::move(*loose))});
   }
 
   // A thesaurus must see the words of its phrase together, although a box has them one by one. They
@@ -380,7 +430,11 @@ class Compiler {
     }
     const Expression& child = node.children[0];
     if (!narrowed.empty()) return compile(child, narrowed);
-    if (child.kind == Kind::Word) return compile_word(node.text + ":" + child.text, scope);
+    if (child.kind == Kind::Word) {
+      Expression whole = child;
+      whole.text.insert(0, node.text + ":");
+      return compile_word(whole, scope);
+    }
     const Expression word{.kind = Kind::Word, .text = node.text};
     return compile_and({&word, &child}, scope);
   }

@@ -20,8 +20,7 @@ class Expansion::Walk {
     if (!automaton_->has_tails(depth())) {
       return rest.empty() ? automaton_->accepts(depth()) : std::nullopt;
     }
-    const std::optional<Automaton::Tail> tail = automaton_->first_tail(depth(), rest);
-    return tail && tail->text == rest ? std::optional(tail->edits) : std::nullopt;
+    return match_tail(depth(), rest);
   }
 
   // The same for a token of any length, of which it keeps nothing.
@@ -30,6 +29,7 @@ class Expansion::Walk {
     size_t characters = 0;
     for (size_t at = 0; at < token.size(); ++characters) {
       check_interrupts();
+      if (automaton_->has_tails(characters)) return match_tail(characters, token.substr(at));
       if (!automaton_->step(characters, next_character(token, at))) return std::nullopt;
     }
     return automaton_->accepts(characters);
@@ -62,6 +62,11 @@ class Expansion::Walk {
 
  private:
   size_t depth() const { return ends_.size() - 1; }
+
+  std::optional<uint32_t> match_tail(size_t at, std::string_view rest) const {
+    const std::optional<Automaton::Tail> tail = automaton_->first_tail(at, rest);
+    return tail && tail->text == rest ? std::optional(tail->edits) : std::nullopt;
+  }
 
   void back_to(size_t depth) {
     ends_.resize(depth + 1);
@@ -120,13 +125,14 @@ class Expansion::Walk {
   std::vector<size_t> ends_{0};  // the size of the path at each depth
 };
 
-Expansion::Expansion(const Query& leaf) : seeks_stop_words_(is_stop_term(leaf.text)) {
+Expansion::Expansion(const Query& leaf)
+    : seeks_stop_words_(is_stop_term(leaf.phrase.empty() ? leaf.text : leaf.phrase.back().term)) {
   if (leaf.kind == Query::Kind::Fuzzy) {
-    walk_ = std::make_unique<Walk>(make_levenshtein_automaton(leaf.text, leaf.distance));
+    walk_ = std::make_unique<Walk>(make_levenshtein_automaton(leaf));
   } else if (leaf.kind == Query::Kind::Regex) {
     walk_ = std::make_unique<Walk>(make_regex_automaton(leaf.text));
   } else {
-    prefix_ = leaf.text;
+    prefix_ = leaf.kind == Query::Kind::Phrase ? leaf.phrase.back().term : leaf.text;
   }
 }
 

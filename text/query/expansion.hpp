@@ -23,6 +23,7 @@ namespace winnow {
 // the work on a prefix shared with the last term is kept.
 class Expansion {
  public:
+  // Of a Phrase, it takes the last term as a prefix.
   explicit Expansion(const Query& leaf);
   Expansion(Expansion&&) noexcept;
   Expansion& operator=(Expansion&&) noexcept;

@@ -1,5 +1,6 @@
 #include "text/query/expression.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "columnar/interrupts.hpp"
@@ -20,6 +21,12 @@ void require(bool holds, const char* message) {
   if (!holds) throw Error(Error::Kind::InvalidParameter, message);
 }
 
+bool is_phrase(const Expression& node) { return node.kind == Kind::Phrase; }
+
+bool is_set_of_phrases(const Expression& set) {
+  return set.kind == Kind::Or && std::ranges::all_of(set.children, is_phrase);
+}
+
 void validate_arguments(const Expression& node) {
   for (const float factor : node.factors) {
     require(factor >= 0 && factor <= kMaxBoost, "a boost or a weight must be from 0 to 1e9");
@@ -33,6 +40,12 @@ void validate_arguments(const Expression& node) {
             "there must be from 1 to 32 weights");
   } else if (node.kind == Kind::Regex) {
     make_regex_automaton(node.text);
+  } else if (node.kind == Kind::Equals) {
+    require(std::all_of(node.children.begin() + 1, node.children.end(), is_phrase),
+            "a synonym must be a phrase");
+  } else if (node.kind == Kind::Synonyms) {
+    require(std::all_of(node.children.begin() + 1, node.children.end(), is_set_of_phrases),
+            "a set of synonyms must be an or() of phrases");
   } else if (node.kind == Kind::Analyzed) {
     AnalyzerSpec::parse(node.text);
   }

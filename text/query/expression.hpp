@@ -25,15 +25,17 @@ struct Expression {
     Field,     // its child, in the column named `text`
     Boost,     // its child, scaled by factors[0]
     Weights,   // its child, scaled in each column by one of `factors`
+    Equals,    // its first child, or any of the others, which are Phrases that mean the same
+    Synonyms,  // its first child; each of the others is an Or of Phrases that mean the same
     Analyzed,  // its child, with the analyzer options `text`
   };
 
   Kind kind = Kind::Nothing;
   std::string text;
   uint32_t count = 0;
-  bool require_all = false;  // these three are for Match
-  bool typos = false;
-  bool prefix = false;
+  bool require_all = false;  // for Match
+  bool typos = false;        // for Match and Word
+  bool prefix = false;       // for those and Phrase: the last word may be unfinished
   std::vector<float> factors;
   std::vector<Expression> children;
 

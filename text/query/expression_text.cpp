@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
 #include "columnar/interrupts.hpp"
@@ -25,15 +26,16 @@ struct Syntax {
   Amount factors = Amount::None;
   std::string_view count_name;
   uint32_t default_count = 0;
+  size_t flags = 0;  // it has so many of the last of kFlags
 };
 
 // By Kind.
 constexpr Syntax kSyntax[] = {
     {.name = "nothing"},
     {.name = "everything"},
-    {.name = "match", .has_text = true, .count_name = "min_match", .default_count = 1},
-    {.name = "word", .has_text = true},
-    {.name = "phrase", .has_text = true, .count_name = "slop"},
+    {.name = "match", .has_text = true, .count_name = "min_match", .default_count = 1, .flags = 3},
+    {.name = "word", .has_text = true, .flags = 2},
+    {.name = "phrase", .has_text = true, .count_name = "slop", .flags = 1},
     {.name = "prefix", .has_text = true},
     {.name = "fuzzy", .has_text = true, .count_name = "distance", .default_count = 1},
     {.name = "regex", .has_text = true},
@@ -44,11 +46,13 @@ constexpr Syntax kSyntax[] = {
     {.name = "field", .children = Amount::One, .has_text = true},
     {.name = "boost", .children = Amount::One, .factors = Amount::One},
     {.name = "weights", .children = Amount::One, .factors = Amount::Many},
+    {.name = "equals", .children = Amount::Many},
+    {.name = "synonyms", .children = Amount::Many},
     {.name = "analyzed", .children = Amount::One, .has_text = true},
 };
 static_assert(std::size(kSyntax) == static_cast<size_t>(Kind::Analyzed) + 1);
 
-constexpr std::pair<std::string_view, bool Expression::*> kMatchFlags[] = {
+constexpr std::pair<std::string_view, bool Expression::*> kFlags[] = {
     {"require_all", &Expression::require_all},
     {"typos", &Expression::typos},
     {"prefix", &Expression::prefix}};
@@ -72,7 +76,7 @@ void print(const Expression& node, std::string& out) {
   if (node.count != syntax.default_count) {
     argument().append(syntax.count_name).append(" => ").append(std::to_string(node.count));
   }
-  for (const auto& [name, flag] : kMatchFlags) {
+  for (const auto& [name, flag] : kFlags) {
     if (node.*flag) argument().append(name).append(" => true");
   }
   out += ')';
@@ -161,8 +165,8 @@ class ExpressionReader {
       node.count = read_number(read_unsigned);
       return;
     }
-    for (const auto& [name, flag] : kMatchFlags) {
-      if (node.kind != Kind::Match || !take(name)) continue;
+    for (const auto& [name, flag] : std::span(kFlags).last(syntax.flags)) {
+      if (!take(name)) continue;
       expect("=>");
       node.*flag = take("true");
       if (!(node.*flag) && !take("false")) fail("true or false");

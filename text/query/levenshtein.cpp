@@ -21,10 +21,13 @@ inline bool is_before(std::string_view a, std::string_view b) {
 
 class LevenshteinAutomaton final : public Automaton {
  public:
-  LevenshteinAutomaton(std::string_view word, uint32_t distance)
-      : distance_(std::min(distance, kMaxEditDistance)),
-        word_(decode_utf8(word)),
+  explicit LevenshteinAutomaton(const Query& leaf)
+      : distance_(std::min(leaf.distance, kMaxEditDistance)),
+        is_prefix_(leaf.is_prefix),
+        trusts_first_letter_(leaf.trusts_first_letter && distance_ > 1),
+        word_(decode_utf8(leaf.text)),
         length_(word_.size()),
+        shortest_(leaf.stem_letters > 0 ? std::min<size_t>(leaf.stem_letters, length_) : length_),
         states_(length_ + distance_ + 2) {
     for (const char32_t character : word_) {
       append_character(text_, character);
@@ -35,6 +38,7 @@ class LevenshteinAutomaton final : public Automaton {
     for (uint32_t edits = 0; edits <= distance_; ++edits) {
       states_[0].within[edits] = (((2U << edits) - 1) << distance_) & cells_in_word(0);
     }
+    states_[0].as_prefix = is_prefix_ ? fewest_edits(0, length_) : kTooMany;
   }
 
   bool step(size_t depth, char32_t character) override {
@@ -55,15 +59,15 @@ class LevenshteinAutomaton final : public Automaton {
           ((from.within[edits] & matches) | replaced | inserted | deleted | swapped) & in_word;
       to.half_swapped[edits] = replaced & (matches >> 1);
     }
-    return to.within[distance_] != 0;
+    if (depth == 0 && trusts_first_letter_ && character != word_[distance_]) charge_an_edit(to);
+    to.as_prefix =
+        is_prefix_ ? std::min(from.as_prefix, fewest_edits(depth + 1, length_)) : kTooMany;
+    return to.within[distance_] != 0 || to.as_prefix != kTooMany;
   }
 
   std::optional<uint32_t> accepts(size_t depth) const override {
-    const size_t cell = length_ + distance_ - depth;
-    for (uint32_t edits = 0; cell <= size_t{2} * distance_ && edits <= distance_; ++edits) {
-      if (((states_[depth].within[edits] >> cell) & 1) != 0) return edits;
-    }
-    return std::nullopt;
+    const uint32_t edits = std::min(states_[depth].as_prefix, fewest_edits(depth, shortest_));
+    return edits != kTooMany ? std::optional(edits) : std::nullopt;
   }
 
   // With no edit to spare, only a character that matches or completes a swap can follow.
@@ -81,20 +85,23 @@ class LevenshteinAutomaton final : public Automaton {
 
   size_t max_bytes() const override { return sizeof *this + 2 * states_.size() * sizeof(State); }
 
-  // With no edit to spare and no swap under way, only the rest of the word can follow.
+  // Once a prefix has matched as well as it can, anything may follow. With no edit to spare and no
+  // swap under way, only the rest of the word can.
   bool has_tails(size_t depth) const override {
     const State& state = states_[depth];
+    if (state.as_prefix != kTooMany) {
+      return state.as_prefix == 0 || state.within[state.as_prefix - 1] == 0;
+    }
     return distance_ == 0 || (state.within[distance_ - 1] | state.half_swapped[distance_]) == 0;
   }
 
   std::optional<Tail> first_tail(size_t depth, std::string_view from) const override {
+    if (states_[depth].as_prefix != kTooMany) return Tail{from, states_[depth].as_prefix};
     std::optional<Tail> best;
     for (Cells cells = states_[depth].within[distance_]; cells != 0; cells &= cells - 1) {
       const size_t start = starts_[depth + std::countr_zero(cells) - distance_];
-      const std::string_view tail(text_.data() + start, text_.size() - start);
-      if (!is_before(tail, from) && (!best || is_before(tail, best->text))) {
-        best = {tail, distance_};
-      }
+      const std::optional<std::string_view> tail = first_tail_at(start, from);
+      if (tail && (!best || is_before(*tail, best->text))) best = {*tail, distance_};
     }
     return best;
   }
@@ -107,15 +114,49 @@ class LevenshteinAutomaton final : public Automaton {
   struct State {
     std::array<Cells, kMaxEditDistance + 1> within;        // of what was read
     std::array<Cells, kMaxEditDistance + 1> half_swapped;  // if the next character completes a swap
+    uint32_t as_prefix;  // the fewest that make a beginning of what was read the whole word
   };
+
+  static constexpr uint32_t kTooMany = UINT32_MAX;
+
+  // To make what was read a beginning of the word, of `letters` characters or more.
+  uint32_t fewest_edits(size_t depth, size_t letters) const {
+    const size_t cell = letters + distance_ - std::min(depth, letters + distance_);
+    for (uint32_t edits = 0; cell <= size_t{2} * distance_ && edits <= distance_; ++edits) {
+      if (states_[depth].within[edits] >> cell != 0) return edits;
+    }
+    return kTooMany;
+  }
+
+  void charge_an_edit(State& state) const {
+    for (uint32_t edits = distance_; edits > 0; --edits) {
+      state.within[edits] = state.within[edits - 1];
+      state.half_swapped[edits] = state.half_swapped[edits - 1];
+    }
+  }
+
+  // The first string from `from` on that goes on as the word does from the byte `start`.
+  std::optional<std::string_view> first_tail_at(size_t start, std::string_view from) const {
+    const std::string_view rest(text_.data() + start, text_.size() - start);
+    const size_t least = std::max(starts_[shortest_], start) - start;
+    const size_t same =
+        std::mismatch(rest.begin(), rest.end(), from.begin(), from.end()).first - rest.begin();
+    if (same == from.size()) return rest.substr(0, std::max(same, least));
+    if (same == rest.size()) return is_prefix_ ? std::optional(from) : std::nullopt;
+    if (static_cast<uint8_t>(rest[same]) < static_cast<uint8_t>(from[same])) return std::nullopt;
+    return rest.substr(0, std::max(same + 1, least));
+  }
 
   Cells cells_in_word(size_t depth) const {
     return (1U << std::min<size_t>(length_ + distance_ + 1 - depth, 2 * distance_ + 1)) - 1;
   }
 
   uint32_t distance_;
+  bool is_prefix_;
+  bool trusts_first_letter_;
   std::u32string word_;  // padded, so that word_[depth + i] is the character after those of bit i
   size_t length_;
+  size_t shortest_;            // that the word may be cut down to
   std::vector<State> states_;  // none is deeper than the length plus the distance
   std::string text_;
   std::vector<size_t> starts_{0};  // of each character in the text, and its end
@@ -123,8 +164,8 @@ class LevenshteinAutomaton final : public Automaton {
 
 }  // namespace
 
-std::unique_ptr<Automaton> make_levenshtein_automaton(std::string_view word, uint32_t distance) {
-  return std::make_unique<LevenshteinAutomaton>(word, distance);
+std::unique_ptr<Automaton> make_levenshtein_automaton(const Query& leaf) {
+  return std::make_unique<LevenshteinAutomaton>(leaf);
 }
 
 }  // namespace winnow

@@ -9,20 +9,20 @@
 
 namespace winnow {
 
-std::vector<std::span<const uint32_t>> phrase_positions(const Query& leaf,
-                                                        const AnalyzedText& text) {
+void for_each_reading(const Query& leaf, const AnalyzedText& text, const PhraseVisitor& visit) {
   std::vector<std::span<const uint32_t>> positions;
   for (const PhraseTerm& term : leaf.phrase) {
-    const std::span<const uint32_t> list = text.positions(term.term);
-    if (list.empty()) return {};
-    positions.push_back(list);
+    const bool is_whole = !leaf.is_prefix || &term != &leaf.phrase.back();
+    if (positions.emplace_back(text.positions(term.term)).empty() && is_whole) return;
   }
-  return positions;
-}
-
-uint32_t phrase_frequency(const Query& leaf, const AnalyzedText& text) {
-  const auto positions = phrase_positions(leaf, text);
-  return positions.empty() ? 0 : phrase_frequency(positions, leaf.phrase, leaf.distance);
+  if (!leaf.is_prefix) return visit(leaf.phrase.back().term, positions);
+  Expansion completions(leaf);
+  for (uint32_t index = 0; index < text.term_count(); ++index) {
+    check_interrupts();
+    if (!completions.match(text, index)) continue;
+    positions.back() = text.positions_at(index);
+    visit(text.term_at(index), positions);
+  }
 }
 
 Matcher::Matcher(const Query& query) : query_(query), query_memory_(bytes_to_hold(query)) {}
@@ -50,8 +50,11 @@ bool Matcher::matches(const Query& node, std::span<const AnalyzedText> fields) {
       return !fields[node.field].positions(node.text).empty();
     case Query::Kind::Phrase: {
       check_interrupts();
-      const auto positions = phrase_positions(node, fields[node.field]);
-      return !positions.empty() && has_phrase(positions, node.phrase, node.distance);
+      bool is_found = false;
+      for_each_reading(node, fields[node.field], [&](std::string_view /*last*/, auto positions) {
+        is_found = is_found || has_phrase(positions, node.phrase, node.distance);
+      });
+      return is_found;
     }
     case Query::Kind::Prefix:
     case Query::Kind::Fuzzy:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <unordered_map>
@@ -43,11 +44,10 @@ inline bool matches(const Query& query, std::span<const AnalyzedText> fields) {
   return Matcher(query).matches(fields);
 }
 
-// The positions of each term of a Phrase leaf in one value; none at all if a term is absent.
-std::vector<std::span<const uint32_t>> phrase_positions(const Query& leaf,
-                                                        const AnalyzedText& text);
-
-// phrase_frequency() of a Phrase leaf in one value.
-uint32_t phrase_frequency(const Query& leaf, const AnalyzedText& text);
+// Calls `visit` with a Phrase leaf's last term and the positions of each of its terms, if the value
+// has them all. For a phrase that ends in a prefix, it does so for each completion.
+using PhraseVisitor =
+    std::function<void(std::string_view, std::span<const std::span<const uint32_t>>)>;
+void for_each_reading(const Query& leaf, const AnalyzedText& text, const PhraseVisitor& visit);
 
 }  // namespace winnow

@@ -16,5 +16,8 @@ portable_sources += files(
   'search_box.cpp',
   'search_memory.cpp',
   'stem_guesses.cpp',
+  'synonym_list.cpp',
+  'synonym_rewrite.cpp',
+  'typed_word.cpp',
   'word_graph.cpp',
 )

@@ -27,7 +27,22 @@ struct Query {
     Boolean,     // all of `must`, at least `min_should` of `should`, and none of `must_not`
   };
 
+  // What the members of a BestOf are to each other, which decides how they score.
+  enum class Relation : uint8_t {
+    None,
+    Synonyms,   // all weigh as the commonest does
+    TypedWord,  // readings of what someone typed, which rank by their `tier`
+  };
+
+  // Each edit of a Fuzzy leaf after the first is one tier more.
+  enum Tier : uint8_t { kExact, kCompletion, kTypo };
+
   Kind kind = Kind::Nothing;
+  Relation relation = Relation::None;
+  uint8_t tier = kExact;
+  bool is_prefix = false;  // a Fuzzy's `text`, or a Phrase's last term, need only begin a term
+  bool trusts_first_letter = false;  // to a Fuzzy of several edits, a wrong one counts as two
+  uint8_t stem_letters = 0;  // if not 0, a Fuzzy's `text` may be cut down to so many characters
   uint16_t field = 0;  // for a leaf, the column that it searches, where a NULL counts as empty
   uint32_t distance = 0;
   uint32_t min_should = 0;

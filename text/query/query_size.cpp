@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/token.hpp"
 #include "text/query/query_shape.hpp"
 
 namespace winnow {
@@ -12,13 +13,15 @@ constexpr size_t kHeldPartBytes = 224;   // a node and its weight
 constexpr size_t kHeldQueryBytes = 768;  // the least that it takes to run one
 
 size_t terms_of_expansion(const Query& leaf) {
+  if (is_stop_term(leaf.text)) return 1;  // it comes with another, which counts for both
   const size_t reach = std::max<size_t>(leaf.distance, 2) - 1;
   return 64 * reach * reach;
 }
 
 size_t bytes_of(const Query& query, size_t part_bytes, bool expands) {
   check_recursion();
-  const size_t parts = expands && is_expansion(query) ? terms_of_expansion(query) : 1;
+  const size_t parts =
+      expands && (is_expansion(query) || is_phrase_prefix(query)) ? terms_of_expansion(query) : 1;
   size_t bytes = parts * part_bytes + query.text.size();
   for (const PhraseTerm& word : query.phrase) bytes += part_bytes + word.term.size();
   for (const std::vector<Query>* children : {&query.must, &query.should, &query.must_not}) {

@@ -8,6 +8,7 @@
 
 #include "columnar/interrupts.hpp"
 #include "text/analysis/characters.hpp"
+#include "text/analysis/literals.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/query/automaton.hpp"
 #include "text/query/limits.hpp"
@@ -60,14 +61,19 @@ class SearchBoxParser {
         choices.push_back(std::move(*choice));
       }
     };
-    while (at_ < roles_.size()) {
+    for (bool follows_not = false; at_ < roles_.size();) {
       check_interrupts();
       if (take(' ') || take_keyword("AND")) continue;
+      if (take_keyword("NOT")) {
+        follows_not = !follows_not;
+        continue;
+      }
+      const bool is_negated = std::exchange(follows_not, false);
       if (take(')')) {
         if (depth > 0) break;
       } else if (take_keyword("OR")) {
         end_choice();
-      } else if (std::optional<Expression> clause = parse_clause(depth)) {
+      } else if (std::optional<Expression> clause = parse_clause(depth, is_negated)) {
         all.push_back(std::move(*clause));
       }
     }
@@ -111,10 +117,10 @@ class SearchBoxParser {
   }
 
   // One dash excludes; two begin a command-line option.
-  std::optional<Expression> parse_clause(size_t depth) {
+  std::optional<Expression> parse_clause(size_t depth, bool is_negated) {
     memory_.take(kPartBytes);
     const bool follows_bracket = at_ > 0 && (roles_[at_ - 1] == ')' || roles_[at_ - 1] == '"');
-    const bool is_excluded = peek(1) != '-' && !follows_bracket && take('-');
+    const bool is_excluded = is_negated != (peek(1) != '-' && !follows_bracket && take('-'));
     const std::string field = take_field_name();
     std::optional<Expression> clause = take('(')   ? parse_group(depth + 1)
                                        : take('"') ? parse_phrase()
@@ -140,12 +146,20 @@ class SearchBoxParser {
     const size_t begin = at_;
     const size_t end = roles_.find('"', begin);
     at_ = end + 1;
+    bool is_prefix = take('*');
     uint32_t slop = 0;
     if (take('~')) {
       for (; is_digit(peek()); ++at_) slop = std::min(slop * 10 + (peek() - '0'), 100000000U);
     }
-    if (roles_.find_first_not_of(' ', begin) == end) return std::nullopt;
-    return Expression{.kind = Kind::Phrase, .text = text_between(begin, end), .count = slop};
+    is_prefix |= take('*');
+    const std::string_view words = std::string_view(roles_).substr(begin, end - begin);
+    const size_t size = words.find_last_not_of(" *") + 1;
+    if (size == 0) return std::nullopt;
+    const bool has_star = words.substr(size).starts_with('*');
+    return Expression{.kind = Kind::Phrase,
+                      .text = text_between(begin, has_star ? begin + size : end),
+                      .count = slop,
+                      .prefix = is_prefix || has_star};
   }
 
   std::optional<Expression> parse_word() {
@@ -175,11 +189,34 @@ class SearchBoxParser {
   QueryMemory memory_;
 };
 
+void allow(Expression& node, BoxOptions options) {
+  check_recursion();
+  if (node.kind == Kind::Prefix && options.typos) {
+    node.kind = Kind::Word;
+    options.prefix = true;
+  }
+  if (node.kind == Kind::Word) {
+    node.typos = options.typos;
+    node.prefix = options.prefix;
+  }
+  if (node.kind == Kind::Not) return;
+  for (Expression& child : node.children) {
+    allow(child, {options.typos, options.prefix && &child == &node.children.back()});
+  }
+}
+
 }  // namespace
 
-Expression parse_search_box(std::string_view text) {
+// With nothing around it, an operator is a word, or may yet become one.
+Expression parse_search_box(std::string_view text, BoxOptions options) {
   check_query_bytes(text.size());
-  return SearchBoxParser(text).parse_group(0).value_or(Expression{});
+  Expression box = SearchBoxParser(text).parse_group(0).value_or(Expression{});
+  const std::string_view all = trim(text);
+  if (all == "NOT" || (options.prefix && (all == "OR" || all == "AND"))) {
+    box = {.kind = Kind::Word, .text = std::string(all)};
+  }
+  if (options.typos || options.prefix) allow(box, options);
+  return box;
 }
 
 }  // namespace winnow

@@ -1,22 +1,20 @@
 #include "text/query/stem_guesses.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
+#include "text/analysis/beginnings.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/query/expansion.hpp"
 
 namespace winnow {
 namespace {
 
-constexpr size_t kMaxWordBytes = 64;            // a longer word is in no language
-constexpr size_t kMaxInflectionCharacters = 3;  // only these change a root: runn-ing, happ-y
-constexpr size_t kMinRootCharacters = 2;
-
 bool is_worth_guessing(const Analyzer& analyzer, std::string_view word) {
   const AnalyzerSpec& spec = analyzer.spec();
   return !spec.language.empty() && spec.tokenizer != TokenizerKind::Ngram &&
-         word.size() <= kMaxWordBytes;
+         word.size() <= kMaxGuessedBytes;
 }
 
 void sort_distinct(std::vector<std::string>& words) {
@@ -75,6 +73,46 @@ void add_corrected_endings(const Analyzer& analyzer, std::string_view word, uint
   }
 }
 
+// The same for an ending of which a misspelt beginning has been typed. One letter could be any.
+void add_unfinished_endings(const Analyzer& analyzer, std::string_view word,
+                            std::vector<std::string>& guesses) {
+  constexpr size_t kMaxTail = 8;
+  const std::vector<size_t> roots = root_sizes(word);
+  for (size_t tail = 1; tail < std::min(roots.size(), kMaxTail); ++tail) {
+    const size_t root = roots[roots.size() - 1 - tail];
+    Expansion near_tail({.kind = Query::Kind::Fuzzy,
+                         .is_prefix = true,
+                         .distance = 1,
+                         .text = std::string(word.substr(root))});
+    for (const std::string& ending : analyzer.endings()) {
+      if (tail == 1 ? count_characters(ending) <= kMaxInflectionCharacters
+                    : near_tail.match(ending).has_value()) {
+        guesses.push_back(std::string(word.substr(0, root)).append(ending));
+      }
+    }
+  }
+}
+
+// A stemmer takes nothing off a root without a vowel, as in "rnni" for "runni".
+void add_stems_with_a_vowel(Analyzer& analyzer, std::string_view word,
+                            std::vector<std::string>& stems) {
+  constexpr std::string_view kVowels = "aeiou";
+  constexpr size_t kShortRoot = 3;
+  const size_t consonants = word.find_first_of(kVowels);
+  if (!is_ascii(word) || consonants < kShortRoot || consonants >= word.size() ||
+      word.size() - consonants > 2) {
+    return;
+  }
+  for (size_t at = 1; at < consonants; ++at) {
+    for (const char vowel : kVowels) {
+      for (const size_t replaced : {0, 1}) {
+        const std::string guess = std::string(word).replace(at, replaced, 1, vowel);
+        std::ranges::move(stems_of_completions(analyzer, guess), std::back_inserter(stems));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> stems_of_completions(Analyzer& analyzer, std::string_view prefix) {
@@ -82,8 +120,11 @@ std::vector<std::string> stems_of_completions(Analyzer& analyzer, std::string_vi
   std::vector<std::string> stems = {analyzer.stem(prefix)};
   std::string guess;
   for (const size_t root : root_sizes(prefix)) {
+    if (root == prefix.size() && !may_inflect(analyzer.spec(), prefix)) break;
     for (const std::string& ending : analyzer.endings()) {
-      if (!ending.starts_with(prefix.substr(root))) continue;
+      if (root < prefix.size() &&
+          (ending[0] != prefix[root] || !ending.starts_with(prefix.substr(root))))
+        continue;
       if (root == prefix.size() && count_characters(ending) > kMaxInflectionCharacters) continue;
       std::string stem = analyzer.stem(guess.assign(prefix.substr(0, root)).append(ending));
       if (!stem.starts_with(prefix)) stems.push_back(std::move(stem));
@@ -94,29 +135,25 @@ std::vector<std::string> stems_of_completions(Analyzer& analyzer, std::string_vi
   return stems;
 }
 
-std::string prefix_in_stems(Analyzer& analyzer, std::string_view prefix) {
-  if (!is_worth_guessing(analyzer, prefix) || is_ascii(prefix)) return std::string(prefix);
-  // With a tail that is no ending, the stemmer changes only what it changes anywhere in a word.
-  constexpr std::string_view kTail = "qq";
-  const std::string stem = analyzer.stem(std::string(prefix).append(kTail));
-  if (stem.size() <= kTail.size() || !stem.ends_with(kTail)) return std::string(prefix);
-  return stem.substr(0, stem.size() - kTail.size());
-}
-
 std::vector<std::string> stems_of_corrections(Analyzer& analyzer, std::string_view word,
-                                              std::string_view term, uint32_t distance) {
+                                              uint32_t distance, bool is_prefix,
+                                              std::span<const Query> known) {
   if (!is_worth_guessing(analyzer, word) || distance == 0) return {};
   std::vector<std::string> guesses;
   add_swaps_and_deletions(word, guesses);
   add_letters(word, guesses);
   add_corrected_endings(analyzer, word, distance, guesses);
+  if (is_prefix) add_unfinished_endings(analyzer, word, guesses);
+  for (std::string& guess : guesses) guess = analyzer.stem(guess);
+  if (is_prefix) add_stems_with_a_vowel(analyzer, word, guesses);
 
-  Expansion near_term(
-      {.kind = Query::Kind::Fuzzy, .distance = distance, .text = std::string(term)});
+  std::vector<Expansion> near_terms(known.begin(), known.end());
   std::vector<std::string> stems;
-  for (const std::string& guess : guesses) {
-    std::string stem = analyzer.stem(guess);
-    if (!near_term.match(stem)) stems.push_back(std::move(stem));
+  for (std::string& stem : guesses) {
+    if (std::ranges::none_of(near_terms,
+                             [&](Expansion& near) { return near.match(stem).has_value(); })) {
+      stems.push_back(std::move(stem));
+    }
   }
   sort_distinct(stems);
   return stems;

@@ -3,23 +3,23 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "text/analysis/analyzer.hpp"
+#include "text/query/query.hpp"
 
 namespace winnow {
 
 // The stems, sorted, of words that start with `prefix` although the stems do not.
 std::vector<std::string> stems_of_completions(Analyzer& analyzer, std::string_view prefix);
 
-// `prefix` as it begins a stem, where the stemmer takes accents off the whole word.
-std::string prefix_in_stems(Analyzer& analyzer, std::string_view prefix);
-
-// The stems, sorted, of words within `distance` edits of `word` although the stems are further
-// than that from `term`, its own.
+// The stems, sorted, of words that are within `distance` edits of `word`, or that begin so,
+// although none of the Fuzzy leaves `known` matches those stems.
 std::vector<std::string> stems_of_corrections(Analyzer& analyzer, std::string_view word,
-                                              std::string_view term, uint32_t distance);
+                                              uint32_t distance, bool is_prefix,
+                                              std::span<const Query> known);
 
 }  // namespace winnow

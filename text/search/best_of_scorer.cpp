@@ -1,6 +1,7 @@
 #include "text/search/best_of_scorer.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "text/search/score_window.hpp"
 
@@ -22,9 +23,20 @@ class BestOfScorer final : public Scorer {
   uint64_t cost() const override { return cost_; }
 
   // An expansion has many members, and some of them are strong in any range worth asking about.
-  double max_score(DocId /*begin*/, DocId /*end*/) override { return members_[0].bound; }
+  double max_score(DocId begin, DocId end) override {
+    constexpr size_t kAskedMembers = 3;
+    double bound = 0;
+    for (size_t i = 0; i < members_.size() && members_[i].bound > bound; ++i) {
+      bound = i < kAskedMembers ? std::max(bound, members_[i].scorer->max_score(begin, end))
+                                : members_[i].bound;
+    }
+    return bound;
+  }
 
   DocId next_hits(DocId begin, DocId end, double min_score, Hits& hits) override {
+    if (members_[1].bound < min_score) {
+      return members_[0].scorer->next_hits(begin, end, min_score, hits);
+    }
     if (begin < resume_ || min_score < last_min_score_) {
       for (Member& member : members_) member.next = 0;
     }
@@ -46,13 +58,27 @@ class BestOfScorer final : public Scorer {
     return next;
   }
 
+  // A doc is settled once no member that is left can give it more.
   void probe(std::span<const DocId> docs, double* scores) override {
     std::fill_n(scores, docs.size(), kNoMatch);
     probed_.resize(docs.size());
-    for (const Member& member : members_) {
+    open_docs_.assign(docs.begin(), docs.end());
+    open_places_.resize(docs.size());
+    std::iota(open_places_.begin(), open_places_.end(), 0);
+    size_t open = docs.size();
+    for (size_t m = 0; m < members_.size() && open > 0; ++m) {
       check_interrupts();
-      member.scorer->probe(docs, probed_.data());
-      for (size_t i = 0; i < docs.size(); ++i) scores[i] = std::max(scores[i], probed_[i]);
+      members_[m].scorer->probe({open_docs_.data(), open}, probed_.data());
+      const double next_bound = m + 1 < members_.size() ? members_[m + 1].bound : 0;
+      size_t kept = 0;
+      for (size_t i = 0; i < open; ++i) {
+        double& score = scores[open_places_[i]];
+        score = std::max(score, probed_[i]);
+        open_docs_[kept] = open_docs_[i];
+        open_places_[kept] = open_places_[i];
+        kept += score < next_bound ? 1 : 0;
+      }
+      open = kept;
     }
   }
 
@@ -69,6 +95,8 @@ class BestOfScorer final : public Scorer {
   double last_min_score_ = 0;
   ScoreWindow window_;
   std::vector<double> probed_;
+  std::vector<DocId> open_docs_;
+  std::vector<uint32_t> open_places_;
 };
 
 }  // namespace

@@ -31,6 +31,7 @@ struct Bm25 {
   const LengthPenalty* penalty;
   float weight;  // boost * idf * (k1 + 1)
   double grid;
+  double lift = 0;  // added to each score; it lies on the grid
 
   // Lower is better.
   static float ratio_of(float length_penalty, uint32_t frequency) {
@@ -40,7 +41,7 @@ struct Bm25 {
     return ratio_of((*penalty)[norm], frequency);
   }
   double score_of_ratio(float ratio) const {
-    return (static_cast<double>(weight / (1 + ratio)) + grid) - grid;
+    return (static_cast<double>(weight / (1 + ratio)) + (grid + lift)) - grid;
   }
   double score(uint32_t frequency, uint8_t norm) const {
     return score_of_ratio(ratio(frequency, norm));

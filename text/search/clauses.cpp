@@ -1,6 +1,7 @@
 #include "text/search/clauses.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "text/query/query_shape.hpp"
 
@@ -9,13 +10,25 @@ namespace {
 
 using Node = WeightedQuery::Node;
 
-// Whether taking a known Boolean apart leaves nothing but required clauses.
+// Whether a known Boolean holds for every doc with the required clauses that it comes apart into.
 bool is_plain_conjunction(const Query& query) {
   check_recursion();
   if (query.kind != Query::Kind::Boolean) return true;
-  return !query.must.empty() && query.should.empty() && query.min_should == 0 &&
-         query.must_not.empty() &&
+  return !query.must.empty() && query.min_should == 0 && query.must_not.empty() &&
          std::all_of(query.must.begin(), query.must.end(), is_plain_conjunction);
+}
+
+// So that a prefix, with its many terms, comes when the other words have left few docs.
+std::vector<const Node*> narrowest_first(const std::vector<Node>& nodes) {
+  std::vector<const Node*> order;
+  order.reserve(nodes.size());
+  for (const Node& node : nodes) order.push_back(&node);
+  std::ranges::stable_sort(order, {}, [](const Node* node) {
+    const bool is_typed = is_typed_word(*node->query);
+    return std::tuple(is_typed, is_typed && Tiers::used_by(*node->query)[Query::kCompletion],
+                      is_typed ? -node->weight : 0);
+  });
+  return order;
 }
 
 class Planner {
@@ -47,14 +60,16 @@ class Planner {
   // member makes it hold.
   void add(const Node& node, bool known) {
     check_recursion();
+    if (plan_.is_empty) return;
     const Query& query = *node.query;
     known = known || condition_equal_to(node) != nullptr;
 
     if (query.kind == Query::Kind::Boolean && (known || is_plain_disjunction(query))) {
       if (known && query.min_should > 0) plan_.covers_conditions = true;
-      for (const Node& child : node.must) add(child, true);
+      for (const Node* child : narrowest_first(node.must)) add(*child, true);
       for (const Node& child : node.should) add(child, false);
     } else if (ScorerPtr scorer = query_scorer(context_, node)) {
+      if (known) context_.required.add(*scorer);
       plan_.clauses.push_back({std::move(scorer), known});
       plan_.covers_conditions |= known;
     } else {

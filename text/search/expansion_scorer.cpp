@@ -2,39 +2,54 @@
 
 #include <algorithm>
 
+#include "text/query/query_shape.hpp"
 #include "text/search/expansion_walk.hpp"
 #include "text/search/term_scorer.hpp"
 
 namespace winnow {
 namespace {
 
-// Most terms of an expansion are in a doc or two. This holds the postings of all that fit one block
-// as a single list. A term's weight takes a look-up in every segment, so until one of its docs is
-// in the running it has a bound instead, from its doc count in this segment alone.
+using Node = WeightedQuery::Node;
+
+// With more terms than this, it pays to find out which docs are still in the running.
+constexpr size_t kFewTerms = 8;
+
+// Most terms of an expansion are in a doc or two. This holds the postings of many as a single list.
+// A term's weight takes a look-up in every segment, so until one of its docs is in the running it
+// has a bound instead.
 class RareTermsScorer final : public Scorer {
  public:
-  RareTermsScorer(const WeightedQuery& query, const WeightedQuery::Node& leaf)
-      : query_(query), leaf_(leaf), bm25_(query.bm25(leaf)) {}
+  RareTermsScorer(const WeightedQuery& query, const Node& leaf) : query_(query), leaf_(leaf) {}
 
   // Twice over, for room to grow and to sort.
-  static size_t memory_for(const TermCursor& term) {
-    return 2 * (sizeof(Term) + term.term().size() + term.doc_count() * sizeof(Posting));
+  size_t memory_used() const {
+    return 2 * (terms_.size() * sizeof(Term) + names_.size() + postings_.size() * sizeof(Posting));
   }
 
-  void add(std::string_view term, uint32_t edits, BlockCursor& cursor) {
-    const float weight = weight_bound(cursor.doc_count(), edits);
+  void add(const TermCursor& term, uint32_t edits, BlockCursor& cursor) {
     const std::span<const DocId> docs = cursor.docs();
-    for (uint32_t i = 0; i < docs.size(); ++i) {
-      const float ratio = bm25_.ratio(cursor.frequency(i), cursor.norm(i, docs[i]));
-      postings_.push_back({docs[i], static_cast<uint32_t>(terms_.size()), ratio});
-      bound_ = std::max(bound_, score(weight, ratio));
+    for (uint32_t i = 0; i < docs.size(); ++i) add_posting(term, edits, cursor, i, docs[i]);
+  }
+
+  // The same for a list of any length, but only the postings of `docs`.
+  void add(const TermCursor& term, uint32_t edits, BlockCursor& cursor, std::span<const DocId> docs,
+           const RequiredDocs& required) {
+    for (auto next = docs.begin(); next != docs.end() && cursor.seek(*next);) {
+      const std::span<const DocId> block = cursor.docs();
+      for (uint32_t i = 0; i < block.size(); ++i) {
+        if (required.contains(block[i])) add_posting(term, edits, cursor, i, block[i]);
+      }
+      if (cursor.skip_list() == nullptr) break;
+      next = std::lower_bound(next, docs.end(), cursor.block_end());
     }
-    terms_.push_back({names_.size(), static_cast<uint32_t>(term.size()), edits, weight});
-    names_ += term;
   }
 
   // A radix sort: a three-letter prefix has tens of thousands of these postings.
   void sort(DocId doc_count) {
+    if (postings_.size() < kBlockDocs) {
+      std::ranges::sort(postings_, {}, &Posting::doc);
+      return;
+    }
     constexpr uint32_t kDigitBits = 11;
     constexpr uint32_t kDigitMask = (1U << kDigitBits) - 1;
     std::vector<Posting> sorted(postings_.size());
@@ -77,11 +92,16 @@ class RareTermsScorer final : public Scorer {
   // Short batches let the threshold rise before many weights are looked up.
   static constexpr size_t kBatchDocs = 16;
 
+  // After so many look-ups, it is cheaper to make the others at once.
+  static constexpr size_t kSingleLookups = 64;
+  static constexpr size_t kMaxLookupsAtOnce = 4096;
+
   struct Term {
+    TermId id;
     size_t name_begin;
     uint32_t name_size;
     uint32_t edits;
-    float weight;
+    Bm25 bm25;
     bool weight_is_exact = false;
   };
   struct Posting {
@@ -96,15 +116,33 @@ class RareTermsScorer final : public Scorer {
                                 [doc](const Posting& posting) { return posting.doc < doc; });
   }
 
-  float weight_bound(uint32_t doc_count, uint32_t edits) {
-    if (edits > 0) return query_.bm25_bound(leaf_, doc_count, edits).weight;
-    float& weight = weight_bounds_[doc_count];
-    if (weight == 0) weight = query_.bm25_bound(leaf_, doc_count, 0).weight;
-    return weight;
+  std::string_view name_of(const Term& term) const {
+    return {names_.data() + term.name_begin, term.name_size};
   }
 
-  double score(float weight, float ratio) const {
-    return Bm25{bm25_.penalty, weight, bm25_.grid}.score_of_ratio(ratio);
+  void add_posting(const TermCursor& term, uint32_t edits, BlockCursor& cursor, uint32_t index,
+                   DocId doc) {
+    if (terms_.empty() || terms_.back().id != term.id()) {
+      terms_.push_back({term.id(), names_.size(), static_cast<uint32_t>(term.term().size()), edits,
+                        query_.bm25_bound(leaf_, term.term(), term.doc_count(), edits)});
+      names_ += term.term();
+    }
+    const Bm25& bm25 = terms_.back().bm25;
+    const float ratio = bm25.ratio(cursor.frequency(index), cursor.norm(index, doc));
+    postings_.push_back({doc, static_cast<uint32_t>(terms_.size() - 1), ratio});
+    bound_ = std::max(bound_, bm25.score_of_ratio(ratio));
+  }
+
+  void look_up(Term& term) {
+    if (++lookups_ == kSingleLookups && leaf_.tiers != nullptr &&
+        terms_.size() <= kMaxLookupsAtOnce) {
+      std::vector<std::string_view> names;
+      names.reserve(terms_.size());
+      for (const Term& each : terms_) names.push_back(name_of(each));
+      query_.statistics().prefetch(leaf_.query->field, names);
+    }
+    term.bm25 = query_.bm25(leaf_, name_of(term), term.edits);
+    term.weight_is_exact = true;
   }
 
   // Moves past the doc's postings. The result is exact if it is at least `min_score`.
@@ -112,43 +150,79 @@ class RareTermsScorer final : public Scorer {
     double best = kNoMatch;
     for (; at != postings_.end() && at->doc == doc; ++at) {
       Term& term = terms_[at->term];
-      if (score(term.weight, at->ratio) < min_score) continue;
-      if (!std::exchange(term.weight_is_exact, true)) {
-        const std::string_view name(names_.data() + term.name_begin, term.name_size);
-        term.weight = query_.bm25(leaf_, name, term.edits).weight;
-      }
-      best = std::max(best, score(term.weight, at->ratio));
+      if (term.bm25.score_of_ratio(at->ratio) < std::max(min_score, best)) continue;
+      if (!term.weight_is_exact) look_up(term);
+      best = std::max(best, term.bm25.score_of_ratio(at->ratio));
     }
     return best;
   }
 
   const WeightedQuery& query_;
-  const WeightedQuery::Node& leaf_;
-  Bm25 bm25_;
-  std::array<float, kBlockDocs + 1> weight_bounds_{};  // by doc count, with no edit
+  const Node& leaf_;
   std::string names_;
   std::vector<Term> terms_;
   std::vector<Posting> postings_;
   double bound_ = 0;
+  size_t lookups_ = 0;
 };
+
+// Calls visit(cursor, edits) as for_each_expansion() does, but spares the terms that are too
+// rare, or too far from the typed word, to make a doc that is wanted.
+template <class Visit>
+void for_each_wanted_term(const ScoringContext& context, const Node& leaf, Visit visit) {
+  const WeightedQuery& query = context.query;
+  const TermField field = context.fields(leaf.query->field);
+  const auto is_wanted = [&](uint64_t docs, uint32_t edits = 0) {
+    return leaf.can_reach(query.most_for(leaf, docs, edits), context.min_score);
+  };
+
+  const CommonCompletions* common = query.completions(leaf);
+  if (common != nullptr && !is_wanted(common->most_other_docs())) {
+    TermCursor terms = field.cursor();
+    for (const auto& [term, docs] : common->terms()) {
+      if (is_wanted(docs) && terms.seek(term) && terms.term() == term && !visit(terms, 0)) break;
+    }
+  } else if (leaf.tiers != nullptr && has_two_edits(*leaf.query) &&
+             leaf.query->text.size() < kMinKeptBytes / 2 && !is_wanted(UINT64_MAX, 2)) {
+    // The walk for one edit is far shorter. The leaf's own automaton tells what each term costs.
+    Query nearer = *leaf.query;
+    nearer.distance = 1;
+    Expansion within_one(nearer);
+    const std::shared_ptr<Expansion> own = query.matcher().expansion(*leaf.query);
+    for_each_expansion(field, within_one, [&](const TermCursor& term, uint32_t edits) {
+      return own->match(term.term()) != edits || visit(term, edits);
+    });
+  } else {
+    for_each_expansion(field, *query.matcher().expansion(*leaf.query), visit);
+  }
+}
 
 }  // namespace
 
-void add_expansion_scorers(const ScoringContext& context, const WeightedQuery::Node& leaf,
+void add_expansion_scorers(const ScoringContext& context, const Node& leaf,
                            std::vector<ScorerPtr>& scorers) {
-  const WeightedQuery& query = context.query;
   const TermField field = context.fields(leaf.query->field);
-  auto rare = std::make_unique<RareTermsScorer>(query, leaf);
-  const std::shared_ptr<Expansion> expansion = query.matcher().expansion(*leaf.query);
-  for_each_expansion(field, *expansion, [&](const TermCursor& term, uint32_t edits) {
-    if (term.doc_count() <= kBlockDocs) {
+  auto rare = std::make_unique<RareTermsScorer>(context.query, leaf);
+  std::optional<std::span<const DocId>> required;
+  size_t terms = 0;
+  for_each_wanted_term(context, leaf, [&](const TermCursor& term, uint32_t edits) {
+    if (++terms == kFewTerms + (context.min_score > 0 ? CommonCompletions::kTerms : 0)) {
+      required = context.required.list(context.doc_count, context.memory);
+    }
+    if (required && required->empty()) return false;
+    if (required || term.doc_count() <= kBlockDocs) {
+      const size_t before = rare->memory_used();
       BlockCursor cursor(field, term.entry());
-      rare->add(term.term(), edits, cursor);
-      context.memory.take(RareTermsScorer::memory_for(term));
+      if (required) {
+        rare->add(term, edits, cursor, *required, context.required);
+      } else {
+        rare->add(term, edits, cursor);
+      }
+      context.memory.take(rare->memory_used() - before);
     } else {
       scorers.push_back(
           std::make_unique<TermScorer>(std::make_shared<BlockCursor>(field, term.entry()),
-                                       query.bm25(leaf, term.term(), edits)));
+                                       context.query.bm25(leaf, term.term(), edits)));
       context.memory.take(TermScorer::memory_for(term.doc_count()));
     }
     return !context.memory.is_spent();

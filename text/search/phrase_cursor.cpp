@@ -47,7 +47,8 @@ class PhraseDocs final : public DocSet {
 
 std::optional<PhraseCursor> PhraseCursor::open(TermField field, const Query& phrase) {
   std::vector<TermEntry> entries;
-  for (const PhraseTerm& word : phrase.phrase) {
+  for (const PhraseTerm& word :
+       std::span(phrase.phrase).first(phrase.phrase.size() - (phrase.is_prefix ? 1 : 0))) {
     const std::optional<TermEntry> entry = field.find(word.term);
     if (!entry) return std::nullopt;
     entries.push_back(*entry);
@@ -55,8 +56,8 @@ std::optional<PhraseCursor> PhraseCursor::open(TermField field, const Query& phr
 
   PhraseCursor cursor;
   cursor.phrase_ = &phrase;
-  cursor.indexes_.resize(entries.size());
-  cursor.positions_.resize(entries.size());
+  cursor.indexes_.resize(phrase.phrase.size());
+  cursor.positions_.resize(phrase.phrase.size());
   cursor.word_numbers_.resize(entries.size());
   std::iota(cursor.word_numbers_.begin(), cursor.word_numbers_.end(), 0);
   std::sort(cursor.word_numbers_.begin(), cursor.word_numbers_.end(),
@@ -68,6 +69,10 @@ std::optional<PhraseCursor> PhraseCursor::open(TermField field, const Query& phr
     cursor.cursors_.push_back(first < cursor.cursors_.size()
                                   ? cursor.cursors_[first]
                                   : std::make_shared<BlockCursor>(field, entries[word]));
+  }
+  if (phrase.is_prefix) {
+    cursor.word_numbers_.push_back(entries.size());
+    cursor.cursors_.emplace_back();
   }
   return cursor;
 }

@@ -15,7 +15,10 @@ class PhraseCursor {
   // Nothing if the field lacks one of the terms. The query must outlive the cursor.
   static std::optional<PhraseCursor> open(TermField field, const Query& phrase);
 
-  // The rarest first.
+  // Gives a phrase that ends in a prefix its last term, in place of the one before.
+  void complete_with(std::shared_ptr<BlockCursor> last) { cursors_.back() = std::move(last); }
+
+  // The rarest first, but a completion last.
   std::span<const std::shared_ptr<BlockCursor>> terms() const { return cursors_; }
 
   // Moves to `doc` and returns the least frequency of any term in it, which bounds the phrase's.

@@ -7,6 +7,7 @@
 #include "text/query/query_shape.hpp"
 #include "text/search/expansion_walk.hpp"
 #include "text/search/phrase_cursor.hpp"
+#include "text/search/phrase_prefix.hpp"
 #include "text/search/term_at_a_time.hpp"
 
 namespace winnow {
@@ -93,6 +94,7 @@ DocSetPtr open_docs(const SearchContext& context, const Query& query, Approximat
       DocSetPtr docs = leaf_docs(context.fields, query, approximation);
       const size_t cursors = std::max<size_t>(query.phrase.size(), 1);
       if (docs) context.memory.take(cursors * BlockCursor::memory_for(docs->cost()));
+      if (docs && query.is_prefix) context.memory.take(docs->cost() * kPhraseHitBytes);
       return docs;
     }
     case Boolean:
@@ -128,7 +130,8 @@ DocSetPtr leaf_docs(const FieldLookup& fields, const Query& leaf, Approximation 
     return entry ? field.docs(*entry) : nullptr;
   }
   const bool is_exact = field.top().detail == PostingDetail::Positions;
-  return is_exact || approximation == Approximation::Superset ? phrase_docs(field, leaf) : nullptr;
+  if (!is_exact && approximation == Approximation::Subset) return nullptr;
+  return leaf.is_prefix ? phrase_prefix_docs(field, leaf) : phrase_docs(field, leaf);
 }
 
 DocSetPtr query_docs(const SearchContext& context, const Query& query,
@@ -172,6 +175,7 @@ double estimate_query_share(const Query& query, const FieldLookup& fields) {
       for (const PhraseTerm& word : query.phrase) {
         shares.push_back(term_share(fields(query.field), word.term));
       }
+      if (query.is_prefix) shares.back() = std::max(shares.back(), kExpansionShare);
       break;
     case Boolean:
       for (const Query& child : query.must) shares.push_back(estimate_query_share(child, fields));

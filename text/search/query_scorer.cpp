@@ -5,6 +5,7 @@
 #include "text/query/query_shape.hpp"
 #include "text/search/best_of_scorer.hpp"
 #include "text/search/expansion_scorer.hpp"
+#include "text/search/phrase_prefix.hpp"
 #include "text/search/phrase_scorer.hpp"
 #include "text/search/term_scorer.hpp"
 
@@ -20,11 +21,12 @@ constexpr size_t kCombinerBytes = size_t{kWindowDocs} * 2 * sizeof(double);
 // Top-k takes the outer Booleans of a query apart into clauses instead, where it can.
 class BooleanScorer final : public Scorer {
  public:
-  BooleanScorer(const ScoringContext& context, const Query& query, std::vector<ScorerPtr> members)
+  BooleanScorer(const ScoringContext& context, const Node& node, std::vector<ScorerPtr> members)
       : context_(context),
-        query_(query),
+        query_(*node.query),
+        lift_(node.lift),
         members_(std::move(members)),
-        excluded_(open_any(context, query.must_not, Approximation::Subset)) {}
+        excluded_(open_any(context, query_.must_not, Approximation::Subset)) {}
 
   uint64_t cost() const override {
     uint64_t cost = query_.min_should == 0 ? context_.doc_count : 0;
@@ -35,7 +37,7 @@ class BooleanScorer final : public Scorer {
 
   double max_score(DocId begin, DocId end) override {
     check_recursion();
-    double sum = 0;
+    double sum = lift_;
     for (const ScorerPtr& member : members_) sum += member->max_score(begin, end);
     return sum;
   }
@@ -61,7 +63,7 @@ class BooleanScorer final : public Scorer {
 
   void probe(std::span<const DocId> docs, double* scores) override {
     check_recursion();
-    std::fill_n(scores, docs.size(), 0);
+    std::fill_n(scores, docs.size(), lift_);
     probed_.resize(docs.size());
     // A missed `must` takes away more than all the `should`s can give.
     matched_.assign(docs.size(), 0);
@@ -85,6 +87,7 @@ class BooleanScorer final : public Scorer {
  private:
   const ScoringContext& context_;
   const Query& query_;
+  double lift_;
   std::vector<ScorerPtr> members_;  // every `must`, then each `should` that can match
   DocSetPtr excluded_;
   DocSetPtr docs_;
@@ -104,11 +107,12 @@ ScorerPtr boolean_scorer(const ScoringContext& context, const Node& node) {
   }
   const size_t should_count = members.size() - node.must.size();
   if (should_count < query.min_should) return nullptr;
-  if (members.size() == 1 && should_count == query.min_should && query.must_not.empty()) {
+  if (members.size() == 1 && should_count == query.min_should && query.must_not.empty() &&
+      node.lift == 0) {
     return std::move(members[0]);
   }
   context.memory.take(kCombinerBytes);
-  return std::make_unique<BooleanScorer>(context, query, std::move(members));
+  return std::make_unique<BooleanScorer>(context, node, std::move(members));
 }
 
 // Nested alternatives become one list, so that a single window combines them.
@@ -116,6 +120,7 @@ void add_alternatives(const ScoringContext& context, const Node& node,
                       std::vector<ScorerPtr>& scorers) {
   check_recursion();
   const Query& query = *node.query;
+  if (!node.can_reach(node.most, context.min_score)) return;
   if (query.kind == Query::Kind::BestOf) {
     for (const Node& child : node.should) add_alternatives(context, child, scorers);
   } else if (is_expansion(query)) {
@@ -129,6 +134,7 @@ void add_alternatives(const ScoringContext& context, const Node& node,
 
 ScorerPtr leaf_scorer(const FieldLookup& fields, const WeightedQuery& query, const Node& leaf) {
   const TermField field = fields(leaf.query->field);
+  if (is_phrase_prefix(*leaf.query)) return phrase_prefix_scorer(field, query, leaf);
   if (leaf.query->kind == Query::Kind::Phrase) {
     return phrase_scorer(field, *leaf.query, query.bm25(leaf));
   }
@@ -151,6 +157,7 @@ ScorerPtr query_scorer(const ScoringContext& context, const Node& node) {
       ScorerPtr scorer = leaf_scorer(context.fields, context.query, node);
       const size_t terms = std::max<size_t>(query.phrase.size(), 1);
       if (scorer) context.memory.take(terms * TermScorer::memory_for(scorer->cost()));
+      if (scorer && query.is_prefix) context.memory.take(scorer->cost() * kPhraseHitBytes);
       return scorer;
     }
     case Query::Kind::Everything:  // a Boolean with no rules

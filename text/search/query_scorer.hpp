@@ -2,6 +2,7 @@
 #pragma once
 
 #include "text/search/query_docs.hpp"
+#include "text/search/required_docs.hpp"
 #include "text/search/scorer.hpp"
 #include "text/search/weighted_query.hpp"
 
@@ -10,6 +11,9 @@ namespace winnow {
 // What a segment's scorers are made from. It must outlive them.
 struct ScoringContext : SearchContext {
   const WeightedQuery& query;
+  double min_score =
+      0;  // a doc that scores less is not wanted, and may get too little or be missed
+  mutable RequiredDocs required;
 };
 
 // Null if no doc can match. If it leaves the memory spent, the result is incomplete.

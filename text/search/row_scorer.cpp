@@ -4,6 +4,7 @@
 
 #include "text/index/norm.hpp"
 #include "text/query/matcher.hpp"
+#include "text/query/phrase.hpp"
 #include "text/search/scorer.hpp"
 
 namespace winnow {
@@ -23,11 +24,11 @@ class RowScorer {
       case Query::Kind::Nothing:
         return kNoMatch;
       case Query::Kind::Everything:
-        return 0;
+        return node.lift;
       case Query::Kind::Term:
         return score_leaf(node, text(node).positions(node.query->text).size());
       case Query::Kind::Phrase:
-        return score_leaf(node, phrase_frequency(*node.query, text(node)));
+        return score_phrase(node);
       case Query::Kind::BestOf:
         return score_best_of(node);
       case Query::Kind::Boolean:
@@ -43,6 +44,17 @@ class RowScorer {
 
   double score_leaf(const Node& leaf, uint32_t frequency) const {
     return frequency > 0 ? query_.bm25(leaf).score(frequency, norm(leaf)) : kNoMatch;
+  }
+
+  double score_phrase(const Node& leaf) const {
+    const Query& phrase = *leaf.query;
+    double best = kNoMatch;
+    for_each_reading(phrase, text(leaf), [&](std::string_view last, auto positions) {
+      const uint32_t frequency = phrase_frequency(positions, phrase.phrase, phrase.distance);
+      if (frequency == 0) return;
+      best = std::max(best, query_.bm25(leaf, last, 0).score(frequency, norm(leaf)));
+    });
+    return best;
   }
 
   double score_expansion(const Node& leaf) const {
@@ -66,7 +78,7 @@ class RowScorer {
   }
 
   double score_boolean(const Node& node) const {
-    double sum = 0;
+    double sum = node.lift;
     for (const Node& child : node.must) {
       const double part = score(child);
       if (part == kNoMatch) return kNoMatch;

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
+
+#include "text/search/common_completions.hpp"
 
 namespace winnow {
 
@@ -25,6 +28,10 @@ class Statistics {
 
   virtual FieldStatistics field(uint16_t field) = 0;
   virtual uint64_t doc_frequency(uint16_t field, std::string_view term) = 0;
+  virtual CommonCompletions completions(uint16_t field, std::string_view prefix) = 0;
+
+  // A hint that doc_frequency() is about to be asked for many of these.
+  virtual void prefetch(uint16_t /*field*/, std::span<const std::string_view> /*terms*/) {}
 };
 
 }  // namespace winnow

@@ -63,7 +63,8 @@ class Tallies {
     return tallies_[at];
   }
 
-  // Passes on the docs that `accepts`, and leaves every tally at zero.
+  // Passes on the docs that `accepts`, which may add to their scores, and leaves every tally at
+  // zero.
   template <class Accepts>
   void drain(Accepts accepts, const HitSink& sink) {
     std::array<DocId, 64> docs;
@@ -72,10 +73,11 @@ class Tallies {
       size_t count = 0;
       for (uint64_t bits = std::exchange(used_[word], 0); bits != 0; bits &= bits - 1) {
         const size_t at = word * 64 + std::countr_zero(bits);
-        const Tally tally = std::exchange(tallies_[at], {});
+        Tally tally = std::exchange(tallies_[at], {});
+        const bool is_accepted = accepts(tally);
         docs[count] = begin_ + at;
         scores[count] = tally.score;
-        count += accepts(tally) ? 1 : 0;
+        count += is_accepted ? 1 : 0;
       }
       if (count > 0) sink({docs.data(), count}, scores.data());
     }
@@ -168,9 +170,14 @@ class RangeSearch {
   }
 
   void find_expansion(const Part& part, size_t depth, const HitSink& sink) {
-    const auto boost = [](const Part& of) { return of.node != nullptr ? of.node->boost : -1; };
+    const auto scoring = [](const Part& of) {
+      const Node none{.boost = -1};
+      const Node& node = of.node != nullptr ? *of.node : none;
+      return std::tuple(node.boost, node.weight, node.lift, node.most, node.share,
+                        node.tiers != nullptr ? std::optional(*node.tiers) : std::nullopt);
+    };
     for (const Expanded& known : expanded_) {
-      if (*known.part.query != *part.query || boost(known.part) != boost(part)) continue;
+      if (*known.part.query != *part.query || scoring(known.part) != scoring(part)) continue;
       sink(known.docs, known.scores.data());
       return;
     }
@@ -245,7 +252,8 @@ class RangeSearch {
              for (const DocId doc : docs) tallies[doc].required = kExcluded;
            });
     }
-    const auto matches = [&](const Tally& tally) {
+    const auto matches = [&](Tally& tally) {
+      if (part.node != nullptr) tally.score += part.node->lift;
       return tally.required == query.must.size() && tally.optional >= query.min_should;
     };
     tallies.drain(matches, sink);

@@ -1,6 +1,7 @@
 // A query together with the collection's statistics: everything that a score depends on.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "text/query/query.hpp"
 #include "text/search/bm25.hpp"
 #include "text/search/statistics.hpp"
+#include "text/search/tiers.hpp"
 
 namespace winnow {
 
@@ -18,10 +20,20 @@ class WeightedQuery {
  public:
   struct Node {
     const Query* query;
-    float boost;             // its own times its ancestors'
-    float weight = 0;        // of a Term or Phrase; the most that any term of an expansion has
-    std::vector<Node> must;  // parallel to the query's
+    float boost;       // its own times its ancestors'
+    float weight = 0;  // in plain BM25: of a leaf, or the most that its leaves add up to
+    double lift = 0;   // what a leaf or a Boolean scores just for matching
+    double most = 0;   // no doc gets more from it
+    double rest = 0;   // nor more than this from the rest of the query, along with it
+    const Tiers* tiers = nullptr;  // for a leaf that is not the exact reading of its typed word
+    float share = 0;               // of its tier's range, for a lesser column has less
+    std::vector<Node> must;        // parallel to the query's
     std::vector<Node> should;
+
+    // Whether a doc that gets `score` from it can come to `min_score`.
+    bool can_reach(double score, double min_score) const {
+      return (score + rest) * kRoundingSlack >= min_score;
+    }
   };
 
   // Copies the query. The statistics must outlive this, since expansions consult them as they go.
@@ -31,30 +43,48 @@ class WeightedQuery {
 
   const Query& query() const { return query_; }
   const Node& root() const { return root_; }
+  Statistics& statistics() const { return *statistics_; }
 
   // Keeps the automata of the expansions, from segment to segment and from row to row.
   Matcher& matcher() const { return matcher_; }
 
-  // For a Term or Phrase.
+  // For a Term or a whole Phrase.
   Bm25 bm25(const Node& leaf) const;
 
-  // For one term of an expansion. Each edit halves its weight, and a fuzzy match never counts as
-  // rarer than the word that was typed, so an exact match outranks it.
-  Bm25 bm25(const Node& expansion, std::string_view term, uint32_t edits) const;
+  // For one term of an expansion, or as the last of a phrase.
+  Bm25 bm25(const Node& leaf, std::string_view term, uint32_t edits) const;
 
-  // At least the above, for a term known to be in `min_docs` docs, without a look at the
-  // statistics.
-  Bm25 bm25_bound(const Node& expansion, uint64_t min_docs, uint32_t edits) const;
+  // At least the above, without a look-up of the term, which some segment has in `min_docs` docs.
+  Bm25 bm25_bound(const Node& expansion, std::string_view term, uint64_t min_docs,
+                  uint32_t edits) const;
+
+  // The most that a reading of a typed word gets from a term in so many docs.
+  double most_for(const Node& reading, uint64_t docs, uint32_t edits = 0) const;
+
+  // Null unless the leaf is the Prefix of a typed word.
+  const CommonCompletions* completions(const Node& leaf) const;
+
+  // A score that no doc reaches through a reading in a later tier than this, nor, if this is that
+  // of the completions, through a rare one. It is 0 unless every doc needs a word with such
+  // readings.
+  float floor_of(Query::Tier tier) const;
 
  private:
+  static constexpr double kRoundingSlack = 1 + 1e-6;
+
   struct Field {
     FieldStatistics statistics;
     LengthPenalty penalty;
   };
 
-  Node weigh(const Query& query, float outer_boost, double& total_weight);
+  Node weigh(const Query& query, float outer_boost);
   float leaf_weight(const Node& leaf);
-  Bm25 bm25_of(const Node& expansion, uint64_t docs, uint32_t edits) const;
+  void place(Node& node, double lift);
+  void place_readings(Node& word, const Tiers& tiers, double lift);
+  void finish(Node& node, double rest);
+  Bm25 tiered_bm25(const Node& reading, uint64_t docs, uint32_t edits) const;
+  Bm25 plain_bm25(const Node& expansion, uint64_t docs) const;
+  double on_grid(double score) const { return (score + grid_) - grid_; }
   double idf(uint16_t field, std::string_view term) const;
   float weight_of(const Node& leaf, double idf) const;
 
@@ -63,7 +93,11 @@ class WeightedQuery {
   Statistics* statistics_;
   std::map<uint16_t, Field> fields_;
   Node root_;
-  double grid_;
+  std::vector<const Node*> required_words_;
+  std::deque<Tiers> tiers_;  // the first are those of the required words
+  mutable std::map<const Node*, CommonCompletions> completions_;
+  double total_weight_ = 0;
+  double grid_ = 0;
 };
 
 }  // namespace winnow

@@ -17,7 +17,7 @@ _GROUPS: dict[str, tuple[Measure, ...]] = {
         *(search.build, search.bare_index, search.top, search.filters, search.counts, relevance),
         *(footprint.heap_fetches, footprint.query_memory),
     ),
-    "language": (language.phrases, language.expansions, language.snippets),
+    "language": (language.phrases, language.expansions, language.typing, language.snippets),
     "pages": (
         *(pages.facets, pages.page, pages.parallel_groups),
         *(pages.tenants, pages.partitions, pages.monthly, shapes),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from contrib.bench.corpus import Query
 from contrib.bench.report import Section
 from contrib.bench.run import TIMING_HEADER, Run, timing_row
-from contrib.bench.statements import ANY_TSQUERY, GIN, ranked
+from contrib.bench.statements import ANY_TSQUERY, GIN, WINNOW, Statement, ranked
 from contrib.bench.timing import shared
 
 
@@ -39,6 +39,58 @@ def expansions(run: Run, out: Section) -> None:
         rows.append(timing_row(title, timings))
         ratio = timings.mean() / three_words.mean()
         out.goal(f"top-10 for {title}: time of a three-word top-10", ratio, "≤", 5)
+    out.table(TIMING_HEADER, rows)
+
+
+def _only_completions(run: Run) -> dict[str, str]:
+    """For the one-word queries that have one, the shortest prefix that finds just the same rows."""
+    found = {}
+    count = "SELECT count(*) FROM items WHERE text @@@ winnow.{}(%s)".format
+    for word in (query.words for query in run.queries(1)):
+        rows = run.session.value(count("match"), [word])
+        prefixes = (word[:length] for length in range(3, len(word)))
+        if prefix := next(
+            (p for p in prefixes if run.session.value(count("prefix"), [p]) == rows), None
+        ):
+            found[prefix] = word
+    return found
+
+
+def typing(run: Run, out: Section) -> None:
+    """The queries of one to three words, whole and cut at a random key, against a plain top-10 for
+    their whole words."""
+    run.build()
+    chance = random.Random(0)
+    whole = run.queries(1, 2, 3)
+    cut = [
+        replace(q, words=q.words[: chance.randint(2, len(q.words))]) for q in whole if q.words[1:]
+    ]
+    mistyped = [replace(q, words=_mistyped(q.words, chance)) for q in whole if len(q.words) >= 5]
+    two_letters = [Query(start, 1) for start in dict.fromkeys(q.words[:2] for q in run.queries(1))]
+    completions = _only_completions(run)
+
+    plain = ranked("text ||| $1")
+    prefix = ranked("text @@@ winnow.prefix($1)")
+    typed = ranked("text @@@ winnow.match($1, require_all => true, typos => true, prefix => true)")
+    suggest = Statement(WINNOW, "SELECT * FROM winnow.suggest('items_winnow', 'text', $1, 5)")
+    top = run.time(plain, whole).mean()
+    own_words = [Query(word, 1) for word in completions.values()]
+    kinds = [
+        ("as you type, whole words", typed, whole, top, 8),
+        ("as you type, at any key", typed, cut, top, 8),
+        ("as you type, with a typo", typed, mistyped, top, 8),
+        ("a prefix of two letters", prefix, two_letters, top, 10),
+        ("a suggestion", suggest, cut, top, 5),
+    ]
+    if completions:
+        title = "a prefix with one completion, against that word"
+        word = run.time(plain, own_words).mean()
+        kinds.append((title, prefix, [Query(start, 1) for start in completions], word, 2))
+    rows = []
+    for title, statement, queries, baseline, goal in kinds:
+        timings = run.time(statement, list(dict.fromkeys(queries)))
+        rows.append(timing_row(title, timings))
+        out.goal(f"{title}: time of a plain top-10", timings.mean() / baseline, "≤", goal)
     out.table(TIMING_HEADER, rows)
 
 

@@ -41,6 +41,7 @@ def search_box(rng, depth=0):
         word = prose.query_word(rng)
         forms = [word, word, f"-{word}", f'"{phrase_words(rng)}"', f"{word_start(rng)}*"]
         forms += [f"{typo(rng)}~", f"title:{word}", f'-"{phrase_words(rng)}"']
+        forms += [f"NOT {word}", f'"{phrase_words(rng)[:-1]}*"']
         if rng.random() < 0.05:
             return rng.choice(['"', "(", ")", "OR", "-", "*"])
         if rng.random() < 0.15 and depth < 2:
@@ -52,7 +53,7 @@ def search_box(rng, depth=0):
 
 
 def built_query(rng, boosts=(0, 0.1, 2, 1000)):
-    match rng.randrange(9):
+    match rng.randrange(10):
         case 0:
             return f"winnow.match({text(some_words(rng))}, min_match => {rng.randint(1, 3)})"
         case 1:
@@ -71,7 +72,21 @@ def built_query(rng, boosts=(0, 0.1, 2, 1000)):
             return f"winnow.regex({text(rng.choice(patterns))})"
         case 6:
             box = text(rng.choice(["", search_box(rng)]))
-            return f"winnow.parse({box}, empty_matches_all => {rng.random() < 0.5})"
+            options = [f"empty_matches_all => {rng.random() < 0.5}"]
+            options += rng.sample(["typos => true", "prefix => true"], rng.randrange(3))
+            return f"winnow.parse({box}, {', '.join(options)})"
+        case 7:
+            words = (
+                *rng.sample(prose.VOCABULARY[:12], 2),
+                prose.query_word(rng),
+                phrase_words(rng),
+            )
+            equals = ", ".join(f"phrase({quote(word)})" for word in words)
+            typed = (
+                f"word({quote(typo(rng))}, typos => true), word({quote(words[0])}, prefix => true)"
+            )
+            query = rng.choice([f"and({typed})", f"phrase({quote(phrase_words(rng))})"])
+            return f"{quote(f'synonyms({query}, or({equals}))')}::winnow.query"
         case _:
             inner = built_query(rng, boosts[:3])  # their product has a limit
             return f"winnow.boost({inner}, {rng.choice(boosts)})"

@@ -119,6 +119,42 @@ TEST(Expansion, FindsTheTermsWithinAnEditDistance) {
   }
 }
 
+// To a beginning of the term, or from a beginning of the word, where the leaf allows that.
+uint32_t edits_by_definition(const Query& leaf, const std::u32string& term) {
+  const std::u32string word = decode_utf8(leaf.text);
+  uint32_t edits = edit_distance(word, term);
+  for (size_t size = 0; leaf.is_prefix && size < term.size(); ++size) {
+    edits = std::min(edits, edit_distance(word, term.substr(0, size)));
+  }
+  for (size_t size = leaf.stem_letters; size > 0 && size < word.size(); ++size) {
+    edits = std::min(edits, edit_distance(word.substr(0, size), term));
+  }
+  return edits + (leaf.trusts_first_letter && leaf.distance > 1 && word[0] != term[0] ? 1 : 0);
+}
+
+TEST(Expansion, FindsTheTermsNearAnUnfinishedWord) {
+  std::mt19937 random(4);
+  for (int round = 0; round < 200; ++round) {
+    std::u32string word(4 + random() % 3, 0);
+    for (char32_t& c : word) c = U"abcé\uD7FF"[random() % 5];
+    const Query leaf = {.kind = Query::Kind::Fuzzy,
+                        .is_prefix = random() % 4 != 0,
+                        .trusts_first_letter = random() % 2 == 0,
+                        .stem_letters = static_cast<uint8_t>(random() % 6),
+                        .distance = round % 3U,
+                        .text = encode_utf8(word)};
+    Expansion expansion(leaf);
+    std::set<std::string> expected;
+    for (const std::string& term : dictionary()) {
+      const uint32_t edits = edits_by_definition(leaf, decode_utf8(term));
+      if (edits <= leaf.distance) expected.insert(term);
+      ASSERT_EQ(expansion.match(term).value_or(99), edits <= leaf.distance ? edits : 99)
+          << leaf.text << " " << term;
+    }
+    ASSERT_EQ(walk(leaf).first, expected) << leaf.text;
+  }
+}
+
 TEST(Expansion, SkipsMostOfTheDictionary) {
   for (const Query& leaf : {Query{.kind = Query::Kind::Fuzzy, .distance = 1, .text = "abéba"},
                             Query{.kind = Query::Kind::Regex, .text = "(a|b)éa.*"},
@@ -233,11 +269,25 @@ TEST(SearchBox, ReadsWhatPeopleType) {
       {"C++ --force a-b", "and(word('C++'), word('--force'), word('a-b'))"},
       {"a,b 1,000", "and(word('a'), word('b'), word('1,000'))"},
       {"http://a.b/c std::map it's", "and(word('http://a.b/c'), word('std::map'), word('it''s'))"},
+      {"a NOT b AND NOT (c d) NOT",
+       "and(word('a'), not(word('b')), not(and(word('c'), word('d'))))"},
+      {"NOT -a NOT NOT b NOT OR c", "or(and(word('a'), word('b')), word('c'))"},
+      {"NOT", "word('NOT')"},
+      {"\"a b*\" \"c d\"*~1 \"*\"",
+       "and(phrase('a b', prefix => true), phrase('c d', slop => 1, prefix => true))"},
       {"-title:(a b)", "not(field(and(word('a'), word('b')), 'title'))"}};
   for (const auto& [box, printed] : cases) {
     EXPECT_EQ(print_expression(parse_search_box(box)), printed);
     EXPECT_EQ(read_expression(printed), parse_search_box(box));
   }
+}
+
+TEST(SearchBox, LeavesQuotedAndExcludedWordsExact) {
+  const Expression box = parse_search_box("a* \"b c\" -d e f:g", {.typos = true, .prefix = true});
+  EXPECT_EQ(print_expression(box),
+            "and(word('a', typos => true, prefix => true), phrase('b c'), not(word('d')), "
+            "word('e', typos => true), field(word('g', typos => true, prefix => true), 'f'))");
+  EXPECT_EQ(read_expression(print_expression(box)), box);
 }
 
 TEST(SearchBox, NestsUpToItsLimit) {

@@ -79,6 +79,9 @@ class Generator {
       for (uint32_t i = 0, offset = 0; i < 2 + skewed(3); ++i, offset += 1 + skewed(3)) {
         query.phrase.push_back({"w" + std::to_string(skewed(30)), offset});
       }
+      query.is_prefix = below(4) == 0;
+    } else if (shape == 8 && below(2) == 0) {
+      query = typed_word(query.field, depth);
     } else if (shape == 8) {
       query.kind = below(2) == 0 ? Prefix : Fuzzy;
       query.distance = 1;
@@ -88,6 +91,7 @@ class Generator {
       query.text = "absent";
     } else {
       query.kind = shape == 10 ? BestOf : Boolean;
+      if (shape == 10 && below(2) == 0) query.relation = Query::Relation::Synonyms;
       const auto add = [&](std::vector<Query>& children, uint32_t count) {
         while (count-- > 0) children.push_back(this->query(below(4) == 0 ? depth - 1 : 0));
       };
@@ -97,6 +101,37 @@ class Generator {
       if (shape > 10) query.min_should = shape <= 15 ? 1 : shape >= 18 ? below(3) : 0;
     }
     return query;
+  }
+
+  // Its readings are of any kind, and in either text.
+  Query typed_word(uint16_t field, int depth = 0) {
+    using enum Query::Kind;
+    const std::string typed = "w" + std::to_string(skewed(300));
+    Query word{.kind = BestOf, .relation = Query::Relation::TypedWord};
+    word.should = {
+        {.kind = Term, .field = field, .text = typed},
+        {.kind = Prefix, .tier = Query::kCompletion, .field = field, .text = typed},
+        {.kind = Prefix, .tier = Query::kCompletion, .field = kTitle, .boost = 0.5, .text = typed},
+        {.kind = Fuzzy, .tier = Query::kTypo, .field = field, .distance = 1, .text = typed + "1"}};
+    word.should.back().is_prefix = below(4) == 0;
+    word.should.back().distance += below(4) == 0 ? 1 : 0;
+    std::erase_if(word.should, [this](const Query&) { return below(3) == 0; });
+    do {
+      word.should.push_back(below(4) == 0 ? query(depth > 0 ? 1 : 0)
+                                          : Query{.kind = Term, .text = this->word()});
+      word.should.back().tier = below(3);
+    } while (below(3) == 0);
+    return word;
+  }
+
+  // As someone types it.
+  Query typed_words() {
+    Query all{.kind = Query::Kind::Boolean};
+    for (uint32_t i = 1 + below(3); i > 0; --i) {
+      all.must.push_back(below(5) == 0 ? query(0) : typed_word(kBody, 1));
+    }
+    if (below(4) == 0) all.should.push_back(typed_word(kBody));
+    return all;
   }
 
   Filter filter(int depth = 2) {
@@ -191,6 +226,11 @@ class SegmentStatistics final : public Statistics {
   uint64_t doc_frequency(uint16_t field, std::string_view term) override {
     return segment_.terms(field).doc_count_of(term) + term.back() % 4 * other_docs / 8;
   }
+  CommonCompletions completions(uint16_t field, std::string_view prefix) override {
+    CommonCompletions common;
+    common.add(segment_.terms(field), prefix);
+    return common;
+  }
 
   // As if there were other segments, with longer rows.
   uint64_t other_docs = 0;
@@ -223,13 +263,22 @@ class TopHits final : public SegmentCollector {
     const Hit hit{score, doc};
     hits.insert(std::upper_bound(hits.begin(), hits.end(), hit), hit);
     hits.resize(std::min(hits.size(), k_));
-    if (hits.size() == k_) set_threshold(std::nextafter(hits.back().score, INFINITY));
+    if (hits.size() < k_) return;
+    set_threshold(ties_may_win_ ? hits.back().score : std::nextafter(hits.back().score, INFINITY));
+  }
+
+  // For docs that start again from the first, and so may win a tie.
+  TopHits& restarted() {
+    if (hits.size() == k_) set_threshold(hits.back().score);
+    ties_may_win_ = true;
+    return *this;
   }
 
   std::vector<Hit> hits;
 
  private:
   size_t k_;
+  bool ties_may_win_ = false;
 };
 
 }  // namespace winnow::testing

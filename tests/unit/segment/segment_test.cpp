@@ -8,6 +8,7 @@
 #include "am/segment/field.hpp"
 #include "am/segment/fields/keyword_set.hpp"
 #include "am/segment/merger.hpp"
+#include "am/segment/score_bands.hpp"
 #include "am/segment/section.hpp"
 #include "columnar/simd/instruction_set.hpp"
 #include "tests/unit/segment/random_segment.hpp"
@@ -134,7 +135,8 @@ void expect_filter_agrees(const Segment& segment, const Rows& rows, Generator& r
 // The shapes that a WHERE clause gives its search conditions.
 std::pair<Query, Filter> random_search(Generator& random) {
   using enum Filter::Kind;
-  Query scored{.kind = Query::Kind::Boolean, .min_should = 1, .should = {random.query()}};
+  Query scored{.kind = Query::Kind::Boolean, .min_should = 1};
+  scored.should.push_back(random.below(3) == 0 ? random.typed_words() : random.query());
   Filter filter = Generator::matching(scored.should[0]);
   switch (random.below(8)) {
     case 0:
@@ -178,6 +180,10 @@ void expect_ranking_agrees(const Segment& segment, const Rows& rows, Generator& 
     TopHits top(k);
     rank_docs(segment, filter, query, algorithm, top);
     ASSERT_EQ(top.hits, expected) << "algorithm " << static_cast<int>(algorithm);
+    TopHits banded(k);
+    rank_in_bands(segment, filter, query, algorithm,
+                  [&]() -> TopHits& { return banded.restarted(); });
+    ASSERT_EQ(banded.hits, expected) << "in bands, algorithm " << static_cast<int>(algorithm);
   }
   if (const DocSetPtr matches = matching_docs(segment, filter)) {
     TopHits top(k);

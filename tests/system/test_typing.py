@@ -1,0 +1,273 @@
+"""What someone finds while typing, in which order, and what a snippet marks of it."""
+
+import os
+import random
+
+import pytest
+
+from tests.system import typed_texts
+from tests.system.plans import rows_in_every_plan, rows_through, steered
+
+AS_YOU_TYPE = "winnow.match({}, require_all => true, typos => true, prefix => true)"
+TYPED = {
+    "prefix": "winnow.prefix({})",
+    "match": AS_YOU_TYPE,
+    "box": "winnow.parse({}, typos => true, prefix => true)",
+}
+LONG = " and then some more words that say nothing at all" * 30
+
+
+def load(db, options, *bodies):
+    db.execute("DROP TABLE IF EXISTS t; CREATE TABLE t (id serial, body text)")
+    db.execute("INSERT INTO t (body) SELECT unnest(%s::text[])", [list(bodies)])
+    db.execute(f"CREATE INDEX ON t USING winnow (body winnow.text_ops{options and f'({options})'})")
+
+
+def in_both_plans(db, select, parameters=None):
+    rows = rows_through(db, "custom", select, parameters)
+    assert rows == rows_through(db, "sequential", select, parameters)
+    return rows
+
+
+def found(db, query, words):
+    select = f"SELECT id FROM t WHERE body @@@ {query.format('%s::text')}"
+    return [row for (row,) in rows_in_every_plan(db, select, [words])]
+
+
+def ranked(db, query, words, limit=10, column="body"):
+    select = (
+        f"SELECT id, winnow.score(id) FROM t WHERE {column} @@@ {query.format('%s::text')} "
+        f"ORDER BY 2 DESC, id LIMIT {limit}"
+    )
+    return [row for row, _ in in_both_plans(db, select, [words])]
+
+
+def dropouts(db, query):
+    """The beginnings of the rows' texts, from their first letter on, that do not find them."""
+    operators = r"""(^|[\s(,;])[-–−]|\m(OR|NOT)\M"""  # which mean something else in a box
+    return db.column(
+        f"""
+        SELECT typed || '|' || substr(body, length + 1, 12)
+        FROM t, generate_series(1, length(body)) length, left(body, length) typed
+        WHERE typed COLLATE "und-x-icu" ~ '[[:alnum:]]' AND ({"parse" not in query} OR typed !~ %s)
+          AND (body @@@ {query.format("typed")}) IS NOT TRUE
+        """,
+        [operators],
+    )
+
+
+@pytest.fixture(scope="module")
+def texts():
+    real = typed_texts.excerpts(int(os.environ.get("WINNOW_TYPED_EXCERPTS", "2")))
+    return {language: own + real[language] for language, own in typed_texts.OWN.items()}
+
+
+@pytest.mark.parametrize("language", typed_texts.OWN)
+def test_a_row_never_drops_out_while_its_text_is_typed(module_db, texts, language):
+    load(module_db, f"language={language}", *texts[language])
+    assert {name: dropouts(module_db, TYPED[name]) for name in ("prefix", "box")} == {
+        "prefix": [],
+        "box": [],
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "language"),
+    [
+        ("", "english"),
+        ("language=english, tokenizer=code", "english"),
+        ("language=english, tokenizer=whitespace", "english"),
+        ("language=english, positions=false", "english"),
+        ("tokenizer=ngram", "english"),
+        ("language=french, unaccent=true", "french"),
+        ("language=spanish, unaccent=true", "spanish"),
+        ("language=turkish, unaccent=true", "turkish"),
+    ],
+)
+def test_nor_does_it_under_other_options(module_db, texts, options, language):
+    load(module_db, options, *texts[language])
+    assert dropouts(module_db, AS_YOU_TYPE) == []
+
+
+@pytest.mark.parametrize(
+    ("dictionary", "text"),
+    [
+        ("synonym, SYNONYMS = synonym_sample", "Postgresql indices by gogle"),
+        ("ispell, DictFile = ispell_sample, AffFile = ispell_sample", "unbookings footballklubber"),
+        (
+            "thesaurus, DictFile = thesaurus_sample, Dictionary = english_stem",
+            "booking tickets now",
+        ),
+    ],
+)
+def test_nor_at_a_word_that_a_dictionary_replaces(db, dictionary, text):
+    db.execute(f"CREATE TEXT SEARCH DICTIONARY d (TEMPLATE = {dictionary})")
+    load(db, "language=english, dictionaries=d", text)
+    assert [dropouts(db, query) for query in TYPED.values()] == [[], [], []]
+
+
+def test_the_index_finds_half_typed_words_as_the_row_does(db, texts):
+    for language in ("arabic", "english", "french", "turkish", "none"):
+        load(db, f"language={language}", *typed_texts.OWN[language])
+        for row, text in enumerate(typed_texts.OWN[language], 1):
+            for length in (1, 3, 6, 11, 16):
+                assert row in ranked(db, AS_YOU_TYPE, text[:length]), text[:length]
+
+
+def test_a_typo_in_the_unfinished_word_is_forgiven_at_every_key(db):
+    words = ["television", "keyboard", "running", "configuration", "happiness", "libraries"]
+    load(db, "language=english", *words)
+    rng = random.Random(1)
+    lost = []
+    for row, word in enumerate(words, 1):
+        for at in range(1, len(word)):
+            head, tail = word[:at], word[at:]
+            swapped = tail[1:2] + tail[0] + tail[2:]
+            typo = head + rng.choice(["x" + tail[1:], "x" + tail, tail[1:], swapped])
+            lost += db.column(
+                "SELECT typed FROM t, generate_series(4, length(%(typo)s)) n, "
+                "left(%(typo)s, n) typed "
+                f"WHERE id = {row} AND (body @@@ {AS_YOU_TYPE.format('typed')}) IS NOT TRUE",
+                {"typo": typo},
+            )
+    assert lost == []
+
+
+def test_a_stop_word_may_be_misspelt_beside_other_words_but_finds_nothing_alone(db):
+    load(db, "language=english", "Gone with the Wind", "gone fishing", "this was")
+    for query in (TYPED["match"], TYPED["box"]):
+        assert found(db, query, "gone wiht the wind") == [1]
+        assert found(db, query, "gone wit") == [1]
+        assert found(db, query, "thin") == []
+
+
+@pytest.mark.parametrize("options", ["", "language=english"])
+def test_exact_ranks_above_completion_above_typo_whatever_the_length(db, options):
+    bodies = ["cartoons" + LONG, "cart" + LONG, "card card card", "cartoons cartoons"]
+    load(db, options, *bodies, *["card"] * 30, *["other"] * 30)
+    for query in (TYPED["match"], TYPED["box"], "winnow.match({}, typos => true, prefix => true)"):
+        assert ranked(db, query, "cart", 4) == [2, 4, 1, 3]
+    assert ranked(db, "{}", "cart*") == [2, 4, 1]
+    assert ranked(db, "{}", "cart~", 2) == [2, 3]
+
+
+def test_one_edit_ranks_above_two_and_a_common_correction_above_a_rare_one(db):
+    load(db, "", "databose", *["database and more"] * 3, *["detabese"] * 9)
+    assert ranked(db, "winnow.match({}, typos => true)", "databaxe", 4) == [2, 3, 4, 1]
+    assert ranked(db, "winnow.match({}, typos => true)", "databise", 5) == [2, 3, 4, 1, 5]
+
+
+def test_no_frequency_of_one_word_makes_up_for_a_typo_in_another(db):
+    load(db, "", "rare comon rare rare rare", "rare common" + LONG, *["common"] * 50)
+    assert ranked(db, AS_YOU_TYPE, "rare common") == [2, 1]
+    assert ranked(db, AS_YOU_TYPE, "common rare") == [2, 1]
+
+
+def test_a_common_completion_ranks_above_a_rare_one(db):
+    load(db, "language=english", "big header", *["big headphones" + LONG] * 4, "big headache")
+    for query, words in [("{}", "head*"), (AS_YOU_TYPE, "big hea"), ("{}", '"big hea*"')]:
+        assert ranked(db, query, words) == [2, 3, 4, 5, 1, 6]
+
+
+def test_a_typo_in_a_heavy_column_ranks_below_the_word_in_a_light_one(db):
+    db.execute("""
+        CREATE TABLE t (id, title, body) AS VALUES
+          (1, 'aspirn', 'pills'), (2, 'pills', 'aspirin'),
+          (3, 'aspirin', 'aspirin'), (4, 'x', 'aspirn');
+        CREATE INDEX ON t USING winnow (title, body)
+    """)
+    query = f"winnow.weights({AS_YOU_TYPE}, ARRAY[9, 1])"
+    assert ranked(db, query, "aspirin", column="ARRAY[title, body]") == [3, 2, 1, 4]
+
+
+def test_numbers_get_no_typos_unless_they_are_asked_for(db):
+    load(db, "", "Report 2001", "Report 2000", "part AB1234", "part AB1235", "20015", "٢٠٠١ 3.141")
+    typos = "winnow.match({}, typos => true, require_all => true)"
+    assert [found(db, typos, words) for words in ("2000", "ab1234", "3.142")] == [[2], [3], []]
+    assert found(db, AS_YOU_TYPE, "repotr 2000") == [2]
+    assert found(db, "{}", "report 2000~") == [1, 2]
+
+
+def test_the_box_takes_not(db):
+    load(db, "language=english", "apple pie", "apple juice", "pear juice", "not here")
+    boxes = {
+        "apple NOT juice": [1],
+        "apple AND NOT (juice OR cake)": [1],
+        'juice NOT "pear juice"': [2],
+        "pie OR NOT apple": [1, 3, 4],
+        "apple NOT": [1, 2],
+        "apple not juice": [2],
+    }
+    assert {box: found(db, "{}", box) for box in boxes} == boxes
+
+
+@pytest.mark.parametrize("options", ["language=english", "language=english, positions=false"])
+def test_a_phrase_may_end_in_a_prefix(db, options):
+    load(db, options, "memory leakage", "leakage of memory", "memory is running out", "memory leak")
+    boxes = {
+        '"memory leaka*"': [1],
+        '"memory lea"*': [1, 4],
+        '"memory leak*"': [1, 4],
+        '"memory is runni*"': [3],
+        '"memory runni*"~1': [3],
+        '"leakage o*"': [2],
+        '"leak*"': [1, 2, 4],
+        'memory -"memory l*"': [2, 3],
+    }
+    assert {box: sorted(ranked(db, "{}", box)) for box in boxes} == boxes
+    assert ranked(db, "{}", '"memory leak*"') == [4, 1]
+
+
+def test_typos_are_not_looked_for_once_better_rows_fill_the_page(db):
+    """By the postings that are decoded."""
+    db.execute("""
+        CREATE TABLE t AS SELECT n AS id, CASE WHEN n > 19900 THEN 'alpha betamax' ELSE
+          'alph' || chr(98 + n % 20) || ' bet' || chr(98 + n % 23) || chr(97 + n % 7) END AS body
+        FROM generate_series(1, 20000) n;
+        CREATE INDEX ON t USING winnow (body);
+        ANALYZE t
+    """)
+    select = (
+        f"SELECT id FROM t WHERE body @@@ {AS_YOU_TYPE.format('%s')} "
+        "ORDER BY winnow.score(id) DESC LIMIT 10"
+    )
+    for words in ("alpha betamax", "alpha betam"):
+        assert rows_through(db, "custom", select, [words]) == [(n,) for n in range(19901, 19911)]
+        with steered(db, "custom"):
+            plan = db.value(f"EXPLAIN (ANALYZE, FORMAT JSON) {select}", [words])
+        assert plan[0]["Plan"]["Plans"][0]["Blocks Decoded"] <= 8
+
+
+def marked(db, condition, shown="body"):
+    select = f"SELECT winnow.snippet({shown}, '[', ']') FROM t WHERE {condition}"
+    return in_both_plans(db, select)[0][0]
+
+
+def test_a_snippet_marks_only_what_made_the_row_match(db):
+    db.execute("""
+        CREATE TABLE t (id, title, body) AS VALUES (1, 'kiwi', 'apple and cherry from a form');
+        CREATE INDEX ON t USING winnow (title, body)
+    """)
+    conditions = {
+        "body @@@ '(apple banana) OR cherry'": "apple and [cherry] from a form",
+        "body @@@ '(apple -form) OR cherry'": "apple and [cherry] from a form",
+        "body @@@ '-(-apple)'": "[apple] and cherry from a form",
+        "body &&& 'apple banana' OR body ||| 'cherry'": "apple and [cherry] from a form",
+        "body @@@ 'form~'": "apple and cherry from a [form]",
+        """body @@@ '"and ch*"'""": "apple [and] [cherry] from a form",
+        "ARRAY[title, body] @@@ '(apple kiwi) OR form'": "[apple] and cherry from a [form]",
+        "ARRAY[title, body] @@@ '(apple lime) OR form'": "apple and cherry from a [form]",
+        "ARRAY[title, body] @@@ '(apple -kiwi) OR form'": "apple and cherry from a [form]",
+    }
+    assert {condition: marked(db, condition) for condition in conditions} == conditions
+    joined = (
+        "SELECT winnow.snippet(body, '[', ']', 9) FROM t WHERE title || ' ' || body @@@ %s::text"
+    )
+    assert db.value(joined, ["apple kiwi"]) == "[apple] and"
+    assert db.value(joined, ["(apple lime) OR kiwi"]) == "apple and"
+
+
+def test_a_snippet_of_a_query_that_the_text_alone_does_not_match_marks_all_its_words(db):
+    select = "SELECT winnow.snippet('apple and cherry', winnow.parse(%s), '[', ']')"
+    assert db.value(select, ["apple kiwi -cherry"]) == "[apple] and cherry"
+    assert db.value(select, ["(apple kiwi) OR cherry"]) == "apple and [cherry]"

@@ -1,0 +1,5 @@
+portable_sources += files(
+  'spellings.cpp',
+  'suggester.cpp',
+  'term_contest.cpp',
+)
