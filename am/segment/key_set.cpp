@@ -87,9 +87,9 @@ double IntegerKeys::estimate_share(const Segment& segment, FieldId field) {
     for (const Window& window : windows_from_file(segment, field)) docs += window.count();
     return docs / segment.doc_count();
   }
-  const ColumnTop& column = segment.column(field).top();
-  const IntegerSet::Slice keys = batches_.current().slice(column.min, column.max);
-  return share_of_quantiles(column, [&](int64_t value) { return keys.contains(value); });
+  const Column column = segment.column(field);
+  const IntegerSet::Slice keys = batches_.current().slice(column.top().min, column.top().max);
+  return share_of_quantiles(column.top(), [&](int64_t value) { return keys.contains(value); });
 }
 
 // Which of a segment's terms are keys. A search with few matches asks about few terms, so each is

@@ -19,8 +19,8 @@ class HitList {
   explicit HitList(std::vector<Hit> hits) : hits_(std::move(hits)) {
     std::ranges::sort(
         hits_, [](Hit a, Hit b) { return a.doc != b.doc ? a.doc < b.doc : a.score > b.score; });
-    const auto repeats = std::ranges::unique(hits_, {}, &Hit::doc);
-    hits_.erase(repeats.begin(), repeats.end());
+    const auto same_doc = [](Hit a, Hit b) { return a.doc == b.doc; };
+    hits_.erase(std::unique(hits_.begin(), hits_.end(), same_doc), hits_.end());
     hits_.shrink_to_fit();
   }
 
