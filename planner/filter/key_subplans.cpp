@@ -98,7 +98,7 @@ void plan_source(KeySource* source) {
   PlannerInfo* root = source->root;
   PlannerInfo* level = makeNode(PlannerInfo);
   *level = *root;
-  level->init_plans = level->plan_params = level->minmax_aggs = NIL;
+  level->plan_params = level->minmax_aggs = NIL;
   level->append_rel_list = static_cast<List*>(copyObjectImpl(root->append_rel_list));
   WINNOW_FORGET_PRUNING(level);
   level->processed_tlist = list_make1(makeTargetEntry(source->key, 1, nullptr, false));
@@ -107,8 +107,8 @@ void plan_source(KeySource* source) {
   Path* path = &create_projection_path(level, source->path->parent, source->path, target)->path;
   Plan* plan = create_plan(level, path);
 
-  // The initplans stay with the query level, and a Gather looks for them here.
-  level->init_plans = root->init_plans;
+  // The initplans stay with the query level. The copy lists them for a CTE's scan and a Gather.
+  plan->initPlan = NIL;
   level->outer_params = bms_copy(root->outer_params);
   for (const SubPlan* initplan : items_of<SubPlan>(root->init_plans)) {
     for (int i = 0; i < list_length(initplan->setParam); ++i) {

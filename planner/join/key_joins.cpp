@@ -7,6 +7,7 @@
 #include "am/pg/context_local.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
+#include "am/pg/node_search.hpp"
 #include "am/pg/versions.hpp"
 
 extern "C" {
@@ -112,6 +113,16 @@ bool has_only_tables(PlannerInfo* root, const RelOptInfo* other) {
     }
   }
   return true;
+}
+
+// If two scans test a hashed subquery, only the first notices that its parameters have changed.
+bool may_hash_again(PlannerInfo* root) {
+  return root->parent_root != nullptr && any_node_in_query(root->parse, [&](Node* node) {
+           if (!IsA(node, SubPlan) || !castNode(SubPlan, node)->useHashTable) return false;
+           const int position = castNode(SubPlan, node)->plan_id - 1;
+           return !bms_is_empty(
+               list_nth_node(PlannerInfo, root->glob->subroots, position)->outer_params);
+         });
 }
 
 // PostgreSQL proves uniqueness only of single tables, so follow those proofs along the chain.
@@ -286,7 +297,7 @@ void JoinNotes::note(RelOptInfo* joined, RelOptInfo* outer, RelOptInfo* inner, J
   join->is_unique = is_lookup || is_chain_of_lookups(root, lookups, *join);
   join->is_exact = join->condition != nullptr && join->is_only_clause && join->is_unique &&
                    needs_only_searched_columns(*join);
-  join->may_stay = has_only_tables(root, inner);
+  join->may_stay = has_only_tables(root, inner) && !may_hash_again(root);
   joins = append_copy(joins, *join);
 }
 

@@ -205,6 +205,37 @@ def test_a_policy_on_another_tables_keys_is_tested_in_the_index(db, policy):
         scan_with_keys(db, f"SELECT id, winnow.score(id) FROM items i WHERE body ||| 'lamp' {BEST}")
 
 
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "MATERIALIZED (SELECT id FROM stock WHERE count = 5)",
+        "(SELECT 1 UNION ALL SELECT id + 7 FROM listed WHERE id < 900)",
+    ],
+)
+@pytest.mark.parametrize("test", ["EXISTS", "NOT EXISTS"])
+def test_keys_come_from_a_common_table_expression(db, listed, test):
+    query = f"""WITH RECURSIVE listed (id) AS {listed}
+                SELECT i.id, (SELECT max(id) FROM listed) FROM items i
+                WHERE body ||| 'lamp' AND {test} (SELECT FROM listed l WHERE l.id = i.id) {BEST}"""
+    scan_with_keys(db, query)
+
+
+def test_a_join_sees_the_new_rows_of_a_hashed_subquery_that_is_run_again(db):
+    # The first probes find no row to test, so a key set would be the first to use the subquery.
+    query = """SELECT n, page.* FROM generate_series(0, 2) n, LATERAL (
+                   SELECT id, late.depot FROM items JOIN late USING (id)
+                   WHERE body ||| 'lamp'
+                     AND depot NOT IN (SELECT d FROM generate_series(0, 19) d WHERE d % 3 <> n)
+                   ORDER BY id LIMIT 3) AS page"""
+    with db.transaction(force_rollback=True):
+        db.execute("""CREATE TABLE late AS SELECT id::int, depot FROM stock WHERE id > 5000;
+                      ALTER TABLE late ADD PRIMARY KEY (id); ANALYZE late""")
+        with db.settings({"enable_hashjoin": "off", "enable_mergejoin": "off", "enable_sort": 0}):
+            rows = db.rows(query)
+        assert [(n, depot % 3) for n, _, depot in rows] == [(n // 3, n // 3) for n in range(9)]
+        assert rows == plain_rows(db, query)
+
+
 def test_a_dropped_join_still_needs_the_privilege_to_read_its_table(db):
     query = "SELECT body FROM items WHERE body ||| 'lamp' AND token IN (SELECT token FROM stock"
     query += " WHERE count = 5)"
