@@ -473,8 +473,11 @@ Step FormulaBuilder::list_comparison(const ScalarArrayOpExpr* test) {
 Step FormulaBuilder::logic(const BoolExpr* logic) {
   Step result = translate(linitial(logic->args));
   if (logic->boolop == NOT_EXPR) return apply(Op::Not, result);
+  // Among quals, only a test of values counts as a guard: $1 = '' OR score < $1::real.
+  bool has_guard = !allows_any_test_ || is_same_for_all_rows(as_node(linitial(logic->args)));
   for (Node* argument : items_of(logic->args).subspan(1)) {
-    const Step next = allows_any_test_ ? translate(argument) : guarded(argument);
+    const Step next = has_guard ? guarded(argument) : translate(argument);
+    has_guard = has_guard || is_same_for_all_rows(argument);
     result = logic->boolop == AND_EXPR ? add(Op::And, result, next) : either(result, next);
   }
   return result;

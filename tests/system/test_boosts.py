@@ -159,6 +159,19 @@ def test_a_later_page_reads_no_row_of_the_earlier_ones(db, table, key, after):
         assert scan["Rows Removed by Filter"] <= 1
 
 
+@pytest.mark.parametrize(
+    "test", ["($1 = '' OR {} < $1::real)", "NOT (t.id > 0 AND $1 <> '' AND {} >= $1::real)"]
+)
+def test_a_first_page_does_not_evaluate_the_bound_that_it_lacks(db, test):
+    query = f"SELECT id FROM items t WHERE {ANT} AND {{}} ORDER BY {SCORE} DESC, id LIMIT 5"
+    with db.settings({"plan_cache_mode": "force_generic_plan"}):
+        db.execute(f"PREPARE page (text) AS {query.format(test.format(SCORE))}")
+        try:
+            assert db.rows("EXECUTE page ('')") == db.rows(query.format("true"))
+        finally:
+            db.execute("DEALLOCATE page")
+
+
 def test_a_least_score_prunes(db):
     query = f"SELECT id FROM items t WHERE {ANT} AND {SCORE} > 50 ORDER BY {SCORE} DESC LIMIT 10"
     (scan,) = work(db, query)
