@@ -125,10 +125,18 @@ void erase_all(PlanState* top) {
   });
 }
 
+bool makes_bitmap(const PlanState* node) {
+  return IsA(node, BitmapIndexScanState) || IsA(node, BitmapAndState) || IsA(node, BitmapOrState);
+}
+
 // A policy's subquery runs for hidden rows too, and one that is a parameter on the first of them.
 void erase_inputs(PlanState* scan, PlanState* top) {
   if (outerPlanState(scan) != nullptr) erase_all(outerPlanState(scan));
   ListCell* cell;
+  foreach (cell, IsA(scan, CustomScanState) ? castNode(CustomScanState, scan)->custom_ps : NIL) {
+    auto* child = static_cast<PlanState*>(lfirst(cell));
+    if (makes_bitmap(child)) erase_all(child);
+  }
   foreach (cell, scan->subPlan) erase_all(lfirst_node(SubPlanState, cell)->planstate);
   for_each_node(top, [scan](PlanState* node) {
     ListCell* each;

@@ -102,7 +102,11 @@ std::optional<NullableDatum> KeyExpression::try_to_compute() {
     { result = evaluate_on(state_, scan_); }
     PG_CATCH();
     {
-      if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION) PG_RE_THROW();
+      // The second is for a numeric NaN or infinity that is cast to an integer.
+      if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION &&
+          geterrcode() != ERRCODE_FEATURE_NOT_SUPPORTED) {
+        PG_RE_THROW();
+      }
       MemoryContextSwitchTo(memory);
       FlushErrorState();
     }

@@ -72,6 +72,32 @@ def test_explain_is_the_same_whether_or_not_hidden_rows_match(db, guard):
         assert sign in seen
 
 
+def test_a_lookup_does_not_tell_how_many_rows_the_other_index_found(db):
+    load(db, GUARDS["policy with a parameter"])
+    db.execute("RESET ROLE; ALTER TABLE accounts ADD pin int")
+    db.execute("UPDATE accounts SET pin = 7000 WHERE id = -1; CREATE INDEX ON accounts (pin)")
+    db.execute("ANALYZE accounts; SET ROLE pg_monitor")
+    statement = "SELECT id FROM accounts WHERE body ||| 'note code' AND pin = #000"
+    printed(db, statement, "8")
+    shown = printed(db, statement, "7")
+    assert "Winnow Search" in shown
+    assert "Bitmap Index Scan" in shown
+    assert shown == printed(db, statement, "8")
+
+
+def test_a_boost_does_not_fail_on_a_hidden_number_that_no_integer_can_hold(db):
+    load(db, GUARDS["policy with a parameter"])
+    db.execute("""
+        RESET ROLE; ALTER TABLE accounts ADD price numeric DEFAULT 1;
+        UPDATE accounts SET price = ('{NaN,Infinity}'::numeric[])[-id] WHERE id IN (-1, -2);
+        CREATE INDEX ON accounts USING winnow (body, price); SET ROLE pg_monitor""")
+    query = """SELECT id FROM accounts WHERE body ||| '5 code'
+               ORDER BY winnow.score(id) * price::int DESC LIMIT 3"""
+    with db.settings(PLANS["custom"] | {"enable_sort": "off"}):
+        assert "Order By" in db.plan(query)
+        assert db.rows(query) == [(5,)]
+
+
 def test_a_columnar_scan_does_not_tell_which_groups_it_skips(db):
     load(db, GUARDS["indexed policy"], "USING winnow_columnar")
     statement = "SELECT id FROM mine WHERE salary BETWEEN #000 AND #001"
