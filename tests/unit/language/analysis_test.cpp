@@ -19,10 +19,15 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+// Without the beginnings that are stored for half-typed words.
 Words terms(Analyzer& analyzer, std::string_view text) {
   Words found;
   analyzer.analyze(text, [&](std::span<const Token> tokens) {
-    for (const Token& token : tokens) found.emplace_back(token.term);
+    for (const Token& token : tokens) {
+      if (token.role != Role::Form || !token.term.ends_with(kStopMark)) {
+        found.emplace_back(token.term);
+      }
+    }
   });
   return found;
 }
