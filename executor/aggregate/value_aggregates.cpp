@@ -41,19 +41,6 @@ const SortGroupClause* order_of(const Aggref* aggregate) {
                                                                       : aggregate->aggorder);
 }
 
-// Whether values are equal just if their images are. A B-tree says so of bpchar too, but ignores
-// its trailing spaces.
-bool images_tell_values_apart(const Aggref* aggregate) {
-  const Node* value = value_of(aggregate);
-  const TypeCacheEntry* type =
-      lookup_type_cache(exprType(value), TYPECACHE_BTREE_OPFAMILY | TYPECACHE_EQ_OPR);
-  const Oid operand = type->btree_opintype;
-  if (type->eq_opr != order_of(aggregate)->eqop || operand == BPCHAROID) return false;
-  const Oid test = get_opfamily_proc(type->btree_opf, operand, operand, BTEQUALIMAGE_PROC);
-  return OidIsValid(test) &&
-         DatumGetBool(OidFunctionCall1Coll(test, exprCollation(value), ObjectIdGetDatum(operand)));
-}
-
 uint64_t hash_of(std::string_view image) {
   constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
   const uint8_t* const bytes = bytes_of(image).data();
@@ -209,6 +196,17 @@ bool lacks_argument(FunctionCallInfo call, int first) {
 
 }  // namespace
 
+// A B-tree says so of bpchar too, but ignores its trailing spaces.
+bool images_tell_values_apart(const Node* value, Oid equality) {
+  const TypeCacheEntry* type =
+      lookup_type_cache(exprType(value), TYPECACHE_BTREE_OPFAMILY | TYPECACHE_EQ_OPR);
+  const Oid operand = type->btree_opintype;
+  if (type->eq_opr != equality || operand == BPCHAROID) return false;
+  const Oid test = get_opfamily_proc(type->btree_opf, operand, operand, BTEQUALIMAGE_PROC);
+  return OidIsValid(test) &&
+         DatumGetBool(OidFunctionCall1Coll(test, exprCollation(value), ObjectIdGetDatum(operand)));
+}
+
 bool follows_from_value_counts(const Aggref* aggregate) {
   const Oid function = aggregate->aggfnoid;
   if (aggregate->aggdistinct == NIL) {
@@ -225,7 +223,8 @@ bool follows_from_value_counts(const Aggref* aggregate) {
 ValueAggregate::ValueAggregate(const Aggref* aggregate, ExprState* fraction, AggState* combiner)
     : aggregate_(aggregate), fraction_(fraction) {
   if (aggregate->aggdistinct == NIL) return;
-  counts_images_ = aggregate->aggfnoid == F_COUNT_ANY && images_tell_values_apart(aggregate);
+  counts_images_ = aggregate->aggfnoid == F_COUNT_ANY &&
+                   images_tell_values_apart(value_of(aggregate), order_of(aggregate)->eqop);
   find_functions(combiner);
 }
 

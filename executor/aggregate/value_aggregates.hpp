@@ -9,6 +9,9 @@ extern "C" {
 
 namespace winnow {
 
+// Whether that operator finds values of the expression equal just if their images are.
+bool images_tell_values_apart(const Node* value, Oid equality);
+
 // Whether it is mode(), a percentile, or a built-in aggregate over the DISTINCT values of its first
 // argument, whose others are constants.
 bool follows_from_value_counts(const Aggref* aggregate);

@@ -7,10 +7,13 @@ server_sources += files(
   'join_split.cpp',
   'key_translation.cpp',
   'paths.cpp',
+  'query_shape.cpp',
   'request.cpp',
   'row_set_path.cpp',
   'stand_ins.cpp',
   'subqueries.cpp',
   'translation.cpp',
+  'union_counts.cpp',
+  'unread_outputs.cpp',
   'window_paths.cpp',
 )

@@ -2,26 +2,24 @@
 
 #include <algorithm>
 
-#include "am/index/handler.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
 #include "am/pg/node_search.hpp"
 #include "executor/aggregate/value_aggregates.hpp"
 #include "planner/aggregate/key_translation.hpp"
+#include "planner/aggregate/query_shape.hpp"
 #include "planner/aggregate/translation.hpp"
-#include "planner/binding/bound_search.hpp"
+#include "planner/aggregate/union_counts.hpp"
+#include "planner/aggregate/unread_outputs.hpp"
 #include "planner/primary_key.hpp"
 
 extern "C" {
-#include "access/relation.h"
 #include "catalog/pg_type_d.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
-#include "utils/rel.h"
-#include "utils/syscache.h"
 }
 
 namespace winnow {
@@ -40,55 +38,6 @@ bool aggregates_in_any_order(::Query* query) {
     return IsA(node, Aggref) && castNode(Aggref, node)->agglevelsup + 1 == depth &&
            depends_on_order(castNode(Aggref, node));
   }) && !contain_volatile_functions(as_node(query));
-}
-
-// The plans of other statements are none of our business.
-bool may_use_index(::Query* query) {
-  return any_node_below(query, [](Node* node, Index) {
-    BoundSearch search{};
-    if (!IsA(node, RangeTblEntry)) return match_bound_search(node, &search);
-    const RangeTblEntry* entry = castNode(RangeTblEntry, node);
-    return entry->rtekind == RTE_RELATION && has_winnow_index(entry->relid);
-  });
-}
-
-// Null unless this entry alone reads it, and the planner may merge it.
-::Query* subquery_of(const ::Query* query, const RangeTblEntry* entry) {
-  if (entry->rtekind == RTE_SUBQUERY) return entry->security_barrier ? nullptr : entry->subquery;
-  if (entry->rtekind != RTE_CTE || entry->ctelevelsup != 0) return nullptr;
-  for (const CommonTableExpr* with : items_of<CommonTableExpr>(query->cteList)) {
-    if (strcmp(with->ctename, entry->ctename) == 0 && with->cterefcount == 1 &&
-        !with->cterecursive && with->ctematerialized != CTEMaterializeAlways) {
-      return castNode(Query, with->ctequery);
-    }
-  }
-  return nullptr;
-}
-
-// The number of the only item in FROM, or 0.
-int only_item(const ::Query* query) {
-  const List* items = query->jointree->fromlist;
-  const bool is_one = list_length(items) == 1 && IsA(linitial(items), RangeTblRef);
-  return is_one ? linitial_node(RangeTblRef, items)->rtindex : 0;
-}
-
-// The integer of a LIMIT or OFFSET, if it is written as one. Like its absence, NULL is a null
-// Const.
-const Const* constant_count(Node* count) {
-  if (count == nullptr) return makeNullConst(INT8OID, -1, InvalidOid);
-  count = strip_implicit_coercions(count);
-  const bool is_integer = exprType(count) == INT4OID || exprType(count) == INT8OID;
-  return is_integer && IsA(count, Const) ? castNode(Const, count) : nullptr;
-}
-
-// It may still have OFFSET 0 or LIMIT ALL.
-bool returns_all_rows(const ::Query* query) {
-  const Const* limit = constant_count(query->limitCount);
-  const Const* offset = constant_count(query->limitOffset);
-  return query->commandType == CMD_SELECT && query->setOperations == nullptr &&
-         query->rowMarks == NIL && !query->hasDistinctOn && limit != nullptr &&
-         limit->constisnull && offset != nullptr &&
-         (offset->constisnull || offset->constvalue == 0);
 }
 
 // OFFSET 0 is written to keep conditions out of a subquery, or to compute an output only once.
@@ -199,16 +148,11 @@ void keep_only_key(::Query* query, Node* key) {
 //
 // Either becomes count(DISTINCT id) FROM (SELECT id FROM ...).
 void move_keys_to_count(::Query* query, int item, ::Query* subquery) {
-  if (only_item(query) != item || query->jointree->quals != nullptr ||
-      query->havingQual != nullptr || list_length(query->targetList) != 1 ||
-      subquery->hasTargetSRFs ||
+  Aggref* const count = only_count(query);
+  if (count == nullptr || only_item(query) != item || subquery->hasTargetSRFs ||
       (subquery->distinctClause != NIL && (subquery->hasAggs || subquery->groupClause != NIL))) {
     return;
   }
-  Expr* const output = linitial_node(TargetEntry, query->targetList)->expr;
-  if (!IsA(output, Aggref)) return;
-  Aggref* count = castNode(Aggref, output);
-  if (count->aggfnoid != F_COUNT_ || count->aggfilter != nullptr) return;
   SortGroupClause* key =
       deciding_key(subquery, list_concat_copy(subquery->groupClause, subquery->distinctClause));
   if (key == nullptr || linitial_node(TargetEntry, subquery->targetList)->resjunk) return;
@@ -259,9 +203,15 @@ void move_unnest_to_from(::Query* query) {
 // Nothing depends on the order of the rows that `query` reads.
 void simplify_inputs(::Query* query, bool may_drop_fence) {
   check_stack_depth();
+  empty_unread_joins(query);
   for (int item = 1; item <= list_length(query->rtable); ++item) {
     ::Query* subquery = subquery_of(query, rt_fetch(item, query->rtable));
-    if (subquery == nullptr || !returns_all_rows(subquery) || !may_use_index(subquery)) continue;
+    if (subquery == nullptr || subquery->setOperations != nullptr || !returns_all_rows(subquery) ||
+        !may_use_index(subquery)) {
+      continue;
+    }
+    drop_unread_outputs(query, item, subquery);
+    if (subquery->hasDistinctOn) continue;
     subquery->sortClause = NIL;
     const bool drops_fence = may_drop_fence && !needs_fence(query, item, subquery);
     if (drops_fence) subquery->limitCount = subquery->limitOffset = nullptr;
@@ -291,23 +241,15 @@ bool simplify_levels(Node* node, void* context) {
       std::ranges::any_of(items_of<RangeTblEntry>(query->rtable), [](const RangeTblEntry* entry) {
         return entry->rtekind == RTE_SUBQUERY;
       });
-  if (has_subquery && aggregates_in_any_order(query)) simplify_inputs(query, true);
+  if (has_subquery && aggregates_in_any_order(query)) {
+    simplify_inputs(query, true);
+    count_each_branch(query);
+  }
   return (has_subquery || query->hasSubLinks) &&
          query_tree_walker(query, WINNOW_TREE_WALKER(&simplify_levels), context, 0);
 }
 
 }  // namespace
-
-bool has_winnow_index(Oid table) {
-  Relation relation = relation_open(table, AccessShareLock);
-  const List* indexes = RelationGetIndexList(relation);
-  relation_close(relation, NoLock);
-  for (int i = 0; i < list_length(indexes); ++i) {
-    const Datum index = ObjectIdGetDatum(list_nth_oid(indexes, i));
-    if (is_winnow_method(GetSysCacheOid1(RELOID, Anum_pg_class_relam, index))) return true;
-  }
-  return false;
-}
 
 void simplify_subqueries(::Query* query) { simplify_levels(as_node(query), nullptr); }
 

@@ -12,8 +12,6 @@ extern "C" {
 
 namespace winnow {
 
-bool has_winnow_index(Oid table);
-
 // For a bound statement.
 void simplify_subqueries(::Query* query);
 

@@ -5,7 +5,7 @@
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
 #include "am/pg/node_search.hpp"
-#include "planner/aggregate/subqueries.hpp"
+#include "planner/aggregate/query_shape.hpp"
 #include "planner/group/group_path.hpp"
 #include "planner/group/late_pathkeys.hpp"
 #include "planner/primary_key.hpp"

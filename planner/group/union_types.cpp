@@ -5,24 +5,16 @@
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
 #include "am/pg/node_search.hpp"
+#include "planner/aggregate/query_shape.hpp"
 #include "planner/binding/bound_search.hpp"
 
 extern "C" {
-#include "miscadmin.h"
 #include "parser/parse_coerce.h"
 #include "parser/parsetree.h"
 }
 
 namespace winnow {
 namespace {
-
-bool is_union_all(Node* step) {
-  if (IsA(step, RangeTblRef)) return true;
-  check_stack_depth();
-  const SetOperationStmt* operation = castNode(SetOperationStmt, step);
-  return operation->op == SETOP_UNION && operation->all && is_union_all(operation->larg) &&
-         is_union_all(operation->rarg);
-}
 
 bool searches(const RangeTblEntry* branch) {
   return branch->rtekind == RTE_SUBQUERY && any_node(branch->subquery->jointree, [](Node* node) {

@@ -118,6 +118,47 @@ def test_a_subquery_keeps_what_its_reader_can_observe(loaded):
             assert loaded.rows(query) == expected, query
 
 
+def test_a_count_keeps_what_decides_the_number_of_rows(loaded):
+    few = f"FROM items WHERE {M} AND id < 50"
+    first = f"SELECT count(*) FROM items i LEFT JOIN LATERAL ({{}}) f ON true WHERE {M} AND id < 9"
+    for query in (
+        "SELECT max(length(price::text)) FROM "
+        f"(SELECT DISTINCT ON (price) price {few} ORDER BY price, scale(price), id) s",
+        f"SELECT count(*) FROM (SELECT DISTINCT ON (n) unnest(tags) {few} ORDER BY n, id) s",
+        f"SELECT count(*) FROM (SELECT DISTINCT ON (n) n, id {few} ORDER BY n, id) s WHERE id > 9",
+        f"SELECT count(*) FROM (SELECT unnest(tags) {few} UNION ALL SELECT max(note) {few}) s",
+        f"SELECT count(*) FROM (SELECT unnest(tags) FROM (SELECT tags {few} UNION ALL "
+        "SELECT NULL) u) s",
+        f"SELECT count(*) FROM (SELECT {few} AND false UNION ALL SELECT WHERE false) s",
+        f"SELECT (SELECT count(*) FROM (WITH w AS (SELECT id {few} AND n > g) "
+        f"TABLE w UNION ALL TABLE w UNION ALL SELECT id {few} AND n = g) s (a)) "
+        "FROM generate_series(1, 4) g",
+        "WITH u AS (SELECT note FROM (SELECT note FROM items WHERE id < 5 FOR SHARE) locked "
+        f"UNION ALL SELECT note {few}) SELECT count(*) FROM u",
+        first.format("SELECT FROM items WHERE id > i.id ORDER BY id / 4 FETCH FIRST ROW WITH TIES"),
+        first.format("SELECT note FROM items WHERE id = i.n LIMIT 1") + " AND f IS NULL",
+    ):
+        with loaded.settings(PLANS["sequential"]):
+            expected = loaded.rows(query)
+        with steered(loaded, "custom"):
+            assert loaded.plan(query, options="VERBOSE")
+            assert loaded.rows(query) == expected, query
+
+
+def test_a_count_still_calls_volatile_functions(loaded):
+    rows = f"SELECT nextval('calls') FROM items WHERE {M} AND id < 4"
+    with loaded.transaction(force_rollback=True):
+        loaded.execute("CREATE SEQUENCE calls")
+        for page, calls in (
+            (f"{rows} UNION ALL {rows}", 4),
+            (rows.replace("SELECT", "SELECT DISTINCT ON (n)"), 2),
+            (f"SELECT FROM items LEFT JOIN ({rows} LIMIT 1) f ON true WHERE id = 1", 1),
+        ):
+            before = loaded.value("SELECT nextval('calls')")
+            loaded.execute(f"SELECT count(*) FROM ({page}) s")
+            assert loaded.value("SELECT currval('calls')") == before + calls, page
+
+
 def test_an_argument_is_not_evaluated_for_rows_that_a_join_drops(loaded):
     with loaded.transaction(force_rollback=True):
         loaded.execute("CREATE TABLE kept AS SELECT 2 + i % 5 AS n, i FROM generate_series(1, 9) i")
@@ -156,9 +197,17 @@ def test_distinct_values_need_no_privilege_on_the_functions_of_the_extension(loa
         assert loaded.value("EXECUTE counted") == 10
 
 
-@pytest.mark.parametrize("joined", ["secret", "(SELECT * FROM secret)"])
+@pytest.mark.parametrize(
+    "joined",
+    [
+        "secret",
+        "(SELECT * FROM secret)",
+        "(TABLE secret LIMIT 1)",
+        "(SELECT FROM (TABLE secret) v LIMIT 1)",
+    ],
+)
 def test_a_join_that_a_count_can_do_without_still_needs_its_privilege(loaded, joined):
-    rows = f"SELECT DISTINCT id FROM items LEFT JOIN {joined} s ON s.item = id WHERE {M}"
+    rows = f"SELECT DISTINCT id FROM items LEFT JOIN {joined} s ON id > 0 WHERE {M}"
     with loaded.transaction(force_rollback=True):
         loaded.execute("""
             CREATE TABLE secret (item int);

@@ -16,7 +16,15 @@ import psycopg
 import pytest
 from psycopg.pq import TransactionStatus
 
-from tests.system.oracle import groups, joined_totals, judge, key_sets, row_groups, shapes
+from tests.system.oracle import (
+    groups,
+    joined_totals,
+    judge,
+    key_sets,
+    page_totals,
+    row_groups,
+    shapes,
+)
 from tests.system.oracle.statement import Statement
 from tests.system.oracle.table import INDEX_NAME, Table
 
@@ -112,6 +120,7 @@ class Trial:
         if idle and self.rng.random() < ON_NEW_CONNECTIONS:
             way = self.rng.choice([custom, other])
             rare = shape in (shapes.subquery_searches, shapes.rankings.ranked_by_joined_words)
+            rare |= shape in page_totals.SHAPES
             self.check_as_first(session, statement, way, reference, rare)
 
     def check_as_first(self, session, statement, way, reference, may_be_refused):
@@ -225,6 +234,18 @@ def test_a_group_for_each_item_agrees_and_often_stops_early(tenant, db, connect,
     trial.ask(db, 40 * SLICES_PER_SEED, "item_")
     for sign in row_groups.SIGNS:
         assert mean(trial.samples[sign]) > 1 / 4, sign
+
+
+@pytest.mark.parametrize("layout", ["partitioned", "policy"])
+def test_the_total_of_a_page_agrees_and_is_often_counted_in_the_index(
+    tenant, db, connect, tmp_path, layout
+):
+    rng = random.Random(FIRST_SEED)
+    table = Table(rng, db, 300, layout)
+    joined_totals.create_tables(table)
+    trial = Trial(rng, table, tmp_path / "reproduce.sql", connect)
+    trial.ask(db, 45 * SLICES_PER_SEED, "total_of_")
+    assert mean(trial.samples[joined_totals.TOTAL]) > 1 / 4
 
 
 @pytest.mark.parametrize("layout", ["partitioned", "policy"])

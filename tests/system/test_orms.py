@@ -20,7 +20,7 @@ SEARCHED = ("tickets", "comments", "products", "chunks")
 TEXTS = f"""
     CREATE TEMPORARY TABLE texts AS
     SELECT n, CASE n % 7 WHEN 0 THEN 'Printer ' ELSE 'Scanner ' END || n AS title,
-           repeat('printers jam ', n % 4) || repeat('again ', n % 23) AS body
+           repeat('printers jam ', n % 4) || repeat('daily ', n % 23) AS body
     FROM generate_series(1, {ROWS}) n"""
 
 # Only their answers are checked.
@@ -32,10 +32,6 @@ READ_EVERY_MATCH = {
     "sqlalchemy_products_boosted",
     "sqlalchemy_variants",
     "sqlalchemy_documents_with_hit_counts",
-    # The total is over a UNION ALL, a LATERAL join or DISTINCT ON.
-    "sqlalchemy_tickets_and_comments",
-    "sqlalchemy_products_with_cheapest_variant",
-    "sqlalchemy_documents_with_distinct_on",
     # The planner expects a few rows, under the policy or from the test of a row's number.
     "sqlalchemy_tickets_unanswered",
     "sqlalchemy_tickets_with_counts_from_a_subquery",
