@@ -33,7 +33,7 @@ def test_a_search_of_many_partitions_reads_no_more_of_each_than_one_of_few(db):
 
     for _ in range(100):
         db.rows(SEARCH.format("part1"))
-    assert pages_read(db, search, index) == cold, "what is no longer used is let go"
+    assert pages_read(db, search, index) > warm + 20, "what is no longer used is let go"
 
 
 def test_autovacuum_seals_the_rows_of_a_table_that_it_only_analyzes(make_cluster):

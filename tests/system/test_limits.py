@@ -12,10 +12,11 @@ ROWS = re.findall(
     (ROOT / "docs/limits.md").read_text(),
     re.MULTILINE,
 )
+AS_LETTERS = str.maketrans("0123456789", "abcdefghij")
 
 
 def words(count):
-    return " ".join(f"w{n}" for n in range(count))
+    return " ".join(f"w{n}".translate(AS_LETTERS) for n in range(count))
 
 
 def search(query):
