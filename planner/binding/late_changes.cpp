@@ -4,11 +4,14 @@
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/joins.hpp"
+#include "planner/binding/late.hpp"
 
 extern "C" {
 #include "access/transam.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "optimizer/optimizer.h"
+#include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
 }
 
@@ -38,6 +41,29 @@ bool has_written_conditions(const ::Query* query) {
   if (any_node(list_make2(query->targetList, query->returningList), is_written_call)) return true;
   const Node* condition = *first_condition(as_node(query->jointree));
   return condition != nullptr && !IsA(condition, List);
+}
+
+// Where all of a level was written by the client, its text shows that no search has been folded
+// away: each of its operators is still in a condition. The planner adds a subquery for an IN.
+bool has_every_search_of_the_text(const ::Query* query) {
+  if (debug_query_string == nullptr || is_inside_a_function()) return false;
+  for (const RangeTblEntry* entry : items_of<RangeTblEntry>(query->rtable)) {
+    const bool is_subquery = entry->rtekind == RTE_SUBQUERY || entry->rtekind == RTE_CTE;
+    if (entry->relkind == RELKIND_VIEW ||
+        (is_subquery && strcmp(entry->eref->aliasname, "ANY_subquery") != 0)) {
+      return false;
+    }
+  }
+  bool has_any = false;
+  for (const char* name : kSearchOperatorNames) {
+    for (const char* at = debug_query_string; (at = strstr(at, name)) != nullptr; ++at) {
+      has_any = any_node_below(query->jointree, [at](Node* node, Index) {
+        return is_written_search(node) && operator_location(node) == at - debug_query_string;
+      });
+      if (!has_any) return false;
+    }
+  }
+  return has_any;
 }
 
 bool has_a_search(void* tree) {
@@ -72,8 +98,8 @@ bool has_searches_of_subqueries(const ::Query* query) {
 }  // namespace
 
 bool may_have_other_searches(const PlannerInfo* root) {
-  return !has_written_conditions(root->parse) || may_have_received_searches(root) ||
-         has_searches_of_subqueries(root->parse);
+  return !(has_written_conditions(root->parse) || has_every_search_of_the_text(root->parse)) ||
+         may_have_received_searches(root) || has_searches_of_subqueries(root->parse);
 }
 
 bool loses_searched_columns(Level* level) {

@@ -7,7 +7,8 @@ from contextlib import closing, contextmanager
 WORDS = """
 CREATE OR REPLACE FUNCTION words(n bigint) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 'all m' || n % 2 || ' t' || n % 3 || ' h' || n % 101 || ' ' ||
-       regexp_replace(md5(n::text) || md5(n || 'a') || md5(n || 'b'), '(...)', 'w\\1 ', 'g')
+       regexp_replace(translate(md5(n::text) || md5(n || 'a') || md5(n || 'b'),
+                                '0123456789', 'ghijklmnop'), '(...)', 'w\\1 ', 'g')
 """
 COLUMNS = "(body, votes, tag winnow.keyword_ops)"
 ROWS_PER_SEAL = 1200  # more than the pending list takes

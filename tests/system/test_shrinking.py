@@ -237,7 +237,7 @@ def test_a_temporary_index_is_not_cut_under_a_cursor_that_reads_its_word_counts(
     with db.settings({"winnow.background_merge": "off"}):  # which leaves room at the file's start
         db.execute("ALTER INDEX docs_idx SET (target_segment_count = 2)")
         db.execute("SELECT winnow.merge('docs_idx')")
-    many = "(SELECT string_agg('w' || i || 'x' || n, ' ') FROM generate_series(1, 20000) n)"
+    many = "(SELECT string_agg((100000 * (i + 1) + n)::text, ' ') FROM generate_series(1, 20000) n)"
     words = f"'all ' || CASE WHEN i = 0 THEN {many} ELSE 'h' || i END"
     with db.settings(live.PLAIN), db.transaction():
         db.execute(f"""
