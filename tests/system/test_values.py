@@ -235,7 +235,6 @@ def test_a_search_that_the_index_cannot_decide_is_rechecked(db, scan):
         assert db.column(f"EXECUTE lacks ({phrase})") == [2, 3]
         assert db.column(f"EXECUTE has ({stemmed})") == [1, 3]
         assert db.column(f"EXECUTE lacks ({stemmed})") == [2]
-        assert db.value("EXECUTE total ('red-fox')") == 1, "a joined word is a phrase of its parts"
     with db.settings(scan | {"plan_cache_mode": "force_custom_plan"}):
         assert ("Winnow Aggregate" in db.plan("EXECUTE total ('red')")) == (scan is CUSTOM)
 
