@@ -43,6 +43,10 @@ bool has_written_conditions(const ::Query* query) {
   return condition != nullptr && !IsA(condition, List);
 }
 
+bool is_planned_subquery(Node* node) {
+  return IsA(node, SubPlan) || (IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXEC);
+}
+
 // Where all of a level was written by the client, its text shows that no search has been folded
 // away: each of its operators is still in a condition. The planner adds a subquery for an IN.
 bool has_every_search_of_the_text(const ::Query* query) {
@@ -58,7 +62,8 @@ bool has_every_search_of_the_text(const ::Query* query) {
   for (const char* name : kSearchOperatorNames) {
     for (const char* at = debug_query_string; (at = strstr(at, name)) != nullptr; ++at) {
       has_any = any_node_below(query->jointree, [at](Node* node, Index) {
-        return is_written_search(node) && operator_location(node) == at - debug_query_string;
+        return is_written_search(node) && operator_location(node) == at - debug_query_string &&
+               !any_node(node, is_planned_subquery);
       });
       if (!has_any) return false;
     }
