@@ -11,6 +11,7 @@
 #include "planner/aggregate/translation.hpp"
 #include "planner/aggregate/union_counts.hpp"
 #include "planner/aggregate/unread_outputs.hpp"
+#include "planner/binding/joins.hpp"
 #include "planner/primary_key.hpp"
 
 extern "C" {
@@ -62,20 +63,6 @@ bool has_distinct_rows_anyway(const ::Query* query) {
                              rt_fetch(item, query->rtable), item);
 }
 
-// Whether no outer join of the tree can put NULLs in place of the table.
-bool always_has_table(Node* tree, int table) {
-  check_stack_depth();
-  if (IsA(tree, RangeTblRef)) return castNode(RangeTblRef, tree)->rtindex == table;
-  if (IsA(tree, FromExpr)) {
-    return std::ranges::any_of(items_of<Node>(castNode(FromExpr, tree)->fromlist),
-                               [&](Node* item) { return always_has_table(item, table); });
-  }
-  const JoinExpr* join = castNode(JoinExpr, tree);
-  const bool is_inner = join->jointype == JOIN_INNER;
-  return ((is_inner || join->jointype == JOIN_LEFT) && always_has_table(join->larg, table)) ||
-         (is_inner && always_has_table(join->rarg, table));
-}
-
 // From 18, an output that is a key of GROUP BY refers to it through an entry of its own.
 Node* ungrouped(const ::Query* query, Node* output) {
   if (!IsA(output, Var) || castNode(Var, output)->varlevelsup != 0) return output;
@@ -99,7 +86,8 @@ SortGroupClause* deciding_key(const ::Query* query, const List* keys) {
     }
   }
   const bool suits = key != nullptr && OidIsValid(key->sortop) && bms_num_members(tables) == 1;
-  return suits && always_has_table(as_node(query->jointree), table) ? key : nullptr;
+  return suits && holds(query->jointree, table) && !may_be_null_extended(query, table) ? key
+                                                                                       : nullptr;
 }
 
 // Where repeats do not count, nor does a LEFT JOIN to a table that nothing reads. A subquery

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/pg/lists.hpp"
+#include "planner/group/late_pathkeys.hpp"
 #include "planner/join/keyed_scans.hpp"
 #include "planner/search/paths.hpp"
 #include "planner/search/row_goal.hpp"
@@ -229,10 +230,6 @@ Outlook outlook_of(PlannerInfo* root, const Path* path, const RelOptInfo* search
   return outlook;
 }
 
-bool starts_in_order(PlannerInfo* root, const Path* path) {
-  return path->pathkeys != NIL && linitial(path->pathkeys) == linitial(root->sort_pathkeys);
-}
-
 // Whether the path goes from the best rows down, and has a set for each table that may reject them.
 bool is_safe(PlannerInfo* root, const Path* path, const RelOptInfo* searched, const List* joins) {
   Relids covered = searched->relids;
@@ -240,7 +237,7 @@ bool is_safe(PlannerInfo* root, const Path* path, const RelOptInfo* searched, co
     covered = bms_union(covered, join->other->relids);
   }
   if (has_conditions(root, bms_difference(root->all_baserels, covered)) ||
-      !starts_in_order(root, path)) {
+      !starts_in_order(path, root->sort_pathkeys)) {
     return false;
   }
   for (; IsA(path, NestPath); path = reinterpret_cast<const JoinPath*>(path)->outerjoinpath) {
@@ -253,7 +250,7 @@ bool is_safe(PlannerInfo* root, const Path* path, const RelOptInfo* searched, co
 List* without_sorted_plans(PlannerInfo* root, const List* paths) {
   List* kept = NIL;
   for (Path* path : items_of<Path>(paths)) {
-    if (starts_in_order(root, path)) kept = lappend(kept, path);
+    if (starts_in_order(path, root->sort_pathkeys)) kept = lappend(kept, path);
   }
   return kept;
 }
