@@ -146,7 +146,7 @@ void add_readings(Analyzer& analyzer, uint16_t field, TypedWord word, Tolerance 
   } else {
     adder.add_replaced_word();
   }
-  adder.add_corrections();
+  if (tolerance.is_fuzzy()) adder.add_corrections();
 }
 
 Query in_tier(Query::Tier tier, Query reading) {

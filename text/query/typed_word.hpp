@@ -27,7 +27,7 @@ struct Tolerance {
 
 struct TypedWord {
   std::string_view spelling;           // as Analyzer::split() gives it
-  std::span<const std::string> terms;  // had it been finished, and spelt right
+  std::span<const std::string> terms;  // had it been finished, and spelt right; a typo needs one
 };
 
 // Appends those that are not exact.
