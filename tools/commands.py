@@ -114,7 +114,7 @@ def check(options: Namespace, rest: list[str]) -> int:
 def fuzz(options: Namespace, rest: list[str]) -> int:
     build = builds.sanitized()
     build.make(suite.fuzzer_path(build, options.target).relative_to(build.directory))
-    _become(suite.fuzz_command(build, options.target, *rest))
+    _become(suite.fuzz_command(build, options.target, *rest, keeps_inputs=True))
 
 
 def lint_files(options: Namespace, rest: list[str]) -> int:

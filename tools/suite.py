@@ -10,8 +10,9 @@ from tools.jobs import Job
 
 SYSTEM = ROOT / "tests" / "system"
 FUZZ = ROOT / "tests" / "fuzz"
-# A fixed seed and count make the run repeatable; the time limit only protects a slow machine.
-SHORT_FUZZ = ("-seed=1", "-runs=20000", "-max_total_time=15")
+# The same inputs in every run: a fixed seed and count, and no hints from comparisons, which
+# libFuzzer files by address. The time limit only protects a slow machine.
+SHORT_FUZZ = ("-seed=1", "-runs=20000", "-use_cmp=0", "-use_memmem=0", "-max_total_time=15")
 
 
 def _pytest_argument(word: str) -> str:
@@ -44,13 +45,14 @@ def fuzzer_path(build: Build, name: str) -> Path:
     return build.directory / "tests" / "fuzz" / f"{name}_fuzzer"
 
 
-def fuzz_command(build: Build, name: str, *options: str) -> list[str]:
-    """The inputs that it finds, and any that crash, are kept in the build directory."""
+def fuzz_command(build: Build, name: str, *options: str, keeps_inputs: bool) -> list[str]:
+    """An input that crashes is kept in the build directory, as are those to start from next."""
     corpus = build.directory / "corpus" / name
     corpus.mkdir(parents=True, exist_ok=True)
-    seeds = [path for path in [FUZZ / "seeds" / name] if path.exists()]
-    settings = ("-timeout=30", f"-artifact_prefix={corpus}-", *options)
-    return build.command(fuzzer_path(build, name), *settings, corpus, *seeds)
+    settings = ["-timeout=30", f"-artifact_prefix={corpus}-", *options]
+    if seeds := sorted((FUZZ / "seeds" / name).glob("*")):
+        settings.append(f"-seed_inputs={','.join(map(str, seeds))}")
+    return build.command(fuzzer_path(build, name), *settings, *([corpus] if keeps_inputs else []))
 
 
 def unit_tests(title: str, build: Build, compiled: Job) -> Job:
@@ -86,7 +88,12 @@ def _sanitizer_jobs() -> list[Job]:
     return [
         compiled,
         unit_tests("ASan and UBSan", build, compiled),
-        *(Job(f"fuzz {n}", fuzz_command(build, n, *SHORT_FUZZ), compiled) for n in fuzzers()),
+        *(
+            Job(
+                f"fuzz {name}", fuzz_command(build, name, *SHORT_FUZZ, keeps_inputs=False), compiled
+            )
+            for name in fuzzers()
+        ),
     ]
 
 
