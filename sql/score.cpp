@@ -7,10 +7,12 @@
 
 extern "C" {
 #include "storage/itemptr.h"
+#include "utils/lsyscache.h"
 
 WINNOW_SQL_FUNCTION(winnow_score);
 WINNOW_SQL_FUNCTION(winnow_score_support);
 WINNOW_SQL_FUNCTION(winnow_bm25);
+WINNOW_SQL_FUNCTION(winnow_bm25_parts);
 WINNOW_SQL_FUNCTION(winnow_row_set_add);
 WINNOW_SQL_FUNCTION(winnow_row_set_finish);
 }
@@ -26,12 +28,18 @@ winnow::RowSet& row_set_of(FunctionCallInfo fcinfo) {
 }  // namespace
 
 // Runs only where it could not be bound.
-Datum winnow_score(FunctionCallInfo /*fcinfo*/) { winnow::report_nothing_searched("score"); }
+Datum winnow_score(PG_FUNCTION_ARGS) {
+  winnow::report_nothing_searched(get_func_name(fcinfo->flinfo->fn_oid));
+}
 
 Datum winnow_score_support(PG_FUNCTION_ARGS) { return winnow::answer_planner(fcinfo); }
 
 Datum winnow_bm25(PG_FUNCTION_ARGS) {
   PG_RETURN_FLOAT4(winnow::pg_entry([&] { return winnow::score_from_row(fcinfo); }));
+}
+
+Datum winnow_bm25_parts(PG_FUNCTION_ARGS) {
+  return winnow::pg_entry([&] { return winnow::explanation_from_row(fcinfo); });
 }
 
 Datum winnow_row_set_add(PG_FUNCTION_ARGS) {

@@ -1,4 +1,4 @@
-// The entry points of winnow.snippet.
+// The entry points of winnow.snippet, winnow.snippets and winnow.match_positions.
 #include "sql/entry_point.hpp"
 
 #include <array>
@@ -7,17 +7,24 @@
 #include "am/analysis/bound_query.hpp"
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/query_source.hpp"
+#include "am/analysis/search_catalog.hpp"
 #include "columnar/error.hpp"
+#include "columnar/interrupts.hpp"
 #include "planner/binding/late.hpp"
 #include "sql/call_memo.hpp"
 #include "text/snippet/passage.hpp"
 
 extern "C" {
+#include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
 #include "utils/array.h"
+#include "utils/lsyscache.h"
 
 WINNOW_SQL_FUNCTION(winnow_snippet);
 WINNOW_SQL_FUNCTION(winnow_snippet_support);
 WINNOW_SQL_FUNCTION(winnow_highlight);
+WINNOW_SQL_FUNCTION(winnow_highlight_passages);
+WINNOW_SQL_FUNCTION(winnow_highlight_positions);
 }
 
 namespace winnow {
@@ -101,17 +108,24 @@ size_t hash_of_all_words(Datum queries) {
   return hash;
 }
 
-Datum highlight(FunctionCallInfo fcinfo) {
-  constexpr int kSearchedArgument = 7;
-  if (PG_GETARG_INT32(5) < 1) {
-    throw Error(Error::Kind::InvalidParameter, "max_chars must be at least 1");
-  }
+// Each form of winnow.highlight begins with the text, the queries and their fields. It ends with
+// the searched texts, except in the SQL of 0.1.0.
+std::vector<Highlight> find_highlights(FunctionCallInfo fcinfo, std::string_view text) {
+  constexpr int kFirstVersionArguments = 7;
   const DatumBytes queries(PG_GETARG_DATUM(1));
   const DatumBytes fields(PG_GETARG_DATUM(2));
   ColumnSearches& searches = call_memo<ColumnSearches>(fcinfo).get(
       std::array{queries.view(), fields.view()},
       [&] { return hash_of_all_words(PG_GETARG_DATUM(1)); },
       [&] { return std::make_unique<ColumnSearches>(PG_GETARG_DATUM(1), PG_GETARG_DATUM(2)); });
+  if (PG_NARGS() == kFirstVersionArguments) return searches.find(text, {});
+  return searches.find(text, array_elements(PG_GETARG_DATUM(PG_NARGS() - 1)));
+}
+
+std::vector<std::string> passages(FunctionCallInfo fcinfo, size_t count) {
+  if (PG_GETARG_INT32(5) < 1) {
+    throw Error(Error::Kind::InvalidParameter, "max_chars must be at least 1");
+  }
   const Utf8Datum text(PG_GETARG_DATUM(0));
   const Utf8Datum start_tag(PG_GETARG_DATUM(3));
   const Utf8Datum end_tag(PG_GETARG_DATUM(4));
@@ -119,9 +133,71 @@ Datum highlight(FunctionCallInfo fcinfo) {
                               .end_tag = end_tag.view(),
                               .max_characters = static_cast<size_t>(PG_GETARG_INT32(5)),
                               .escape_html = PG_GETARG_BOOL(6)};
-  std::vector<std::optional<Datum>> searched;
-  if (PG_NARGS() > kSearchedArgument) searched = array_elements(PG_GETARG_DATUM(kSearchedArgument));
-  return utf8_to_datum(write_passage(text.view(), searches.find(text.view(), searched), style));
+  return write_passages(text.view(), find_highlights(fcinfo, text.view()), style, count);
+}
+
+Datum array_of_passages(FunctionCallInfo fcinfo) {
+  constexpr int kMaxPassages = 100;  // each takes a pass over the matches
+  const int count = PG_GETARG_INT32(7);
+  if (count < 1 || count > kMaxPassages) {
+    throw Error(Error::Kind::InvalidParameter, "max_passages must be from 1 to 100");
+  }
+  std::vector<Datum> texts;
+  for (const std::string& passage : passages(fcinfo, count))
+    texts.push_back(utf8_to_datum(passage));
+  return PointerGetDatum(pg_call([&] {
+    return construct_array(texts.data(), static_cast<int>(texts.size()), TEXTOID, -1, false,
+                           TYPALIGN_INT);
+  }));
+}
+
+// Turns ascending offsets in a text's UTF-8 into counts of the server's characters. One of those
+// may be two of Unicode's, or in SQL_ASCII a part of one.
+class ServerCharacters {
+ public:
+  explicit ServerCharacters(std::string_view stored) : rest_(stored) {}
+
+  int32 before(size_t offset) {
+    for (; offset_ < offset && !rest_.empty(); ++count_) {
+      check_interrupts();
+      const bool is_ascii = !IS_HIGHBIT_SET(rest_[0]);
+      const std::string_view character =
+          rest_.substr(0, is_ascii ? 1 : pg_encoding_mblen(GetDatabaseEncoding(), rest_.data()));
+      offset_ += is_ascii ? 1 : to_utf8(character, buffer_).size();
+      rest_.remove_prefix(character.size());
+    }
+    return count_;
+  }
+
+  // The character that the offset lies in, for a match that begins inside one.
+  int32 at(size_t offset) {
+    const int32 count = before(offset);
+    return offset_ > offset ? count - 1 : count;
+  }
+
+ private:
+  std::string_view rest_;
+  std::string buffer_;
+  size_t offset_ = 0;
+  int32 count_ = 0;
+};
+
+Datum array_of_positions(FunctionCallInfo fcinfo) {
+  const DatumBytes stored(PG_GETARG_DATUM(0));
+  std::string buffer;
+  ServerCharacters characters(stored.view());
+  std::vector<Datum> offsets;
+  for (const TextRange mark :
+       marked_ranges(find_highlights(fcinfo, to_utf8(stored.view(), buffer)))) {
+    offsets.push_back(Int32GetDatum(characters.at(mark.begin)));
+    offsets.push_back(Int32GetDatum(characters.before(mark.end)));
+  }
+  int sizes[] = {static_cast<int>(offsets.size() / 2), 2};
+  int lower_bounds[] = {1, 1};
+  return PointerGetDatum(pg_call([&] {
+    return construct_md_array(offsets.data(), nullptr, 2, sizes, lower_bounds, INT4OID,
+                              sizeof(int32), true, TYPALIGN_INT);
+  }));
 }
 
 }  // namespace
@@ -129,13 +205,22 @@ Datum highlight(FunctionCallInfo fcinfo) {
 
 // Runs only where the planner could not replace it.
 Datum winnow_snippet(PG_FUNCTION_ARGS) {
-  constexpr int kArgumentsWithQuery = 6;
-  if (PG_NARGS() == kArgumentsWithQuery) winnow::pg_entry(winnow::throw_unknown_analyzer);
-  winnow::report_nothing_searched("snippet");
+  if (get_fn_expr_argtype(fcinfo->flinfo, 1) == winnow::search_catalog()->query_type) {
+    winnow::pg_entry(winnow::throw_unknown_analyzer);
+  }
+  winnow::report_nothing_searched(get_func_name(fcinfo->flinfo->fn_oid));
 }
 
 Datum winnow_snippet_support(PG_FUNCTION_ARGS) { return winnow::answer_planner(fcinfo); }
 
 Datum winnow_highlight(PG_FUNCTION_ARGS) {
-  return winnow::pg_entry([&] { return winnow::highlight(fcinfo); });
+  return winnow::pg_entry([&] { return winnow::utf8_to_datum(winnow::passages(fcinfo, 1)[0]); });
+}
+
+Datum winnow_highlight_passages(PG_FUNCTION_ARGS) {
+  return winnow::pg_entry([&] { return winnow::array_of_passages(fcinfo); });
+}
+
+Datum winnow_highlight_positions(PG_FUNCTION_ARGS) {
+  return winnow::pg_entry([&] { return winnow::array_of_positions(fcinfo); });
 }

@@ -65,15 +65,6 @@ bool look_up(SearchCatalog* found) {
   found->bound_query_array_type = get_array_type(found->bound_query_type);
   found->bind_function = find_function(schema, "bind", {ANYELEMENTOID, TEXTOID, TEXTOID});
   found->bind_each_function = find_function(schema, "bind_each", {ANYARRAYOID, TEXTOID, TEXTOID});
-  found->snippet_function = find_function(
-      schema, "snippet", {TEXTOID, found->query_type, TEXTOID, TEXTOID, INT4OID, BOOLOID});
-  found->highlight_function = find_function(
-      schema, "highlight",
-      {TEXTOID, found->bound_query_array_type, INT4ARRAYOID, TEXTOID, TEXTOID, INT4OID, BOOLOID});
-  found->highlight_row_function =
-      find_function(schema, "highlight",
-                    {TEXTOID, found->bound_query_array_type, INT4ARRAYOID, TEXTOID, TEXTOID,
-                     INT4OID, BOOLOID, TEXTARRAYOID});
   found->score_function = find_function(schema, "score", {ANYELEMENTOID});
   found->bound_score_function = find_function(schema, "bound_score", {ANYOID});
   found->bm25_function = find_function(schema, "bm25", {INTERNALOID});

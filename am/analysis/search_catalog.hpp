@@ -30,10 +30,7 @@ struct SearchCatalog {
   Oid schema;  // winnow
   Oid bind_function;
   Oid bind_each_function;
-  Oid snippet_function;  // the one that takes a query
-  Oid highlight_function;
-  Oid highlight_row_function;  // invalid until the SQL of 0.1.0 is updated
-  Oid score_function;          // the one that takes no query
+  Oid score_function;  // the one that takes no query
   Oid bound_score_function;
   Oid bm25_function;
   Oid row_set_aggregate;       // invalid until the SQL of 0.1.0 is updated

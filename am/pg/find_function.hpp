@@ -4,6 +4,7 @@
 #include "am/pg/boundary.hpp"
 
 #include <initializer_list>
+#include <span>
 
 extern "C" {
 #include "catalog/pg_proc.h"
@@ -14,10 +15,14 @@ extern "C" {
 namespace winnow {
 
 // InvalidOid if there is none. Plain C: it may raise.
-inline Oid find_function(Oid schema, const char* name, std::initializer_list<Oid> types) {
-  const oidvector* arguments = buildoidvector(types.begin(), static_cast<int>(types.size()));
+inline Oid find_function(Oid schema, const char* name, std::span<const Oid> types) {
+  const oidvector* arguments = buildoidvector(types.data(), static_cast<int>(types.size()));
   return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
                          PointerGetDatum(arguments), ObjectIdGetDatum(schema));
+}
+
+inline Oid find_function(Oid schema, const char* name, std::initializer_list<Oid> types) {
+  return find_function(schema, name, std::span(types));
 }
 
 }  // namespace winnow

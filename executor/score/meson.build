@@ -1,5 +1,6 @@
 server_sources += files(
   'column_statistics.cpp',
+  'explanation.cpp',
   'row_score.cpp',
   'row_set.cpp',
   'row_set_scan.cpp',

@@ -7,6 +7,7 @@
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/text_datum.hpp"
 #include "am/pg/versions.hpp"
+#include "executor/score/explanation.hpp"
 #include "executor/score/row_set.hpp"
 #include "executor/score/score_call.hpp"
 #include "executor/score/score_query.hpp"
@@ -27,6 +28,7 @@ class RowScore {
   RowScore(FuncExpr* call, MemoryContext statement);
 
   float score(const NullableDatum* arguments);
+  Datum explain(const NullableDatum* arguments);
 
  private:
   struct Search {
@@ -45,6 +47,7 @@ class RowScore {
   };
 
   Weighed& find_queries(const NullableDatum* arguments);
+  void analyze(const std::vector<Field>& fields, const NullableDatum* arguments);
   std::unique_ptr<Weighed> weigh_queries(const NullableDatum* arguments, Oid partition) const;
   uint16_t number_of(Field field, std::vector<Field>& fields) const;
   NullableDatum value_of(const Field& field, const NullableDatum* arguments) const;
@@ -133,8 +136,7 @@ NullableDatum RowScore::value_of(const Field& field, const NullableDatum* argume
   return value;
 }
 
-float RowScore::score(const NullableDatum* arguments) {
-  auto& [fields, query] = find_queries(arguments);
+void RowScore::analyze(const std::vector<Field>& fields, const NullableDatum* arguments) {
   texts_.resize(fields.size());
   for (size_t i = 0; i < fields.size(); ++i) {
     const NullableDatum value = value_of(fields[i], arguments);
@@ -145,14 +147,30 @@ float RowScore::score(const NullableDatum* arguments) {
       analyze_datum(*fields[i].analyzer, value.value, texts_[i]);
     }
   }
+}
+
+float RowScore::score(const NullableDatum* arguments) {
+  auto& [fields, query] = find_queries(arguments);
+  analyze(fields, arguments);
   const float score = score_row(query->weighted(), texts_);
   for (AnalyzedText& text : texts_) text.release_if_large();
   return score;
 }
 
-}  // namespace
+Datum RowScore::explain(const NullableDatum* arguments) {
+  auto& [fields, query] = find_queries(arguments);
+  analyze(fields, arguments);
+  std::vector<const char*> names;
+  names.reserve(fields.size());
+  for (const Field& field : fields) {
+    names.push_back(static_cast<char*>(list_nth(searches_[field.search].names, field.element)));
+  }
+  const Datum explanation = explain_row(query->weighted(), texts_, names);
+  for (AnalyzedText& text : texts_) text.release_if_large();
+  return explanation;
+}
 
-float score_from_row(FunctionCallInfo call) {
+RowScore& row_score_of(FunctionCallInfo call) {
   FmgrInfo* function = call->flinfo;
   // It is declared with one argument, so a call with more can only have come from the planner.
   if (call->nargs <= ScoreCall::query_argument(0) || function->fn_expr == nullptr) {
@@ -163,7 +181,13 @@ float score_from_row(FunctionCallInfo call) {
     function->fn_extra = make_in_context<RowScore>(
         function->fn_mcxt, castNode(FuncExpr, function->fn_expr), function->fn_mcxt);
   }
-  return static_cast<RowScore*>(function->fn_extra)->score(call->args);
+  return *static_cast<RowScore*>(function->fn_extra);
 }
+
+}  // namespace
+
+float score_from_row(FunctionCallInfo call) { return row_score_of(call).score(call->args); }
+
+Datum explanation_from_row(FunctionCallInfo call) { return row_score_of(call).explain(call->args); }
 
 }  // namespace winnow

@@ -7,4 +7,7 @@ namespace winnow {
 
 float score_from_row(FunctionCallInfo call);
 
+// For winnow.bm25_parts, which takes the same arguments.
+Datum explanation_from_row(FunctionCallInfo call);
+
 }  // namespace winnow

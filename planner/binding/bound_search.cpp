@@ -57,6 +57,7 @@ Naming naming_of_query(Node* query) {
   if (get_func_namespace(call->funcid) != search_catalog()->schema) return {.is_known = false};
 
   // A builder takes words, or wraps a query. Only winnow.analyzed wraps one with a text.
+  if (OidIsValid(get_func_variadictype(call->funcid))) return {};  // its parts may name none
   Node* first = as_node(linitial(call->args));
   if (IsA(first, NamedArgExpr)) return {.is_known = false};
   if (exprType(first) != search_catalog()->query_type) return {};

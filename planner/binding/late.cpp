@@ -9,7 +9,9 @@
 #include "planner/binding/late_arrays.hpp"
 #include "planner/binding/late_changes.hpp"
 #include "planner/binding/placeholder.hpp"
+#include "planner/binding/score.hpp"
 #include "planner/binding/search.hpp"
+#include "planner/binding/snippet.hpp"
 #include "planner/binding/statement.hpp"
 #include "planner/binding/table_origin.hpp"
 #include "planner/shard/citus.hpp"
@@ -99,7 +101,8 @@ Level* level_with_parents(PlannerInfo* root, bool with_parents) {
 Node* bind_without_a_query(FuncExpr* call) {
   WrittenSearch written;
   const bool is_search = match_written_search(as_node(call), &written);
-  if (!is_search && call->funcid != search_catalog()->snippet_function) return nullptr;
+  const bool is_snippet = get_func_support(call->funcid) == search_catalog()->snippet_support;
+  if (!is_search && !(is_snippet && has_own_query(call))) return nullptr;
   const bool is_named =
       naming_of(is_search ? written.search : SearchOperator::Built, as_node(lsecond(call->args)))
           .options != nullptr;
@@ -124,7 +127,7 @@ bool may_have_been_an_argument(PlannerInfo* root) {
 
 // Citus prints it for the shards.
 bool is_for_shards(const FuncExpr* call, Level* level) {
-  return call->funcid == search_catalog()->bound_score_function &&
+  return lists_its_searches(call) &&
          is_citus_table(table_origin(list_make1(linitial(call->args)), level).table);
 }
 

@@ -2,6 +2,7 @@ server_sources += files(
   'bound_search.cpp',
   'branches.cpp',
   'conditions.cpp',
+  'explanation.cpp',
   'indexed_texts.cpp',
   'joins.cpp',
   'late.cpp',

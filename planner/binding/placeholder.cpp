@@ -123,7 +123,7 @@ Node* refused_score(const char* detail, const char* hint) {
 bool is_marked_score(const FuncExpr* call) {
   Node* score = as_node(linitial(call->args));
   if (list_length(call->args) != 1) return call->funcid == search_catalog()->score_function;
-  if (exprType(score) != FLOAT4OID) return false;
+  if (exprType(score) != FLOAT4OID || call->funcresulttype != FLOAT4OID) return false;
   return IsA(score, Const) ? castNode(Const, score)->constisnull
                            : first_call(without_row_test(score)) != nullptr;
 }

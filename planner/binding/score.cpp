@@ -4,6 +4,7 @@
 #include "executor/score/score_call.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/branches.hpp"
+#include "planner/binding/explanation.hpp"
 #include "planner/binding/placeholder.hpp"
 #include "planner/binding/search.hpp"
 #include "planner/binding/table_analyzers.hpp"
@@ -180,10 +181,10 @@ bool have_movable_words(List* searches, const FromItem& item) {
   });
 }
 
-Node* score_of(Node* column, List* searches, Node* rows, Level* level);
+Node* score_of(Node* column, List* searches, Node* rows, Level* level, Oid type);
 
 // Has each branch return the score of its own table, from that table's index. Null if one cannot.
-Node* score_inside(Node* column, List* searches, Node* rows, Level* level) {
+Node* score_inside(Node* column, List* searches, Node* rows, Level* level, Oid type) {
   searches = castNode(List, without_aliases(searches, level));
   const FromItem item(column, level);
   if (item.entry() == nullptr || !have_movable_words(searches, item) ||
@@ -204,9 +205,9 @@ Node* score_inside(Node* column, List* searches, Node* rows, Level* level) {
     if (item.branches().size() > 1 && where == nullptr && inner->root == nullptr) {
       where = makeBoolConst(true, false);
     }
-    if (its_searches != NIL) return score_of(its_column, its_searches, rows, inner);
+    if (its_searches != NIL) return score_of(its_column, its_searches, rows, inner, type);
     // A branch that returns a constant in place of the searched column matches nothing by it.
-    return contain_var_clause(as_node(all)) ? nullptr : zero_score();
+    return contain_var_clause(as_node(all)) ? nullptr : as_type(zero_score(), type);
   });
 }
 
@@ -226,14 +227,15 @@ Node* score_outside(Node* column, List* searches, Node* rows, Level* level) {
 }
 
 // `rows` lists the rows that count, once a barrier has been passed.
-Node* score_of(Node* column, List* searches, Node* rows, Level* level) {
+Node* score_of(Node* column, List* searches, Node* rows, Level* level, Oid type) {
   check_stack_depth();
   const TableOrigin origin = table_origin(values_of(column, searches), level);
   if (!OidIsValid(origin.table) || origin.passes_a_union) {
-    if (Node* score = score_inside(column, searches, rows, level)) return score;
+    if (Node* score = score_inside(column, searches, rows, level, type)) return score;
   }
-  return OidIsValid(origin.table) ? score_here(column, searches, origin, rows, level)
-                                  : score_outside(column, searches, rows, level);
+  return as_type(OidIsValid(origin.table) ? score_here(column, searches, origin, rows, level)
+                                          : score_outside(column, searches, rows, level),
+                 type);
 }
 
 // Grouping sets may make the text NULL, so nothing below them can score it.
@@ -267,12 +269,16 @@ List* listed_searches(const List* arguments, Level* level) {
 
 }  // namespace
 
+bool lists_its_searches(const FuncExpr* call) {
+  return get_func_variadictype(call->funcid) == ANYOID;
+}
+
 Node* zero_score() { return make_constant(FLOAT4OID, Float4GetDatum(0)); }
 
 Node* bind_score(const FuncExpr* call, Site site) {
   Node* column = as_node(linitial(call->args));
   FoundSearches found = {};
-  if (call->funcid == search_catalog()->bound_score_function) {
+  if (lists_its_searches(call)) {
     found.searches = listed_searches(call->args, site.level);
   } else if (list_length(call->args) == 2) {
     Node* query = bind_query(column, as_node(lsecond(call->args)), site.level);
@@ -293,7 +299,7 @@ Node* bind_score(const FuncExpr* call, Site site) {
     rows = rows_of_barrier(found.barrier, lcons(linitial(found.outside), found.outside));
     if (rows == nullptr) return unknown_origin();
   }
-  Node* score = score_of(column, found.searches, rows, site.level);
+  Node* score = score_of(column, found.searches, rows, site.level, call->funcresulttype);
   return score != nullptr ? score : unknown_origin();
 }
 

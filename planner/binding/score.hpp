@@ -5,9 +5,12 @@
 
 namespace winnow {
 
-// For a call of winnow.score in either form, or of winnow.bound_score, with its defaults filled in.
+// For a call of winnow.score or winnow.explain_score in any form, with its defaults filled in.
 // Null if it has no searches, or is bound already.
 Node* bind_score(const FuncExpr* call, Site site);
+
+// Whether it is winnow.bound_score or winnow.bound_explanation.
+bool lists_its_searches(const FuncExpr* call);
 
 Node* zero_score();
 

@@ -1,5 +1,6 @@
 #include "planner/binding/snippet.hpp"
 
+#include "am/pg/find_function.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/search.hpp"
@@ -12,8 +13,6 @@ extern "C" {
 
 namespace winnow {
 namespace {
-
-constexpr int kStyleArguments = 4;
 
 // An ARRAY[...] that a subquery returns shows its columns only there.
 Node* text_of_field(Node* searched, int field, int count) {
@@ -74,11 +73,24 @@ Searches searches_of(Node* column, List* searches, Level* level) {
   return found;
 }
 
+// The form of winnow.highlight that takes these. Invalid if there is none.
+Oid highlight_function(const List* arguments) {
+  std::array<Oid, FUNC_MAX_ARGS> types{};
+  std::ranges::transform(items_of(arguments), types.begin(), exprType);
+  return find_function(search_catalog()->schema, "highlight",
+                       std::span(types).first(list_length(arguments)));
+}
+
 }  // namespace
+
+bool has_own_query(const FuncExpr* call) {
+  return list_length(call->args) > 1 &&
+         exprType(as_node(lsecond(call->args))) == search_catalog()->query_type;
+}
 
 Node* bind_snippet(const FuncExpr* call, Site site, bool may_mark_nothing) {
   Node* column = as_node(linitial(call->args));
-  const int style = list_length(call->args) - kStyleArguments;
+  const int style = has_own_query(call) ? 2 : 1;
   Searches searches;
   if (style == 2) {
     searches.add(bind_query(column, as_node(lsecond(call->args)), site.level), 0);
@@ -87,16 +99,17 @@ Node* bind_snippet(const FuncExpr* call, Site site, bool may_mark_nothing) {
     if (written == NIL) return nullptr;
     searches = searches_of(column, written, site.level);
   }
-  const SearchCatalog* catalog = search_catalog();
-  const bool has_row = OidIsValid(catalog->highlight_row_function);
-  List* fields = has_row ? list_concat(searches.fields, searches.first_texts) : searches.fields;
-  List* arguments = list_make3(column, make_array(catalog->bound_query_type, searches.queries),
-                               make_array(INT4OID, fields));
+  List* arguments =
+      list_make3(column, make_array(search_catalog()->bound_query_type, searches.queries),
+                 make_array(INT4OID, list_concat_copy(searches.fields, searches.first_texts)));
   arguments = list_concat(arguments, list_copy_tail(call->args, style));
-  if (has_row) arguments = lappend(arguments, make_array(TEXTOID, searches.texts));
-  return as_node(
-      makeFuncExpr(has_row ? catalog->highlight_row_function : catalog->highlight_function, TEXTOID,
-                   arguments, call->funccollid, call->inputcollid, COERCE_EXPLICIT_CALL));
+  arguments = lappend(arguments, make_array(TEXTOID, searches.texts));
+  if (!OidIsValid(highlight_function(arguments))) {  // until the SQL of 0.1.0 is updated
+    arguments = list_delete_last(arguments);
+    lthird(arguments) = make_array(INT4OID, searches.fields);
+  }
+  return as_node(makeFuncExpr(highlight_function(arguments), call->funcresulttype, arguments,
+                              call->funccollid, call->inputcollid, COERCE_EXPLICIT_CALL));
 }
 
 }  // namespace winnow

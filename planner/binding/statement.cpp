@@ -3,6 +3,7 @@
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/branches.hpp"
+#include "planner/binding/explanation.hpp"
 #include "planner/binding/late.hpp"
 #include "planner/binding/placeholder.hpp"
 #include "planner/binding/score.hpp"
@@ -106,11 +107,13 @@ Node* bind_searches(Node* node, Site site, bool null_is_false) {
 // column comes from.
 Node* bind_with_searches(const FuncExpr* call, CallKind kind, Site site) {
   Node* bound = kind == CallKind::Score ? bind_score(call, site) : bind_snippet(call, site, false);
-  if (bound != nullptr) return bound;
+  if (bound != nullptr)
+    return kind == CallKind::Score ? as_type(bound, call->funcresulttype) : bound;
   const FromItem item(linitial(call->args), site.level);
   bool is_scored_inside = false;
   if (!item.is_barrier() && !item.branches().empty()) {
     bound = item.add_output_from(const_cast<FuncExpr*>(call), [&](Node* inside, Level* level) {
+      if (may_quote_private_words(call, level)) return refused_explanation();
       // The planner has bound a copy.
       if (item.is_planned()) rewrite_calls(level, bind_searches, nullptr);
       Node* its = bind_with_searches(castNode(FuncExpr, inside), kind, {level, kAboveJoins});
@@ -121,7 +124,8 @@ Node* bind_with_searches(const FuncExpr* call, CallKind kind, Site site) {
   }
   if (bound != nullptr || is_scored_inside) return bound;
   if (!find_searches(as_node(linitial(call->args)), site).has_negated) return nullptr;
-  return kind == CallKind::Score ? zero_score() : bind_snippet(call, site, true);
+  return kind == CallKind::Score ? as_type(zero_score(), call->funcresulttype)
+                                 : bind_snippet(call, site, true);
 }
 
 // Null for any other node, and for a score that is bound already.
@@ -189,6 +193,9 @@ PlannedStmt* plan_statement(::Query* query, const char* text, int options, Param
 // Last come the searches that its conditions make through SQL functions.
 Node* bind_result(FuncExpr* call, Site site) {
   const CallKind kind = kind_of(as_node(call));
+  if (site.level->has_merged_subqueries && may_quote_private_words(call, site.level)) {
+    refuse_late_binding();
+  }
   if (Node* bound = bind_with_searches(call, kind, site)) return bound;
   if (site.level->query == nullptr || site.level->has_lost_conditions) return nullptr;
   Level level = *site.level;

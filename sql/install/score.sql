@@ -37,3 +37,32 @@ CREATE AGGREGATE winnow.row_set(oid, tid) (
   STYPE = internal, SFUNC = winnow.row_set_add, FINALFUNC = winnow.row_set_finish,
   PARALLEL = RESTRICTED);
 
+-- The parts of a score. These are bound as winnow.score is, to winnow.bm25_parts.
+CREATE FUNCTION winnow.explain_score(anyelement) RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+
+CREATE FUNCTION winnow.explain_score(text, winnow.query) RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+
+CREATE FUNCTION winnow.explain_score(text[], winnow.query) RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+
+CREATE FUNCTION winnow.bound_explanation(VARIADIC "any") RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+
+CREATE FUNCTION winnow.bm25_parts(internal) RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_bm25_parts' LANGUAGE c STABLE PARALLEL RESTRICTED COST 400;
+
+-- A score of more searches than one call can take is a sum of reals, and their rounding is a part.
+CREATE FUNCTION winnow.add_parts(first jsonb, second jsonb) RETURNS jsonb
+  LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+  RETURN (
+    SELECT first || second || jsonb_build_object(
+      'kind', 'rounding', 'score', (a::real + b::real)::float8 - a - b)
+    FROM (SELECT coalesce(sum((part ->> 'score')::float8), 0) FROM jsonb_array_elements(first) part) x (a),
+      (SELECT coalesce(sum((part ->> 'score')::float8), 0) FROM jsonb_array_elements(second) part) y (b));
+

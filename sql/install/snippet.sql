@@ -25,3 +25,38 @@ CREATE FUNCTION winnow.snippet(
   AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
   SUPPORT winnow.snippet_support;
 
+-- Several passages, and the offsets of the matches, which are bound in the same way.
+CREATE FUNCTION winnow.highlight(
+    col text, queries winnow.bound_query[], fields integer[],
+    start_tag text, end_tag text, max_chars integer, escape_html boolean, max_passages integer,
+    searched text[])
+  RETURNS text[]
+  AS 'MODULE_PATHNAME', 'winnow_highlight_passages' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 400;
+
+CREATE FUNCTION winnow.snippets(
+    col text, start_tag text DEFAULT '<b>', end_tag text DEFAULT '</b>',
+    max_chars integer DEFAULT 150, escape_html boolean DEFAULT true, max_passages integer DEFAULT 3)
+  RETURNS text[]
+  AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
+  SUPPORT winnow.snippet_support;
+
+CREATE FUNCTION winnow.snippets(
+    col text, query winnow.query, start_tag text DEFAULT '<b>', end_tag text DEFAULT '</b>',
+    max_chars integer DEFAULT 150, escape_html boolean DEFAULT true, max_passages integer DEFAULT 3)
+  RETURNS text[]
+  AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
+  SUPPORT winnow.snippet_support;
+
+CREATE FUNCTION winnow.highlight(
+    col text, queries winnow.bound_query[], fields integer[], searched text[])
+  RETURNS integer[]
+  AS 'MODULE_PATHNAME', 'winnow_highlight_positions' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 400;
+
+CREATE FUNCTION winnow.match_positions(col text) RETURNS integer[]
+  AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
+  SUPPORT winnow.snippet_support;
+
+CREATE FUNCTION winnow.match_positions(col text, query winnow.query) RETURNS integer[]
+  AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
+  SUPPORT winnow.snippet_support;
+

@@ -1,5 +1,8 @@
 \echo Use "ALTER EXTENSION pg_winnow UPDATE" to load this file. \quit
 
+-- As in the install script, nothing may come from the target schema.
+SET LOCAL search_path = pg_catalog, pg_temp;
+
 -- An index's options name dictionaries and a column, and must follow when those are renamed.
 CREATE FUNCTION winnow.follow_ddl() RETURNS event_trigger
   AS 'MODULE_PATHNAME', 'winnow_follow_ddl' LANGUAGE c;
@@ -73,3 +76,67 @@ CREATE FUNCTION winnow.highlight(
     searched text[] DEFAULT '{}')
   RETURNS text
   AS 'MODULE_PATHNAME', 'winnow_highlight' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 400;
+
+-- Several passages, and the offsets of the matches, which are bound in the same way.
+CREATE FUNCTION winnow.highlight(
+    col text, queries winnow.bound_query[], fields integer[],
+    start_tag text, end_tag text, max_chars integer, escape_html boolean, max_passages integer,
+    searched text[])
+  RETURNS text[]
+  AS 'MODULE_PATHNAME', 'winnow_highlight_passages' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 400;
+
+CREATE FUNCTION winnow.snippets(
+    col text, start_tag text DEFAULT '<b>', end_tag text DEFAULT '</b>',
+    max_chars integer DEFAULT 150, escape_html boolean DEFAULT true, max_passages integer DEFAULT 3)
+  RETURNS text[]
+  AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
+  SUPPORT winnow.snippet_support;
+
+CREATE FUNCTION winnow.snippets(
+    col text, query winnow.query, start_tag text DEFAULT '<b>', end_tag text DEFAULT '</b>',
+    max_chars integer DEFAULT 150, escape_html boolean DEFAULT true, max_passages integer DEFAULT 3)
+  RETURNS text[]
+  AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
+  SUPPORT winnow.snippet_support;
+
+CREATE FUNCTION winnow.highlight(
+    col text, queries winnow.bound_query[], fields integer[], searched text[])
+  RETURNS integer[]
+  AS 'MODULE_PATHNAME', 'winnow_highlight_positions' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 400;
+
+CREATE FUNCTION winnow.match_positions(col text) RETURNS integer[]
+  AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
+  SUPPORT winnow.snippet_support;
+
+CREATE FUNCTION winnow.match_positions(col text, query winnow.query) RETURNS integer[]
+  AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
+  SUPPORT winnow.snippet_support;
+
+-- The parts of a score. These are bound as winnow.score is, to winnow.bm25_parts.
+CREATE FUNCTION winnow.explain_score(anyelement) RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+
+CREATE FUNCTION winnow.explain_score(text, winnow.query) RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+
+CREATE FUNCTION winnow.explain_score(text[], winnow.query) RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+
+CREATE FUNCTION winnow.bound_explanation(VARIADIC "any") RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+
+CREATE FUNCTION winnow.bm25_parts(internal) RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_bm25_parts' LANGUAGE c STABLE PARALLEL RESTRICTED COST 400;
+
+-- A score of more searches than one call can take is a sum of reals, and their rounding is a part.
+CREATE FUNCTION winnow.add_parts(first jsonb, second jsonb) RETURNS jsonb
+  LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+  RETURN (
+    SELECT first || second || jsonb_build_object(
+      'kind', 'rounding', 'score', (a::real + b::real)::float8 - a - b)
+    FROM (SELECT coalesce(sum((part ->> 'score')::float8), 0) FROM jsonb_array_elements(first) part) x (a),
+      (SELECT coalesce(sum((part ->> 'score')::float8), 0) FROM jsonb_array_elements(second) part) y (b));

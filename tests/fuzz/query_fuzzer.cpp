@@ -39,9 +39,12 @@ void check(const Expression& expression, std::string_view text) {
       Highlighter(query, field, *columns[field].analyzer).find(text, highlights);
     }
     matches(query, fields);
-    const std::string passage =
-        write_passage(text, highlights, {"", "", 1 + text.size() % 40, false});
-    require(text.find(passage) != std::string_view::npos);
+    size_t done = 0;
+    for (const std::string& passage :
+         write_passages(text, highlights, {"", "", 1 + text.size() % 40, false}, 4)) {
+      require((done = text.find(passage, done)) != std::string_view::npos);
+      done += passage.size();
+    }
   }();
 }
 

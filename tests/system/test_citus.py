@@ -68,6 +68,14 @@ def test_a_shard_scores_the_simplified_query_as_it_would_the_written_one(db, sco
         assert [scan["Scores"] for scan in st.search_nodes(db, sent)] == ["from the index"]
 
 
+def test_a_shard_explains_the_simplified_query_as_it_would_the_written_one(db):
+    written = ("winnow.explain_score(id)", "body ||| 'the running foxes' OR title ||| 'cat'")
+    sent = simplified(db, *written)
+    assert "winnow.bound_explanation(" in sent[0]
+    query = "SELECT {} FROM shard WHERE {} ORDER BY id"
+    assert db.column(query.format(*sent)) == db.column(query.format(*written)) != []
+
+
 def test_a_bound_score_takes_a_value_that_is_stored_as_text(db):
     total = f"SELECT sum(winnow.bound_score({{}}, {BOUND})) FROM shard"
     assert db.value(total.format("title::varchar")) == db.value(total.format("title")) > 0

@@ -138,6 +138,6 @@ def test_an_update_warns_of_results_that_the_old_analyzer_stored(db, add_script)
     db.add_notice_handler(lambda notice: warnings.append(notice.message_primary))
     db.execute("ALTER EXTENSION pg_winnow UPDATE")
     assert sorted(warning.partition(" has ")[0] for warning in warnings) == [
-        "default value for column found of table t",
-        "index partial",
+        "default value for column found of table public.t",
+        "index public.partial",
     ]

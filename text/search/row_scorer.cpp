@@ -14,19 +14,28 @@ using Node = WeightedQuery::Node;
 
 class RowScorer {
  public:
-  RowScorer(const WeightedQuery& query, std::span<const AnalyzedText> fields)
-      : query_(query), fields_(fields) {}
+  RowScorer(const WeightedQuery& query, std::span<const AnalyzedText> fields,
+            std::vector<ScorePart>* parts)
+      : query_(query), fields_(fields), parts_(parts) {}
 
   double score(const Node& node) const {
+    const size_t first = part_count();
+    const double score = score_by_kind(node);
+    if (score == kNoMatch) drop_parts(first, part_count());
+    return score;
+  }
+
+ private:
+  double score_by_kind(const Node& node) const {
     check_recursion();
     check_interrupts();
     switch (node.query->kind) {
       case Query::Kind::Nothing:
         return kNoMatch;
       case Query::Kind::Everything:
-        return node.lift;
+        return add({&node, node.lift});
       case Query::Kind::Term:
-        return score_leaf(node, text(node).positions(node.query->text).size());
+        return score_term(node);
       case Query::Kind::Phrase:
         return score_phrase(node);
       case Query::Kind::BestOf:
@@ -38,47 +47,71 @@ class RowScorer {
     }
   }
 
- private:
   const AnalyzedText& text(const Node& leaf) const { return fields_[leaf.query->field]; }
-  uint8_t norm(const Node& leaf) const { return norm_of_length(text(leaf).length()); }
 
-  double score_leaf(const Node& leaf, uint32_t frequency) const {
-    return frequency > 0 ? query_.bm25(leaf).score(frequency, norm(leaf)) : kNoMatch;
+  size_t part_count() const { return parts_ == nullptr ? 0 : parts_->size(); }
+
+  void drop_parts(size_t begin, size_t end) const {
+    if (begin == end) return;
+    parts_->erase(parts_->begin() + static_cast<ptrdiff_t>(begin),
+                  parts_->begin() + static_cast<ptrdiff_t>(end));
+  }
+
+  double add(const ScorePart& part) const {
+    if (parts_ != nullptr && part.score > 0) parts_->push_back(part);
+    return part.score;
+  }
+
+  // Keeps the better of `best` and this way for the leaf to match.
+  void offer(ScorePart& best, std::string_view term, uint32_t edits, uint32_t frequency) const {
+    if (frequency == 0) return;
+    const Bm25 bm25 = query_.bm25(*best.node, term, edits);
+    const double score = bm25.score(frequency, norm_of_length(text(*best.node).length()));
+    if (score > best.score) best = {best.node, score, frequency, bm25, term};
+  }
+
+  double score_term(const Node& leaf) const {
+    ScorePart part = {&leaf, kNoMatch};
+    offer(part, leaf.query->text, 0, text(leaf).positions(leaf.query->text).size());
+    return add(part);
   }
 
   double score_phrase(const Node& leaf) const {
     const Query& phrase = *leaf.query;
-    double best = kNoMatch;
+    ScorePart best = {&leaf, kNoMatch};
     for_each_reading(phrase, text(leaf), [&](std::string_view last, auto positions) {
-      const uint32_t frequency = phrase_frequency(positions, phrase.phrase, phrase.distance);
-      if (frequency == 0) return;
-      best = std::max(best, query_.bm25(leaf, last, 0).score(frequency, norm(leaf)));
+      offer(best, last, 0, phrase_frequency(positions, phrase.phrase, phrase.distance));
     });
-    return best;
+    return add(best);
   }
 
   double score_expansion(const Node& leaf) const {
     const std::shared_ptr<Expansion> expansion = query_.matcher().expansion(*leaf.query);
     const AnalyzedText& row = text(leaf);
-    double best = kNoMatch;
+    ScorePart best = {&leaf, kNoMatch};
     for (uint32_t i = 0; i < row.term_count(); ++i) {
       check_interrupts();
       if (const std::optional<uint32_t> edits = expansion->match(row, i)) {
-        const Bm25 bm25 = query_.bm25(leaf, row.term_at(i), *edits);
-        best = std::max(best, bm25.score(row.positions_at(i).size(), norm(leaf)));
+        offer(best, row.term_at(i), *edits, row.positions_at(i).size());
       }
+    }
+    return add(best);
+  }
+
+  double score_best_of(const Node& node) const {
+    const size_t first = part_count();
+    double best = kNoMatch;
+    for (const Node& child : node.should) {
+      const size_t own = part_count();
+      const double its = score(child);
+      drop_parts(its > best ? first : own, its > best ? own : part_count());
+      best = std::max(best, its);
     }
     return best;
   }
 
-  double score_best_of(const Node& node) const {
-    double best = kNoMatch;
-    for (const Node& child : node.should) best = std::max(best, score(child));
-    return best;
-  }
-
   double score_boolean(const Node& node) const {
-    double sum = node.lift;
+    double sum = add({&node, node.lift});
     for (const Node& child : node.must) {
       const double part = score(child);
       if (part == kNoMatch) return kNoMatch;
@@ -100,12 +133,14 @@ class RowScorer {
 
   const WeightedQuery& query_;
   std::span<const AnalyzedText> fields_;
+  std::vector<ScorePart>* parts_;
 };
 
 }  // namespace
 
-float score_row(const WeightedQuery& query, std::span<const AnalyzedText> fields) {
-  return static_cast<float>(std::max(RowScorer(query, fields).score(query.root()), 0.0));
+float score_row(const WeightedQuery& query, std::span<const AnalyzedText> fields,
+                std::vector<ScorePart>* parts) {
+  return static_cast<float>(std::max(RowScorer(query, fields, parts).score(query.root()), 0.0));
 }
 
 }  // namespace winnow

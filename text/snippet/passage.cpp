@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
 #include <tuple>
 
 #include "columnar/interrupts.hpp"
@@ -18,12 +19,7 @@ namespace {
 
 constexpr size_t kMaxPassageBytes = 1000000000;  // long tags on many matches could fill memory
 
-struct Range {
-  size_t begin = 0;
-  size_t end = 0;
-
-  std::string_view in(std::string_view text) const { return text.substr(begin, end - begin); }
-};
+using Range = TextRange;
 
 // These move by up to `count` characters, and leave in it what they could not use.
 size_t forward(std::string_view text, size_t at, size_t& count) {
@@ -57,25 +53,37 @@ class CharacterCounter {
   size_t count_ = 0;
 };
 
-// Slides a window over the sorted highlights. One highlight alone may be longer than the limit.
+// Slides a window over the sorted highlights, which never reaches across one of the `taken` ranges.
+// One highlight alone may be longer than the limit.
 Range densest_range(std::string_view text, const std::vector<Highlight>& highlights,
-                    size_t max_characters) {
-  uint32_t last_word = 0;
-  for (const Highlight& highlight : highlights) last_word = std::max(last_word, highlight.word);
-  std::vector<uint32_t> counts(last_word + 1);
+                    size_t max_characters, std::span<const Range> taken,
+                    const std::vector<bool>& is_shown) {
+  std::vector<uint32_t> counts(is_shown.size());
   CharacterCounter starts(text);
   CharacterCounter ends(text);
-  std::pair<size_t, size_t> best_quality;
+  std::tuple<size_t, size_t, size_t> best_quality;
   Range best;
   size_t words = 0;
+  size_t new_words = 0;
+  size_t room_begin = 0;
   for (size_t first = 0, last = 0; last < highlights.size(); ++last) {
     check_interrupts();
-    if (counts[highlights[last].word]++ == 0) ++words;
-    const size_t end = ends.before(highlights[last].end);
-    for (; first < last && end - starts.before(highlights[first].begin) > max_characters; ++first) {
-      if (--counts[highlights[first].word] == 0) --words;
+    for (; !taken.empty() && taken[0].end <= highlights[last].begin; taken = taken.subspan(1)) {
+      room_begin = taken[0].end;
     }
-    const std::pair<size_t, size_t> quality = {words, last - first + 1};
+    if (counts[highlights[last].word]++ == 0) {
+      ++words;
+      new_words += is_shown[highlights[last].word] ? 0 : 1;
+    }
+    const size_t end = ends.before(highlights[last].end);
+    for (; first < last && (highlights[first].begin < room_begin ||
+                            end - starts.before(highlights[first].begin) > max_characters);
+         ++first) {
+      if (--counts[highlights[first].word] > 0) continue;
+      --words;
+      new_words -= is_shown[highlights[first].word] ? 0 : 1;
+    }
+    const std::tuple quality = {new_words, words, last - first + 1};
     if (quality <= best_quality) continue;
     best_quality = quality;
     best = {highlights[first].begin, highlights[last].end};
@@ -84,7 +92,9 @@ Range densest_range(std::string_view text, const std::vector<Highlight>& highlig
 }
 
 // Spends what is left of the limit on context: a third before, and the rest after.
-Range widen(std::string_view text, Range core, size_t max_characters) {
+Range widen(std::string_view text, Range core, Range room, size_t max_characters) {
+  text = room.in(text);
+  core = {core.begin - room.begin, core.end - room.begin};
   size_t spare = max_characters;
   const size_t end = forward(text.substr(0, core.end), core.begin, spare);
   size_t before = spare / 3;
@@ -93,7 +103,7 @@ Range widen(std::string_view text, Range core, size_t max_characters) {
   spare += before;
   range.end = forward(text, range.end, spare);
   range.begin = backward(text, range.begin, spare);
-  return range;
+  return {room.begin + range.begin, room.begin + range.end};
 }
 
 // Drops a word that an end of the range cuts, if there is a space near enough.
@@ -161,19 +171,62 @@ void append_text(std::string& out, std::string_view text, bool escape_html) {
   out += text;
 }
 
+void sort_by_place(std::vector<Highlight>& highlights) {
+  std::sort(highlights.begin(), highlights.end(), [](const Highlight& a, const Highlight& b) {
+    check_interrupts();
+    return std::tie(a.begin, a.end, a.word) < std::tie(b.begin, b.end, b.word);
+  });
+}
+
 // Highlights that overlap or touch get one pair of tags.
-std::string mark_up(std::string_view text, Range range, const std::vector<Highlight>& highlights,
-                    const PassageStyle& style) {
+std::vector<Range> merge_sorted(const std::vector<Highlight>& highlights) {
+  std::vector<Range> marks;
+  for (const Highlight& next : highlights) {
+    if (!marks.empty() && next.begin <= marks.back().end) {
+      marks.back().end = std::max<size_t>(marks.back().end, next.end);
+    } else if (next.begin < next.end) {
+      marks.push_back({next.begin, next.end});
+    }
+  }
+  return marks;
+}
+
+// In order, and apart. It uses up the sorted highlights.
+std::vector<Range> choose_passages(std::string_view text, std::vector<Highlight>& highlights,
+                                   size_t max_characters, size_t count) {
+  uint32_t last_word = 0;
+  for (const Highlight& highlight : highlights) last_word = std::max(last_word, highlight.word);
+  std::vector<bool> is_shown(last_word + 1);
+  std::vector<Range> taken;
+  do {
+    const Range core = densest_range(text, highlights, max_characters, taken, is_shown);
+    const auto next = std::ranges::upper_bound(taken, core.begin, {}, &Range::end);
+    const Range room = {next == taken.begin() ? 0 : next[-1].end,
+                        next == taken.end() ? text.size() : next->begin};
+    const Range range = to_whole_graphemes(
+        text, to_whole_words(text, widen(text, core, room, max_characters), core));
+    taken.insert(next, range);
+    if (taken.size() == count) break;
+    std::erase_if(highlights, [&](const Highlight& highlight) {
+      const bool is_used = highlight.begin == core.begin ||
+                           (highlight.begin < range.end && highlight.end > range.begin);
+      if (is_used) is_shown[highlight.word] = true;
+      return is_used;
+    });
+  } while (!highlights.empty());
+  return taken;
+}
+
+// `written` is the size of the passages before this one.
+std::string mark_up(std::string_view text, Range range, const std::vector<Range>& marks,
+                    const PassageStyle& style, size_t written) {
   std::string out;
   size_t at = range.begin;
-  for (auto next = highlights.begin(); next != highlights.end() && next->begin < range.end;) {
-    Range mark = {std::max<size_t>(next->begin, at), next->end};
-    for (++next; next != highlights.end() && next->begin <= mark.end; ++next) {
-      mark.end = std::max<size_t>(mark.end, next->end);
-    }
-    mark.end = std::min(mark.end, range.end);
-    if (mark.end <= mark.begin) continue;
-    if (out.size() > kMaxPassageBytes)
+  for (auto next = std::ranges::upper_bound(marks, at, {}, &Range::end); next != marks.end();
+       ++next) {
+    const Range mark = {std::max(next->begin, at), std::min(next->end, range.end)};
+    if (mark.end <= mark.begin) break;
+    if (written + out.size() > kMaxPassageBytes)
       throw_past_limit("snippet is too long", kMaxPassageBytes, "bytes");
     append_text(out, Range{at, mark.begin}.in(text), style.escape_html);
     out += style.start_tag;
@@ -187,15 +240,21 @@ std::string mark_up(std::string_view text, Range range, const std::vector<Highli
 
 }  // namespace
 
-std::string write_passage(std::string_view text, std::vector<Highlight> highlights,
-                          const PassageStyle& style) {
-  std::sort(highlights.begin(), highlights.end(), [](const Highlight& a, const Highlight& b) {
-    check_interrupts();
-    return std::tie(a.begin, a.end, a.word) < std::tie(b.begin, b.end, b.word);
-  });
-  const Range core = densest_range(text, highlights, style.max_characters);
-  const Range range = to_whole_words(text, widen(text, core, style.max_characters), core);
-  return mark_up(text, to_whole_graphemes(text, range), highlights, style);
+std::vector<std::string> write_passages(std::string_view text, std::vector<Highlight> highlights,
+                                        const PassageStyle& style, size_t count) {
+  sort_by_place(highlights);
+  const std::vector<Range> marks = merge_sorted(highlights);
+  std::vector<std::string> passages;
+  size_t written = 0;
+  for (const Range range : choose_passages(text, highlights, style.max_characters, count)) {
+    written += passages.emplace_back(mark_up(text, range, marks, style, written)).size();
+  }
+  return passages;
+}
+
+std::vector<TextRange> marked_ranges(std::vector<Highlight> highlights) {
+  sort_by_place(highlights);
+  return merge_sorted(highlights);
 }
 
 }  // namespace winnow

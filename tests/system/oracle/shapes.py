@@ -38,7 +38,8 @@ def paged(rng, table, statement):
 def ranked(rng, table):
     outputs = ("t.id", *[SCORE] * (rng.random() < 0.9), *some_fields(rng))
     if rng.random() < 0.05:
-        outputs += ("winnow.snippet(t.body)",)
+        calls = ("snippet", "snippet", "snippets", "match_positions")
+        outputs += (f"winnow.{calls[len(outputs) - 1]}(t.body)",)
     order = (f"{SCORE} DESC", *(sort_key(rng) for _ in range(rng.choice([0, 0, 0, 1, 2]))))
     return paged(rng, table, Statement(outputs, where(rng, table), order=order))
 

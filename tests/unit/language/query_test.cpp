@@ -348,7 +348,7 @@ std::string snippet(std::string_view text, std::string_view box, size_t max_char
   const Query query = compile_query(parse_search_box(box), {&column, 1});
   std::vector<Highlight> highlights;
   Highlighter(query, 0, analyzer).find(text, highlights);
-  return write_passage(text, highlights, {"[", "]", max_characters, true});
+  return write_passages(text, highlights, {"[", "]", max_characters, true}, 1)[0];
 }
 
 TEST(Snippet, MarksWhatMatchedAndEscapesTheRest) {

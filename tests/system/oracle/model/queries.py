@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
+from tests.system.oracle import spellings
 from tests.system.oracle.model import relations
 
 
@@ -58,6 +59,7 @@ class Query:
     floor: float | None = None
     limit: int | None = None
     snippet: bool = False
+    spelling: int = 0  # of its scores and its snippet
 
     @property
     def sources(self):
@@ -102,11 +104,12 @@ class Query:
         return tuple(s for each in conditions for s in each.searches() if s.alias == alias)
 
     def sql(self, definitions):
-        scores = [f"{a}.s" if carried else f"winnow.score({a}.id)" for a, carried in self.scores]
+        score, snippet = (s[self.spelling % len(s)] for s in (spellings.SCORES, spellings.SNIPPETS))
+        scores = [f"{a}.s" if carried else score.format(f"{a}.id") for a, carried in self.scores]
         outputs = [*(f"{alias}.id" for alias in self.aliases), *scores]
         where, tail, key = self.where.sql(), "", f"{self.aliases[0]}.tenant"
         if self.snippet:
-            outputs.append(f"winnow.snippet({self.aliases[0]}.body, '[', ']', max_chars => 999)")
+            outputs.append(snippet.format(f"{self.aliases[0]}.body"))
         if self.use == "grouped":
             outputs = [key, "count(*)", *(f"sum({score}::float8)" for score in scores)]
             tail = f" GROUP BY {key}"

@@ -2,10 +2,11 @@
 
 import random
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 
 import psycopg
 
-from tests.system.oracle import judge
+from tests.system.oracle import judge, spellings
 from tests.system.oracle.model.generator import Generator
 from tests.system.oracle.model.relations import Definitions
 from tests.system.oracle.model.schema import LAYOUTS, Schema
@@ -29,6 +30,7 @@ class Trial:
         self.schema = Schema(self.rng, cluster, db, LAYOUTS[seed % len(LAYOUTS)])
         self.cluster, self.db = cluster, db
         self.had_rows = []
+        db.execute(spellings.FUNCTIONS)
 
     def connect(self, loaded=True):
         session = self.cluster.connect(self.db.info.dbname)
@@ -39,6 +41,7 @@ class Trial:
     def statement(self):
         """A query, its SQL, and the commands that made its views, which last for the block."""
         query, definitions = Generator(self.rng, self.schema).query(), Definitions()
+        query = replace(query, spelling=len(self.had_rows))
         sql = query.sql(definitions)
         views = "".join(f"{view};\n" for view in definitions.views.values())
         self.db.execute(views)
