@@ -3,6 +3,8 @@
 // pg_locale.h includes this, which cannot be inside extern "C".
 #include <unicode/ucol.h>
 
+#include <cstring>
+
 #include "am/pg/versions.hpp"
 #include "am/values/datum.hpp"
 #include "am/values/float_key.hpp"
@@ -11,6 +13,7 @@
 
 extern "C" {
 #include "catalog/pg_type.h"
+#include "port/pg_bswap.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/pg_locale.h"
@@ -22,7 +25,9 @@ extern "C" {
 namespace winnow {
 namespace {
 
-std::optional<ValueType> value_type_of(Oid base_type) {
+constexpr uint64_t kSignBit = uint64_t{1} << 63;
+
+std::optional<ValueType> built_in_type_of(Oid base_type) {
   switch (base_type) {
     case BOOLOID:
       return ValueType::Bool;
@@ -48,18 +53,34 @@ std::optional<ValueType> value_type_of(Oid base_type) {
       return ValueType::Numeric;
     case JSONBOID:
       return ValueType::Jsonb;
+    case TEXTOID:
+    case VARCHAROID:
+      return ValueType::Keyword;
     default:
-      break;
+      return std::nullopt;
   }
-  if (is_keyword_type(base_type)) return ValueType::Keyword;
-  if (type_is_enum(base_type)) return ValueType::Enum;
-  const Oid element = get_element_type(base_type);
-  if (OidIsValid(element) && is_keyword_type(getBaseType(element))) return ValueType::KeywordArray;
-  return std::nullopt;
 }
 
-bool is_collatable(ValueType type) {
-  return type == ValueType::Keyword || type == ValueType::KeywordArray;
+// Plain C. Invalid unless an array of this type can be stored.
+Oid stored_element_type(Oid type) {
+  if (!OidIsValid(type)) return InvalidOid;
+  type = getBaseType(type);
+  if (is_keyword_type(type)) return TEXTOID;
+  const bool is_integer = type == INT2OID || type == INT4OID || type == INT8OID;
+  return is_integer || type == UUIDOID ? type : InvalidOid;
+}
+
+// The same for every width, and in the order of the numbers.
+std::string integer_member(int64_t value) {
+  const uint64_t bits = pg_hton64(static_cast<uint64_t>(value) ^ kSignBit);
+  return {reinterpret_cast<const char*>(&bits), sizeof bits};
+}
+
+int64_t integer_of_member(std::string_view member) {
+  uint64_t bits = 0;
+  check_stored(member.size() == sizeof bits, "an array's integer has the wrong length");
+  std::memcpy(&bits, member.data(), sizeof bits);
+  return static_cast<int64_t>(pg_ntoh64(bits) ^ kSignBit);
 }
 
 }  // namespace
@@ -68,9 +89,26 @@ bool is_keyword_type(Oid type) { return type == TEXTOID || type == VARCHAROID; }
 
 std::optional<Codec> Codec::for_type(Oid type, int32 typmod) {
   const Oid base_type = pg_call([&] { return getBaseTypeAndTypmod(type, &typmod); });
-  const std::optional<ValueType> value_type = pg_call([&] { return value_type_of(base_type); });
-  if (!value_type) return std::nullopt;
-  return Codec(*value_type, base_type, typmod);
+  if (const auto built_in = built_in_type_of(base_type)) return Codec(*built_in, base_type, typmod);
+  if (pg_call([&] { return type_is_enum(base_type); })) {
+    return Codec(ValueType::Enum, base_type, typmod);
+  }
+  Codec array(ValueType::KeywordArray, base_type, typmod);
+  array.element_type_ = pg_call([&] { return stored_element_type(get_element_type(base_type)); });
+  return OidIsValid(array.element_type_) ? std::optional(array) : std::nullopt;
+}
+
+Codec Codec::element() const {
+  return {built_in_type_of(element_type_).value(), element_type_, -1};
+}
+
+bool Codec::has_elements_of(Oid type) const {
+  return OidIsValid(element_type_) &&
+         pg_call([&] { return stored_element_type(type); }) == element_type_;
+}
+
+bool Codec::is_collatable() const {
+  return type_ == ValueType::Keyword || element_type_ == TEXTOID;
 }
 
 Codec Codec::for_searched_text() { return {ValueType::Text, TEXTOID, -1}; }
@@ -140,6 +178,12 @@ std::string_view Codec::to_bytes(Datum value, std::string& buffer) const {
       buffer.clear();
       append_scaled_numeric(value, buffer);
       return buffer;
+    case ValueType::KeywordArray:
+      return element().to_bytes(value, buffer);
+    case ValueType::Int2:
+    case ValueType::Int4:
+    case ValueType::Int8:
+      return buffer = integer_member(to_integer(value));
     default:
       return text_bytes(value);
   }
@@ -153,6 +197,12 @@ Datum Codec::from_bytes(std::string_view stored) const {
           [&] { return PointerGetDatum(memcpy(palloc(UUID_LEN), stored.data(), UUID_LEN)); });
     case ValueType::Numeric:
       return read_scaled_numeric(stored);
+    case ValueType::KeywordArray:
+      return element().from_bytes(stored);
+    case ValueType::Int2:
+    case ValueType::Int4:
+    case ValueType::Int8:
+      return from_integer(integer_of_member(stored));
     default:
       return pg_call([&] {
         return PointerGetDatum(
@@ -163,7 +213,7 @@ Datum Codec::from_bytes(std::string_view stored) const {
 
 bool Codec::stored_equality_is_exact(Oid collation) const {
   if (type_ == ValueType::Numeric) return typmod_ >= 0;
-  if (!is_collatable(type_)) return minus_zero() == 0;
+  if (!is_collatable()) return minus_zero() == 0;
   return OidIsValid(collation) && pg_call([&] { return get_collation_isdeterministic(collation); });
 }
 
@@ -175,7 +225,7 @@ int64_t Codec::minus_zero() const {
 size_t Codec::scale_bytes() const { return type_ == ValueType::Numeric ? kNumericScaleBytes : 0; }
 
 bool Codec::stored_order_is_sort_order(Oid collation) const {
-  if (!is_collatable(type_)) return type_ != ValueType::Enum;
+  if (!is_collatable()) return type_ != ValueType::Enum;
   return OidIsValid(collation) && pg_call([&] { return WINNOW_COLLATION_IS_C(collation); });
 }
 
@@ -189,7 +239,7 @@ int Codec::compare(int64_t left, int64_t right) const {
 }
 
 int Codec::compare(std::string_view left, std::string_view right, Oid collation) const {
-  if (!is_collatable(type_)) return left.compare(right);
+  if (!is_collatable()) return left.compare(right);
   return pg_call([&] {
     return varstr_cmp(left.data(), static_cast<int>(left.size()), right.data(),
                       static_cast<int>(right.size()), collation);

@@ -29,13 +29,14 @@ enum class ValueType : uint8_t {
   Uuid,
   Numeric,
   // KeywordSet fields.
-  KeywordArray,
+  KeywordArray,  // of texts, integers or uuids
   Jsonb,
   // Text fields.
   Text,
 };
 
-// The member that stands for a keyword array's NULL elements. No text has a zero byte.
+// The member that stands for a keyword array's NULL elements. No text has a zero byte, and
+// the other types' members are longer.
 inline constexpr std::string_view kNullElement{"\0", 1};
 
 // `type` is no domain.
@@ -52,13 +53,19 @@ class Codec {
   FieldKind kind() const;
   const FieldTraits& traits() const { return traits_of(kind()); }
 
+  // For a KeywordArray: the type of its elements, which is text for varchar too, and whether `type`
+  // or its base type is that one.
+  Oid element_type() const { return element_type_; }
+  bool has_elements_of(Oid type) const;
+
   // For an Integer field.
   int64_t to_integer(Datum value) const;
   Datum from_integer(int64_t stored) const;
 
-  // For a Keyword field. The bytes lie in `value`, `buffer` or the current memory context.
+  // For a Keyword field, or one element of a KeywordArray. The bytes lie in `value`, `buffer` or
+  // the current memory context.
   std::string_view to_bytes(Datum value, std::string& buffer) const;
-  // Allocates in the current memory context. For a KeywordArray, gives one element.
+  // Allocates in the current memory context.
   Datum from_bytes(std::string_view stored) const;
 
   // Whether stored values that differ are unequal in SQL. Not so for a float's zeros, a numeric
@@ -80,9 +87,13 @@ class Codec {
   Codec(ValueType type, Oid base_type, int32 typmod)
       : type_(type), base_type_(base_type), typmod_(typmod) {}
 
+  Codec element() const;
+  bool is_collatable() const;
+
   ValueType type_;
   Oid base_type_;
   int32 typmod_;
+  Oid element_type_ = InvalidOid;
 };
 
 }  // namespace winnow

@@ -9,10 +9,6 @@
 #include "am/values/jsonb_terms.hpp"
 #include "am/values/key_list.hpp"
 
-extern "C" {
-#include "catalog/pg_type.h"
-}
-
 namespace winnow {
 namespace {
 
@@ -42,7 +38,7 @@ Filter equal_to_any(const IndexColumn& column, std::span<const Datum> values, Op
 // The array operators take a NULL element to equal nothing.
 Filter match_keyword_array(const IndexColumn& column, Strategy strategy, const Operand& array) {
   const ArrayElements elements = ArrayElements::of(array.value);
-  const Operand element{.type = TEXTOID, .collation = array.collation};
+  const Operand element{.type = column.codec.element_type(), .collation = array.collation};
   if (strategy == Strategy::Overlaps) return equal_to_any(column, elements.values, element);
   if (elements.has_null) return no_row();
   if (elements.empty()) return is_not_null(column.field);

@@ -46,11 +46,13 @@ Codec codec_of(Relation index, int column) {
   const FormData_pg_attribute* attribute = TupleDescAttr(RelationGetDescr(index), column);
   const std::optional<Codec> codec = Codec::for_type(attribute->atttypid, attribute->atttypmod);
   if (!codec) {
-    WINNOW_RAISE(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                 errmsg("a winnow index cannot store column \"%s\" of type %s",
-                        NameStr(attribute->attname), format_type_be(attribute->atttypid)),
-                 errhint("Index an expression that casts it to text, an array of text, an integer, "
-                         "a float, numeric, boolean, date, a timestamp, uuid, an enum or jsonb."));
+    WINNOW_RAISE(
+        errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+        errmsg("a winnow index cannot store column \"%s\" of type %s", NameStr(attribute->attname),
+               format_type_be(attribute->atttypid)),
+        errhint("Index an expression that casts it to text, an integer, a float, "
+                "numeric, boolean, date, a timestamp, uuid, an enum, jsonb, or an array of "
+                "text, integers or uuids."));
   }
   if (!class_takes(index->rd_opcintype[column], codec->type())) {
     WINNOW_RAISE(errcode(ERRCODE_DATATYPE_MISMATCH),

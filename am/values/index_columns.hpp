@@ -7,6 +7,7 @@
 #include "am/segment/schema.hpp"
 #include "am/values/codec.hpp"
 #include "text/analysis/analyzer_spec.hpp"
+#include "text/analysis/text_shape.hpp"
 
 extern "C" {
 #include "utils/relcache.h"
@@ -18,7 +19,8 @@ struct IndexColumn {
   FieldId field;
   Codec codec;
   Oid collation;
-  AnalyzerSpec analyzer;  // of a Text field
+  AnalyzerSpec analyzer;               // of a Text field
+  TextShape shape = TextShape::Plain;  // likewise
 };
 
 struct IndexColumns {

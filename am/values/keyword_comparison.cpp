@@ -1,4 +1,4 @@
-// Comparisons on fields that store byte strings: keywords, uuid and numeric.
+// Comparisons on fields that store byte strings: keywords, uuid, numeric and arrays' elements.
 #include "am/values/comparison.hpp"
 #include "am/values/datum.hpp"
 #include "am/values/filter_algebra.hpp"
@@ -13,8 +13,11 @@ namespace {
 
 std::string key_of(const Codec& codec, const Operand& operand) {
   if (operand.type == NAMEOID) return NameStr(*DatumGetName(operand.value));
+  // An array's integers may be compared with one of another width.
+  const bool is_other = codec.traits().is_set() && operand.type != codec.element_type();
+  const Codec own = is_other ? Codec::for_type(operand.type, -1).value() : codec;
   std::string buffer;
-  return std::string(codec.to_bytes(operand.value, buffer));
+  return std::string(own.to_bytes(operand.value, buffer));
 }
 
 // The terms in [first_equal, first_greater) equal the operand. Not for Equal.

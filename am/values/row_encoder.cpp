@@ -40,7 +40,8 @@ struct RowEncoder::State {
       for_each_jsonb_term(value, [this](std::string_view term) { writer.add_member(term); });
     } else {
       const ArrayElements elements = ArrayElements::of(value);
-      for (const Datum element : elements.values) writer.add_member(text_bytes(element));
+      for (const Datum element : elements.values)
+        writer.add_member(column.codec.to_bytes(element, key));
       if (elements.has_null) writer.add_member(kNullElement);
     }
   }

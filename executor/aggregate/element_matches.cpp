@@ -89,14 +89,16 @@ void ElementMatches::note_repeats(DocId doc, Datum array) {
     const ArrayType* whole = DatumGetArrayTypeP(array);
     return ArrayGetNItems(ARR_NDIM(whole), ARR_DIMS(whole));
   });
-  std::vector<std::string_view> terms(count, kNullElement);
+  const Codec& codec = (*context_->columns)[field_].codec;
+  std::string buffer;
+  std::vector<std::string> terms(count, std::string(kNullElement));
   std::transform(elements.values.begin(), elements.values.end(), terms.begin(),
-                 [](Datum element) { return text_bytes(element); });
+                 [&](Datum element) { return codec.to_bytes(element, buffer); });
   std::sort(terms.begin(), terms.end());
   for (size_t i = 1, before = 0; i < terms.size(); ++i) {
     before = terms[i] == terms[i - 1] ? before + 1 : 0;
     if (before == 0) continue;
-    std::vector<DocId>& docs = repeats_[{std::string(terms[i]), before}];
+    std::vector<DocId>& docs = repeats_[{terms[i], before}];
     bytes_ += sizeof(DocId) + (docs.empty() ? kEntryBytes + terms[i].size() : 0);
     docs.push_back(doc);
   }

@@ -26,9 +26,11 @@ struct FieldSearch {
 const IndexColumn* unnested_column(const UsableIndex& index, Node* expression) {
   Node* const array = unnested_array(expression);
   if (array == nullptr || !IsA(strip_relabeling(array), Var)) return nullptr;
-  const IndexColumn* column = pg_entry([&] { return index.value_column(array); });
-  const bool has_keywords = column != nullptr && column->codec.type() == ValueType::KeywordArray;
-  return has_keywords && is_keyword_type(getBaseType(exprType(expression))) ? column : nullptr;
+  const Oid type = exprType(expression);
+  return pg_entry([&] {
+    const IndexColumn* column = index.value_column(array);
+    return column != nullptr && column->codec.has_elements_of(type) ? column : nullptr;
+  });
 }
 
 Node* replace_field(Node* node, void* context) {

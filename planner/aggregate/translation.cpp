@@ -253,7 +253,10 @@ bool translate_facet(Translation* translation, const Aggref* aggregate, Aggregat
   const Oid element_type = get_base_element_type(spec->type);
   if (!OidIsValid(element_type)) return translate_argument(translation, value, spec);
   const IndexColumn* column = pg_entry([&] { return index.value_column(value); });
-  if (translation->has_keys || column == nullptr || !is_keyword_type(element_type)) return false;
+  if (translation->has_keys || column == nullptr ||
+      !pg_entry([&] { return column->codec.has_elements_of(element_type); })) {
+    return false;
+  }
   spec->kind = AggregateKind::ElementFacet;
   spec->type = element_type;
   spec->argument.field = column->field;

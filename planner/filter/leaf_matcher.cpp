@@ -37,6 +37,7 @@ Node* argument(const List* arguments, int position) {
 struct OperatorEntry {
   Oid family;
   Strategy strategy;
+  Oid left_type;
   Oid right_type;
 };
 
@@ -47,7 +48,8 @@ std::optional<OperatorEntry> find_operator(Oid op, Oid access_method) {
   for (int i = 0; i < entries->n_members && !found; ++i) {
     const auto* entry = reinterpret_cast<Form_pg_amop>(GETSTRUCT(&entries->members[i]->tuple));
     if (entry->amopmethod != access_method) continue;
-    found = {entry->amopfamily, static_cast<Strategy>(entry->amopstrategy), entry->amoprighttype};
+    found = {entry->amopfamily, static_cast<Strategy>(entry->amopstrategy), entry->amoplefttype,
+             entry->amoprighttype};
   }
   ReleaseCatCacheList(entries);
   return found;
@@ -248,11 +250,14 @@ std::optional<MatchedLeaf> LeafMatcher::match_array_operator(
     return std::nullopt;
   }
   const Oid equality = expression->useOr ? expression->opno : get_negator(expression->opno);
-  const RegProcedure function = OidIsValid(equality) ? get_opcode(equality) : InvalidOid;
-  if (function != F_TEXTEQ && function != F_NAMEEQTEXT) return std::nullopt;
+  const std::optional<OperatorEntry> entry =
+      find_operator(get_commutator(equality), index_.info->relam);
+  if (!entry || entry->strategy != Strategy::Equal ||
+      entry->left_type != column->codec.element_type()) {
+    return std::nullopt;
+  }
 
-  const Oid value_type = function == F_TEXTEQ ? TEXTOID : NAMEOID;
-  MatchedLeaf match = condition_on(*column, Strategy::Equal, value_type, collation, left);
+  MatchedLeaf match = condition_on(*column, Strategy::Equal, entry->right_type, collation, left);
   match.leaf.form = Form::AnyElement;
   match.negated = !expression->useOr;
   return match;

@@ -32,7 +32,7 @@ def load(request, db):
     return run
 
 
-@pytest.mark.parametrize("sql_type", ["point", "bytea", "interval", "json", "int[]", "tsvector"])
+@pytest.mark.parametrize("sql_type", ["point", "bytea", "interval", "json", "date[]", "tsvector"])
 def test_an_unsupported_type_is_refused_with_a_hint(db, sql_type):
     db.execute(f"CREATE TABLE t (body text, v {sql_type})")
     with pytest.raises((errors.UndefinedObject, errors.FeatureNotSupported)) as error:

@@ -5,7 +5,7 @@ WHERE amname = 'winnow' ORDER BY opcname;
 
 CREATE DOMAIN label AS varchar(20);
 CREATE DOMAIN positive AS int CHECK (VALUE > 0);
-CREATE TABLE things (n int, p positive, l label, ls label[], ns int[], spot point, code char(3));
+CREATE TABLE things (n int, p positive, l label, ls label[], ns date[], spot point, code char(3));
 
 CREATE INDEX ON things USING winnow (n, p, l, l winnow.keyword_ops, ls, (code::text));
 
