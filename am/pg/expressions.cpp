@@ -64,6 +64,15 @@ Node* make_array(Oid element_type, List* elements) {
   return as_node(array);
 }
 
+Node* make_coalesce(Node* value, Node* otherwise) {
+  CoalesceExpr* either = makeNode(CoalesceExpr);
+  either->coalescetype = exprType(value);
+  either->coalescecollid = exprCollation(value);
+  either->args = list_make2(value, otherwise);
+  either->location = -1;
+  return as_node(either);
+}
+
 Node* make_case(List* conditions, List* results, Node* otherwise) {
   CaseExpr* choice = makeNode(CaseExpr);
   choice->casetype = exprType(as_node(linitial(results)));

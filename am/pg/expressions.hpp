@@ -25,6 +25,7 @@ Node* make_call(Oid function, Oid result_type, List* arguments);
 Node* make_null_test(void* value, NullTestType type);
 Node* make_boolean_test(void* value, BoolTestType type);
 Node* make_array(Oid element_type, List* elements);
+Node* make_coalesce(Node* value, Node* otherwise);
 
 // CASE WHEN condition THEN result ... ELSE otherwise END, where a null `otherwise` is NULL.
 Node* make_case(List* conditions, List* results, Node* otherwise);

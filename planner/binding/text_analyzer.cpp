@@ -64,16 +64,6 @@ AnalyzerChoice both(AnalyzerChoice first, AnalyzerChoice second) {
                               kUnknown.expression())};
 }
 
-// An outer join's row of NULLs brings no options, yet coalesce(body, '') is a text.
-Node* or_default(Node* options) {
-  CoalesceExpr* either = makeNode(CoalesceExpr);
-  either->coalescetype = TEXTOID;
-  either->coalescecollid = exprCollation(options);
-  either->args = list_make2(options, AnalyzerChoice{}.expression());
-  either->location = -1;
-  return as_node(either);
-}
-
 // For a text that is made of other rows than the one that is searched.
 AnalyzerChoice for_all_rows(AnalyzerChoice choice) {
   return choice.by_row != nullptr ? kUnknown : choice;
@@ -239,8 +229,9 @@ AnalyzerChoice Tracer::trace(Node* text, Level* level, std::optional<int> elemen
     AnalyzerChoice choice = entry->rtekind == RTE_CTE
                                 ? trace_once(text, item, level, element)
                                 : trace_in_branches(text, item, level, element);
+    // An outer join's row of NULLs brings no options, yet coalesce(body, '') is a text.
     if (choice.by_row != nullptr && item.may_be_null_extended()) {
-      choice.by_row = or_default(choice.by_row);
+      choice.by_row = make_coalesce(choice.by_row, AnalyzerChoice{}.expression());
     }
     return choice;
   }

@@ -34,14 +34,6 @@ Node* range_reference(int relid) {
   return as_node(reference);
 }
 
-Node* coalesce(Node* score, Node* otherwise) {
-  CoalesceExpr* call = makeNode(CoalesceExpr);
-  call->coalescetype = FLOAT4OID;
-  call->args = list_make2(score, otherwise);
-  call->location = -1;
-  return as_node(call);
-}
-
 // SELECT outputs FROM one of the query's tables WHERE conditions, to stand `depth` levels below it.
 // What they read of other tables comes from the query's row.
 Query* select_from(const Query* query, int relid, List* outputs, List* conditions, int depth) {
@@ -193,12 +185,12 @@ Node* greatest_or_zero(Node* node, const Node* score) {
 void take_best_score(Query* query, const Family& family, const FamilyMember* child, Node* best) {
   const auto greatest_of_hits = [&](Node* greatest, Node* otherwise) {
     auto* call = castNode(Aggref, copy_of(greatest));
-    linitial_node(TargetEntry, call->args)->expr = as_expr(coalesce(copy_of(best), otherwise));
+    linitial_node(TargetEntry, call->args)->expr = as_expr(make_coalesce(copy_of(best), otherwise));
     return as_node(call);
   };
   const auto from_hits = [&](Node* node) -> Node* {
     if (Node* greatest = greatest_or_zero(node, child->score)) {
-      return coalesce(greatest_of_hits(greatest, zero_score()), zero_score());
+      return make_coalesce(greatest_of_hits(greatest, zero_score()), zero_score());
     }
     if (!is_greatest(node, child->score)) return nullptr;
     if (child->needless_join->jointype == JOIN_INNER) return greatest_of_hits(node, zero_score());
@@ -279,7 +271,7 @@ void join_to_hits(::Query* query, const Family& family) {
 
   const auto from_hits = [&](Node* node) -> Node* {
     if (node == family.condition) return as_node(make_ands_explicit(conditions));
-    return equal(node, parent->score) ? coalesce(copy_of(scores[0]), zero_score()) : nullptr;
+    return equal(node, parent->score) ? make_coalesce(copy_of(scores[0]), zero_score()) : nullptr;
   };
   List*& from = query->jointree->fromlist;
   from = castNode(List, without_needless_joins(query, family, from));
