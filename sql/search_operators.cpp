@@ -6,6 +6,7 @@
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/row_search.hpp"
+#include "am/analysis/searched_value.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/late.hpp"
@@ -23,6 +24,8 @@ WINNOW_SQL_FUNCTION(winnow_search_text);
 WINNOW_SQL_FUNCTION(winnow_search_text_stable);
 WINNOW_SQL_FUNCTION(winnow_search_array);
 WINNOW_SQL_FUNCTION(winnow_search_array_stable);
+WINNOW_SQL_FUNCTION(winnow_search_jsonb);
+WINNOW_SQL_FUNCTION(winnow_search_jsonb_stable);
 WINNOW_SQL_FUNCTION(winnow_bind);
 WINNOW_SQL_FUNCTION(winnow_bind_each);
 }
@@ -43,6 +46,11 @@ RowSearch& prepare_search(FunctionCallInfo fcinfo, bool is_leakproof) {
     }
     return search;
   });
+}
+
+Datum search_bound(FunctionCallInfo fcinfo, TextShape shape, bool is_leakproof) {
+  PG_RETURN_BOOL(pg_entry(
+      [&] { return prepare_search(fcinfo, is_leakproof).matches(PG_GETARG_DATUM(0), shape); }));
 }
 
 // Null if the caller does not show it.
@@ -71,25 +79,24 @@ bool lists_a_column(Node* left) {
 // Runs where the planner could not bind the operator, or evaluates it before trying to.
 bool search_unbound(FunctionCallInfo fcinfo) {
   const SearchCatalog* catalog = pg_call(search_catalog);
-  for (int i = 0; catalog != nullptr && i < kSearchOperatorCount; ++i) {
-    const bool is_array = fcinfo->flinfo->fn_oid == catalog->columns.written[i].function;
-    if (!is_array && fcinfo->flinfo->fn_oid != catalog->column.written[i].function) continue;
-    const Expression expression = expression_of(static_cast<SearchOperator>(i), PG_GETARG_DATUM(1));
-    Node* left = pg_call([&] { return left_side_of(fcinfo->flinfo->fn_expr); });
-    if (named_analyzer(expression) == nullptr &&
-        !pg_call([&] { return searches_no_column(left); })) {
-      throw_unknown_analyzer();
-    }
-    // An empty array is as one whose only column is NULL.
-    const size_t count =
-        is_array ? std::max<size_t>(array_elements(PG_GETARG_DATUM(0)).size(), 1) : 1;
-    std::vector<ColumnBinding> columns(count);
-    if (is_array && pg_call([&] { return lists_a_column(left); })) columns[0].name = kUnknownName;
-    RowSearch search(make_bound_query(expression, std::move(columns)));
-    return is_array ? search.matches_array(PG_GETARG_DATUM(0))
-                    : search.matches_text(PG_GETARG_DATUM(0));
+  const Oid function = fcinfo->flinfo->fn_oid;
+  const auto written = catalog != nullptr ? catalog->written_operator(function) : std::nullopt;
+  if (!written) throw_unknown_analyzer();
+  const Expression expression = expression_of(*written, PG_GETARG_DATUM(1));
+  Node* left = pg_call([&] { return left_side_of(fcinfo->flinfo->fn_expr); });
+  if (named_analyzer(expression) == nullptr && !pg_call([&] { return searches_no_column(left); })) {
+    throw_unknown_analyzer();
   }
-  throw_unknown_analyzer();
+  const TextShape shape = shape_of_first_argument(fcinfo->flinfo);
+  std::vector<ColumnBinding> columns = {{.shape = shape}};
+  if (shape == TextShape::Array && left != nullptr &&
+      pg_call([&] { return lists_columns(left); })) {
+    // An empty array is as one whose only column is NULL.
+    columns.assign(std::max<size_t>(array_elements(PG_GETARG_DATUM(0)).size(), 1), {});
+    if (pg_call([&] { return lists_a_column(left); })) columns[0].name = kUnknownName;
+  }
+  return RowSearch(make_bound_query(expression, std::move(columns)))
+      .matches(PG_GETARG_DATUM(0), shape);
 }
 
 struct BindArguments {
@@ -150,6 +157,7 @@ Datum bind_once(FunctionCallInfo fcinfo, Datum (*bind)(FunctionCallInfo)) {
 }  // namespace winnow
 
 using winnow::pg_entry;
+using winnow::TextShape;
 
 Datum winnow_search_support(PG_FUNCTION_ARGS) { return winnow::answer_planner(fcinfo); }
 
@@ -158,23 +166,27 @@ Datum winnow_search_unbound(PG_FUNCTION_ARGS) {
 }
 
 Datum winnow_search_text(PG_FUNCTION_ARGS) {
-  PG_RETURN_BOOL(pg_entry(
-      [&] { return winnow::prepare_search(fcinfo, true).matches_text(PG_GETARG_DATUM(0)); }));
+  return winnow::search_bound(fcinfo, TextShape::Plain, true);
 }
 
 Datum winnow_search_text_stable(PG_FUNCTION_ARGS) {
-  PG_RETURN_BOOL(pg_entry(
-      [&] { return winnow::prepare_search(fcinfo, false).matches_text(PG_GETARG_DATUM(0)); }));
+  return winnow::search_bound(fcinfo, TextShape::Plain, false);
 }
 
 Datum winnow_search_array(PG_FUNCTION_ARGS) {
-  PG_RETURN_BOOL(pg_entry(
-      [&] { return winnow::prepare_search(fcinfo, true).matches_array(PG_GETARG_DATUM(0)); }));
+  return winnow::search_bound(fcinfo, TextShape::Array, true);
 }
 
 Datum winnow_search_array_stable(PG_FUNCTION_ARGS) {
-  PG_RETURN_BOOL(pg_entry(
-      [&] { return winnow::prepare_search(fcinfo, false).matches_array(PG_GETARG_DATUM(0)); }));
+  return winnow::search_bound(fcinfo, TextShape::Array, false);
+}
+
+Datum winnow_search_jsonb(PG_FUNCTION_ARGS) {
+  return winnow::search_bound(fcinfo, TextShape::Json, true);
+}
+
+Datum winnow_search_jsonb_stable(PG_FUNCTION_ARGS) {
+  return winnow::search_bound(fcinfo, TextShape::Json, false);
 }
 
 Datum winnow_bind(PG_FUNCTION_ARGS) {

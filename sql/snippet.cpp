@@ -8,6 +8,7 @@
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/search_catalog.hpp"
+#include "am/analysis/searched_value.hpp"
 #include "columnar/error.hpp"
 #include "columnar/interrupts.hpp"
 #include "planner/binding/late.hpp"
@@ -126,7 +127,7 @@ std::vector<std::string> passages(FunctionCallInfo fcinfo, size_t count) {
   if (PG_GETARG_INT32(5) < 1) {
     throw Error(Error::Kind::InvalidParameter, "max_chars must be at least 1");
   }
-  const Utf8Datum text(PG_GETARG_DATUM(0));
+  const SearchedValue text(PG_GETARG_DATUM(0), shape_of_first_argument(fcinfo->flinfo));
   const Utf8Datum start_tag(PG_GETARG_DATUM(3));
   const Utf8Datum end_tag(PG_GETARG_DATUM(4));
   const PassageStyle style = {.start_tag = start_tag.view(),

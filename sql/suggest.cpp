@@ -76,7 +76,7 @@ bool has_name(Relation table, Relation index, int field, const char* name) {
 }
 
 // The rows that have a reading of any of the words $1, under the analyzer $2.
-const char* select_matches(Relation table, Relation index, int field) {
+const char* select_matches(Relation table, Relation index, const IndexColumn& column) {
   const char* name = RelationGetRelationName(table);
   List* context = deparse_context_for(name, RelationGetRelid(table));
   const auto printed = [&](void* node) {
@@ -89,9 +89,10 @@ const char* select_matches(Relation table, Relation index, int field) {
                    table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE ? "" : "ONLY ",
                    qualified_name_of(RelationGetRelid(table)),
                    printed(make_ands_explicit(RelationGetIndexPredicate(index))));
+  Node* const key = index_key(table, index, column.field);
   generate_operator_clause(
-      &select, psprintf("(%s)::pg_catalog.text", printed(index_key(table, index, field))), TEXTOID,
-      catalog->column.written[static_cast<int>(SearchOperator::Built)].oid,
+      &select, psprintf("(%s)", printed(key)), exprType(key),
+      catalog->operators_for(column.shape).written[static_cast<int>(SearchOperator::Built)].oid,
       "winnow.analyzed(winnow.match($1, false, 1, true, true), $2)", catalog->query_type);
   return select.data;
 }
@@ -106,7 +107,7 @@ const IndexColumn& find_column(const IndexColumns& columns, Relation table, Rela
     const auto is_text = [&] {
       return IsBinaryCoercible(exprType(index_key(table, index, column.field)), TEXTOID);
     };
-    if (pg_call(is_text)) return column;
+    if (column.shape != TextShape::Plain || pg_call(is_text)) return column;
   }
   WINNOW_RAISE(errcode(ERRCODE_UNDEFINED_COLUMN),
                errmsg("index \"%s\" does not hold the words of a text column \"%s\"",
@@ -159,8 +160,7 @@ std::vector<Suggestion> suggestions(Oid index_id, const char* name, Datum words,
   if (pg_call([&] { return check_enable_rls(table->rd_id, InvalidOid, false); }) == RLS_ENABLED) {
     allowed.emplace();
     Datum arguments[] = {words, utf8_to_datum(analyzer->spec().to_string())};
-    const char* select =
-        pg_call([&] { return select_matches(table.get(), index.get(), column.field); });
+    const char* select = pg_call([&] { return select_matches(table.get(), index.get(), column); });
     for_each_row_of(select, arguments, [&](std::span<const Datum> row) {
       const auto* tid = reinterpret_cast<ItemPointer>(DatumGetPointer(row[1]));
       allowed->add_row(DatumGetObjectId(row[0]),

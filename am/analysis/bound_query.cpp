@@ -14,6 +14,7 @@ BoundQuery BoundQuery::from_datum(Datum value) {
   BoundQuery bound{.query = source.read_analysed(in)};
   for (const ColumnBinding& column : source.columns) {
     bound.analyzers.push_back(analyzer_for(column.options));
+    bound.shape = column.shape;
   }
   return bound;
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "text/analysis/analyzer.hpp"
+#include "text/analysis/text_shape.hpp"
 #include "text/query/query.hpp"
 
 namespace winnow {
@@ -18,6 +19,7 @@ struct BoundQuery {
   // A leaf's field is the position of its column on the operator's left side, from 0.
   Query query;
   std::vector<std::shared_ptr<Analyzer>> analyzers;  // by field
+  TextShape shape = TextShape::Plain;                // of its only column, if it is any other
 
   // Decodes; the words were analysed when the value was made.
   static BoundQuery from_datum(Datum value);

@@ -9,6 +9,7 @@ server_sources += files(
   'query_source.cpp',
   'row_search.cpp',
   'search_catalog.cpp',
+  'searched_value.cpp',
   'snowball.cpp',
   'synonym_table.cpp',
   'text_datum.cpp',

@@ -19,6 +19,7 @@ constexpr std::string_view kUsing = "using";
 
 // Tables and views may hold a bound query, and pg_upgrade keeps a table's bytes.
 constexpr uint8_t kSourceVersion = 1;
+constexpr uint8_t kSourceWithShape = 2;  // a byte for the shape of its only column follows
 
 [[noreturn]] void reject_columns(std::string_view rest) {
   throw Error(Error::Kind::InvalidText,
@@ -57,7 +58,7 @@ Query analyse(const Expression& expression, const std::vector<ColumnBinding>& co
   std::vector<SearchedColumn> searched;
   for (const ColumnBinding& column : columns) {
     analyzers.push_back(analyzer_for(column.options));
-    searched.push_back({column.name, analyzers.back().get()});
+    searched.push_back({column.name, analyzers.back().get(), column.shape});
   }
   return compile_query(expression, searched);
 }
@@ -65,7 +66,7 @@ Query analyse(const Expression& expression, const std::vector<ColumnBinding>& co
 void refuse_column_names(const Expression& expression) {
   check_recursion();
   for (const Expression& child : expression.children) refuse_column_names(child);
-  if (expression.kind != Expression::Kind::Field) return;
+  if (expression.kind != Expression::Kind::Field || !may_name_column(expression)) return;
   WINNOW_RAISE(errcode(ERRCODE_INDETERMINATE_DATATYPE),
                errmsg("could not determine which column a name in a search refers to"),
                errdetail("The names of an ARRAY's columns are not known in a constraint, an index, "
@@ -81,7 +82,7 @@ void throw_unknown_analyzer() {
       errcode(ERRCODE_INDETERMINATE_DATATYPE),
       errmsg("could not determine which analyzer to use for a search"),
       errdetail("The analyzer comes from the searched column's index. None can be found for a "
-                "function's argument or result, an array that is not ARRAY[a, b], a constraint, a "
+                "function's argument or result, a constraint, a "
                 "foreign table or rows that Citus has gathered, nor for a mix of columns whose "
                 "analyzers differ."),
       errhint("Name the analyzer: column @@@ winnow.analyzed(winnow.match('words'), "
@@ -98,10 +99,15 @@ std::optional<std::string> named_as_in(std::string_view named, std::string_view 
   return ours.analyzes_like(theirs) || options == indexed ? std::optional(options) : std::nullopt;
 }
 
+const char* shape_keyword(TextShape shape) {
+  return shape == TextShape::Plain ? "" : shape == TextShape::Array ? "array " : "jsonb ";
+}
+
 std::string print_columns(const std::vector<ColumnBinding>& columns) {
   std::string text;
   for (const ColumnBinding& column : columns) {
     if (!text.empty()) text += ", ";
+    text += shape_keyword(column.shape);
     if (!column.name.empty()) {
       append_quoted(text, column.name, '"');
       text += ' ';
@@ -116,10 +122,16 @@ std::vector<ColumnBinding> read_columns(std::string_view text) {
   for (;; text.remove_prefix(1)) {
     text = trim(text);
     ColumnBinding& column = columns.emplace_back();
+    for (const TextShape shape : {TextShape::Array, TextShape::Json}) {
+      const std::string_view keyword = shape_keyword(shape);
+      if (columns.size() > 1 || !text.starts_with(keyword)) continue;
+      column.shape = shape;
+      text.remove_prefix(keyword.size());
+    }
     take_quoted(text, '"', column.name);
     if (!take_quoted(text, '\'', column.options)) reject_columns(text);
     if (text.empty()) return columns;
-    if (!text.starts_with(',')) reject_columns(text);
+    if (!text.starts_with(',') || column.shape != TextShape::Plain) reject_columns(text);
   }
 }
 
@@ -129,7 +141,9 @@ Datum make_bound_query(const Expression& expression, std::vector<ColumnBinding> 
   }
   const std::string* named = named_analyzer(expression);
   ByteWriter out;
-  out.put_byte(kSourceVersion);
+  const TextShape shape = columns.empty() ? TextShape::Plain : columns[0].shape;
+  out.put_byte(shape == TextShape::Plain ? kSourceVersion : kSourceWithShape);
+  if (shape != TextShape::Plain) out.put_byte(static_cast<uint8_t>(shape));
   out.put_varint(columns.size());
   for (ColumnBinding& column : columns) {
     if (named != nullptr) column.options = named_as_in(*named, column.options).value_or(*named);
@@ -148,15 +162,18 @@ Datum make_bound_query(const Expression& expression, std::vector<ColumnBinding> 
 }
 
 QuerySource QuerySource::read(ByteReader& in) {
-  if (in.get_byte() != kSourceVersion) {
+  const uint8_t version = in.get_byte();
+  if (version != kSourceVersion && version != kSourceWithShape) {
     throw Error(Error::Kind::Unsupported,
                 "this winnow.bound_query was made by another version of pg_winnow");
   }
+  const auto shape = static_cast<TextShape>(version == kSourceWithShape ? in.get_byte() : 0);
   QuerySource source;
   for (uint64_t count = in.get_varint(); count > 0; --count) {
     ColumnBinding& column = source.columns.emplace_back();
     column.name = in.get_string();
     column.options = in.get_string();
+    column.shape = shape;
   }
   source.expression = in.get_string();
   return source;

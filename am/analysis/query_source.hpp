@@ -1,6 +1,7 @@
 // What a winnow.bound_query is made from, and its text form:
 //
 //   match('memory leak') using "subject" 'language=english', "body" 'language=english'
+//   field(word('red'), 'colour') using jsonb 'language=english'
 #pragma once
 
 #include "am/pg/boundary.hpp"
@@ -11,14 +12,16 @@
 #include <vector>
 
 #include "columnar/byte_stream.hpp"
+#include "text/analysis/text_shape.hpp"
 #include "text/query/expression.hpp"
 #include "text/query/query.hpp"
 
 namespace winnow {
 
 struct ColumnBinding {
-  std::string name;     // for name:word; may be empty
-  std::string options;  // of its analyzer
+  std::string name;                    // for name:word; may be empty
+  std::string options;                 // of its analyzer
+  TextShape shape = TextShape::Plain;  // a column of any other is the only one
 
   bool operator==(const ColumnBinding&) const = default;
 };
@@ -36,6 +39,9 @@ inline constexpr const char* kUnknownName =
 // Options that a query names mean what they mean to an index that has them, however old. So this
 // gives them with the version of `indexed`, or nothing if those analyse otherwise.
 std::optional<std::string> named_as_in(std::string_view named, std::string_view indexed);
+
+// What print_columns() writes before a column of this shape.
+const char* shape_keyword(TextShape shape);
 
 std::string print_columns(const std::vector<ColumnBinding>& columns);
 std::vector<ColumnBinding> read_columns(std::string_view text);

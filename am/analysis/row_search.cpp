@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/analysis/query_datum.hpp"
+#include "am/analysis/searched_value.hpp"
 #include "am/analysis/text_datum.hpp"
 
 namespace winnow {
@@ -17,18 +18,18 @@ bool RowSearch::uses_dictionaries() const {
                      [](const auto& analyzer) { return !analyzer->spec().dictionaries.empty(); });
 }
 
-bool RowSearch::match_fields() {
+bool RowSearch::matches(Datum value, TextShape shape) {
+  if (shape == TextShape::Array && bound_.shape == TextShape::Plain) {
+    analyze_columns(value);
+  } else {
+    fields_[0].assign(*bound_.analyzers[0], SearchedValue(value, shape).view());
+  }
   const bool matches = matcher_.matches(fields_);
   for (AnalyzedText& field : fields_) field.release_if_large();
   return matches;
 }
 
-bool RowSearch::matches_text(Datum text) {
-  analyze_datum(*bound_.analyzers[0], text, fields_[0]);
-  return match_fields();
-}
-
-bool RowSearch::matches_array(Datum texts) {
+void RowSearch::analyze_columns(Datum texts) {
   const std::vector<std::optional<Datum>> values = array_elements(texts);
   for (size_t field = 0; field < fields_.size(); ++field) {
     const std::optional<Datum> value = field < values.size() ? values[field] : std::nullopt;
@@ -38,7 +39,6 @@ bool RowSearch::matches_array(Datum texts) {
       fields_[field].clear();
     }
   }
-  return match_fields();
 }
 
 }  // namespace winnow

@@ -18,12 +18,12 @@ class RowSearch {
 
   bool uses_dictionaries() const;
 
-  // Without dictionaries, no value makes these raise an error.
-  bool matches_text(Datum text);
-  bool matches_array(Datum texts);
+  // `shape` is that of the value's type. An array is a list of columns, unless the query is for one
+  // whole. Without dictionaries, only a value that no index would take makes this raise an error.
+  bool matches(Datum value, TextShape shape);
 
  private:
-  bool match_fields();
+  void analyze_columns(Datum texts);
 
   BoundQuery bound_;
   Matcher matcher_;

@@ -73,8 +73,8 @@ bool look_up(SearchCatalog* found) {
   found->search_support = find_function(schema, "search_support", {INTERNALOID});
   found->score_support = find_function(schema, "score_support", {INTERNALOID});
   found->snippet_support = find_function(schema, "snippet_support", {INTERNALOID});
-  found->column = find_operators(*found, TEXTOID);
-  found->columns = find_operators(*found, TEXTARRAYOID);
+  found->operators = {find_operators(*found, TEXTOID), find_operators(*found, TEXTARRAYOID),
+                      find_operators(*found, JSONBOID)};
   return true;
 }
 
@@ -90,6 +90,15 @@ void watch_catalogs() {
 }
 
 }  // namespace
+
+std::optional<SearchOperator> SearchCatalog::written_operator(Oid function) const {
+  for (const SearchOperators& each : operators) {
+    for (int i = 0; i < kSearchOperatorCount; ++i) {
+      if (function == each.written[i].function) return static_cast<SearchOperator>(i);
+    }
+  }
+  return std::nullopt;
+}
 
 const SearchCatalog* search_catalog() {
   while (changes_seen != changes) {

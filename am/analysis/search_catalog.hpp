@@ -5,6 +5,9 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+
+#include "text/analysis/text_shape.hpp"
 
 namespace winnow {
 
@@ -19,7 +22,7 @@ struct OperatorOids {
   Oid function;
 };
 
-// The operators that take one type on the left: text, or text[] for ARRAY[a, b].
+// The operators that take one type on the left: text, text[] or jsonb.
 struct SearchOperators {
   OperatorOids bound;         // winnow.@@@, IMMUTABLE and LEAKPROOF
   OperatorOids bound_stable;  // winnow.@@~, its twin for analyzers with dictionaries
@@ -42,13 +45,22 @@ struct SearchCatalog {
   Oid query_array_type;
   Oid bound_query_type;
   Oid bound_query_array_type;
-  SearchOperators column;
-  SearchOperators columns;
+  std::array<SearchOperators, 3> operators;  // those of jsonb are invalid in the SQL of 0.1.0
+
+  // For the shape of the left side's type.
+  const SearchOperators& operators_for(TextShape shape) const {
+    return operators[static_cast<size_t>(shape)];
+  }
 
   bool is_bound_operator(Oid oid) const {
-    return oid == column.bound.oid || oid == column.bound_stable.oid || oid == columns.bound.oid ||
-           oid == columns.bound_stable.oid;
+    for (const SearchOperators& each : operators) {
+      if (oid == each.bound.oid || oid == each.bound_stable.oid) return true;
+    }
+    return false;
   }
+
+  // Which operator has this function, if one that users write does.
+  std::optional<SearchOperator> written_operator(Oid function) const;
 };
 
 // Null where the extension is not installed. Plain C: it may raise, so C++ uses pg_call().

@@ -119,8 +119,10 @@ void declare_text_options(local_relopts* options) {
 bool is_text_column(Relation index, int column) {
   const SearchCatalog* catalog = pg_call(search_catalog);
   return catalog != nullptr && column < IndexRelationGetNumberOfKeyAttributes(index) &&
-         pg_call(
-             [&] { return op_in_opfamily(catalog->column.bound.oid, index->rd_opfamily[column]); });
+         pg_call([&] {
+           return op_in_opfamily(catalog->operators_for(TextShape::Plain).bound.oid,
+                                 index->rd_opfamily[column]);
+         });
 }
 
 AnalyzerSpec analyzer_spec_of(Relation index, int column) {

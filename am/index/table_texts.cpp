@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "am/analysis/analyzer_cache.hpp"
-#include "am/analysis/text_datum.hpp"
+#include "am/analysis/searched_value.hpp"
 #include "am/pg/brief_relation.hpp"
 #include "am/pg/scratch_memory.hpp"
 #include "am/values/index_columns.hpp"
@@ -73,13 +73,14 @@ Datum indexed_value(Relation table, Relation index, FieldId field, EState* state
 }  // namespace
 
 bool TableTexts::analyze(FieldId field, Tid tid, AnalyzedText& out) const {
-  return read(field, tid, [&](Datum text) {
+  return read(field, tid, [&](std::string_view text) {
     analyzer_ = analyzer_for((*IndexColumns::of(index_))[field].analyzer);
-    analyze_datum(*analyzer_, text, out);
+    out.assign(*analyzer_, text);
   });
 }
 
-bool TableTexts::read(FieldId field, Tid tid, const std::function<void(Datum)>& visit) const {
+bool TableTexts::read(FieldId field, Tid tid,
+                      const std::function<void(std::string_view)>& visit) const {
   const BriefRelation table(index_->rd_index->indrelid);
   const ScratchMemory scratch;
   EState* state = pg_call([] { return CreateExecutorState(); });
@@ -92,7 +93,7 @@ bool TableTexts::read(FieldId field, Tid tid, const std::function<void(Datum)>& 
     text = indexed_value(table.get(), index_, field, state, &is_null);
     return !is_null;
   });
-  if (found) visit(text);
+  if (found) visit(SearchedValue(text, (*IndexColumns::of(index_))[field].shape).view());
   pg_call([&] {
     ExecResetTupleTable(state->es_tupleTable, false);
     FreeExecutorState(state);

@@ -23,8 +23,8 @@ class TableTexts final : public RowTexts {
 
   bool analyze(FieldId field, Tid tid, AnalyzedText& out) const override;
 
-  // Calls `visit` with the text, unless the snapshot does not see the row or the text is NULL.
-  bool read(FieldId field, Tid tid, const std::function<void(Datum)>& visit) const;
+  // Calls `visit` with the SearchedValue, unless the snapshot does not see the row or it is NULL.
+  bool read(FieldId field, Tid tid, const std::function<void(std::string_view)>& visit) const;
 
  private:
   Relation index_;

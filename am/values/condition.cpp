@@ -165,7 +165,9 @@ class Evaluation {
     const auto analyzes_alike = [&](FieldId field, const std::shared_ptr<Analyzer>& analyzer) {
       return columns_[field].analyzer.analyzes_like(analyzer->spec());
     };
-    if (!std::equal(condition_.fields.begin(), condition_.fields.end(), bound.analyzers.begin(),
+    // To a query for plain texts, an indexed array is a list of columns.
+    if (bound.shape != column_.shape ||
+        !std::equal(condition_.fields.begin(), condition_.fields.end(), bound.analyzers.begin(),
                     bound.analyzers.end(), analyzes_alike)) {
       return undecided();
     }

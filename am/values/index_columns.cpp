@@ -2,10 +2,12 @@
 
 #include <unordered_map>
 
+#include "am/analysis/searched_value.hpp"
 #include "am/analysis/text_options.hpp"
 
 extern "C" {
 #include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
 #include "utils/rel.h"
@@ -40,6 +42,22 @@ bool class_takes(Oid declared_type, ValueType type) {
   return type == ValueType::Keyword || type == ValueType::KeywordArray;
 }
 
+// So is text_ops.
+TextShape shape_of_text(Relation index, int column) {
+  const FormData_pg_attribute* attribute = TupleDescAttr(RelationGetDescr(index), column);
+  const TextShape shape = pg_call([&] { return shape_of_type(attribute->atttypid); });
+  // A connection that is older than ALTER EXTENSION UPDATE still takes it to be declared for text.
+  const Oid declared = index->rd_opcintype[column];
+  if (shape == TextShape::Plain && (declared == ANYELEMENTOID || declared == TEXTOID) &&
+      !pg_call([&] { return IsBinaryCoercible(attribute->atttypid, TEXTOID); })) {
+    WINNOW_RAISE(errcode(ERRCODE_DATATYPE_MISMATCH),
+                 errmsg("operator class \"text_ops\" does not accept column \"%s\" of type %s",
+                        NameStr(attribute->attname), format_type_be(attribute->atttypid)),
+                 errhint("Index an expression that casts it to text, an array of text or jsonb."));
+  }
+  return shape;
+}
+
 Codec codec_of(Relation index, int column) {
   if (is_text_column(index, column)) return Codec::for_searched_text();
 
@@ -69,6 +87,7 @@ std::shared_ptr<const IndexColumns> describe_columns(Relation index) {
     IndexColumn column{static_cast<FieldId>(i), codec_of(index, i), index->rd_indcollation[i]};
     FieldSpec spec{column.codec.kind()};
     if (column.codec.traits().is_searched) {
+      column.shape = shape_of_text(index, i);
       column.analyzer = analyzer_spec_of(index, i);
       spec.positions = column.analyzer.positions;
     }

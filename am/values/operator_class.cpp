@@ -50,10 +50,8 @@ const char* fault_of(const FormData_pg_amproc& entry) {
     return fits ? nullptr : "the wrong signature";
   }
   if (entry.amprocnum != kOptionsProcedure) return "an invalid support number";
-  if (entry.amproclefttype != TEXTOID || !check_amoptsproc_signature(entry.amproc)) {
-    return "the wrong signature";
-  }
-  return nullptr;
+  const bool is_for_text = entry.amproclefttype == TEXTOID || entry.amproclefttype == ANYELEMENTOID;
+  return is_for_text && check_amoptsproc_signature(entry.amproc) ? nullptr : "the wrong signature";
 }
 
 }  // namespace

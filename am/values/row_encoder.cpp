@@ -1,10 +1,11 @@
 #include "am/values/row_encoder.hpp"
 
 #include "am/analysis/analyzer_cache.hpp"
-#include "am/analysis/text_datum.hpp"
+#include "am/analysis/searched_value.hpp"
 #include "am/pg/scratch_memory.hpp"
 #include "am/values/datum.hpp"
 #include "am/values/jsonb_terms.hpp"
+#include "text/analysis/string_list.hpp"
 
 namespace winnow {
 
@@ -35,7 +36,8 @@ struct RowEncoder::State {
 
   void add_terms(const IndexColumn& column, Datum value) {
     if (column.codec.type() == ValueType::Text) {
-      analyze_datum(*analyzers[column.field], value, add_tokens);
+      analyze_strings(*analyzers[column.field], SearchedValue(value, column.shape).view(),
+                      add_tokens);
     } else if (column.codec.type() == ValueType::Jsonb) {
       for_each_jsonb_term(value, [this](std::string_view term) { writer.add_member(term); });
     } else {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "am/analysis/text_datum.hpp"
+#include "text/analysis/string_list.hpp"
 #include "text/index/norm.hpp"
 #include "text/query/query_shape.hpp"
 
@@ -23,13 +24,15 @@ const char* kind_name(const Query& leaf) {
   return leaf.kind == Query::Kind::Regex ? "regex" : "word";
 }
 
-// Without the marks that stop words are stored under.
+// Without the marks that stop words are stored under, and with a scope as `path:`.
 std::string words_of(const Query& leaf) {
-  std::string words = leaf.text;
-  for (const PhraseTerm& word : leaf.phrase)
-    words.append(words.empty() ? "" : " ").append(word.term);
+  const std::string_view scope = scope_of(leaf.phrase.empty() ? leaf.text : leaf.phrase[0].term);
+  std::string words = leaf.phrase.empty() ? leaf.text.substr(scope.size()) : "";
+  for (const PhraseTerm& word : leaf.phrase) {
+    words.append(words.empty() ? "" : " ").append(word.term, scope.size());
+  }
   std::erase(words, kStopMark);
-  return words;
+  return scope.empty() ? words : std::string(path_of(scope)) + ":" + words;
 }
 
 class PartWriter {

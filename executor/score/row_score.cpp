@@ -5,7 +5,7 @@
 
 #include "am/analysis/query_memo.hpp"
 #include "am/analysis/query_source.hpp"
-#include "am/analysis/text_datum.hpp"
+#include "am/analysis/searched_value.hpp"
 #include "am/pg/versions.hpp"
 #include "executor/score/explanation.hpp"
 #include "executor/score/row_set.hpp"
@@ -31,15 +31,17 @@ class RowScore {
   Datum explain(const NullableDatum* arguments);
 
  private:
+  static constexpr int kWhole = -1;
+
   struct Search {
     List* names;
-    bool is_array;
+    TextShape shape;  // of its value's type
   };
   // A value that several searches share is analysed once.
   struct Field {
     std::shared_ptr<Analyzer> analyzer;
     int search;
-    int element;  // of that search's array
+    int element;  // of that search's ARRAY[...], or kWhole
   };
   struct Weighed {
     std::vector<Field> fields;
@@ -69,7 +71,7 @@ RowScore::RowScore(FuncExpr* call, MemoryContext statement) : call_(call), state
       return result;
     });
     const Oid type = pg_call([&] { return exprType(reinterpret_cast<Node*>(call_.value(i))); });
-    searches_.push_back({names, type == TEXTARRAYOID});
+    searches_.push_back({names, pg_call([&] { return shape_of_type(type); })});
   }
 }
 
@@ -105,9 +107,16 @@ std::unique_ptr<RowScore::Weighed> RowScore::weigh_queries(const NullableDatum* 
     const NullableDatum& argument = arguments[ScoreCall::query_argument(i)];
     if (argument.isnull) continue;
     BoundQuery search = BoundQuery::from_datum(argument.value);
+    if (std::ssize(search.analyzers) != list_length(searches_[i].names)) {
+      WINNOW_RAISE(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                   errmsg("winnow.score cannot score a mix of ARRAY[a, b] and other arrays"));
+    }
+    const bool is_listed =
+        searches_[i].shape == TextShape::Array && search.shape == TextShape::Plain;
     std::vector<uint16_t> numbers;
     for (int column = 0; column < list_length(searches_[i].names); ++column) {
-      numbers.push_back(number_of({search.analyzers.at(column), i, column}, weighed->fields));
+      numbers.push_back(
+          number_of({search.analyzers[column], i, is_listed ? column : kWhole}, weighed->fields));
     }
     weighed->query->add(std::move(search), searches_[i].names, numbers);
   }
@@ -127,7 +136,7 @@ uint16_t RowScore::number_of(Field field, std::vector<Field>& fields) const {
 
 NullableDatum RowScore::value_of(const Field& field, const NullableDatum* arguments) const {
   NullableDatum value = arguments[ScoreCall::value_argument(field.search)];
-  if (value.isnull || !searches_[field.search].is_array) return value;
+  if (value.isnull || field.element == kWhole) return value;
   int subscript = field.element + 1;
   pg_call([&] {
     value.value =
@@ -144,7 +153,9 @@ void RowScore::analyze(const std::vector<Field>& fields, const NullableDatum* ar
       texts_[i].clear();
       texts_[i].finish();
     } else {
-      analyze_datum(*fields[i].analyzer, value.value, texts_[i]);
+      const TextShape shape =
+          fields[i].element == kWhole ? searches_[fields[i].search].shape : TextShape::Plain;
+      texts_[i].assign(*fields[i].analyzer, SearchedValue(value.value, shape).view());
     }
   }
 }
@@ -163,7 +174,8 @@ Datum RowScore::explain(const NullableDatum* arguments) {
   std::vector<const char*> names;
   names.reserve(fields.size());
   for (const Field& field : fields) {
-    names.push_back(static_cast<char*>(list_nth(searches_[field.search].names, field.element)));
+    const int column = field.element == kWhole ? 0 : field.element;
+    names.push_back(static_cast<char*>(list_nth(searches_[field.search].names, column)));
   }
   const Datum explanation = explain_row(query->weighted(), texts_, names);
   for (AnalyzedText& text : texts_) text.release_if_large();

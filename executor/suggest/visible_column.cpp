@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "am/analysis/bound_query.hpp"
-#include "am/analysis/text_datum.hpp"
 #include "am/index/dictionary_check.hpp"
 #include "am/index/table_texts.hpp"
 #include "am/pg/brief_relation.hpp"
 #include "am/visibility/visible_docs.hpp"
 #include "columnar/doc_set_algebra.hpp"
 #include "columnar/window_set.hpp"
+#include "text/analysis/string_list.hpp"
 #include "text/index/block_cursor.hpp"
 #include "text/query/matcher.hpp"
 
@@ -184,8 +184,17 @@ void VisibleColumn::read(const Query& query, const std::function<bool(std::strin
       window.for_each([&](DocId doc) {
         if (!goes_on) return;
         check_interrupts();
-        part->table->texts.read(field_, directory.tid(doc),
-                                [&](Datum text) { goes_on = visit(Utf8Datum(text).view()); });
+        part->table->texts.read(field_, directory.tid(doc), [&](std::string_view text) {
+          if (!is_string_list(text)) {
+            goes_on = visit(text);
+            return;
+          }
+          std::string lines;
+          for_each_string(text, [&](std::string_view string, std::string_view /*scope*/) {
+            lines.append(string).push_back('\n');
+          });
+          goes_on = visit(lines);
+        });
       });
       return goes_on;
     });

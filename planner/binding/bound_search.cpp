@@ -2,6 +2,7 @@
 
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/query_source.hpp"
+#include "am/analysis/searched_value.hpp"
 #include "am/analysis/text_datum.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
@@ -82,7 +83,7 @@ const FuncExpr* as_bind_call(Expr* operand) {
 }
 
 // The analyzers' options, as C strings. NIL if the operand does not show them.
-List* operand_analyzers(Expr* operand, bool* are_final) {
+List* operand_analyzers(Expr* operand, bool* are_final, TextShape* shape) {
   const FuncExpr* call = as_bind_call(operand);
   *are_final = call == nullptr && IsA(operand, Const) && !castNode(Const, operand)->constisnull;
   if (call != nullptr) {
@@ -106,6 +107,7 @@ List* operand_analyzers(Expr* operand, bool* are_final) {
     List* options = NIL;
     for (const ColumnBinding& column : columns) {
       if (column.options == kUnknownOptions) return NIL;
+      *shape = column.shape;
       options = pg_call([&] { return lappend(options, pstrdup(column.options.c_str())); });
     }
     return options;
@@ -117,18 +119,13 @@ List* operand_analyzers(Expr* operand, bool* are_final) {
 bool match_written_search(Node* node, WrittenSearch* written) {
   const Oid function = added_function(node);
   const SearchCatalog* catalog = OidIsValid(function) ? search_catalog() : nullptr;
-  for (int i = 0; catalog != nullptr && i < kSearchOperatorCount; ++i) {
-    if (function != catalog->column.written[i].function &&
-        function != catalog->columns.written[i].function) {
-      continue;
-    }
-    const List* sides = IsA(node, FuncExpr) ? castNode(FuncExpr, node)->args
-                        : IsA(node, OpExpr) ? castNode(OpExpr, node)->args
-                                            : castNode(ScalarArrayOpExpr, node)->args;
-    *written = {static_cast<SearchOperator>(i), as_node(linitial(sides)), as_node(lsecond(sides))};
-    return true;
-  }
-  return false;
+  const auto search = catalog != nullptr ? catalog->written_operator(function) : std::nullopt;
+  if (!search) return false;
+  const List* sides = IsA(node, FuncExpr) ? castNode(FuncExpr, node)->args
+                      : IsA(node, OpExpr) ? castNode(OpExpr, node)->args
+                                          : castNode(ScalarArrayOpExpr, node)->args;
+  *written = {*search, as_node(linitial(sides)), as_node(lsecond(sides))};
+  return true;
 }
 
 // An array is known only where it is certain that no element names one.
@@ -157,11 +154,14 @@ bool match_bound_search(Node* clause, BoundSearch* search) {
 }
 
 bool describe_bound_search(Expr* left, Expr* query, BoundSearch* search) {
-  *search = {.left = left,
-             .columns = searched_columns(as_node(left)),
-             .is_array = exprType(as_node(left)) == TEXTARRAYOID,
-             .query = query};
-  search->analyzers = operand_analyzers(query, &search->analyzers_are_final);
+  *search = {.left = left, .query = query};
+  TextShape shape = TextShape::Plain;
+  search->analyzers = operand_analyzers(query, &search->analyzers_are_final, &shape);
+  const TextShape of_left = shape_of_type(exprType(as_node(left)));
+  search->is_array = of_left == TextShape::Array && shape == TextShape::Plain;
+  if (!search->is_array && shape != of_left) return false;
+  search->columns = search->is_array ? searched_columns(as_node(left))
+                                     : list_make1(strip_relabeling(as_node(left)));
   return search->columns != NIL && list_length(search->columns) == list_length(search->analyzers);
 }
 
@@ -173,6 +173,15 @@ List* searched_columns(Node* left) {
     columns = lappend(columns, strip_relabeling(element));
   }
   return columns;
+}
+
+bool lists_columns(Node* array) {
+  array = strip_relabeling(array);
+  return IsA(array, ArrayExpr) || (IsA(array, Const) && type_is_array(exprType(array)));
+}
+
+List* searched_texts(Node* left) {
+  return lists_columns(left) ? searched_columns(left) : list_make1(strip_relabeling(left));
 }
 
 Oid added_function(Node* node) {

@@ -39,7 +39,7 @@ struct Naming {
 Naming naming_of(SearchOperator search, Node* words);
 
 struct BoundSearch {
-  Expr* left;       // of type text, or text[]
+  Expr* left;       // of type text, text[] or jsonb
   List* columns;    // the expressions searched, by the query's field, without RelabelType
   bool is_array;    // ARRAY[...]: a NULL column counts as empty and does not make the result NULL
   Expr* query;      // of type winnow.bound_query
@@ -59,6 +59,12 @@ bool describe_bound_search(Expr* left, Expr* query, BoundSearch* search);
 
 // The expressions that a left side searches. NIL for an array that is not ARRAY[...].
 List* searched_columns(Node* left);
+
+// Whether an array is written out, and so stands for several columns. Any other is one text.
+bool lists_columns(Node* array);
+
+// The columns, or else the one text, of a left side that is in terms of a table's own columns.
+List* searched_texts(Node* left);
 
 // The function that the node calls, if it is not built in.
 Oid added_function(Node* node);

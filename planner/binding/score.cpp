@@ -1,5 +1,6 @@
 #include "planner/binding/score.hpp"
 
+#include "am/analysis/searched_value.hpp"
 #include "am/pg/node_search.hpp"
 #include "executor/score/score_call.hpp"
 #include "planner/binding/bound_search.hpp"
@@ -125,7 +126,7 @@ Node* score_here(Node* column, List* searches, const TableOrigin& origin, Node* 
   for (int i = 0; i < list_length(searches); ++i) {
     bool has_index = false;
     List* counted = NIL;  // for each searched column, the one whose word counts it is scored by
-    for (Node* text : items_of(searched_columns(as_node(list_nth(origin.stored, i + 1))))) {
+    for (Node* text : items_of(searched_texts(as_node(list_nth(origin.stored, i + 1))))) {
       const List* parts = indexed_parts(text, origin.table, level);
       if (list_length(parts) > 1) {
         return refused_score(
@@ -256,7 +257,8 @@ List* listed_searches(const List* arguments, Level* level) {
     Node* value = as_node(list_nth(arguments, i));
     Node* query = i + 1 < list_length(arguments) ? as_node(list_nth(arguments, i + 1)) : nullptr;
     if (query == nullptr || exprType(query) != search_catalog()->bound_query_type ||
-        (!IsBinaryCoercible(exprType(value), TEXTOID) && exprType(value) != TEXTARRAYOID) ||
+        (!IsBinaryCoercible(exprType(value), TEXTOID) &&
+         shape_of_type(exprType(value)) == TextShape::Plain) ||
         !are_of_one_table(as_node(linitial(arguments)), value, level)) {
       ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
               errmsg("winnow.bound_score takes pairs of one table's text and a winnow.bound_query"),

@@ -3,6 +3,7 @@
 #include "am/analysis/analyzer_cache.hpp"
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/query_source.hpp"
+#include "am/analysis/searched_value.hpp"
 #include "am/analysis/text_datum.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
@@ -42,10 +43,13 @@ const char* name_of(Node* column, Level* level) {
 // The last argument of winnow.bind, in the form of print_columns().
 class ColumnsText {
  public:
-  ColumnsText() { initStringInfo(&pending_); }
+  explicit ColumnsText(TextShape shape) {
+    initStringInfo(&pending_);
+    appendStringInfoString(&pending_, shape_keyword(shape));
+  }
 
   void add(const char* name, AnalyzerChoice choice) {
-    if (pending_.len > 0) appendStringInfoString(&pending_, ", ");
+    if (!std::exchange(is_empty_, false)) appendStringInfoString(&pending_, ", ");
     if (name != nullptr) {
       append(name, '"', false);
       appendStringInfoChar(&pending_, ' ');
@@ -74,6 +78,7 @@ class ColumnsText {
     });
   }
 
+  bool is_empty_ = true;
   Node* before_ = nullptr;
   StringInfoData pending_;
 };
@@ -123,26 +128,22 @@ Node* bound_constant(const WrittenSearch& written, Node* columns, Level* level) 
 }
 
 Operand make_operand(const WrittenSearch& written, Naming naming, Level* level, bool is_array) {
-  const bool has_names = exprType(written.left) == TEXTARRAYOID;
-  const Definition left = has_names ? definition_of(written.left, level) : Definition{written.left};
-  const List* columns = searched_columns(left.expression);
-  if (columns == NIL && (naming.options != nullptr || !naming.is_known ||
-                         IsA(left.expression, Const) || IsA(left.expression, ArrayExpr))) {
-    return {};
-  }
-  ColumnsText text;
+  const TextShape shape = shape_of_type(exprType(written.left));
+  const Definition left =
+      shape == TextShape::Array ? definition_of(written.left, level) : Definition{written.left};
+  const bool has_names = shape == TextShape::Array && lists_columns(left.expression);
+  const List* columns = has_names ? searched_columns(left.expression) : list_make1(left.expression);
+  if (columns == NIL) return {};
+  ColumnsText text(has_names ? TextShape::Plain : shape);
   bool can_leak = !naming.is_known;
-  for (int i = 0; i < std::max(list_length(columns), 1); ++i) {
-    const AnalyzerChoice choice =
-        columns == NIL ? AnalyzerChoice{.options = kUnknownOptions}
-                       : text_analyzer(written.left, level,
-                                       has_names ? std::optional(i) : std::nullopt, naming.options);
+  for (int i = 0; i < list_length(columns); ++i) {
+    const AnalyzerChoice choice = text_analyzer(
+        written.left, level, has_names ? std::optional(i) : std::nullopt, naming.options);
     // Otherwise winnow.bind raises this, if the planner comes to the search and it names none.
     if (naming.is_known && choice.is_unknown() && !was_bound_by_the_hook()) {
       pg_entry(throw_unknown_analyzer);
     }
-    const bool is_named = has_names && columns != NIL;
-    text.add(is_named ? name_of(as_node(list_nth(columns, i)), left.level) : nullptr, choice);
+    text.add(has_names ? name_of(as_node(list_nth(columns, i)), left.level) : nullptr, choice);
     can_leak |= !is_leakproof(choice);
   }
   Node* described = text.finish();
@@ -158,6 +159,14 @@ Operand make_operand(const WrittenSearch& written, Naming naming, Level* level, 
           !can_leak};
 }
 
+// The planner matches an index of a varchar[] through a RelabelType only.
+Node* without_array_coercion(Node* left) {
+  Node* bare = strip_relabeling(left);
+  if (!IsA(left, ArrayCoerceExpr) || bare == left || lists_columns(bare)) return left;
+  return as_node(
+      makeRelabelType(as_expr(bare), TEXTARRAYOID, -1, exprCollation(left), COERCE_IMPLICIT_CAST));
+}
+
 }  // namespace
 
 Node* bind_search(Node* node, Level* level, bool null_is_false) {
@@ -169,9 +178,9 @@ Node* bind_search(Node* node, Level* level, bool null_is_false) {
   const Operand operand = make_operand(written, naming, level, keeps_array);
   if (operand.expression == nullptr) return nullptr;
 
-  const SearchCatalog* catalog = search_catalog();
+  written.left = without_array_coercion(written.left);
   const SearchOperators& operators =
-      exprType(written.left) == TEXTARRAYOID ? catalog->columns : catalog->column;
+      search_catalog()->operators_for(shape_of_type(exprType(written.left)));
   const OperatorOids callee = operand.is_leakproof ? operators.bound : operators.bound_stable;
   if (keeps_array) {
     ScalarArrayOpExpr* bound = makeNode(ScalarArrayOpExpr);

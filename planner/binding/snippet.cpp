@@ -1,5 +1,6 @@
 #include "planner/binding/snippet.hpp"
 
+#include "am/analysis/searched_value.hpp"
 #include "am/pg/find_function.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
@@ -61,12 +62,14 @@ Searches searches_of(Node* column, List* searches, Level* level) {
   Node* shown = stored_form(column, level);
   Searches found;
   for (const List* sides : items_of<List>(searches)) {
-    const List* texts = searched_columns(stored_form(as_node(linitial(sides)), level));
+    const List* texts = searched_texts(stored_form(as_node(linitial(sides)), level));
     for (int field = 0; field < list_length(texts); ++field) {
       if (any_node(list_nth(texts, field), [&](Node* part) { return equal(part, shown); })) {
         found.add(shifted(lsecond(sides), 0), field);
-        found.add_texts(as_node(linitial(sides)), equal(list_nth(texts, field), shown) ? field : -1,
-                        list_length(texts));
+        // The other texts travel in a text[], which cannot hold an array or a jsonb.
+        Node* text = as_node(list_nth(texts, field));
+        const bool is_own = equal(text, shown) || shape_of_type(exprType(text)) != TextShape::Plain;
+        found.add_texts(as_node(linitial(sides)), is_own ? field : -1, list_length(texts));
       }
     }
   }
@@ -91,6 +94,11 @@ bool has_own_query(const FuncExpr* call) {
 Node* bind_snippet(const FuncExpr* call, Site site, bool may_mark_nothing) {
   Node* column = as_node(linitial(call->args));
   const int style = has_own_query(call) ? 2 : 1;
+  if (exprType(column) == TEXTARRAYOID && !IsA(column, Const) &&
+      lists_columns(definition_of(column, site.level).expression)) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("a snippet cannot be made of ARRAY[a, b]"), errhint("Make one of each column."));
+  }
   Searches searches;
   if (style == 2) {
     searches.add(bind_query(column, as_node(lsecond(call->args)), site.level), 0);

@@ -1,11 +1,21 @@
 -- The operator classes. am/values/operator_class.hpp names the strategy numbers.
 
-CREATE OPERATOR CLASS winnow.text_ops DEFAULT FOR TYPE text USING winnow AS
+-- Declared for any type so that one name serves text, arrays of it and jsonb; a build refuses the rest.
+CREATE OPERATOR CLASS winnow.text_ops FOR TYPE anyelement USING winnow AS
   OPERATOR 13 winnow.@@@ (text, winnow.bound_query),
   OPERATOR 14 winnow.@@~ (text, winnow.bound_query),
   FUNCTION 1 winnow.text_options(internal);
 
--- Declared for any type so that one name serves text and arrays of it; a build refuses the rest.
+CREATE OPERATOR CLASS winnow.default_text_ops DEFAULT FOR TYPE text USING winnow
+  FAMILY winnow.text_ops AS FUNCTION 1 winnow.text_options(internal);
+
+ALTER OPERATOR FAMILY winnow.text_ops USING winnow ADD
+  OPERATOR 13 winnow.@@@ (text[], winnow.bound_query),
+  OPERATOR 14 winnow.@@~ (text[], winnow.bound_query),
+  OPERATOR 13 winnow.@@@ (jsonb, winnow.bound_query),
+  OPERATOR 14 winnow.@@~ (jsonb, winnow.bound_query);
+
+-- Likewise, for text and arrays.
 CREATE OPERATOR CLASS winnow.keyword_ops FOR TYPE anyelement USING winnow AS
   OPERATOR 7 @> (anyarray, anyarray),
   OPERATOR 8 && (anyarray, anyarray),
@@ -67,3 +77,5 @@ ALTER OPERATOR winnow.@@~ (text, winnow.bound_query) SET (RESTRICT = winnow.sear
 ALTER OPERATOR winnow.@@@ (text[], winnow.bound_query) SET (RESTRICT = winnow.search_selectivity);
 ALTER OPERATOR winnow.@@~ (text[], winnow.bound_query) SET (RESTRICT = winnow.search_selectivity);
 
+ALTER OPERATOR winnow.@@@ (jsonb, winnow.bound_query) SET (RESTRICT = winnow.search_selectivity);
+ALTER OPERATOR winnow.@@~ (jsonb, winnow.bound_query) SET (RESTRICT = winnow.search_selectivity);

@@ -23,6 +23,11 @@ CREATE FUNCTION winnow.score(text[], winnow.query) RETURNS real
   SUPPORT winnow.score_support;
 COMMENT ON FUNCTION winnow.score(text[], winnow.query) IS 'BM25 of ARRAY[columns] for a query';
 
+CREATE FUNCTION winnow.score(jsonb, winnow.query) RETURNS real
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+COMMENT ON FUNCTION winnow.score(jsonb, winnow.query) IS 'BM25 of a jsonb column for a query';
+
 -- What the shards of a Citus table are sent in place of winnow.score.
 CREATE FUNCTION winnow.bound_score(VARIADIC "any") RETURNS real
   AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
@@ -47,6 +52,10 @@ CREATE FUNCTION winnow.explain_score(text, winnow.query) RETURNS jsonb
   SUPPORT winnow.score_support;
 
 CREATE FUNCTION winnow.explain_score(text[], winnow.query) RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+
+CREATE FUNCTION winnow.explain_score(jsonb, winnow.query) RETURNS jsonb
   AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
   SUPPORT winnow.score_support;
 

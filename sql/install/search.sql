@@ -19,7 +19,9 @@ DECLARE
   side record;
   search record;
 BEGIN
-  FOR side IN SELECT * FROM (VALUES ('text', 'text'), ('text[]', 'array')) AS s(type, name) LOOP
+  FOR side IN
+    SELECT * FROM (VALUES ('text', 'text'), ('text[]', 'array'), ('jsonb', 'jsonb')) AS s(type, name)
+  LOOP
     FOR search IN
       SELECT * FROM (VALUES
         ('@extschema@.|||', 'has_any', 'text', 'unbound', 'STABLE'),

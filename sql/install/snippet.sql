@@ -60,3 +60,23 @@ CREATE FUNCTION winnow.match_positions(col text, query winnow.query) RETURNS int
   AS 'MODULE_PATHNAME', 'winnow_snippet' LANGUAGE c STABLE STRICT PARALLEL SAFE
   SUPPORT winnow.snippet_support;
 
+-- The passages of an array or a jsonb: each function above that makes any, with another first type.
+DO $$
+DECLARE
+  form record;
+BEGIN
+  FOR form IN
+    SELECT proname, prosrc, procost, prorettype::regtype, nullif(prosupport, 0)::regproc AS support,
+      regexp_replace(pg_get_function_arguments(oid), '^col text', 'col ' || type) AS arguments
+    FROM pg_proc, unnest(ARRAY['text[]', 'jsonb']) AS type
+    WHERE pronamespace = 'winnow'::regnamespace AND 'start_tag' = ANY (proargnames)
+  LOOP
+    EXECUTE format(
+      'CREATE FUNCTION winnow.%I(%s) RETURNS %s AS %L, %L LANGUAGE c
+         STABLE STRICT PARALLEL SAFE COST %s %s',
+      form.proname, form.arguments, form.prorettype, 'MODULE_PATHNAME', form.prosrc, form.procost,
+      'SUPPORT ' || form.support);
+  END LOOP;
+END
+$$;
+

@@ -140,3 +140,83 @@ CREATE FUNCTION winnow.add_parts(first jsonb, second jsonb) RETURNS jsonb
       'kind', 'rounding', 'score', (a::real + b::real)::float8 - a - b)
     FROM (SELECT coalesce(sum((part ->> 'score')::float8), 0) FROM jsonb_array_elements(first) part) x (a),
       (SELECT coalesce(sum((part ->> 'score')::float8), 0) FROM jsonb_array_elements(second) part) y (b));
+
+-- Searches of jsonb.
+DO $$
+DECLARE
+  search record;
+BEGIN
+  FOR search IN
+    SELECT * FROM (VALUES
+      ('@extschema@.|||', 'has_any', 'text', 'unbound', 'STABLE'),
+      ('@extschema@.&&&', 'has_all', 'text', 'unbound', 'STABLE'),
+      ('@extschema@.###', 'has_phrase', 'text', 'unbound', 'STABLE'),
+      ('@extschema@.===', 'has_token', 'text', 'unbound', 'STABLE'),
+      ('@extschema@.@@@', 'matches', 'text', 'unbound', 'STABLE'),
+      ('@extschema@.@@@', 'matches', 'winnow.query', 'unbound', 'STABLE'),
+      ('winnow.@@@', 'matches_bound', 'winnow.bound_query', 'jsonb', 'IMMUTABLE LEAKPROOF'),
+      ('winnow.@@~', 'matches_bound_stable', 'winnow.bound_query', 'jsonb_stable', 'STABLE')
+    ) AS s(operator, function, operand, symbol, attributes)
+  LOOP
+    EXECUTE format(
+      'CREATE FUNCTION winnow.%s(jsonb, %s) RETURNS boolean AS %L, %L LANGUAGE c %s
+         STRICT PARALLEL SAFE COST 100 %s',
+      search.function, search.operand,
+      'MODULE_PATHNAME', 'winnow_search_' || search.symbol, search.attributes,
+      CASE search.symbol WHEN 'unbound' THEN 'SUPPORT winnow.search_support' END);
+    EXECUTE format(
+      'CREATE OPERATOR %s (LEFTARG = jsonb, RIGHTARG = %s, FUNCTION = winnow.%s,
+         RESTRICT = contsel, JOIN = contjoinsel)',
+      search.operator, search.operand, search.function);
+  END LOOP;
+END
+$$;
+ALTER OPERATOR winnow.@@@ (jsonb, winnow.bound_query) SET (RESTRICT = winnow.search_selectivity);
+ALTER OPERATOR winnow.@@~ (jsonb, winnow.bound_query) SET (RESTRICT = winnow.search_selectivity);
+
+CREATE FUNCTION winnow.score(jsonb, winnow.query) RETURNS real
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+COMMENT ON FUNCTION winnow.score(jsonb, winnow.query) IS 'BM25 of a jsonb column for a query';
+
+-- text_ops takes arrays and jsonb too. Indexes depend on it, and no command changes a class's type.
+UPDATE pg_catalog.pg_amproc
+SET amproclefttype = 'pg_catalog.anyelement'::regtype, amprocrighttype = 'pg_catalog.anyelement'::regtype
+FROM pg_catalog.pg_opclass
+WHERE amprocfamily = opcfamily AND amproclefttype = opcintype
+  AND opcnamespace = 'winnow'::regnamespace AND opcname = 'text_ops';
+UPDATE pg_catalog.pg_opclass SET opcintype = 'pg_catalog.anyelement'::regtype, opcdefault = false
+WHERE opcnamespace = 'winnow'::regnamespace AND opcname = 'text_ops';
+
+CREATE OPERATOR CLASS winnow.default_text_ops DEFAULT FOR TYPE text USING winnow
+  FAMILY winnow.text_ops AS FUNCTION 1 winnow.text_options(internal);
+
+ALTER OPERATOR FAMILY winnow.text_ops USING winnow ADD
+  OPERATOR 13 winnow.@@@ (text[], winnow.bound_query),
+  OPERATOR 14 winnow.@@~ (text[], winnow.bound_query),
+  OPERATOR 13 winnow.@@@ (jsonb, winnow.bound_query),
+  OPERATOR 14 winnow.@@~ (jsonb, winnow.bound_query);
+
+CREATE FUNCTION winnow.explain_score(jsonb, winnow.query) RETURNS jsonb
+  AS 'MODULE_PATHNAME', 'winnow_score' LANGUAGE c STABLE PARALLEL RESTRICTED
+  SUPPORT winnow.score_support;
+
+-- The passages of an array or a jsonb: each function that makes any, with another first type.
+DO $$
+DECLARE
+  form record;
+BEGIN
+  FOR form IN
+    SELECT proname, prosrc, procost, prorettype::regtype, nullif(prosupport, 0)::regproc AS support,
+      regexp_replace(pg_get_function_arguments(oid), '^col text', 'col ' || type) AS arguments
+    FROM pg_proc, unnest(ARRAY['text[]', 'jsonb']) AS type
+    WHERE pronamespace = 'winnow'::regnamespace AND 'start_tag' = ANY (proargnames)
+  LOOP
+    EXECUTE format(
+      'CREATE FUNCTION winnow.%I(%s) RETURNS %s AS %L, %L LANGUAGE c
+         STABLE STRICT PARALLEL SAFE COST %s %s',
+      form.proname, form.arguments, form.prorettype, 'MODULE_PATHNAME', form.prosrc, form.procost,
+      'SUPPORT ' || form.support);
+  END LOOP;
+END
+$$;

@@ -41,3 +41,10 @@ SELECT count(*), md5(string_agg(archive::text, ',' ORDER BY id)) FROM archive;
 SELECT count(*), sum(length(letter)) FROM archive WHERE id BETWEEN 2000 AND 2100;
 SELECT count(*) FROM archive WHERE sent > '2024-01-19' AND votes IS NULL;
 SELECT id, source FROM archive WHERE title ||| 'lait' ORDER BY winnow.score(id) DESC, id LIMIT 10;
+
+-- Arrays of integers and uuids, and the strings of arrays and jsonb
+SELECT count(*) FROM lists WHERE readers @> '{-1, 5000000000}' OR keys && '{c4ca4238-a0b9-2382-0dcc-509a6f75849b}';
+SELECT winnow.facet(readers, 9), winnow.facet(keys, 9) FROM lists WHERE topics ||| 'memory';
+SELECT count(*) FROM lists WHERE topics @@@ '"leaks memory" -"memory word3"~1000';
+SELECT id, winnow.score(id) FROM lists WHERE specs @@@ 'colour:"dark red" parts.name:l*' ORDER BY 2 DESC, id LIMIT 80;
+SELECT count(*) FROM lists WHERE specs @@@ (repeat('k', 300) || ':red');

@@ -48,3 +48,15 @@ CREATE FUNCTION sample(first int, last int) RETURNS SETOF items LANGUAGE sql AS 
     (ARRAY['{"a": 1, "b": {"c": "x"}}', '{"a": [true, 2.5]}', '"plain"', NULL])[n % 4 + 1]::jsonb
   FROM generate_series(first, last) AS n
 $$;
+
+CREATE TABLE lists (id int, readers int8[], keys uuid[], topics text[], specs jsonb);
+CREATE INDEX lists_idx ON lists USING winnow (
+  readers, keys, topics winnow.text_ops(language='english'), specs winnow.text_ops);
+
+CREATE FUNCTION sample_lists(first int, last int) RETURNS SETOF lists LANGUAGE sql AS $$
+  SELECT n, ARRAY[n % 3 - 1, nullif(n % 4, 0) * 5000000000], ARRAY[md5((n % 3)::text)::uuid],
+    (ARRAY['leaking memory', 'the word' || n % 5, NULL, 'memory'])[1:n % 5],
+    jsonb_build_object('Colour', (ARRAY['red', 'dark red'])[n % 3], repeat('k', 300), 'red',
+                       'parts', jsonb_build_array(jsonb_build_object('name', 'lid ' || n % 2), 'dark'))
+  FROM generate_series(first, last) AS n
+$$;

@@ -23,3 +23,8 @@ VACUUM items, archive;
 INSERT INTO items SELECT * FROM sample(4801, 4900);
 UPDATE archive SET letter = 'changed' WHERE id % 500 = 0;
 DELETE FROM items WHERE id % 1000 = 2;
+
+-- Arrays and jsonb, in a segment and pending.
+INSERT INTO lists SELECT * FROM sample_lists(1, 200);
+REINDEX INDEX lists_idx;
+INSERT INTO lists SELECT * FROM sample_lists(201, 220);

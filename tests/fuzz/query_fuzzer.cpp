@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "columnar/error.hpp"
+#include "text/analysis/string_list.hpp"
 #include "text/query/compiler.hpp"
 #include "text/query/expression_text.hpp"
 #include "text/query/query_codec.hpp"
@@ -15,6 +16,24 @@ namespace {
 
 void require(bool holds) {
   if (!holds) std::abort();
+}
+
+// The text's halves, as a JSON value's strings.
+void check_strings(const Expression& expression, std::string_view text, Analyzer& analyzer) {
+  const SearchedColumn column = {"", &analyzer, TextShape::Json};
+  const Query query = compile_query(expression, {&column, 1});
+  [&]() noexcept {
+    StringListWriter writer;
+    writer.add(text.substr(0, text.size() / 2), scope_under({}, "a"));
+    writer.add(text.substr(text.size() / 2), scope_under({}, text.substr(0, text.find(':'))));
+    const std::string list = writer.finish();
+    AnalyzedText field;
+    field.assign(analyzer, list);
+    matches(query, {&field, 1});
+    std::vector<Highlight> highlights;
+    Highlighter(query, 0, analyzer).find(list, highlights);
+    require(!write_passages(list, highlights, {"", "", 20, false}, 2).empty());
+  }();
 }
 
 void check(const Expression& expression, std::string_view text) {
@@ -46,6 +65,7 @@ void check(const Expression& expression, std::string_view text) {
       done += passage.size();
     }
   }();
+  check_strings(expression, text, words);
 }
 
 }  // namespace

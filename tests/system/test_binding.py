@@ -372,12 +372,8 @@ def test_a_search_that_cannot_be_bound_says_to_name_the_analyzer(db):
         INSERT INTO named VALUES ('running');
         """
     )
-    for statement in (
-        "INSERT INTO checked VALUES ('runs')",
-        "SELECT string_to_array(body, ' ') ||| 'a' FROM named",
-    ):
-        with pytest.raises(psycopg.errors.IndeterminateDatatype, match="winnow.analyzed"):
-            db.execute(statement)
+    with pytest.raises(psycopg.errors.IndeterminateDatatype, match="winnow.analyzed"):
+        db.execute("INSERT INTO checked VALUES ('runs')")
     with pytest.raises(psycopg.errors.CheckViolation):
         db.execute("INSERT INTO named VALUES ('walking')")
 

@@ -20,12 +20,14 @@ def db(module_db):
     texts = [" ".join(prose.words(rng, rng.randint(1, 60))) for _ in range(240)]
     module_db.execute(spellings.FUNCTIONS)
     module_db.execute(
-        "CREATE TABLE t AS SELECT id::int, left(body, 30) AS title, body"
+        "CREATE TABLE t AS SELECT id::int, left(body, 30) AS title, body,"
+        " string_to_array(body, 'ka') AS topics, jsonb_build_object('title', body) AS details"
         " FROM unnest(%s::text[]) WITH ORDINALITY AS u (body, id)",
         [texts[:120]],
     )
     module_db.execute(f"""
         CREATE INDEX ON t USING winnow (title, body winnow.text_ops(language=english, k1=2, b=0.5));
+        CREATE INDEX ON t USING winnow (topics winnow.text_ops, details winnow.text_ops);
         CREATE TABLE notes (id int, body text);
         INSERT INTO notes VALUES (1, 'red fox'), (2, 'red red hen'), (3, 'fox'), (4, 'owl');
         CREATE INDEX ON notes USING winnow (body);

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import psycopg
 import pytest
 
 from tests.system.examples import blocks_of
@@ -141,3 +142,21 @@ def test_an_update_warns_of_results_that_the_old_analyzer_stored(db, add_script)
         "default value for column found of table public.t",
         "index public.partial",
     ]
+
+
+def test_text_ops_takes_arrays_and_jsonb_in_the_session_that_updates_it(db, add_script):
+    add_script("pg_winnow--stored", Fixture(FOLDER / "0.1.0.tar.xz").install_scripts()["pg_winnow"])
+    add_script("pg_winnow--stored--0.1.0", "")
+    db.execute(f"""
+        DROP EXTENSION pg_winnow;
+        CREATE EXTENSION pg_winnow VERSION stored;
+        CREATE TABLE t AS SELECT 1 AS n, 'leaks' AS body, '{{"a": "leaks"}}'::jsonb AS specs;
+        CREATE INDEX old ON t USING winnow (body {ENGLISH})
+    """)
+    before = definition(db, "old")
+    db.execute("ALTER EXTENSION pg_winnow UPDATE")
+    db.execute(f"CREATE INDEX ON t USING winnow (specs {ENGLISH})")
+    assert definition(db, "old") == before
+    assert db.column("SELECT n FROM t WHERE body ||| 'leak' AND specs @@@ 'a:leak'") == [1]
+    with pytest.raises(psycopg.errors.DatatypeMismatch):
+        db.execute("CREATE INDEX ON t USING winnow (n winnow.text_ops)")

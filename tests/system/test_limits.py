@@ -46,6 +46,12 @@ STATEMENTS = {
         f"$${'not(' * n}word('a'){')' * n}$$::winnow.query"
     ),
     "columns in `ARRAY[...]`": lambda n: f"SELECT ARRAY[{', '.join(['user::text'] * n)}] ||| 'a'",
+    "a slop, in an array or a `jsonb`": lambda n: (
+        f"SELECT '[]'::jsonb @@@ winnow.phrase('a b', {n})"
+    ),
+    "strings in a searched array or `jsonb`": lambda n: (
+        f"SELECT array_fill('?'::text, '{{{n}}}') ||| 'a'"
+    ),
     "bytes in a pattern": lambda n: search(f"winnow.regex(repeat('|', {n}))"),
     "bytes in a prefix or a fuzzy word": lambda n: search(f"winnow.prefix(repeat('a', {n}))"),
     "a count in a pattern's `{m,n}`": lambda n: search(f"winnow.regex('a{{0,{n}}}')"),

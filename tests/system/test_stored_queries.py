@@ -45,7 +45,7 @@ def test_a_bound_query_from_other_code_is_analysed_again(db):
     assert db.value(search, ["running", foreign])
     assert not db.value(search, ["walking", foreign])
     with pytest.raises(psycopg.errors.FeatureNotSupported, match="another version"):
-        db.execute(search, ["running", b"\x02" + foreign[1:]])
+        db.execute(search, ["running", b"\x03" + foreign[1:]])
 
 
 def test_a_long_token_is_stored_with_its_fnv_hash(db):

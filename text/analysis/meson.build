@@ -5,6 +5,7 @@ portable_sources += files(
   'characters.cpp',
   'folding.cpp',
   'literals.cpp',
+  'string_list.cpp',
   'term_maker.cpp',
   'tokenizer.cpp',
   'word_breaker.cpp',

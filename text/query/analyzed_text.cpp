@@ -5,6 +5,7 @@
 
 #include "text/analysis/analyzer.hpp"
 #include "text/analysis/folding.hpp"
+#include "text/analysis/string_list.hpp"
 
 namespace winnow {
 namespace {
@@ -17,7 +18,8 @@ constexpr size_t kKeptBytes = 32768;
 
 void AnalyzedText::assign(Analyzer& analyzer, std::string_view text) {
   clear();
-  analyzer.analyze(text, [&](std::span<const Token> tokens) { add(tokens, &analyzer, text); });
+  analyze_strings(analyzer, text,
+                  [&](std::span<const Token> tokens) { add(tokens, &analyzer, text); });
   finish();
 }
 

@@ -8,12 +8,14 @@
 #include "columnar/interrupts.hpp"
 #include "text/analysis/characters.hpp"
 #include "text/analysis/folding.hpp"
+#include "text/analysis/string_list.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/query/column_words.hpp"
 #include "text/query/limits.hpp"
 #include "text/query/query_algebra.hpp"
 #include "text/query/query_shape.hpp"
 #include "text/query/query_size.hpp"
+#include "text/query/string_scope.hpp"
 #include "text/query/synonym_rewrite.hpp"
 
 namespace winnow {
@@ -29,6 +31,7 @@ using Clause = std::optional<Query>;
 struct Target {
   uint16_t field;
   float weight = 1;
+  std::string path;  // as a scope, in a JSON value
 };
 
 using Scope = std::vector<Target>;
@@ -232,6 +235,7 @@ class Compiler {
     query.boost *= target.weight;
     memory_.take(bytes_to_build(query));
     check_expansions(query);
+    if (columns_[target.field].shape != TextShape::Plain) confine_to_strings(query, target.path);
   }
 
   template <class Make>
@@ -420,6 +424,11 @@ class Compiler {
 
   // Where no column has the name, it was a word that happened to have a colon after it.
   Clause compile_field(const Expression& node, const Scope& scope) {
+    const Expression& child = node.children[0];
+    if (Target inner = scope[0]; columns_[inner.field].shape == TextShape::Json) {
+      inner.path = scope_under(inner.path, node.text);
+      return compile(child, {inner});
+    }
     std::string wanted;
     std::string name;
     fold(node.text, {}, wanted);
@@ -428,12 +437,12 @@ class Compiler {
       fold(columns_[target.field].name, {}, name);
       if (name == wanted) narrowed.push_back(target);
     }
-    const Expression& child = node.children[0];
     if (!narrowed.empty()) return compile(child, narrowed);
-    if (child.kind == Kind::Word) {
+    const bool is_inexact = child.kind == Kind::Prefix || child.kind == Kind::Fuzzy;
+    if (child.kind == Kind::Word || (is_inexact && !may_name_column(node))) {
       Expression whole = child;
       whole.text.insert(0, node.text + ":");
-      return compile_word(whole, scope);
+      return compile(whole, scope);
     }
     const Expression word{.kind = Kind::Word, .text = node.text};
     return compile_and({&word, &child}, scope);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "text/analysis/analyzer.hpp"
+#include "text/analysis/text_shape.hpp"
 #include "text/query/expression.hpp"
 #include "text/query/query.hpp"
 
@@ -13,6 +14,7 @@ namespace winnow {
 struct SearchedColumn {
   std::string_view name;  // for name:word; may be empty
   Analyzer* analyzer;
+  TextShape shape = TextShape::Plain;  // a column of any other is the only one
 };
 
 // Takes a valid expression. A leaf's field is an index into `columns`. Throws past a limit, so that

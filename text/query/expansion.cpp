@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/string_list.hpp"
 #include "text/analysis/token.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/query/automaton.hpp"
@@ -125,14 +126,19 @@ class Expansion::Walk {
   std::vector<size_t> ends_{0};  // the size of the path at each depth
 };
 
-Expansion::Expansion(const Query& leaf)
-    : seeks_stop_words_(is_stop_term(leaf.phrase.empty() ? leaf.text : leaf.phrase.back().term)) {
+Expansion::Expansion(const Query& leaf) {
+  std::string_view text = leaf.phrase.empty() ? leaf.text : leaf.phrase.back().term;
+  scope_ = scope_of(text);
+  text.remove_prefix(scope_.size());
+  seeks_stop_words_ = is_stop_term(text);
   if (leaf.kind == Query::Kind::Fuzzy) {
-    walk_ = std::make_unique<Walk>(make_levenshtein_automaton(leaf));
+    Query word = leaf;
+    word.text = text;
+    walk_ = std::make_unique<Walk>(make_levenshtein_automaton(word));
   } else if (leaf.kind == Query::Kind::Regex) {
-    walk_ = std::make_unique<Walk>(make_regex_automaton(leaf.text));
+    walk_ = std::make_unique<Walk>(make_regex_automaton(text));
   } else {
-    prefix_ = leaf.kind == Query::Kind::Phrase ? leaf.phrase.back().term : leaf.text;
+    prefix_ = text;
   }
 }
 
@@ -140,8 +146,15 @@ Expansion::Expansion(Expansion&&) noexcept = default;
 Expansion& Expansion::operator=(Expansion&&) noexcept = default;
 Expansion::~Expansion() = default;
 
+// False if the term has another.
+bool Expansion::remove_scope(std::string_view& term) const {
+  if (scope_of(term) != scope_) return false;
+  term.remove_prefix(scope_.size());
+  return true;
+}
+
 std::optional<uint32_t> Expansion::match(std::string_view term) {
-  if (is_stop_term(term) != seeks_stop_words_) return std::nullopt;
+  if (!remove_scope(term) || is_stop_term(term) != seeks_stop_words_) return std::nullopt;
   if (!walk_) return term.starts_with(prefix_) ? std::optional<uint32_t>(0) : std::nullopt;
   return walk_->match(term);
 }
@@ -150,10 +163,11 @@ std::optional<uint32_t> Expansion::match(const AnalyzedText& row, uint32_t index
   const std::string_view term = row.term_at(index);
   if (!needs_row(term)) return match(term);
   const std::string whole = row.whole_term_at(index);
-  return walk_ ? walk_->match_whole(whole) : match(whole);
+  return walk_ ? walk_->match_whole(std::string_view(whole).substr(scope_.size())) : match(whole);
 }
 
 bool Expansion::is_left_open(std::string_view term) {
+  if (!remove_scope(term)) return false;
   const std::optional<std::string_view> kept = kept_beginning(term);
   return kept && may_begin_with(*kept);
 }
@@ -165,18 +179,28 @@ bool Expansion::may_begin_with(std::string_view beginning) {
 }
 
 size_t Expansion::max_bytes() const {
-  return sizeof *this + (walk_ ? walk_->max_bytes() : prefix_.size());
+  return sizeof *this + scope_.size() + (walk_ ? walk_->max_bytes() : prefix_.size());
 }
 
 std::string Expansion::first_candidate() {
   std::string first = prefix_;
   if (walk_ && !walk_->match({})) walk_->next_candidate({}, first);
-  return first.substr(0, kMinKeptBytes);
+  return scope_ + first.substr(0, kMinKeptBytes);
+}
+
+bool Expansion::next_candidate(std::string_view rejected, std::string& next) {
+  if (!remove_scope(rejected)) {
+    next = scope_;
+    return rejected < next;
+  }
+  if (!next_in_scope(rejected, next)) return false;
+  if (!scope_.empty()) next.insert(0, scope_);
+  return true;
 }
 
 // A shortened term does not sort where its word would. So only the bytes that each is sure to keep
 // are used for skipping, and all the terms that begin well are looked at.
-bool Expansion::next_candidate(std::string_view rejected, std::string& next) {
+bool Expansion::next_in_scope(std::string_view rejected, std::string& next) {
   if (is_stop_term(rejected) != seeks_stop_words_) {
     next.assign(1, kStopMark + 1);
     return !seeks_stop_words_;

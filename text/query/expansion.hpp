@@ -54,9 +54,12 @@ class Expansion {
  private:
   class Walk;
 
+  bool remove_scope(std::string_view& term) const;
+  bool next_in_scope(std::string_view rejected, std::string& next);
   bool is_left_open(std::string_view term);
   bool may_begin_with(std::string_view beginning);
 
+  std::string scope_;      // that all its terms have, and the members below leave out
   bool seeks_stop_words_;  // and nothing else, if the leaf's text has their mark
   std::string prefix_;
   std::unique_ptr<Walk> walk_;  // null for a Prefix

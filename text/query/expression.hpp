@@ -22,7 +22,7 @@ struct Expression {
     And,       // of `children`
     Or,        // of `children`
     Not,       // of its child
-    Field,     // its child, in the column named `text`
+    Field,     // its child, in the column named `text`, or under that path of a JSON value
     Boost,     // its child, scaled by factors[0]
     Weights,   // its child, scaled in each column by one of `factors`
     Equals,    // its first child, or any of the others, which are Phrases that mean the same
@@ -41,6 +41,12 @@ struct Expression {
 
   bool operator==(const Expression&) const = default;
 };
+
+// A Field's name that has one of these can be a path, but not a column.
+inline constexpr std::string_view kPathJoiners = ".-";
+inline bool may_name_column(const Expression& field) {
+  return field.text.find_first_of(kPathJoiners) == std::string::npos;
+}
 
 // `outer` with `child` as its only child.
 Expression wrap(Expression outer, Expression child);

@@ -16,6 +16,7 @@ portable_sources += files(
   'search_box.cpp',
   'search_memory.cpp',
   'stem_guesses.cpp',
+  'string_scope.cpp',
   'synonym_list.cpp',
   'synonym_rewrite.cpp',
   'typed_word.cpp',

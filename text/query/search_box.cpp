@@ -130,11 +130,16 @@ class SearchBoxParser {
     return is_excluded ? wrap({.kind = Kind::Not}, std::move(*clause)) : clause;
   }
 
-  // The subject of subject:word, but not the scheme of a URL or the scope of std::vector.
+  // The subject of subject:word or the path of dims.unit:cm, but not the scheme of a URL or the
+  // scope of std::vector.
   std::string take_field_name() {
     const auto is_name_part = [](char role) { return role == '_' || u_isalnum(role) != 0; };
     size_t length = 0;
-    while (is_name_part(peek(length))) ++length;
+    while (is_name_part(peek(length)) ||
+           (length > 0 && kPathJoiners.find(peek(length)) != std::string_view::npos &&
+            is_name_part(peek(length + 1)))) {
+      ++length;
+    }
     const char next = peek(length + 1);
     if (length == 0 || is_digit(peek()) || peek(length) != ':') return {};
     if (!is_name_part(next) && next != '"' && next != '(') return {};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "columnar/interrupts.hpp"
+#include "text/analysis/string_list.hpp"
 #include "text/query/phrase.hpp"
 #include "text/query/query_shape.hpp"
 
@@ -35,7 +36,7 @@ void Highlighter::analyze(std::string_view text) {
   places_.clear();
   places_.reserve(kUsualTokens);
   tokens_.clear();
-  analyzer_.analyze(text, [this, text](std::span<const Token> tokens) {
+  analyze_strings(analyzer_, text, [this, text](std::span<const Token> tokens) {
     for (Token token : tokens) {
       places_.push_back({token.position_entry(), token.begin, token.end});
       token.position = static_cast<uint32_t>(places_.size() - 1);

@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 #include <span>
 #include <tuple>
 
 #include "columnar/interrupts.hpp"
 #include "text/analysis/icu_status.hpp"
 #include "text/analysis/literals.hpp"
+#include "text/analysis/string_list.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/query/limits.hpp"
 
@@ -238,17 +240,71 @@ std::string mark_up(std::string_view text, Range range, const std::vector<Range>
   return out;
 }
 
+// One of a list's strings, whose highlights count from its own beginning.
+struct MarkedString {
+  // In the order in which passages are compared.
+  auto merit(const std::set<uint32_t>& shown) const {
+    const auto is_new = [&](uint32_t word) { return !shown.contains(word); };
+    return std::tuple(!is_taken, std::ranges::count_if(words, is_new), words.size(),
+                      highlights.size());
+  }
+
+  std::string_view text;
+  std::vector<Highlight> highlights;
+  std::set<uint32_t> words;
+  bool is_taken = false;
+};
+
+// Up to `count` of those that have any of the sorted highlights, in order, or else the first.
+std::vector<MarkedString> best_strings(std::string_view list, std::span<const Highlight> highlights,
+                                       size_t count) {
+  std::vector<MarkedString> strings;
+  std::string_view first;
+  for_each_string(list, [&](std::string_view text, std::string_view /*scope*/) {
+    if (first.empty()) first = text;
+    const auto begin = static_cast<uint32_t>(text.data() - list.data());
+    MarkedString string{text};
+    for (; !highlights.empty() && highlights[0].end <= begin + text.size();
+         highlights = highlights.subspan(1)) {
+      const Highlight& next = highlights[0];
+      string.highlights.push_back({next.begin - begin, next.end - begin, next.word});
+      string.words.insert(next.word);
+    }
+    if (!string.highlights.empty()) strings.push_back(std::move(string));
+  });
+  if (strings.empty()) return {MarkedString{first}};
+
+  std::set<uint32_t> shown;
+  for (count = std::min(count, strings.size()); count > 0; --count) {
+    check_interrupts();
+    MarkedString& best = *std::ranges::max_element(
+        strings, {}, [&](const MarkedString& each) { return each.merit(shown); });
+    best.is_taken = true;
+    shown.insert(best.words.begin(), best.words.end());
+  }
+  std::erase_if(strings, [](const MarkedString& string) { return !string.is_taken; });
+  return strings;
+}
+
 }  // namespace
 
 std::vector<std::string> write_passages(std::string_view text, std::vector<Highlight> highlights,
                                         const PassageStyle& style, size_t count) {
   sort_by_place(highlights);
-  const std::vector<Range> marks = merge_sorted(highlights);
   std::vector<std::string> passages;
   size_t written = 0;
-  for (const Range range : choose_passages(text, highlights, style.max_characters, count)) {
-    written += passages.emplace_back(mark_up(text, range, marks, style, written)).size();
+  const auto add = [&](std::string_view string, std::vector<Highlight>& its_own, size_t most) {
+    const std::vector<Range> marks = merge_sorted(its_own);
+    for (const Range range : choose_passages(string, its_own, style.max_characters, most)) {
+      written += passages.emplace_back(mark_up(string, range, marks, style, written)).size();
+    }
+  };
+  if (!is_string_list(text)) {
+    add(text, highlights, count);
+    return passages;
   }
+  for (MarkedString& string : best_strings(text, highlights, count))
+    add(string.text, string.highlights, 1);
   return passages;
 }
 

@@ -193,7 +193,9 @@ Node* rewrite_distance(PlannerInfo* root, FuncExpr* call) {
   Node* score = call_of(F_FLOAT8_FLOAT4, list_make1(call_of(score_function, sides)));
   if (!ranks) return eval_const_expressions(root, distance_of_any_row(call->args, score));
   if (!is_binding) refuse_if_citus_would_miss_it(root, origin.table);
-  const Oid matches = catalog.column.written[static_cast<size_t>(SearchOperator::Built)].function;
+  const Oid matches = catalog.operators_for(TextShape::Plain)
+                          .written[static_cast<size_t>(SearchOperator::Built)]
+                          .function;
   add_condition(root, call_of(matches, castNode(List, copyObjectImpl(sides))));
   Node* distance = apply_operator("-", nullptr, score);
   return is_binding ? distance : eval_const_expressions(root, distance);

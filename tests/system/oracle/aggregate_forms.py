@@ -123,6 +123,7 @@ def unnested(rng, table, where):
     element, source = rng.choice(
         [
             ("unnest(t.tags)", "items t"),
+            ("unnest(t.readers)", "items t"),
             ("tag", "items t, unnest(t.tags) tag"),
             ("tag", "(SELECT *, unnest(tags) AS tag FROM items) t"),
         ]
@@ -131,7 +132,7 @@ def unnested(rng, table, where):
         outputs += rng.sample(["count(tag)", "max(upper(tag))", "count(DISTINCT tag)"], 1)
         if rng.random() < 0.3:
             where = ("AND", where, rng.choice(["tag <> 'a'", "tag LIKE 't%'", "tag IS NULL"]))
-    keys = (rng.choice([element, element, f"left({element}, 1)"]), *others)
+    keys = (rng.choice([element, element, f"left({element}::text, 1)"]), *others)
     grouping = f" GROUP BY {', '.join(keys)}"
     return Statement((*keys, *rng.sample(outputs, rng.randint(0, 2))), where, source, grouping)
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from tests.system.oracle import prose
+
 FIRST_MOMENT = datetime(2021, 1, 1)
 DRAWS = 1500
 MANY_VALUED = ("votes", "big", "ratio", "day", "stamp", "created")
@@ -50,6 +52,11 @@ def tags(rng, _):
     return "{" + ",".join(rng.choices(members, k=rng.randrange(4))) + "}"
 
 
+def readers(rng, _):
+    members = [1, 1, 2, -1, 0, "NULL", 2**40, rng.randrange(40)]
+    return "{" + ",".join(map(str, rng.choices(members, k=rng.randrange(4)))) + "}"
+
+
 def json_value(rng, depth=0):
     kind = rng.random() + depth * 0.3
     if kind < 0.75:
@@ -58,6 +65,17 @@ def json_value(rng, depth=0):
     if kind < 0.9:
         return [json_value(rng, depth + 2) for _ in range(rng.randrange(3))]
     return rng.choice(["red", "red", "a", "1", 1, 1.0, 2, True, None])
+
+
+def topics(rng, row):
+    texts = (prose.document(rng, row, 1) for _ in range(rng.randrange(4)))
+    return "{" + ",".join("NULL" if text is None else f'"{text}"' for text in texts) + "}"
+
+
+def details(rng, row):
+    first, second, third = (prose.document(rng, row, 1) for _ in range(3))
+    value = {"title": first, "parts": [{"name": second, "n": 1}, {"Name": [third]}]}
+    return json.dumps(rng.choice([value, value, value, [first, second], third]), ensure_ascii=False)
 
 
 MOODS = ("sad", "calm", "glad", "wild")
@@ -110,7 +128,10 @@ SCALARS = (
 )
 TAGS = Column("tags", "text[]", tags, ("{{a,b},{c,a}}",), **KEYWORDS)
 ATTRIBUTES = Column("attributes", "jsonb", lambda r, _: json.dumps(json_value(r)))
-COLUMNS = (*SCALARS, TAGS, ATTRIBUTES)
+READERS = Column("readers", "int8[]", readers, ("{{1,2},{3,1}}", f"{{{-(2**63)}}}"))
+TOPICS = Column("topics", "varchar[]", topics, operator_class="winnow.text_ops(language='english')")
+DETAILS = Column("details", "jsonb", details, operator_class="winnow.text_ops(stopwords='the,of')")
+COLUMNS = (*SCALARS, TAGS, READERS, ATTRIBUTES, TOPICS, DETAILS)
 
 # Values at the edges of each type, for comparisons with a column of another.
 EDGES = {

@@ -1,7 +1,7 @@
 """Random searches and filters on the table `t`."""
 
 from tests.system.oracle import conversions, prose
-from tests.system.oracle.columns import ATTRIBUTES, EDGES, SCALARS, TAGS
+from tests.system.oracle.columns import ATTRIBUTES, EDGES, READERS, SCALARS, TAGS
 from tests.system.oracle.statement import constant, quote
 from tests.system.oracle.table import COLOUR
 
@@ -92,9 +92,17 @@ def built_query(rng, boosts=(0, 0.1, 2, 1000)):
             return f"winnow.boost({inner}, {rng.choice(boosts)})"
 
 
+def path_search(rng):
+    box = f"{rng.choice(['title', 'parts.name', 'parts.name', 'parts'])}:({search_box(rng, 1)})"
+    options = rng.sample(["typos => true", "prefix => true"], rng.choice([0, 0, 1, 2]))
+    return f"t.details @@@ winnow.parse({', '.join([text(box), *options])})"
+
+
 def search(rng):
-    column = rng.choice(["t.body", "t.body", "t.body", "t.title"])
+    column = rng.choices(["t.body", "t.title", "t.topics", "t.details"], [12, 4, 2, 2])[0]
     kind = rng.random()
+    if column == "t.details" and rng.random() < 0.6:
+        return path_search(rng)
     if kind < 0.35:
         return f"{column} ||| {text(some_words(rng))}"
     if kind < 0.45:
@@ -196,8 +204,9 @@ def row_filter(rng, table):
     if kind < 0.76:
         return scalar_filter(rng, table)
     if kind < 0.84:
-        members = constant(TAGS.usual(rng, 0), TAGS.type)
-        return f"t.tags {rng.choice(['@>', '&&', '&&', '<@'])} {members}"
+        column = rng.choice([TAGS, READERS])
+        members = constant(column.usual(rng, 0), column.type)
+        return f"t.{column.name} {rng.choice(['@>', '&&', '&&', '<@'])} {members}"
     if kind < 0.89:
         return f"t.attributes @> {constant(ATTRIBUTES.usual(rng, 0), 'jsonb')}"
     return rng.choice(
@@ -206,6 +215,7 @@ def row_filter(rng, table):
             f"t.attributes ?| {array(['size', 'a'], 'text')}",
             f"{COLOUR} = {text('red')}",
             f"{text('a')} = ANY (t.tags)",
+            f"{constant(rng.choice([1, None]), rng.choice(['int2', 'int8']))} = ANY (t.readers)",
             f"t.{rng.choice(['body', 'tags', 'attributes'])} IS {rng.choice(['', 'NOT '])}NULL",
             f't.source {rng.choice(COMPARISONS)} {quote("git")} COLLATE "en-x-icu"',
             f"t.id {rng.choice(COMPARISONS)} {constant(rng.randint(0, table.last_id), 'int4')}",

@@ -9,6 +9,7 @@ from tests.system.oracle.table import COLOUR, PARTIAL
 
 FIELDS = tuple(f"t.{column.name}" for column in SCALARS)
 FACETS = ("t.source", "t.label", "t.mood", "t.flag", "t.small", "t.day", "t.tags", "t.token")
+FACETS += ("t.readers",)
 BOOSTS = ("* ln(2 + t.votes)", "+ t.weight", "* t.weight", "- t.votes / 100.0", "* t.small")
 
 

@@ -28,7 +28,7 @@ class Table:
         self.history = ["CREATE EXTENSION IF NOT EXISTS pg_winnow;"]
         self.last_id = 0
         self.analyzers = {}  # the options, by table and column
-        needed = ("small", "mood") if layout == "policy" else ()
+        needed = ("topics", "details", *(("small", "mood") if layout == "policy" else ()))
         self.indexed = [
             column
             for column in COLUMNS
