@@ -1,6 +1,7 @@
 server_sources += files(
   'access_method.cpp',
   'columnar_table.cpp',
+  'compound_queries.cpp',
   'facet.cpp',
   'module.cpp',
   'queries.cpp',

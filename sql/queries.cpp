@@ -28,6 +28,8 @@ WINNOW_SQL_FUNCTION(winnow_prefix);
 WINNOW_SQL_FUNCTION(winnow_fuzzy);
 WINNOW_SQL_FUNCTION(winnow_phrase);
 WINNOW_SQL_FUNCTION(winnow_regex);
+WINNOW_SQL_FUNCTION(winnow_near);
+WINNOW_SQL_FUNCTION(winnow_like_text);
 WINNOW_SQL_FUNCTION(winnow_parse);
 WINNOW_SQL_FUNCTION(winnow_parse_with_options);
 WINNOW_SQL_FUNCTION(winnow_boost);
@@ -168,6 +170,15 @@ Datum winnow_phrase(PG_FUNCTION_ARGS) {
 
 Datum winnow_regex(PG_FUNCTION_ARGS) {
   return build([&] { return words(Kind::Regex, fcinfo); });
+}
+
+Datum winnow_near(PG_FUNCTION_ARGS) {
+  return build(
+      [&] { return words(Kind::Near, fcinfo, not_negative("distance", PG_GETARG_INT32(1))); });
+}
+
+Datum winnow_like_text(PG_FUNCTION_ARGS) {
+  return build([&] { return words(Kind::LikeText, fcinfo); });
 }
 
 Datum winnow_parse(PG_FUNCTION_ARGS) {

@@ -18,7 +18,7 @@ namespace winnow {
 namespace {
 
 const char* kind_name(const Query& leaf) {
-  if (leaf.kind == Query::Kind::Phrase) return "phrase";
+  if (leaf.kind == Query::Kind::Phrase) return is_near(leaf) ? "near" : "phrase";
   if (leaf.kind == Query::Kind::Prefix) return "prefix";
   if (leaf.kind == Query::Kind::Fuzzy) return "fuzzy";
   return leaf.kind == Query::Kind::Regex ? "regex" : "word";

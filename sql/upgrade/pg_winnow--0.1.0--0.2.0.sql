@@ -220,3 +220,26 @@ BEGIN
   END LOOP;
 END
 $$;
+
+CREATE FUNCTION winnow.near(words text, distance integer DEFAULT 10) RETURNS winnow.query
+  AS 'MODULE_PATHNAME', 'winnow_near' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION winnow.like_text(text text) RETURNS winnow.query
+  AS 'MODULE_PATHNAME', 'winnow_like_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+
+-- "any" takes a mix of text and queries. The other forms give a type to a parameter that has none.
+DO $$
+DECLARE
+  builder text;
+  parts text;
+BEGIN
+  FOREACH builder IN ARRAY ARRAY['all_of', 'any_of', 'none_of'] LOOP
+    FOREACH parts IN ARRAY ARRAY['text[]', 'winnow.query[]', '"any"'] LOOP
+      EXECUTE format(
+        'CREATE FUNCTION winnow.%s(VARIADIC %s) RETURNS winnow.query
+           AS %L, %L LANGUAGE c IMMUTABLE PARALLEL SAFE',
+        builder, parts, 'MODULE_PATHNAME', 'winnow_' || builder);
+    END LOOP;
+  END LOOP;
+END
+$$;

@@ -79,6 +79,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     check(is_printed ? read_expression(text) : parse_search_box(text), text);
     if (is_printed) return 0;
+    using Kind = Expression::Kind;
+    const Expression near = {.kind = Kind::Near,
+                             .text = std::string(text.substr(0, 40)),
+                             .count = static_cast<uint32_t>(size % 3)};
+    const Expression like = {.kind = Kind::LikeText, .text = std::string(text)};
+    check({.kind = Kind::AnyOf, .children = {near, wrap({.kind = Kind::NoneOf}, like)}}, text);
     SynonymList synonyms;
     synonyms.add({"a", "b c", "the", std::string(text.substr(size / 2))});
     const BoxOptions options = {.typos = size % 2 == 0, .prefix = size % 3 != 0};

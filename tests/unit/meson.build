@@ -6,6 +6,7 @@ unit_tests += {'index': files('index/merge_policy_test.cpp')}
 unit_tests += {'language': files(
   'language/analysis_test.cpp',
   'language/dictionary_test.cpp',
+  'language/near_test.cpp',
   'language/query_test.cpp',
 )}
 unit_tests += {'segment': files('segment/key_set_test.cpp', 'segment/segment_test.cpp')}

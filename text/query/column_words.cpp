@@ -292,15 +292,17 @@ std::vector<ColumnWords::Word> ColumnWords::loose_words() {
 std::optional<Query> ColumnWords::phrase(uint32_t slop) const {
   if (places().empty()) return std::nullopt;
   if (places().size() == 1) return exact(places());
-  if (!is_ngram()) return spelt_as(places(), slop);
+  return is_ngram() ? spelt_as(longest_grams(), slop) : spelt_as(places(), slop);
+}
 
-  // Of the grams at one position the last is the longest, and implies the others.
+// Of the grams at one position the last is the longest, and implies the others.
+std::vector<Place> ColumnWords::longest_grams() const {
   std::vector<Place> longest;
   for (const Place& place : places()) {
     if (!longest.empty() && longest.back().position == place.position) longest.pop_back();
     longest.push_back(place);
   }
-  return spelt_as(longest, slop);
+  return longest;
 }
 
 // Each completion of the last word ends each spelling of the phrase. Where that ends in a whole or

@@ -38,6 +38,9 @@ class ColumnWords {
   // The same, where the last word may be unfinished.
   std::optional<Query> unfinished_phrase(uint32_t slop);
 
+  // The words of words(), with up to `distance` other positions among them. See near_words.cpp.
+  std::optional<Query> in_any_order(uint32_t distance) const;
+
   // For text without spaces: the joined word that it is, or else the phrase.
   std::optional<Query> as_one_word() const;
 
@@ -59,6 +62,7 @@ class ColumnWords {
   std::vector<Places> sought_words(bool has_neighbours = false) const;
   Query exact(Places word) const;
   Query spelt_as(Places places, uint32_t slop) const;
+  std::vector<Place> longest_grams() const;
   Query inside_grams(std::string_view term) const;
   Query unspaced_word(Places word) const;
   std::optional<Query> pair_before(Places word) const;

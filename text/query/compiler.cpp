@@ -10,13 +10,16 @@
 #include "text/analysis/folding.hpp"
 #include "text/analysis/string_list.hpp"
 #include "text/analysis/utf8.hpp"
+#include "text/query/column_merge.hpp"
 #include "text/query/column_words.hpp"
+#include "text/query/like_text.hpp"
 #include "text/query/limits.hpp"
 #include "text/query/query_algebra.hpp"
 #include "text/query/query_shape.hpp"
 #include "text/query/query_size.hpp"
 #include "text/query/string_scope.hpp"
 #include "text/query/synonym_rewrite.hpp"
+#include "text/query/thesaurus_phrases.hpp"
 
 namespace winnow {
 namespace {
@@ -44,57 +47,6 @@ struct Conjunction {
 
 Clause any_if_some(std::vector<Query> choices) {
   return choices.empty() ? Clause{} : any_of(std::move(choices));
-}
-
-// The word that begins first, with all that overlap it in any column. Analyzers split text in
-// different ways, so this is what counts as one word. It is optional if any column drops it.
-Word take_overlapping(std::vector<std::span<Word>>& columns) {
-  Word merged{.begin = UINT32_MAX};
-  for (const std::span<Word> words : columns) {
-    if (!words.empty()) merged.begin = std::min(merged.begin, words[0].begin);
-  }
-  std::vector<std::vector<Query>> parts(columns.size());
-  for (bool has_grown = true; std::exchange(has_grown, false);) {
-    for (size_t i = 0; i < columns.size(); ++i) {
-      std::span<Word>& words = columns[i];
-      if (words.empty() || (words[0].begin >= merged.end && words[0].begin > merged.begin))
-        continue;
-      merged.end = std::max(merged.end, words[0].end);
-      merged.is_optional |= words[0].is_optional;
-      parts[i].push_back(std::move(words[0].query));
-      words = words.subspan(1);
-      has_grown = true;
-    }
-  }
-  std::vector<Query> choices;
-  for (std::vector<Query>& part : parts) {
-    merged.is_optional |= part.empty();
-    if (!part.empty()) choices.push_back(all_of(std::move(part)));
-  }
-  merged.query = in_any_of_columns(std::move(choices));
-  return merged;
-}
-
-std::vector<Word> merge_overlapping(std::vector<std::vector<Word>>& columns) {
-  std::vector<std::span<Word>> rest(columns.begin(), columns.end());
-  std::vector<Word> merged;
-  while (std::any_of(rest.begin(), rest.end(), [](auto words) { return !words.empty(); })) {
-    merged.push_back(take_overlapping(rest));
-  }
-  return merged;
-}
-
-std::vector<Word> merge_in_step(std::vector<std::vector<Word>>& columns) {
-  std::vector<Word> merged = std::move(columns[0]);
-  for (size_t i = 0; i < merged.size() && columns.size() > 1; ++i) {
-    std::vector<Query> choices;
-    choices.push_back(std::move(merged[i].query));
-    for (size_t column = 1; column < columns.size(); ++column) {
-      choices.push_back(std::move(columns[column][i].query));
-    }
-    merged[i].query = in_any_of_columns(std::move(choices));
-  }
-  return merged;
 }
 
 std::vector<Query> queries_of(std::vector<Word> words) {
@@ -185,6 +137,20 @@ class Compiler {
         });
       case Kind::Token:
         return in_any_column(scope, [&](uint16_t field) { return token_in(field, node.text); });
+      case Kind::Near:
+        return in_any_column(scope, [&](uint16_t field) {
+          return words_in(field, node.text).in_any_order(node.count);
+        });
+      case Kind::LikeText:
+        return in_any_column(scope, [&](uint16_t field) {
+          return like_text(*columns_[field].analyzer, field, node.text);
+        });
+      case Kind::AllOf:
+        return each_of(compile_apart(node.children, scope));
+      case Kind::AnyOf:
+        return any_of(compile_apart(node.children, scope));
+      case Kind::NoneOf:
+        return all_of({}, {}, compile_apart(node.children, scope));
       case Kind::And:
         return compile_and(pointers_to(node.children), scope);
       case Kind::Or:
@@ -341,47 +307,12 @@ class Compiler {
     return typed_word({std::move(*equals), in_tier(Query::kCompletion, std::move(*loose))});
   }
 
-  // A thesaurus must see the words of its phrase together, although a box has them one by one. They
-  // may also be apart in a text, so `nodes` gets an OR of both, which lives in `made`.
-  void join_thesaurus_phrases(std::vector<const Expression*>& nodes, const Scope& scope,
-                              std::deque<Expression>& made) const {
-    for (const Target& target : scope) {
-      const AnalyzerSpec& spec = columns_[target.field].analyzer->spec();
-      if (spec.dictionaries.empty() || spec.is_first_version()) continue;
-      std::string text;
-      std::vector<size_t> ends;  // by node
-      for (const Expression* node : nodes) {
-        // No thesaurus has this word, and so no phrase reaches across it.
-        text.append(node->kind == Kind::Word ? node->text : "0x0x0x0x0").append(" ");
-        ends.push_back(text.size());
-      }
-      const std::vector<std::string_view> found = words_in(target.field, text).thesaurus_phrases();
-      size_t limit = nodes.size();
-      for (auto phrase = found.rbegin(); phrase != found.rend(); ++phrase) {
-        const size_t begin = phrase->data() - text.data();
-        const auto first = std::ranges::upper_bound(ends, begin) - ends.begin();
-        const auto last = std::ranges::upper_bound(ends, begin + phrase->size()) - ends.begin();
-        if (first == last || std::cmp_greater_equal(last, limit)) continue;
-        Expression apart{.kind = Kind::And};
-        for (auto i = first; i <= last; ++i) apart.children.push_back(*nodes[i]);
-        const size_t start = first == 0 ? 0 : ends[first - 1];
-        const Expression together{.kind = Kind::Phrase,
-                                  .text = text.substr(start, ends[last] - start)};
-        made.push_back({.kind = Kind::Or, .children = {together}});
-        // As an AND of its own, it would be joined again.
-        for (Expression& word : apart.children) word = wrap({.kind = Kind::Or}, std::move(word));
-        made.back().children.push_back(std::move(apart));
-        nodes.erase(nodes.begin() + first + 1, nodes.begin() + last + 1);
-        nodes[first] = &made.back();
-        limit = first;
-      }
-    }
-  }
-
   // Stop words are left out of an AND, unless nothing else is required.
   Clause compile_and(std::vector<const Expression*> nodes, const Scope& scope) {
     std::deque<Expression> made;
-    join_thesaurus_phrases(nodes, scope, made);
+    for (const Target& target : scope) {
+      join_thesaurus_phrases(*columns_[target.field].analyzer, nodes, made);
+    }
     const bool was_dropping = std::exchange(drops_stop_words_, true);
     Conjunction parts = compile_each(nodes, scope);
     drops_stop_words_ = was_dropping;
@@ -412,6 +343,14 @@ class Compiler {
       (is_excluded ? excluded : is_optional ? optional : required).push_back(std::move(*clause));
     }
     return {std::move(required), std::move(optional), std::move(excluded)};
+  }
+
+  std::vector<Query> compile_apart(std::span<const Expression> nodes, const Scope& scope) {
+    const bool was_dropping = std::exchange(drops_stop_words_, false);
+    std::vector<Query> queries;
+    for (const Expression& node : nodes) queries.push_back(compile(node, scope).value_or(Query{}));
+    drops_stop_words_ = was_dropping;
+    return queries;
   }
 
   Clause compile_or(std::span<const Expression> nodes, const Scope& scope) {

@@ -19,7 +19,12 @@ struct Expression {
     Fuzzy,     // all the words of `text`, each within `count` edits
     Regex,     // the pattern `text`
     Token,     // `text` as one stored token
-    And,       // of `children`
+    Near,      // the words of `text` in any order, with up to `count` others among them
+    LikeText,  // any of the telling words of `text`
+    AllOf,     // `children`, each as it would be alone
+    AnyOf,     // likewise
+    NoneOf,    // likewise
+    And,       // of `children`, which are a search box's, and so may be left out as stop words
     Or,        // of `children`
     Not,       // of its child
     Field,     // its child, in the column named `text`, or under that path of a JSON value

@@ -6,6 +6,7 @@
 #include "columnar/error.hpp"
 #include "columnar/interrupts.hpp"
 #include "text/analysis/token.hpp"
+#include "text/query/near.hpp"
 
 namespace winnow {
 namespace {
@@ -44,6 +45,7 @@ template <class Found>
 void find_phrases(Positions positions, std::span<const PhraseTerm> terms, uint32_t slop,
                   Found found) {
   if (terms.size() > kMaxPhraseTerms) throw Error(Error::Kind::Internal, "phrase is too long");
+  if (terms[0].word_length > 0) return find_near(positions, terms, slop, std::ref(found));
   Cursors cursors;
   std::fill_n(cursors.begin(), terms.size(), 0);
   const std::span<const uint32_t> starts = positions[0];
@@ -53,7 +55,9 @@ void find_phrases(Positions positions, std::span<const PhraseTerm> terms, uint32
     const Outcome outcome = follow(starts[i], positions, terms, slop, cursors);
     if (outcome == Outcome::Exhausted) return;
     cursors[0] = i;
-    if (outcome == Outcome::Found && !found(cursors)) return;
+    if (outcome == Outcome::Found &&
+        !found(std::span<const uint32_t>(cursors.data(), terms.size())))
+      return;
   }
 }
 
@@ -63,13 +67,13 @@ uint32_t phrase_frequency(Positions positions, std::span<const PhraseTerm> terms
   size_t limit = positions[0].size();
   for (const std::span<const uint32_t> list : positions) limit = std::min(limit, list.size());
   uint32_t frequency = 0;
-  find_phrases(positions, terms, slop, [&](const Cursors&) { return ++frequency < limit; });
+  find_phrases(positions, terms, slop, [&](auto /*indexes*/) { return ++frequency < limit; });
   return frequency;
 }
 
 bool has_phrase(Positions positions, std::span<const PhraseTerm> terms, uint32_t slop) {
   bool found = false;
-  find_phrases(positions, terms, slop, [&](const Cursors&) {
+  find_phrases(positions, terms, slop, [&](auto /*indexes*/) {
     found = true;
     return false;
   });
@@ -78,8 +82,8 @@ bool has_phrase(Positions positions, std::span<const PhraseTerm> terms, uint32_t
 
 void for_each_phrase(Positions positions, std::span<const PhraseTerm> terms, uint32_t slop,
                      const std::function<void(std::span<const uint32_t>)>& visit) {
-  find_phrases(positions, terms, slop, [&](const Cursors& cursors) {
-    visit({cursors.data(), terms.size()});
+  find_phrases(positions, terms, slop, [&](std::span<const uint32_t> indexes) {
+    visit(indexes);
     return true;
   });
 }

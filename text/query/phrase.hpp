@@ -3,7 +3,8 @@
 // The terms must come in order, no closer together than their offsets say, with at most `slop`
 // further positions between the first and the last. A token that covers several positions counts
 // as one. positions[i] has the sorted entries (see token.hpp) of terms[i], and may repeat one.
-// Offsets never decrease. Nothing here allocates.
+// Offsets never decrease. Nothing here allocates, unless the words may come in any order
+// (near.hpp).
 #pragma once
 
 #include <cstddef>

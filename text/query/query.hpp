@@ -10,6 +10,8 @@ namespace winnow {
 struct PhraseTerm {
   std::string term;
   uint32_t offset;  // its position relative to the phrase's first term
+  // If not 0, this term begins a word of so many offsets, and the words may come in any order.
+  uint32_t word_length = 0;
 
   bool operator==(const PhraseTerm&) const = default;
 };
@@ -27,11 +29,12 @@ struct Query {
     Boolean,     // all of `must`, at least `min_should` of `should`, and none of `must_not`
   };
 
-  // What the members of a BestOf are to each other, which decides how they score.
+  // What the members of a BestOf or a Boolean are to each other, which decides how they score.
   enum class Relation : uint8_t {
     None,
     Synonyms,   // all weigh as the commonest does
     TypedWord,  // readings of what someone typed, which rank by their `tier`
+    LikeText,   // Terms from a text, of which only the weightiest score
   };
 
   // Each edit of a Fuzzy leaf after the first is one tier more.

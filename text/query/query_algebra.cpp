@@ -8,13 +8,19 @@ namespace {
 using Kind = Query::Kind;
 
 bool is_plain_boolean(const Query& query) {
-  return query.kind == Kind::Boolean && query.boost == 1 && query.must_not.empty();
+  return query.kind == Kind::Boolean && query.relation == Query::Relation::None &&
+         query.boost == 1 && query.must_not.empty();
 }
 
 bool is_conjunction(const Query& query) { return is_plain_boolean(query) && query.should.empty(); }
 
 bool is_disjunction(const Query& query) {
   return is_plain_boolean(query) && query.must.empty() && query.min_should == 1;
+}
+
+bool only_excludes(const Query& query) {
+  return query.kind == Kind::Boolean && query.should.empty() && query.must.size() == 1 &&
+         query.must[0].kind == Kind::Everything;
 }
 
 void append_all(std::vector<Query>& to, std::vector<Query>& from) {
@@ -44,6 +50,19 @@ Query all_of(std::vector<Query> required, std::vector<Query> optional,
     }
   }
   return all;
+}
+
+Query each_of(std::vector<Query> queries) {
+  std::vector<Query> required;
+  std::vector<Query> excluded;
+  for (Query& query : queries) {
+    if (only_excludes(query)) {
+      append_all(excluded, query.must_not);
+    } else if (query.kind != Kind::Everything) {
+      required.push_back(std::move(query));
+    }
+  }
+  return all_of(std::move(required), {}, std::move(excluded));
 }
 
 Query at_least(uint32_t count, std::vector<Query> choices) {

@@ -13,6 +13,9 @@ namespace winnow {
 Query all_of(std::vector<Query> required, std::vector<Query> optional = {},
              std::vector<Query> excluded = {});
 
+// All of them, where those that only exclude become exclusions from the others.
+Query each_of(std::vector<Query> queries);
+
 Query at_least(uint32_t count, std::vector<Query> choices);
 
 inline Query any_of(std::vector<Query> choices) { return at_least(1, std::move(choices)); }

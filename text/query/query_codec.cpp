@@ -43,6 +43,7 @@ void write_query(const Query& query, ByteWriter& out) {
   for (const PhraseTerm& term : query.phrase) {
     out.put_string(term.term);
     out.put_varint(term.offset);
+    out.put_varint(term.word_length);
   }
 }
 
@@ -71,6 +72,7 @@ Query read_query(ByteReader& in, size_t fields) {
   for (PhraseTerm& term : query.phrase) {
     term.term = in.get_string();
     term.offset = in.get_varint32();
+    term.word_length = in.get_varint32();
   }
   return query;
 }

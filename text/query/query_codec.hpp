@@ -9,7 +9,7 @@
 namespace winnow {
 
 // Raise this whenever the bytes change, or an expression would compile to another query.
-inline constexpr uint32_t kQueryVersion = 3;
+inline constexpr uint32_t kQueryVersion = 4;
 
 void write_query(const Query& query, ByteWriter& out);
 

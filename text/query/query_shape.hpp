@@ -22,6 +22,10 @@ inline bool is_phrase_prefix(const Query& query) {
   return query.kind == Query::Kind::Phrase && query.is_prefix;
 }
 
+inline bool is_near(const Query& query) {
+  return !query.phrase.empty() && query.phrase[0].word_length > 0;
+}
+
 // Any of its `should`s makes it hold, so it takes nothing away from their scores.
 inline bool is_plain_disjunction(const Query& query) {
   return query.kind == Query::Kind::Boolean && query.min_should == 1 && query.must.empty() &&

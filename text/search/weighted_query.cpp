@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "columnar/interrupts.hpp"
 #include "text/query/query_shape.hpp"
@@ -63,6 +64,18 @@ void blend_synonyms(Node& node) {
   }
 }
 
+// The lighter words of a long text blur its subject, and their postings are the longest. A word in
+// one doc is probably the text's own, so it stays without taking another's place.
+void keep_weightiest(Node& like_text, Statistics& statistics) {
+  constexpr size_t kScoredWords = 25;
+  std::vector<Node*> words;
+  for (Node& word : like_text.should) {
+    if (statistics.doc_frequency(word.query->field, word.query->text) > 1) words.push_back(&word);
+  }
+  std::ranges::stable_sort(words, std::greater(), &Node::weight);
+  for (size_t i = kScoredWords; i < words.size(); ++i) scale(*words[i], 0);
+}
+
 // Those that every doc with a score has, and those that only add to such words.
 void list_required_words(const Node& node, std::vector<const Node*>& words) {
   check_recursion();
@@ -107,6 +120,7 @@ Node WeightedQuery::weigh(const Query& query, float outer_boost) {
   for (const Query& child : query.must) node.must.push_back(weigh(child, node.boost));
   for (const Query& child : query.should) node.should.push_back(weigh(child, node.boost));
   if (query.relation == Query::Relation::Synonyms) blend_synonyms(node);
+  if (query.relation == Query::Relation::LikeText) keep_weightiest(node, *statistics_);
   node.weight = is_leaf(node) ? leaf_weight(node) : weight_of_children(node);
   return node;
 }

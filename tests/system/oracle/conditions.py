@@ -53,7 +53,7 @@ def search_box(rng, depth=0):
 
 
 def built_query(rng, boosts=(0, 0.1, 2, 1000)):
-    match rng.randrange(10):
+    match rng.randrange(14):
         case 0:
             return f"winnow.match({text(some_words(rng))}, min_match => {rng.randint(1, 3)})"
         case 1:
@@ -87,6 +87,17 @@ def built_query(rng, boosts=(0, 0.1, 2, 1000)):
             )
             query = rng.choice([f"and({typed})", f"phrase({quote(phrase_words(rng))})"])
             return f"{quote(f'synonyms({query}, or({equals}))')}::winnow.query"
+        case 8:
+            words = rng.choice([phrase_words(rng), " ".join(prose.words(rng, rng.randint(2, 3)))])
+            return f"winnow.near({text(words)}, {rng.choice([0, 1, 2, 9, 100])})"
+        case 9:
+            return f"winnow.like_text({text(' '.join(prose.words(rng, rng.choice([2, 9, 90]))))})"
+        case 10 | 11:
+            parts = [built_query(rng, boosts[:3]), text(search_box(rng)), text(None)]
+            parts = ", ".join(rng.sample(parts, rng.randint(1, 3)))
+            without = f"winnow.none_of({text(prose.query_word(rng))})"
+            forms = ["all_of({})", "any_of({})", "any_of({})", "none_of({})", "all_of({}, {})"]
+            return "winnow." + rng.choice(forms).format(parts, without)
         case _:
             inner = built_query(rng, boosts[:3])  # their product has a limit
             return f"winnow.boost({inner}, {rng.choice(boosts)})"

@@ -80,6 +80,9 @@ class Generator {
         query.phrase.push_back({"w" + std::to_string(skewed(30)), offset});
       }
       query.is_prefix = below(4) == 0;
+      if (!query.is_prefix && query.phrase.back().offset % 2 == 0) {
+        for (PhraseTerm& word : query.phrase) word.word_length = 1;
+      }
     } else if (shape == 8 && below(2) == 0) {
       query = typed_word(query.field, depth);
     } else if (shape == 8) {
