@@ -5,6 +5,7 @@
 #include "am/analysis/query_datum.hpp"
 #include "am/analysis/searched_value.hpp"
 #include "am/analysis/text_datum.hpp"
+#include "text/analysis/string_list.hpp"
 
 namespace winnow {
 
@@ -29,12 +30,18 @@ bool RowSearch::matches(Datum value, TextShape shape) {
   return matches;
 }
 
+// A later branch of a UNION may have more elements than the first has columns. The last takes them.
 void RowSearch::analyze_columns(Datum texts) {
   const std::vector<std::optional<Datum>> values = array_elements(texts);
   for (size_t field = 0; field < fields_.size(); ++field) {
-    const std::optional<Datum> value = field < values.size() ? values[field] : std::nullopt;
-    if (value) {
-      analyze_datum(*bound_.analyzers[field], *value, fields_[field]);
+    if (field + 1 == fields_.size() && values.size() > fields_.size()) {
+      StringListWriter rest;
+      for (const std::optional<Datum>& each : std::span(values).subspan(field)) {
+        if (each) rest.add(Utf8Datum(*each).view());
+      }
+      fields_[field].assign(*bound_.analyzers[field], rest.finish());
+    } else if (field < values.size() && values[field]) {
+      analyze_datum(*bound_.analyzers[field], *values[field], fields_[field]);
     } else {
       fields_[field].clear();
     }

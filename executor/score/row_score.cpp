@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "am/analysis/query_datum.hpp"
 #include "am/analysis/query_memo.hpp"
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/searched_value.hpp"
@@ -14,13 +15,18 @@
 #include "text/search/row_scorer.hpp"
 
 extern "C" {
-#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/array.h"
 }
 
 namespace winnow {
 namespace {
+
+// The branches of a UNION share one query, which is made for the first.
+[[noreturn]] void refuse_mixed_arrays() {
+  WINNOW_RAISE(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+               errmsg("winnow.score cannot score a mix of ARRAY[a, b] and other arrays"),
+               errhint("Search and score in each branch of the UNION."));
+}
 
 // Lives as long as the call's place in the plan, and keeps the queries that it repeats.
 class RowScore {
@@ -107,10 +113,7 @@ std::unique_ptr<RowScore::Weighed> RowScore::weigh_queries(const NullableDatum* 
     const NullableDatum& argument = arguments[ScoreCall::query_argument(i)];
     if (argument.isnull) continue;
     BoundQuery search = BoundQuery::from_datum(argument.value);
-    if (std::ssize(search.analyzers) != list_length(searches_[i].names)) {
-      WINNOW_RAISE(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                   errmsg("winnow.score cannot score a mix of ARRAY[a, b] and other arrays"));
-    }
+    if (std::ssize(search.analyzers) != list_length(searches_[i].names)) refuse_mixed_arrays();
     const bool is_listed =
         searches_[i].shape == TextShape::Array && search.shape == TextShape::Plain;
     std::vector<uint16_t> numbers;
@@ -137,12 +140,9 @@ uint16_t RowScore::number_of(Field field, std::vector<Field>& fields) const {
 NullableDatum RowScore::value_of(const Field& field, const NullableDatum* arguments) const {
   NullableDatum value = arguments[ScoreCall::value_argument(field.search)];
   if (value.isnull || field.element == kWhole) return value;
-  int subscript = field.element + 1;
-  pg_call([&] {
-    value.value =
-        array_get_element(value.value, 1, &subscript, -1, -1, false, TYPALIGN_INT, &value.isnull);
-  });
-  return value;
+  const std::vector<std::optional<Datum>> columns = array_elements(value.value);
+  if (std::ssize(columns) != list_length(searches_[field.search].names)) refuse_mixed_arrays();
+  return {columns[field.element].value_or(0), !columns[field.element]};
 }
 
 void RowScore::analyze(const std::vector<Field>& fields, const NullableDatum* arguments) {

@@ -214,10 +214,19 @@ def test_an_expression_has_the_analyzer_of_its_columns(docs, text):
     assert docs.column(f"SELECT id FROM docs WHERE {text} ||| 'leaking' ORDER BY 1") == [1, 2]
 
 
-def test_a_union_with_a_written_array_matches_but_is_not_scored(docs):
-    both = "SELECT id, tags FROM docs UNION ALL SELECT id, ARRAY[title, body] FROM docs"
-    query = f"SELECT id FROM ({both}) u WHERE tags ### 'leak memory'"
-    assert docs.column(query) == [2, 2]
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("tags", "ARRAY[title, body]"),
+        ("ARRAY[body]", "tags"),
+        ("ARRAY[body]", "ARRAY[title, body]"),
+    ],
+)
+def test_a_union_of_other_arrays_matches_but_is_not_scored(docs, first, second):
+    both = f"SELECT id, {first} AS texts FROM docs UNION ALL SELECT id, {second} FROM docs"
+    search = """winnow.analyzed('memory -"leak memory"', 'language=english')"""
+    query = f"SELECT id FROM ({both}) u WHERE texts @@@ {search}"
+    assert docs.column(query) == [1, 1]
     with pytest.raises(psycopg.errors.FeatureNotSupported):
         docs.execute(query.replace("id", "winnow.score(id)", 1))
 

@@ -96,7 +96,8 @@ void refuse_searches_in_literals(PlannerInfo* root, RelOptInfo* relation, Oid me
       return index.first_text_column(column) != nullptr;
     };
     const auto has_literal = [&](const UsableIndex& index) {
-      return index.info->relam == method && index.value_column(column) != nullptr;
+      const IndexColumn* stored = index.value_column(column);
+      return index.info->relam == method && stored != nullptr && !stored->codec.traits().is_set();
     };
     if (std::none_of(indexes.begin(), indexes.end(), has_words) &&
         std::any_of(indexes.begin(), indexes.end(), has_literal)) {
