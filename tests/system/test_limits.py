@@ -46,7 +46,7 @@ STATEMENTS = {
         f"$${'not(' * n}word('a'){')' * n}$$::winnow.query"
     ),
     "columns in `ARRAY[...]`": lambda n: f"SELECT ARRAY[{', '.join(['user::text'] * n)}] ||| 'a'",
-    "a slop, in an array or a `jsonb`": lambda n: (
+    "a slop or a distance, in an array or a `jsonb`": lambda n: (
         f"SELECT '[]'::jsonb @@@ winnow.phrase('a b', {n})"
     ),
     "strings in a searched array or `jsonb`": lambda n: (

@@ -1,5 +1,6 @@
 #include "text/query/string_scope.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "columnar/interrupts.hpp"
@@ -17,7 +18,8 @@ void confine_to_strings(Query& query, std::string_view scope) {
   if (query.kind == Query::Kind::Term || is_expansion(query)) query.text.insert(0, scope);
   uint32_t previous = query.phrase.empty() ? 0 : query.phrase[0].offset;
   for (PhraseTerm& word : query.phrase) {
-    const uint32_t step = word.offset - std::exchange(previous, word.offset);
+    const uint32_t step =
+        std::max<uint32_t>(word.offset - std::exchange(previous, word.offset), word.word_length);
     if (query.distance > kMaxSlopInStrings || step > kStringGap - query.distance) {
       throw_past_limit("the words of a phrase may be too far apart for an array or a jsonb value",
                        kMaxSlopInStrings, "words");
