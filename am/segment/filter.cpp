@@ -7,6 +7,7 @@
 #include "text/index/term_union.hpp"
 #include "text/query/query_size.hpp"
 #include "text/search/query_docs.hpp"
+#include "text/search/settled_docs.hpp"
 
 namespace winnow {
 namespace {
@@ -135,9 +136,12 @@ DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Approximatio
       return docs_in_ranges(segment.column(filter.field), filter.ranges);
     case HasKey:
       return filter.keys->docs(segment, filter.field);
-    case Matches:
-      return query_docs({segment.text_fields(), segment.doc_count(), memory}, *filter.query,
-                        approximation);
+    case Matches: {
+      const SearchContext context = {segment.text_fields(), segment.doc_count(), memory};
+      return filter.reads_rows && !is_exact(*filter.query, segment.schema())
+                 ? docs_settled_by_rows(context, *filter.query)
+                 : query_docs(context, *filter.query, approximation);
+    }
     default:
       return term_docs(segment, filter);
   }
@@ -215,9 +219,15 @@ bool is_exact(const Query& query, const Schema& schema) {
 
 bool is_exact(const Filter& filter, const Schema& schema) {
   check_recursion();
-  if (filter.kind == Matches) return is_exact(*filter.query, schema);
+  if (filter.kind == Matches) return filter.reads_rows || is_exact(*filter.query, schema);
   return std::all_of(filter.children.begin(), filter.children.end(),
                      [&](const Filter& child) { return is_exact(child, schema); });
+}
+
+void settle_by_rows(Filter& filter) {
+  check_recursion();
+  filter.reads_rows = true;
+  for (Filter& child : filter.children) settle_by_rows(child);
 }
 
 DocSetPtr matching_docs(const Segment& segment, std::span<const Filter* const> filters) {

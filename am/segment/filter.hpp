@@ -35,6 +35,7 @@ struct Filter {
 
   Kind kind = Kind::All;
   FieldId field = 0;
+  bool reads_rows = false;  // see settle_by_rows()
   std::vector<Filter> children;
   std::vector<IntegerRange> ranges;
   std::vector<std::string> terms;
@@ -50,6 +51,10 @@ Filter matches_query(Query query);
 // under Not too, and each row needs a recheck.
 bool is_exact(const Filter& filter, const Schema& schema);
 bool is_exact(const Query& query, const Schema& schema);
+
+// Makes it exact. Where only a doc's text can tell, its sets read the row, which counts as empty
+// if the search does not see it.
+void settle_by_rows(Filter& filter);
 
 // The docs that pass and are not deleted. The filter must outlive the set. Null where a look at the
 // dictionaries and the columns' bounds shows that there are none, so the segment is skipped.

@@ -44,8 +44,7 @@ void AggregateScan::start() {
   ScanState* node = context_.node;
   std::vector<const Filter*> filters;
   for (FilterState& filter : filters_) {
-    filters.push_back(&filter.evaluate(node->ps.ps_ExprContext));
-    if (!filter.exact()) throw Error(Error::Kind::Internal, "an aggregate's filter is not exact");
+    filters.push_back(&filter.evaluate_exactly(node->ps.ps_ExprContext));
   }
 
   // The table is locked too, since a DELETE never touches the index and the scan skips its pages.

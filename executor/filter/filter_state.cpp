@@ -149,6 +149,12 @@ const Filter& FilterState::evaluate(ExprContext* context) {
   return filter_;
 }
 
+const Filter& FilterState::evaluate_exactly(ExprContext* context) {
+  evaluate(context);
+  if (!std::exchange(exact_, true)) settle_by_rows(filter_);
+  return filter_;
+}
+
 const char* FilterState::describe(List* ancestors, ExplainState* explain) const {
   if (template_ == NIL) return nullptr;
   return pg_call(

@@ -28,6 +28,9 @@ class FilterState {
   // the per-tuple memory of `context`. The result lasts until the next call.
   const Filter& evaluate(ExprContext* context);
 
+  // The same for a Pushdown that `is_settled_by_rows`, in a scan that rechecks nothing.
+  const Filter& evaluate_exactly(ExprContext* context);
+
   const Filter& filter() const { return filter_; }
 
   // Whether both have one template and equal expressions.

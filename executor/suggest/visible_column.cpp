@@ -11,7 +11,6 @@
 #include "columnar/window_set.hpp"
 #include "text/analysis/string_list.hpp"
 #include "text/index/block_cursor.hpp"
-#include "text/query/matcher.hpp"
 
 extern "C" {
 #include "catalog/index.h"
@@ -79,7 +78,9 @@ TermField VisibleColumn::dictionary(size_t segment) const {
 
 Filter VisibleColumn::filter_for(Query query) const {
   map_fields(query, {&field_, 1});
-  return matches_query(std::move(query));
+  Filter filter = matches_query(std::move(query));
+  settle_by_rows(filter);
+  return filter;
 }
 
 template <class Visit>
@@ -106,21 +107,9 @@ void VisibleColumn::for_each_visible(Part& part, DocSetPtr docs, Visit visit) {
   }
 }
 
-// The same for the matches of a search. Without positions, only the row can tell of a phrase.
 template <class Visit>
 void VisibleColumn::for_each_match(Part& part, const Filter& filter, Visit visit) {
-  const bool needs_rows = !is_exact(filter, part.segment->schema());
-  std::vector<AnalyzedText> row(field_ + 1);
-  for_each_visible(part, matching_docs(*part.segment, filter), [&](Window& window) {
-    if (!needs_rows) return visit(window);
-    window.for_each([&](DocId doc) {
-      if (!part.segment->terms(field_).analyze_row(doc, row[field_]) ||
-          !matches(*filter.query, row)) {
-        window.reset(doc);
-      }
-    });
-    return window.empty() || visit(window);
-  });
+  for_each_visible(part, matching_docs(*part.segment, filter), visit);
 }
 
 void VisibleColumn::require(const Query& query) {

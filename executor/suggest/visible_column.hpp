@@ -42,7 +42,7 @@ class VisibleColumn final : public SuggestionSource {
   Filter filter_for(Query query) const;
 
   template <class Visit>
-  void for_each_match(Part& part, const Filter& filter, Visit visit);
+  static void for_each_match(Part& part, const Filter& filter, Visit visit);
 
   FieldId field_;
   std::vector<std::unique_ptr<Table>> tables_;

@@ -384,7 +384,7 @@ TableScan* translate_for_index(PlannerInfo* root, const AggregateRequest& reques
   List* const clauses = list_concat_copy(table->baserestrictinfo, joins);
   const Pushdown where = pg_entry([&] { return push_down_clauses(root, index, clauses); });
   if (!enforces(where, joins)) return nullptr;
-  if (where.recheck != NIL) return nullptr;
+  if (!where.is_settled_by_rows) return nullptr;
   const MatchEstimate estimate = pg_entry([&] { return estimate_matches(root, index, where); });
   Translation translation{.root = root,
                           .index = &index,

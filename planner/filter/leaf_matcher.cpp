@@ -318,7 +318,7 @@ std::optional<MatchedLeaf> LeafMatcher::match_search(Node* expression) const {
         index_.text_column(argument(search.columns, i), analyzer_for(options)->spec());
     if (column == nullptr) return std::nullopt;
     match.leaf.field_ids[match.leaf.field_count++] = column->field;
-    if (!column->analyzer.positions && may_have_phrase(search.query)) match.may_be_inexact = true;
+    match.may_lack_positions |= !column->analyzer.positions && may_have_phrase(search.query);
   }
   return match;
 }

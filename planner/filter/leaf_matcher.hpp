@@ -13,7 +13,8 @@ struct MatchedLeaf {
   Expr* value = nullptr;  // null for IsNull
   bool negated = false;   // the expression is the opposite of the leaf
   bool may_be_inexact = false;
-  List* arguments = NIL;  // of the leaf's conversions
+  bool may_lack_positions = false;  // for a phrase, which is another way to be inexact
+  List* arguments = NIL;            // of the leaf's conversions
 };
 
 // Whether the first argument of extract() is known to name that field of a time. Plain C.

@@ -19,6 +19,7 @@ struct Translation {
   List* node = NIL;
   bool complete = false;  // no part of the expression was left out
   bool may_be_inexact = false;
+  bool is_settled_by_rows = true;
 };
 
 // Gathers the members of an AND or an OR.
@@ -29,6 +30,7 @@ class Members {
   void add(const Translation& member) {
     complete_ = complete_ && member.complete;
     may_be_inexact_ = may_be_inexact_ || member.may_be_inexact;
+    is_settled_by_rows_ = is_settled_by_rows_ && member.is_settled_by_rows;
     if (member.node != NIL) {
       nodes_ = lappend(nodes_, member.node);
     } else if (!is_and_) {
@@ -38,7 +40,7 @@ class Members {
 
   Translation finish() const {
     if (passes_all_) return {};
-    return {make_junction(is_and_, nodes_), complete_, may_be_inexact_};
+    return {make_junction(is_and_, nodes_), complete_, may_be_inexact_, is_settled_by_rows_};
   }
 
  private:
@@ -46,6 +48,7 @@ class Members {
   List* nodes_ = NIL;
   bool complete_ = true;
   bool may_be_inexact_ = false;
+  bool is_settled_by_rows_ = true;
   bool passes_all_ = false;
 };
 
@@ -163,7 +166,9 @@ class TemplateBuilder {
       match->leaf.value = list_length(values_);
       values_ = list_concat(lappend(values_, match->value), match->arguments);
     }
-    return {to_list(match->leaf), true, match->may_be_inexact && !is_exact_constant(*match)};
+    const bool may_be_inexact =
+        (match->may_be_inexact || match->may_lack_positions) && !is_exact_constant(*match);
+    return {to_list(match->leaf), true, may_be_inexact, !may_be_inexact || !match->may_be_inexact};
   }
 
   bool is_exact_constant(const MatchedLeaf& match) const {
@@ -197,6 +202,7 @@ Pushdown split_clauses(PlannerInfo* root, const UsableIndex& index, const List* 
   List* narrowed = NIL;
   List* remaining = NIL;
   List* recheck = NIL;
+  bool is_settled_by_rows = true;
   for (int i = 0; i < list_length(clauses); ++i) {
     auto* clause = list_nth_node(RestrictInfo, clauses, i);
     if (is_implied_by_predicate(index.info, clause)) continue;
@@ -211,6 +217,7 @@ Pushdown split_clauses(PlannerInfo* root, const UsableIndex& index, const List* 
                                  restriction_is_securely_promotable(clause, index.info->rel))) {
       pushed = lappend(pushed, clause);
       if (translation.may_be_inexact) recheck = lappend(recheck, clause->clause);
+      is_settled_by_rows = is_settled_by_rows && translation.is_settled_by_rows;
     } else {
       remaining = lappend(remaining, clause);
       if (translation.node != NIL) narrowed = lappend(narrowed, clause);
@@ -222,6 +229,7 @@ Pushdown split_clauses(PlannerInfo* root, const UsableIndex& index, const List* 
   pushdown.narrowed = narrowed;
   pushdown.remaining = remaining;
   pushdown.recheck = recheck;
+  pushdown.is_settled_by_rows = is_settled_by_rows;
   return pushdown;
 }
 
@@ -236,7 +244,7 @@ std::optional<Pushdown> push_down_exactly(PlannerInfo* root, const UsableIndex& 
   return pg_call([&]() -> std::optional<Pushdown> {
     TemplateBuilder builder(root, index);
     const Translation translation = builder.translate(condition, Wanted{});
-    if (!translation.complete || translation.may_be_inexact) return std::nullopt;
+    if (!translation.complete || !translation.is_settled_by_rows) return std::nullopt;
     return builder.finish(translation.node);
   });
 }

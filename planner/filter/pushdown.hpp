@@ -28,6 +28,8 @@ struct Pushdown {
   // FilterState::exact() is false, each row must pass them too. They are safe to run before a
   // policy's conditions. NIL means that the filter always enforces `pushed`.
   List* recheck;
+  // Whether that is only for phrases, if at all, so that FilterState::evaluate_exactly() will do.
+  bool is_settled_by_rows;
 
   // How many conditions on columns the filter has, and how many of them are searches.
   int condition_count;
@@ -40,7 +42,7 @@ struct Pushdown {
 Pushdown push_down_clauses(PlannerInfo* root, const UsableIndex& index, List* clauses);
 
 // For a bare condition, such as an aggregate's FILTER: the rows where it is true, or nothing unless
-// the filter is always exact. The lists of clauses are NIL.
+// the filter `is_settled_by_rows`. The lists of clauses are NIL.
 std::optional<Pushdown> push_down_exactly(PlannerInfo* root, const UsableIndex& index,
                                           Expr* condition);
 

@@ -18,7 +18,7 @@ from tests.system.edge_values import (
     create_edges,
     literal,
 )
-from tests.system.plans import PLANS
+from tests.system.plans import PLANS, rows_through
 
 # WINNOW_TEST_SCALE=50 tries fifty times as many conditions.
 SCALE = int(os.environ.get("WINNOW_TEST_SCALE", "1"))
@@ -235,8 +235,34 @@ def test_a_search_that_the_index_cannot_decide_is_rechecked(db, scan):
         assert db.column(f"EXECUTE lacks ({phrase})") == [2, 3]
         assert db.column(f"EXECUTE has ({stemmed})") == [1, 3]
         assert db.column(f"EXECUTE lacks ({stemmed})") == [2]
-    with db.settings(scan | {"plan_cache_mode": "force_custom_plan"}):
         assert ("Winnow Aggregate" in db.plan("EXECUTE total ('red')")) == (scan is CUSTOM)
+        assert db.value("EXECUTE total ('red')") == 3
+        assert db.value("EXECUTE total ('red_foxes')") == 1, "a phrase of the word's parts"
+
+
+def test_an_aggregate_scan_reads_the_rows_where_a_phrase_lacks_positions(db):
+    db.execute("""
+        CREATE TABLE t AS SELECT n AS id, n % 3 AS kind, (ARRAY['red fox', NULL, 'x'])[n % 3 + 1] a,
+          (ARRAY['red fox', 'fox red', 'blue', NULL, 'red fox blue'])[n % 5 + 1] b
+        FROM generate_series(1, 300) n;
+        CREATE INDEX ON t USING winnow
+          (kind, a winnow.text_ops(positions = false), b winnow.text_ops(positions = false));
+        UPDATE t SET b = 'fox red' WHERE id % 7 = 0;
+        DELETE FROM t WHERE id % 11 = 0
+    """)
+    for select in [
+        "count(*) FROM t WHERE b @@@ $1",
+        "count(*) FROM t WHERE NOT b @@@ $1",
+        "kind, count(*) FROM t WHERE ARRAY[a, b] @@@ $1 GROUP BY 1 ORDER BY 1",
+        "count(*) FILTER (WHERE b @@@ $1), count(*) FROM t WHERE kind > 0",
+        "id, count(*) OVER () FROM t WHERE b @@@ $1 ORDER BY winnow.score(id) DESC, id LIMIT 3",
+    ]:
+        db.execute(f"DEALLOCATE ALL; PREPARE counted (text) AS SELECT {select}")
+        for box in ("red-fox", "blue OR red-fox", "red -red-fox", "-fox-red"):
+            expected = rows_through(db, "sequential", f"SELECT {select}".replace("$1", f"'{box}'"))
+            with db.settings(CUSTOM | {"plan_cache_mode": "force_generic_plan"}):
+                assert "Winnow Aggregate" in db.plan(f"EXECUTE counted ('{box}')"), select
+                assert db.rows(f"EXECUTE counted ('{box}')") == expected, (select, box)
 
 
 def test_a_clause_may_name_another_collation(edges):

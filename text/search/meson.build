@@ -17,6 +17,7 @@ portable_sources += files(
   'required_docs.cpp',
   'row_scorer.cpp',
   'scorer.cpp',
+  'settled_docs.cpp',
   'term_at_a_time.cpp',
   'term_scorer.cpp',
   'weighted_query.cpp',
