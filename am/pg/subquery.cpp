@@ -5,9 +5,12 @@
 #include "am/pg/scratch_memory.hpp"
 
 extern "C" {
+#include "catalog/heap.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "executor/tuptable.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_node.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 }
@@ -35,6 +38,19 @@ bool receive(TupleTableSlot* row, DestReceiver* receiver) {
   return true;
 }
 
+// A Var that the parser did not make is not among the columns whose privileges are checked.
+Node* row_address(ParseState* /*parser*/, ColumnRef* column) {
+  if (list_length(column->fields) != 1 || !IsA(linitial(column->fields), String)) return nullptr;
+  const FormData_pg_attribute* system = SystemAttributeByName(strVal(linitial(column->fields)));
+  if (system == nullptr) return nullptr;
+  return reinterpret_cast<Node*>(makeVar(1, system->attnum, system->atttypid, -1, InvalidOid, 0));
+}
+
+void set_up_parser(ParseState* parser, void* parameters) {
+  static_cast<ParamListInfo>(parameters)->parserSetup(parser, parameters);
+  parser->p_pre_columnref_hook = row_address;
+}
+
 }  // namespace
 
 void for_each_row_of(const char* select, std::span<Datum> arguments, const Visitor& visit) {
@@ -49,7 +65,9 @@ void for_each_row_of(const char* select, std::span<Datum> arguments, const Visit
     }
     options.read_only = true;
     options.dest = &receiver.base;
-    if (const int code = SPI_execute_extended(select, &options); code < 0) {
+    SPIPlanPtr plan =
+        SPI_prepare_params(select, set_up_parser, options.params, CURSOR_OPT_PARALLEL_OK);
+    if (const int code = SPI_execute_plan_extended(plan, &options); code < 0) {
       elog(ERROR, "could not run \"%s\": %s", select, SPI_result_code_string(code));
     }
     SPI_finish();

@@ -10,7 +10,8 @@
 namespace winnow {
 
 // Calls `visit` with each row that has no NULL. Its values last until it returns. The statement
-// may use `arguments`, which are of type text.
+// may use `arguments`, which are of type text. It needs no privilege for the `tableoid` and
+// `ctid` of its first table, which a grant on columns leaves out.
 void for_each_row_of(const char* select, std::span<Datum> arguments,
                      const std::function<void(std::span<const Datum>)>& visit);
 

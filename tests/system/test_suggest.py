@@ -47,6 +47,31 @@ def test_it_completes_and_corrects_with_words_that_people_wrote(db, options):
     assert suggest(db, "hea", 0) == []
 
 
+def test_a_stop_word_is_offered_where_nothing_else_completes_the_word(db):
+    load(db, "language=english", "Gone with the Wind", "gone without a witness", "sleeves for sale")
+    assert suggest(db, "gone wit") == [("gone witness", 1), ("gone without", 1)]
+    assert suggest(db, "gone with th") == [("gone with the", 1)]
+    assert suggest(db, "sleves for") == [("sleeves for", 1)]
+
+
+def test_any_kind_of_space_ends_a_word(db):
+    load(db, "", "head", "header")
+    assert {tuple(suggest(db, "head" + space)) for space in " \t\u00a0\u3000"} == {(("head", 1),)}
+
+
+def test_a_grant_on_the_column_will_do_under_a_policy(db):
+    load(db, "", "header", "headache")
+    db.execute("""
+        CREATE ROLE column_reader;
+        GRANT SELECT (body) ON t TO column_reader;
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY first ON t USING (id = 1);
+        SET ROLE column_reader
+    """)
+    assert suggest(db, "hea") == [("header", 1)]
+    db.execute("RESET ROLE; DROP OWNED BY column_reader; DROP ROLE column_reader")
+
+
 def test_a_word_that_exists_is_corrected_only_to_a_far_commoner_one(db):
     load(db, "", "recieve", *["receive"] * 17, *["date"] * 16, "data")
     assert suggest(db, "recieve") == [("receive", 17), ("recieve", 1)]

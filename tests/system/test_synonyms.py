@@ -58,6 +58,49 @@ def test_all_three_options_work_together(shop):
     assert dropouts(shop, ALL_THREE) == []
 
 
+@pytest.mark.parametrize(
+    ("options", "listed", "typed"),
+    [
+        ("language=english", "usefulness", "useful"),
+        ("language=english", "dying", "die"),
+        ("language=english", "Ann's", "ann"),
+        ("language=french", "l'arbre", "arbres"),
+        ("language=turkish", "evlerimizden", "ev"),
+        ("language=arabic", "الكتاب", "كتاب"),
+        ("language=arabic", "بالكتاب", "للكتاب"),
+        ("language=indonesian", "membaca", "dibaca"),
+        ("language=hindi", "हिन्दी", "हिंदी"),
+        ("", "٢٠٢٤", "2024"),
+        ("", "کیف", "كيف"),
+        ("tokenizer=whitespace", "☺", "☺"),
+    ],
+)
+def test_any_form_of_a_word_has_its_synonyms(module_db, options, listed, typed):
+    load(module_db, options, "equal")
+    module_db.execute("DROP TABLE IF EXISTS synonyms; CREATE TABLE synonyms (words text[])")
+    module_db.execute("INSERT INTO synonyms VALUES (ARRAY['equal', %s])", [listed])
+    assert found(module_db, typed) == [1]
+
+
+def test_a_stop_word_with_synonyms_is_still_not_required(db):
+    db.execute("""CREATE TABLE synonyms AS SELECT '{IT,"data processing"}'::text[] AS words""")
+    load(db, "language=english", "fix now", "fix data processing", "data processing")
+    for query in (PARSE, ALL_THREE):
+        assert [found(db, box, query) for box in ("fix it", "it fix", "it")] == [
+            [1, 2],
+            [1, 2],
+            [2, 3],
+        ]
+
+
+def test_many_words_with_many_synonyms_are_refused(db):
+    db.execute(
+        "CREATE TABLE synonyms AS SELECT array_agg('w' || n) words FROM generate_series(1, 20000) n"
+    )
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded):
+        db.execute(f"SELECT 'w1' @@@ {PARSE.format('%s')}", ["w1 " * 20000])
+
+
 def test_the_rarest_synonym_does_not_win(db):
     db.execute("""CREATE TABLE synonyms AS SELECT '{sofa,couch,"love seat"}'::text[] AS words""")
     load(db, "", "couch x", "love seat", *["sofa x"] * 20, "sofa sofa", *["other x"] * 20)

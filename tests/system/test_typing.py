@@ -106,6 +106,24 @@ def test_nor_at_a_word_that_a_dictionary_replaces(db, dictionary, text):
     assert [dropouts(db, query) for query in TYPED.values()] == [[], [], []]
 
 
+def test_nor_while_a_korean_keyboard_composes_its_syllables(db):
+    shown = {
+        "스마트폰": "ㅅ 스 슴 스마 스맡 스마트 스마틒 스마트포 스마트폰",
+        "삼성": "ㅅ 사 삼 삼ㅅ 삼서 삼성",
+        "닭과": "ㄷ 다 달 닭 닭ㄱ 닭고 닭과",
+        "달걀": "ㄷ 다 달 닭 달갸 달걀",
+        "대한민국": "대 댛 대하 대한 대한ㅁ 대한미 대한민 대한민ㄱ 대한민구",
+    }
+    load(db, "language=korean", *shown)
+    for row, (word, steps) in enumerate(shown.items(), 1):
+        for step in steps.split():
+            assert all(row in ranked(db, query, step) for query in TYPED.values()), step
+            suggested = "SELECT suggestion FROM winnow.suggest('t_body_idx', 'body', %s)"
+            assert word in db.column(suggested, [step]), step
+    assert ranked(db, AS_YOU_TYPE, "닭") == [3, 4]
+    assert [found(db, AS_YOU_TYPE, other) for other in ("스맢", "삼소", "ㅎㅎ")] == [[], [], []]
+
+
 def test_the_index_finds_half_typed_words_as_the_row_does(db, texts):
     for language in ("arabic", "english", "french", "turkish", "none"):
         load(db, f"language={language}", *typed_texts.OWN[language])

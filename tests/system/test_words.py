@@ -76,6 +76,12 @@ def test_joined_words_are_found_whole_and_by_their_parts(db, options):
     assert snippet(db, "c++") == "[C++]17"
 
 
+def test_a_compound_that_is_written_as_one_weighs_as_all_its_parts(db):
+    load(db, ENGLISH, "rainforest x y", "rain forest x", "rain", "forest", "other")
+    best = "SELECT id FROM t WHERE body ||| 'rain-forest' ORDER BY winnow.score(id) DESC LIMIT 2"
+    assert db.column(best) == [1, 2]
+
+
 def test_code_is_found_in_any_case(db):
     texts = ["we use TypeScript here", "we use typescript here", "type_script", "parseHTTPHeader"]
     expected = {"typescript": [1, 2, 3], "TypeScript": [1, 2, 3], '"use typescript here"': [1, 2]}
@@ -100,6 +106,7 @@ def test_look_alikes_give_the_same_tokens(db, options):
         ["H2O m3", "H₂O m³", "Ｈ２Ｏ m٣"],
         ["izmir isparta", "İzmir ISPARTA", "i\u0307zmir \u0131sparta"],
         ["οδός", "ΟΔΟΣ"],
+        ["cœur Œuvre", "coeur OEUVRE"],
         ["ёж замок", "еж за\u0301мок"],
         ["ştiinţă", "știință"],
         ["أحمد مدرسة على", "احمد مدرسه علي", "أَحْمـــد مدرسة علی"],
@@ -110,9 +117,40 @@ def test_look_alikes_give_the_same_tokens(db, options):
         assert len({tuple(tokens(db, each, options)) for each in spellings}) == 1, spellings
 
 
+def test_signs_units_versions_and_half_spaces_are_found_as_they_are_typed(db):
+    texts = ["C♯", "84㎡ 5㎏", "½ cup", "v1.2.3", "python3.11.2", "کتاب\u200cها", "क्\u200cष"]
+    expected = {"C#": [1], "84m2": [2], "5 kg": [2], "1/2 cup": [3], "v1.2": [4], "1.2": [4]}
+    expected |= {"v1.3": [], "python3.11": [5], "3.11": [5], "کتاب": [6], "کتابها": [6]}
+    check(db, PLAIN, texts, expected | {'"کتاب ها"': [6], "क्ष": [7], "ष": []})
+
+
+def test_a_capital_i_among_turkish_words_may_be_foreign(db):
+    texts = ["Intel", "Irak", "kır", "KIŞ"]
+    expected = {"intel": [1], "INTEL": [1], "ırak": [2], "int*": [1], "kir": [], "kiş": []}
+    check(db, "language=turkish", texts, expected)
+
+
+def test_a_short_word_keeps_more_than_its_first_letter(db):
+    assert tokens(db, "şimdi", "language=turkish") == ["şim"]
+    assert tokens(db, "माना मानता", "language=hindi") == ["मान", "मान"]
+
+
+@pytest.mark.parametrize(
+    ("language", "words"),
+    [
+        ("russian", "в каком сколько которых"),
+        ("hindi", "जिन्हें इतनी वाली"),
+        ("turkish", "tarafından"),
+    ],
+)
+def test_pronouns_and_postpositions_are_stop_words_in_every_case(module_db, language, words):
+    assert tokens(module_db, words, f"language={language}") == []
+
+
 def test_a_pattern_may_have_any_variant_of_a_letter(db):
     assert db.value("SELECT 'ёлка οδός' @@@ winnow.regex('Ёл[а-яё]+')")
     assert db.value("SELECT 'ёлка οδός' @@@ winnow.regex('οδό.')")
+    assert db.value("SELECT 'cœur' @@@ winnow.regex('cœ?ur')")
 
 
 def test_unaccent_neither_breaks_stemming_nor_makes_stop_words(db):

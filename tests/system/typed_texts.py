@@ -44,7 +44,11 @@ OWN = {
     "spanish": ["Las informaciones llegaban rápidamente, diciéndoselo", "¿Quién bebió té?"],
     "swedish": ["Bibliotekens möjligheter är störst på söndagarna"],
     "tamil": ["மாணவர்களுக்கு நூலகங்களில் படிக்கிறார்கள்", "நிரப்பப்படுவதாயிருத்தல்"],
-    "turkish": ["İstanbul'daki kitaplarımızdan okuyormuşsunuz", "IŞIĞIN çocuklarıydılar"],
+    "turkish": [
+        "İstanbul'daki kitaplarımızdan okuyormuşsunuz",
+        "IŞIĞIN çocuklarıydılar",
+        "Intel ILE",
+    ],
     "yiddish": ["די ביבליאָטעקן האָבן געלייענט ביכער"],
     "none": [
         "数据库的备份需要信用卡支付",
@@ -53,6 +57,8 @@ OWN = {
         "ความเหลื่อมล้ำทางการศึกษา",
         "Thư viện mở cửa buổi tối",
         "vie\u0323\u0302n đê\u0300u co\u0301 ที่ซึ่ง",
+        "ကြီးမည\u103a\u1037 စွန\u1037\u103aလွှတ် ก\u0e49\u0e38ง",
+        "کتاب\u200cها را می\u200cخوانم",
         "הספרייה פתוחה בערב",
     ],
 }

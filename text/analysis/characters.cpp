@@ -24,6 +24,9 @@ bool is_unspaced(UChar32 c) {
          u_getIntPropertyValue(c, UCHAR_LINE_BREAK) == U_LB_COMPLEX_CONTEXT;
 }
 
+// Such as ㎏ and ㎡, which East Asian keyboards have as one character.
+bool is_unit(UChar32 c) { return (c >= 0x3371 && c <= 0x337A) || (c >= 0x3380 && c <= 0x33DF); }
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // Whether the joiner at `at` is all that tells this number from another.
@@ -55,6 +58,7 @@ char32_t plain_form(char32_t c) {
   // Nearly all that is asked about is a letter of a cased script, or an ideograph.
   const uint32_t category = U_GET_GC_MASK(static_cast<UChar32>(c));
   if ((category & (U_GC_LC_MASK | U_GC_LO_MASK)) != 0 && c != U'\uA78B' && c != U'\uA78C') return c;
+  if (c == U'\u266F') return '#';  // the sharp of music, and of C#
   if (kApostrophes.find(c) != std::u32string_view::npos) return '\'';
   if (kQuotes.find(c) != std::u32string_view::npos) return '"';
   return kHyphens.find(c) != std::u32string_view::npos ? '-' : c;
@@ -78,6 +82,7 @@ CharacterKind kind_beyond_ascii(char32_t c) {
   if ((category & (U_GC_L_MASK | U_GC_NL_MASK)) != 0) {
     return is_unspaced(character) ? Kind::Unspaced : Kind::Letter;
   }
+  if (is_unit(character)) return Kind::Letter;
   return u_hasBinaryProperty(character, UCHAR_RADICAL) != 0 ? Kind::Unspaced : Kind::Other;
 }
 

@@ -77,7 +77,7 @@ char32_t common_variant(char32_t c, char32_t previous) {
       {0x671, 0x627}, {0x6A9, 0x643}, {0x6C0, 0x647},  // alef wasla; Persian kaf and heh
       {0x6C1, 0x647}, {0x6CC, 0x64A},                  // Urdu heh, Persian yeh
       {0x901, 0x902}, {0x929, 0x928}, {0x931, 0x930},  // candrabindu; letters with a nukta
-      {0x934, 0x933}, {0x93C, 0}};
+      {0x934, 0x933}, {0x93C, 0},     {0x2044, '/'},  {0x2215, '/'}};  // in ½ and in ㎧
   if (c < 0x80) return c;
   const auto* variant = std::ranges::lower_bound(kVariants, std::pair(c, char32_t{0}));
   if (variant != std::end(kVariants) && variant->first == c) return variant->second;
@@ -96,17 +96,22 @@ char32_t common_variant(char32_t c, char32_t previous) {
 }
 
 void unify_variants(std::string& word, bool keeps_dotless_i) {
-  // Letters that are also written as a consonant and a virama: Bengali's and Malayalam's finals.
-  static constexpr std::pair<char32_t, const char*> kFinals[] = {
-      {0x9CE, "\u09A4\u09CD"}, {0xD7A, "\u0D23\u0D4D"}, {0xD7B, "\u0D28\u0D4D"},
-      {0xD7C, "\u0D30\u0D4D"}, {0xD7D, "\u0D32\u0D4D"}, {0xD7E, "\u0D33\u0D4D"}};
+  // Letters that are also written as two: a French ligature, and Bengali's and Malayalam's finals.
+  static constexpr std::pair<char32_t, const char*> kLigatures[] = {{U'œ', "oe"},
+                                                                    {0x9CE, "\u09A4\u09CD"},
+                                                                    {0xD7A, "\u0D23\u0D4D"},
+                                                                    {0xD7B, "\u0D28\u0D4D"},
+                                                                    {0xD7C, "\u0D30\u0D4D"},
+                                                                    {0xD7D, "\u0D32\u0D4D"},
+                                                                    {0xD7E, "\u0D33\u0D4D"}};
   std::string unified;
   char32_t previous = 0;
   for (size_t at = 0; at < word.size();) {
     const char32_t c = next_character(word, at);
-    const auto* final = std::ranges::find(kFinals, c, [](const auto& each) { return each.first; });
-    if (final != std::end(kFinals)) {
-      unified += final->second;
+    const auto* ligature =
+        std::ranges::find(kLigatures, c, [](const auto& each) { return each.first; });
+    if (ligature != std::end(kLigatures)) {
+      unified += ligature->second;
     } else if (c == U'ı' && !keeps_dotless_i) {
       unified += 'i';
     } else if (const char32_t variant = common_variant(c, previous)) {

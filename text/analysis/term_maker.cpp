@@ -5,6 +5,7 @@
 #include "text/analysis/analyzer.hpp"
 #include "text/analysis/beginnings.hpp"
 #include "text/analysis/characters.hpp"
+#include "text/analysis/literals.hpp"
 #include "text/analysis/utf8.hpp"
 
 namespace winnow {
@@ -17,6 +18,13 @@ Folding with_accents(Folding folding) {
 
 bool is_unspaced(std::string_view word) {
   return !word.empty() && kind_of(character_at(word, 0)) == CharacterKind::Unspaced;
+}
+
+bool has_term(std::string_view terms, std::string_view term) {
+  const auto enclosed = [](std::string_view text) {
+    return (TermMaker::kSeparator + std::string(text)) += TermMaker::kSeparator;
+  };
+  return enclosed(terms).find(enclosed(term)) != std::string::npos;
 }
 
 void add_term(std::string& terms, std::string_view term) {
@@ -64,7 +72,21 @@ TermMaker::TermMaker(const AnalyzerSpec& spec, Lexicon& lexicon)
   }
 }
 
+// Among Turkish words, the I of "Intel" is the capital of an i, and that of "Irak" is not.
 bool TermMaker::make(std::string_view word, std::string& terms) {
+  if (!make_as_written(word, terms)) return false;
+  if (!folding_.turkish || !stores_beginnings() || !is_ascii(word) ||
+      word.find('I') == std::string_view::npos) {
+    return true;
+  }
+  std::string dotted;
+  make_as_written(lower_ascii(word), dotted);
+  dotted.resize(std::min(dotted.find(kSeparator), dotted.size()));
+  if (!dotted.empty() && !has_term(terms, dotted)) add_term(terms, dotted);
+  return true;
+}
+
+bool TermMaker::make_as_written(std::string_view word, std::string& terms) {
   const bool unaccents_last = spec_.unaccent && !spec_.is_first_version();
   if (!fold_to_term(word, unaccents_last ? with_accents(folding_) : folding_, terms)) {
     return unaccents_last && fold_to_term(word, folding_, terms);
@@ -167,6 +189,7 @@ void TermMaker::stem(std::string& word) {
     unstemmed_ = word;
     stemmer->stem(word);
     if (word.empty() || word.size() > kMaxTermBytes) word = unstemmed_;
+    if (!spec_.is_first_version()) restore_root(spec_.language, unstemmed_, word);
   }
   if (mends_stems && spec_.language == "hindi") unify_hindi_spelling(word);
   if (spec_.unaccent && !spec_.is_first_version()) remove_accents(word);

@@ -54,6 +54,7 @@ class TermMaker {
  private:
   static constexpr char kBeginningMark = '\x02';  // the size of the beginning follows it
 
+  bool make_as_written(std::string_view word, std::string& terms);
   void make_stems(std::string& terms);
   bool is_listed(const std::string& word) const;
   bool is_stop(const std::string& word) const;

@@ -58,11 +58,27 @@ constexpr WordList kStopwords[] = {
      "जाती जाते किया किए कर करता करती करते करना करने रहा रही रहे एक यह वह ये वे इस उस इन "
      "उन इसे उसे इसका इसकी इसके उसका उसकी उसके उनका उनकी उनके उन्हें उन्होंने मैं हम आप "
      "अपना अपनी अपने जो जिस जिन जिसे जिसमें जब तब यहाँ वहाँ जहाँ कोई कुछ किसी क्या कौन किस "
-     "किसे किसने किसका किसकी किसके किन कब कहाँ क्यों कैसे कितना कितनी कितने सा सी"},
+     "किसे किसने किसका किसकी किसके किन कब कहाँ क्यों कैसे कितना कितनी कितने सा सी "
+     "इसमें इससे इसने उसमें उससे उसने इनका इनकी इनके इन्हें इनमें इनसे इन्होंने उनमें उनसे "
+     "जिसका जिसकी जिसके जिसने जिससे जिनका जिनकी जिनके जिन्हें जिनमें जिनसे जिन्होंने किसको "
+     "किसमें किससे किनका किनकी किनके किन्हें मुझे मेरा मेरी मेरे हमें हमारा हमारी हमारे तुम "
+     "आपका आपकी आपके इतना इतनी इतने ऐसा ऐसी ऐसे जैसा जैसी जैसे कैसा कैसी थीं हूँ हों होगा होगी "
+     "होंगे होना हुईं गईं गये जा जाना जाने जाए किये करें सकता सकती सकते लिये "
+     "वाला वाली वाले बाद पहले बीच बारे ऊपर नीचे अंदर दौरान फिर अब सभी सब अन्य अधिक केवल बहुत "
+     "क्योंकि जबकि"},
+    {"russian",
+     "какое какие какого какому каким каком какую каких какими каков какова каково каковы "
+     "который которая которое которые которого которому которым котором которой которую которых "
+     "которыми кого кому кем ком чему чей чья чье чьи сколько скольких почему откуда это эта этим "
+     "этих этими этому та те ту той тому тех теми такая такое такие такого таким таком таких "
+     "свой своя свое свои своего своему своим своем своей своих своими ими нею ними также"},
     {"turkish",
      "bir ben sen onlar bunu bunun buna bunlar onu onun ona kendi olan olarak olduğu "
      "olduğunu idi dir ancak fakat kadar göre değil mi hangi hangisi kaç kimdir kimin "
-     "nedir neydi neyi neler nelerdir"},
+     "nedir neydi neyi neler nelerdir neye neyin neyle kime kimi kimler kimdi nere nereye nereden "
+     "nerededir "
+     "hangileri hangisidir kaçtır bunda bundan bunları bunların onda ondan onları onların onlara "
+     "şunu şunun tarafından dolayı rağmen karşı beri itibaren üzere hakkında boyunca önce sonra"},
 };
 
 constexpr std::string_view kKoreanParticles =
@@ -208,6 +224,13 @@ void remove_arabic_article(std::string& word) {
     }
     return;
   }
+}
+
+void restore_root(std::string_view language, std::string_view word, std::string& stem) {
+  constexpr size_t kRootCharacters = 3;
+  if ((language != "hindi" && language != "turkish") || count_characters(stem) > 1) return;
+  const std::u32string letters = decode_utf8(word);
+  if (letters.size() > kRootCharacters) stem = encode_utf8(letters.substr(0, kRootCharacters));
 }
 
 void unify_hindi_spelling(std::string& stem) {

@@ -29,6 +29,9 @@ class ApostropheRules {
 // for a verb, and so gives them two stems.
 void remove_arabic_article(std::string& word);
 
+// After stemming. Snowball may take all of a short word for an ending but its first letter.
+void restore_root(std::string_view language, std::string_view word, std::string& stem);
+
 // After stemming. Writers vary in the length of vowels, in conjuncts and in how they show a nasal.
 void unify_hindi_spelling(std::string& stem);
 

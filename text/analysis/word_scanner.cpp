@@ -38,6 +38,14 @@ bool looks_random(std::string_view word, size_t changes) {
 
 bool is_hebrew(char32_t c) { return c >= U'\u05D0' && c <= U'\u05EA'; }
 
+// Persian joins a word's parts with this invisible character, or with a space, or with nothing. In
+// other scripts it only shapes the letters.
+bool is_half_space(std::string_view text, size_t at) {
+  if (at == 0 || !text.substr(at).starts_with("\u200C")) return false;
+  const char32_t before = character_at(text, character_start(text, at - 1));
+  return ublock_getCode(static_cast<UChar32>(before)) == UBLOCK_ARABIC;
+}
+
 // Vowels of Thai, Lao and Hangul that are letters by category, yet never begin a syllable.
 bool continues_syllable(char32_t c) {
   constexpr std::u32string_view kVowels = U"\u0E30\u0E32\u0E33\u0E45\u0EB0\u0EB2\u0EB3";
@@ -105,7 +113,8 @@ size_t WordScanner::scan_joined(size_t at) {
   for (; end == run.end && end < text_.size() && parts_.size() < kMaxParts;
        end = end_of_signs(run.end)) {
     const char32_t last = character_at(text_, character_start(text_, end - 1));
-    const Kind joiner = text_[end] == '"' && is_hebrew(last) ? Kind::Underscore : kind_at(end);
+    const bool is_tie = (text_[end] == '"' && is_hebrew(last)) || is_half_space(text_, end);
+    const Kind joiner = is_tie ? Kind::Underscore : kind_at(end);
     if (!is_joiner(joiner)) break;
     size_t next = after(end);
     while (joiner == Kind::Underscore && next < text_.size() && text_[next] == '_') ++next;
@@ -141,7 +150,7 @@ size_t WordScanner::end_of_run(size_t at) const {
     if (count == 0) check_interrupts();
     size_t next = at;
     const Kind kind = kind_of(next_character(text_, next));
-    if (!is_alphanumeric(kind) && kind != Kind::Mark) break;
+    if (kind == Kind::Mark ? is_half_space(text_, at) : !is_alphanumeric(kind)) break;
     at = next;
   }
   return at;
@@ -232,17 +241,23 @@ void WordScanner::add_wholes(size_t first, size_t count) {
     if (wider > std::exchange(end, wider)) add_whole(end);
   }
 
-  // Two of a longer run: the Wi-Fi of Wi-Fi-enabled, and the 1.2 of 1.2.3.
-  if (count < 3 || first + 1 >= count || parts_[first].gap == Gap::Nothing) return;
+  // Some of a longer run: the Wi-Fi of Wi-Fi-enabled, and the 1.2 and v1.2 of v1.2.3.
+  if (count < 3 || first + 1 >= count) return;
+  const auto begins_version = [&](size_t i) {
+    return i + 2 < count && parts_[i].gap != Gap::Dot && parts_[i + 1].gap == Gap::Dot &&
+           parts_[i + 2].gap == Gap::Dot && kind_at(parts_[i].end) == Kind::Dot &&
+           kind_at(parts_[i + 1].begin) == Kind::Digit;
+  };
+  if (begins_version(first)) return add_whole(first + 2);
+  if (parts_[first].gap == Gap::Nothing) return;
   const Part& next = parts_[first + 1];
   const bool is_among_more = first + 2 < count && parts_[first + 2].gap == next.gap;
   const bool are_words = kind_at(parts_[first].begin) == Kind::Letter &&
                          kind_at(next.begin) == Kind::Letter && next.bond == Bond::Loose;
   if (next.gap == Gap::Hyphen && are_words) {
     if (is_among_more || parts_[first].gap == Gap::Hyphen) add_whole(first + 2);
-  } else if (next.gap == Gap::Dot && is_among_more && parts_[first].gap != Gap::Dot &&
-             kind_at(parts_[first].end) == Kind::Dot && kind_at(next.begin) == Kind::Digit) {
-    add_whole(first + 2);
+  } else if (next.gap == Gap::Nothing && begins_version(first + 1)) {
+    add_whole(first + 3);
   }
 }
 

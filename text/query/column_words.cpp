@@ -13,6 +13,7 @@
 #include "text/query/query_algebra.hpp"
 #include "text/query/query_shape.hpp"
 #include "text/query/query_size.hpp"
+#include "text/query/unfinished_character.hpp"
 
 namespace winnow {
 namespace {
@@ -167,12 +168,13 @@ const Place& ColumnWords::typed_at(uint32_t begin) const {
   return *std::ranges::upper_bound(typed.first(typed.size() - 1), begin, {}, &Place::end);
 }
 
-// Its characters match inside words anyway, and only the last may lack a vowel or a mark.
+// Its characters match inside words anyway, and only the last may be unfinished.
 Query ColumnWords::near_unspaced_word(Places word, Tolerance tolerance) const {
   if (!tolerance.last_is_prefix) return exact(word);
   const Places last = word.last(1);
   const std::optional<Query> pair = word.size() > 1 ? pair_before(last) : std::nullopt;
-  std::vector<Query> required = {leaf(Kind::Prefix, pair ? pair->text : last[0].forms.terms[0])};
+  std::vector<Query> required = {
+      completions_of_characters(field_, pair ? pair->text : last[0].forms.terms[0])};
   if (word.size() > 2) required.push_back(spelt_as(word.first(word.size() - 1), 0));
   return typed_word({exact(word), in_tier(Query::kCompletion, all_of(std::move(required)))});
 }
@@ -248,8 +250,9 @@ std::vector<ColumnWords::Word> ColumnWords::words(Tolerance tolerance) {
     if (completes_last && word.size() == 1 && !word[0].pair.empty() &&
         word.data() + 1 == &places().back()) {
       Query& query = words.back().query;
-      query = typed_word(
-          {std::move(query), in_tier(Query::kCompletion, leaf(Kind::Prefix, word[0].pair))});
+      query =
+          typed_word({std::move(query), in_tier(Query::kCompletion,
+                                                completions_of_characters(field_, word[0].pair))});
     }
     if (tolerance.is_fuzzy()) memory_.take(bytes_to_build(words.back().query));
   }
@@ -283,7 +286,10 @@ std::vector<ColumnWords::Word> ColumnWords::loose_words() {
     std::vector<Query> each(pieces.size());
     std::ranges::transform(pieces, each.begin(), [this](Places piece) { return exact(piece); });
     std::vector<Query> choices = {any_of(std::move(each))};
-    if (const Whole* whole = whole_of(word)) choices.push_back(query_for(whole->forms, field_));
+    if (const Whole* whole = whole_of(word)) {
+      choices.push_back(query_for(whole->forms, field_));
+      choices.back().boost = static_cast<float>(pieces.size());  // it has them all
+    }
     add(best_of(std::move(choices)));
   }
   return words;

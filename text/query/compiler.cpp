@@ -99,7 +99,8 @@ std::string with_common_variants(std::string_view pattern, Folding folding) {
     if (folding.look_alikes && !is_in_brackets && c >= 0x80 &&
         kind_of(c) == CharacterKind::Letter) {
       fold(written, folding, folded);
-      if (count_characters(folded) == 1) written = folded;
+      if (count_characters(folded) > 1) folded.insert(0, "(").append(")");
+      if (!folded.empty()) written = folded;
     }
     changed += written;
   }
@@ -282,8 +283,23 @@ class Compiler {
     return all_words(std::move(typed));
   }
 
-  // What was typed still matches all that it would without synonyms, though below them.
+  // A stop word does not become a required one by having synonyms.
   Clause compile_equals(const Expression& node, const Scope& scope) {
+    Clause clause = typed_or_equals(node, scope);
+    const Expression& typed = node.children[0];
+    const auto is_stop_word = [&](const Expression& word) {
+      return word.kind == Kind::Word && std::ranges::any_of(scope, [&](const Target& target) {
+               return words_in(target.field, word.text).has_only_stop_words();
+             });
+    };
+    last_word_is_optional_ = typed.kind == Kind::And
+                                 ? std::ranges::all_of(typed.children, is_stop_word)
+                                 : is_stop_word(typed);
+    return clause;
+  }
+
+  // What was typed still matches all that it would without synonyms, though below them.
+  Clause typed_or_equals(const Expression& node, const Scope& scope) {
     Clause equals = in_any_column(scope, [&](uint16_t field) -> Clause {
       Query any{.kind = Query::Kind::BestOf, .relation = Query::Relation::Synonyms};
       for (const Expression& member : node.children) {
@@ -339,7 +355,8 @@ class Compiler {
       const bool is_excluded = node->kind == Kind::Not;
       Clause clause = compile(is_excluded ? node->children[0] : *node, scope);
       if (!clause) continue;
-      const bool is_optional = node->kind == Kind::Word && last_word_is_optional_;
+      const bool is_optional =
+          (node->kind == Kind::Word || node->kind == Kind::Equals) && last_word_is_optional_;
       (is_excluded ? excluded : is_optional ? optional : required).push_back(std::move(*clause));
     }
     return {std::move(required), std::move(optional), std::move(excluded)};

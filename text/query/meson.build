@@ -25,5 +25,6 @@ portable_sources += files(
   'synonym_rewrite.cpp',
   'thesaurus_phrases.cpp',
   'typed_word.cpp',
+  'unfinished_character.cpp',
   'word_graph.cpp',
 )

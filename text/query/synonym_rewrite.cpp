@@ -63,7 +63,7 @@ class ColumnSynonyms {
     }
   }
 
-  void find(std::string_view text, std::vector<Span>& spans) const {
+  void find(std::string_view text, std::vector<Span>& spans, QueryMemory& memory) const {
     const std::vector<Piece> pieces = pieces_of(*analyzer_, text);
     for (size_t first = 0; first < pieces.size(); ++first) {
       check_interrupts();
@@ -76,6 +76,7 @@ class ColumnSynonyms {
         }
         Span& span = spans.emplace_back(Span{pieces[first].begin, pieces[last].end});
         for (const Expression* set : found->second) {
+          memory.take(set->children.size() * sizeof(std::string_view));
           for (const Expression& member : set->children) span.equals.emplace_back(member.text);
         }
       }
@@ -119,7 +120,8 @@ class Rewriter {
   // From the left, and the longest where several begin at one place.
   std::vector<Span> spans_in(std::string_view text) const {
     std::vector<Span> all;
-    for (const ColumnSynonyms& column : columns_) column.find(text, all);
+    QueryMemory memory;
+    for (const ColumnSynonyms& column : columns_) column.find(text, all, memory);
     std::ranges::stable_sort(all, [](const Span& a, const Span& b) {
       return a.begin != b.begin ? a.begin < b.begin : a.end > b.end;
     });

@@ -12,6 +12,7 @@
 #include "text/analysis/literals.hpp"
 #include "text/analysis/utf8.hpp"
 #include "text/query/expansion.hpp"
+#include "text/query/unfinished_character.hpp"
 
 namespace winnow {
 namespace {
@@ -96,7 +97,7 @@ std::optional<Spelling> find_spelling(SuggestionSource& source, Analyzer& analyz
 // In a script without spaces, what was typed may have begun several words earlier.
 std::set<std::string> find_completions(SuggestionSource& source, Analyzer& analyzer,
                                        const Query& query, std::string_view typed) {
-  const std::string spelling = analyzer.spell(typed);
+  const std::u32string keys = keystrokes(analyzer.spell(typed));
   const bool is_unspaced = kind_of(character_at(typed, 0)) == CharacterKind::Unspaced;
   std::set<std::string> completions;
   uint32_t rows = 0;
@@ -111,7 +112,7 @@ std::set<std::string> find_completions(SuggestionSource& source, Analyzer& analy
     });
     for (const std::string_view word : words) {
       const size_t begin = word.data() - text.data();
-      if (!is_unspaced && analyzer.spell(word).starts_with(spelling)) {
+      if (keystrokes(analyzer.spell(word)).starts_with(keys)) {
         completions.insert(in_lower_case(without_elision(analyzer, word), analyzer));
       }
       for (size_t size = 1; is_unspaced && size <= word.size(); ++size) {

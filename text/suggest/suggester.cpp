@@ -1,5 +1,7 @@
 #include "text/suggest/suggester.hpp"
 
+#include <unicode/uchar.h>
+
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -68,6 +70,7 @@ class Suggester {
       contest.enter(exact);
     }
     if (is_unfinished) enter_readings(contest, word, false, true);
+    if (is_unfinished && contest.winners().empty()) enter_stop_words(contest, word);
     if (contest.raise_the_bar() < trusted_rows_) enter_readings(contest, word, true, is_unfinished);
     return {contest.winners().begin(), contest.winners().end()};
   }
@@ -103,6 +106,15 @@ class Suggester {
     }
   }
 
+  // They are the commonest of all, and so are offered only where nothing else completes the word.
+  void enter_stop_words(TermContest& contest, std::string_view word) {
+    const std::string typed = analyzer_.spell(word);
+    for (const std::string& stop_word : analyzer_.stop_words()) {
+      if (stop_word.starts_with(typed))
+        contest.enter(Query{.kind = Query::Kind::Term, .text = stop_term(stop_word)});
+    }
+  }
+
   // Behind the mark of stop words are also the beginnings that do not lead to a word's stem.
   void enter_readings(TermContest& contest, std::string_view word, bool typos, bool prefix) {
     const Query typed = query_for(word, typos, prefix);
@@ -135,7 +147,9 @@ class Suggester {
 // The words are settled from left to right, each among the rows that have those before it.
 std::vector<Suggestion> suggest(SuggestionSource& source, Analyzer& analyzer,
                                 std::string_view typed, size_t limit) {
-  const bool is_unfinished = !typed.ends_with(' ');
+  if (typed.empty()) return {};
+  const char32_t last = character_at(typed, character_start(typed, typed.size() - 1));
+  const bool is_unfinished = u_isUWhiteSpace(static_cast<UChar32>(last)) == 0;
   const std::vector<std::string_view> words = words_of(analyzer, typed, is_unfinished);
   if (words.empty() || limit == 0) return {};
 
