@@ -5,6 +5,7 @@
 #include "am/analysis/query_source.hpp"
 #include "am/analysis/searched_value.hpp"
 #include "am/analysis/text_datum.hpp"
+#include "am/pg/find_function.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/statement.hpp"
@@ -90,13 +91,32 @@ bool is_leakproof(AnalyzerChoice choice) {
          pg_entry([&] { return analyzer_for(choice.options)->spec().dictionaries.empty(); });
 }
 
+// Before 17 the type winnow.query[] is no member of the extension, so postgres_fdw does not send
+// it.
+void unpack_parts(FuncExpr* call) {
+  Node* parts = call->funcvariadic ? as_node(linitial(call->args)) : nullptr;
+  if (parts == nullptr || !IsA(parts, ArrayExpr)) return;
+  const ArrayExpr* array = castNode(ArrayExpr, parts);
+  if (array->element_typeid != search_catalog()->query_type || array->multidims ||
+      array->elements == NIL || list_length(array->elements) > FUNC_MAX_ARGS) {
+    return;
+  }
+  const Oid unpacked =
+      find_function(search_catalog()->schema, get_func_name(call->funcid), {ANYOID});
+  if (!OidIsValid(unpacked)) return;
+  call->funcid = unpacked;
+  call->funcvariadic = false;
+  call->args = array->elements;
+}
+
 // No builder reads a collation, and postgres_fdw keeps a call that has one from the remote server.
-Node* without_builder_collations(Node* words) {
+Node* fit_for_shards(Node* words) {
   Node* copy = shifted(words, 0);
   any_node(copy, [](Node* node) {
     if (IsA(node, FuncExpr) &&
         get_func_namespace(castNode(FuncExpr, node)->funcid) == search_catalog()->schema) {
       castNode(FuncExpr, node)->inputcollid = InvalidOid;
+      unpack_parts(castNode(FuncExpr, node));
     }
     return false;
   });
@@ -151,7 +171,7 @@ Operand make_operand(const WrittenSearch& written, Naming naming, Level* level, 
     return {bound, true};
   const SearchCatalog* catalog = search_catalog();
   List* arguments = list_make3(
-      without_builder_collations(written.words),
+      fit_for_shards(written.words),
       text_constant(kSearchOperatorNames[static_cast<size_t>(written.search)]), described);
   return {is_array
               ? make_call(catalog->bind_each_function, catalog->bound_query_array_type, arguments)

@@ -181,6 +181,12 @@ def test_near_finds_any_words_as_they_were_written_and_backwards(db, options):
         assert db.column(query, [bodies, words, options]) == []
 
 
+def test_near_leaves_room_for_the_stop_words_that_the_first_analyzer_does_not_store(db):
+    query = "SELECT 'art of the state' @@@ winnow.analyzed(winnow.near(%s, 0), %s)"
+    assert db.value(query, ["state of the art", f"{ENGLISH}, version=1"])
+    assert not db.value(query, ["state art", f"{ENGLISH}, version=1"])
+
+
 def test_a_snippet_marks_only_the_words_that_are_near(db):
     load(db, ENGLISH, "leak far far away from a memory that leaks, far far from memory")
     query = (

@@ -9,6 +9,7 @@ from psycopg import errors
 
 from tests.system.oracle import conditions, prose, spellings
 from tests.system.oracle.statement import quote, with_literals
+from tests.system.plans import steered
 
 SUM = "sum_of_parts(winnow.explain_score({}))"
 READER = "pg_monitor"
@@ -43,8 +44,9 @@ def db(module_db):
 
 def test_the_parts_add_up_to_the_score_and_each_follows_from_its_inputs(db):
     rng, kinds = random.Random(1), set()
-    for _ in range(150):
-        search = with_literals(conditions.search(rng))
+    leaves = ("phrase('the memory', 9)", "near('leak memory')", "fuzzy('memry')", "regex('ka.*')")
+    searches = [f"body @@@ winnow.{leaf}" for leaf in leaves]
+    for search in searches + [with_literals(conditions.search(rng)) for _ in range(150)]:
         query = f"SELECT winnow.score(id) = {SUM.format('id')}, winnow.explain_score(id) FROM t"
         for is_equal, parts in db.rows(f"{query} WHERE {search} LIMIT 8"):
             assert is_equal, search
@@ -56,7 +58,7 @@ def test_the_parts_add_up_to_the_score_and_each_follows_from_its_inputs(db):
                 if "idf" in p:
                     weight = p["boost"] * p["idf"] * (p["k1"] + 1)
                     assert math.isclose(p["weight"], weight, rel_tol=1e-5), search
-    assert kinds >= {"word", "phrase", "prefix", "fuzzy", "regex"}
+    assert kinds >= {"word", "phrase", "near", "prefix", "fuzzy", "regex"}
 
 
 def test_a_part_names_its_column_and_words_and_gives_their_counts(db):
@@ -67,6 +69,14 @@ def test_a_part_names_its_column_and_words_and_gives_their_counts(db):
         ("word", "body", "red", 2, 2, 4, 3, 1.75),
         ("phrase", "body", "red hen", 1, None, 4, 3, 1.75),
     ]
+
+
+def test_only_the_rows_of_a_page_are_explained_and_the_index_still_ranks(db):
+    query = """SELECT winnow.explain_score(id) FROM t WHERE body ||| 'memory'
+               ORDER BY winnow.score(id) DESC LIMIT 3"""
+    with steered(db, "custom"):
+        scan = db.plan_nodes(query, options="ANALYZE")[-1]
+    assert (scan["Scores"], scan["Actual Rows"]) == ("from the index", 3)
 
 
 def test_the_parts_of_a_hundred_searches_add_up_too(db):

@@ -93,6 +93,13 @@ SHAPES = {
         ["votes > 30", "source = '2'"],
         "Winnow Search",
     ),
+    "builders": (
+        """SELECT id, winnow.snippets(body) FROM {} WHERE body @@@ winnow.all_of(
+          winnow.like_text($1), winnow.any_of(winnow.near($1), $1::text, 'jay'),
+          winnow.none_of('cat')) ORDER BY posted DESC LIMIT 10""",
+        ["all_of("],
+        "Winnow Search",
+    ),
     "newest": (
         "SELECT id, winnow.snippet(body) FROM {} WHERE body ||| $1 ORDER BY posted DESC LIMIT 10",
         ["ORDER BY posted DESC"],

@@ -41,6 +41,8 @@ def ranked(rng, table):
     if rng.random() < 0.05:
         calls = ("snippet", "snippet", "snippets", "match_positions")
         outputs += (f"winnow.{calls[len(outputs) - 1]}(t.body)",)
+    elif len(outputs) == 1:
+        outputs += ("winnow.explain_score(t.id)",)
     order = (f"{SCORE} DESC", *(sort_key(rng) for _ in range(rng.choice([0, 0, 0, 1, 2]))))
     return paged(rng, table, Statement(outputs, where(rng, table), order=order))
 
