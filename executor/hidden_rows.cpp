@@ -195,9 +195,11 @@ bool may_read_all_rows(Oid table) {
   return pg_class_aclcheck(table, GetUserId(), ACL_SELECT) == ACLCHECK_OK && !has_policies(table);
 }
 
+bool hides_rows(const EState* executor) { return what_hides_rows(executor) != HiddenBy::Nothing; }
+
 bool explains_counters(const PlanState* scan, ExplainState* output) {
   if (!output->analyze) return false;
-  if (what_hides_rows(scan->state) == HiddenBy::Nothing) return true;
+  if (!hides_rows(scan->state)) return true;
   ExplainPropertyText("Counters", "withheld", output);
   return false;
 }

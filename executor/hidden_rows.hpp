@@ -20,6 +20,9 @@ bool is_barrier(const RangeTblEntry* entry);
 // Whether the current role has SELECT on the table, and is subject to none of its policies.
 bool may_read_all_rows(Oid table);
 
+// Whether a policy or a barrier of the statement may hide rows from the current role.
+bool hides_rows(const EState* executor);
+
 // For one of our scans, before it prints its counters: false if it is not to.
 bool explains_counters(const PlanState* scan, ExplainState* output);
 

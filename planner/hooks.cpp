@@ -2,6 +2,7 @@
 
 #include "executor/group/group_node.hpp"
 #include "executor/score/row_set_scan.hpp"
+#include "executor/search/fetch_node.hpp"
 #include "executor/search/scan_node.hpp"
 #include "planner/aggregate/paths.hpp"
 #include "planner/aggregate/row_set_path.hpp"
@@ -12,6 +13,7 @@
 #include "planner/group/paths.hpp"
 #include "planner/join/join_search.hpp"
 #include "planner/search/joined_words.hpp"
+#include "planner/search/late_columns.hpp"
 #include "planner/search/partition_order.hpp"
 #include "planner/search/path_order.hpp"
 #include "planner/search/paths.hpp"
@@ -44,10 +46,13 @@ void add_rel_paths(PlannerInfo* root, RelOptInfo* rel, Index varno, RangeTblEntr
   if (entry->inh) {
     add_partition_order_path(root, rel);
     drop_merge_keys(root, rel);
+  } else if (rel->subroot != nullptr && !IS_DUMMY_REL(rel)) {
+    correct_place_estimate(root, rel);
   } else if (rel->fdwroutine != nullptr) {
     use_shard_order(root, rel);
   } else if (rel->indexlist != NIL) {
     choose_search_order(root, rel);
+    postpone_columns(root, rel);
     pg_entry([&] { add_search_paths(root, rel, entry); });
     limit_search_paths(root, rel);
   }
@@ -65,6 +70,7 @@ void add_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inp
     use_shard_aggregates(root, input, output, *static_cast<GroupPathExtraData*>(extra));
   }
   add_group_paths(root, stage, input, output);
+  if (stage == UPPERREL_FINAL) fetch_late_columns(root, output);
   if (stage == UPPERREL_ORDERED) add_final_partition_order_path(root, input, output);
 }
 
@@ -83,6 +89,7 @@ void register_planner_hooks() {
                            PGC_USERSET, GUC_EXPLAIN, nullptr, replan_on_change, nullptr);
   register_search_scan();
   register_aggregate_scans();
+  RegisterCustomScanMethods(&kFetchScanMethods);
   RegisterCustomScanMethods(&kGroupScanMethods);
   RegisterCustomScanMethods(&kRowSetScanMethods);
 

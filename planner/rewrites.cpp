@@ -1,14 +1,22 @@
 #include "planner/rewrites.hpp"
 
+#include <algorithm>
+
+#include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
+#include "am/pg/node_search.hpp"
 #include "planner/aggregate/subqueries.hpp"
+#include "planner/binding/bound_search.hpp"
+#include "planner/group/best_rows.hpp"
 #include "planner/group/family_hits.hpp"
+#include "planner/group/late_groups.hpp"
 #include "planner/group/union_types.hpp"
 #include "planner/hooks.hpp"
 
 extern "C" {
 #include "miscadmin.h"
 #include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
 }
 
@@ -55,6 +63,34 @@ Cost cost_of(const PlannedStmt* statement) {
   return cost;
 }
 
+PlannedStmt* cheaper(PlannedStmt* one, PlannedStmt* other) {
+  return cost_of(one) < cost_of(other) ? one : other;
+}
+
+// Whether it wants the first rows of a search, and has aggregates or subqueries.
+bool may_read_groups(Query* level) {
+  const auto is_subquery = [](const RangeTblEntry* entry) {
+    return entry->rtekind == RTE_SUBQUERY;
+  };
+  return level->limitCount != nullptr && level->sortClause != NIL &&
+         level->commandType == CMD_SELECT && level->rowMarks == NIL &&
+         level->setOperations == nullptr &&
+         (level->hasAggs || level->hasSubLinks ||
+          std::ranges::any_of(items_of<RangeTblEntry>(level->rtable), is_subquery)) &&
+         any_node_below(level, [](Node* node, Index) { return is_bound_search(node); }) &&
+         !contain_volatile_functions(as_node(level));
+}
+
+// A form of the query that reads only the groups of its page, or null.
+Query* with_fewer_groups(Query* query) {
+  if (!any_level(query, may_read_groups)) return nullptr;
+  auto* copy = castNode(Query, copyObjectImpl(query));
+  const bool is_changed = any_level(copy, [](Query* level) {
+    return may_read_groups(level) && (join_best_rows(level) || look_up_groups(level));
+  });
+  return is_changed ? copy : nullptr;
+}
+
 PlannedStmt* plan_statement(Query* query, const char* text, int options, ParamListInfo values) {
   const planner_hook_type plan = next_planner != nullptr ? next_planner : standard_planner;
   if (!pushdown_enabled()) return plan(query, text, options, values);
@@ -66,7 +102,11 @@ PlannedStmt* plan_statement(Query* query, const char* text, int options, ParamLi
     cast_inside_branches(level);
     return family_in(level).members != NIL;
   });
-  if (!has_family) return plan_simplified(query);
+  if (!has_family) {
+    Query* page = with_fewer_groups(query);
+    return page != nullptr ? cheaper(plan_simplified(page), plan_simplified(query))
+                           : plan_simplified(query);
+  }
 
   auto* joined = castNode(Query, copyObjectImpl(query));
   any_level(joined, [](Query* level) {
@@ -82,9 +122,6 @@ PlannedStmt* plan_statement(Query* query, const char* text, int options, ParamLi
   });
 
   // Where other conditions leave few parents, it is cheaper to test those than to find all hits.
-  const auto cheaper = [](PlannedStmt* one, PlannedStmt* other) {
-    return cost_of(one) < cost_of(other) ? one : other;
-  };
   PlannedStmt* best = cheaper(plan_simplified(joined), plan_simplified(query));
   return has_tests ? cheaper(plan_simplified(tested), best) : best;
 }

@@ -5,6 +5,8 @@
 
 #include "am/storage/block.hpp"
 
+#include "am/index/snapshot.hpp"
+
 extern "C" {
 #include "access/visibilitymap.h"
 }
@@ -32,6 +34,16 @@ PinnedBlock pin_map_page(Relation table, uint64_t table_page) {
 }  // namespace
 
 // As in an index-only scan, the map is read without a lock.
+NotAllVisiblePages NotAllVisiblePages::read(Relation table, const IndexSnapshot& docs) {
+  if (docs.segments().empty()) return {};
+  Range range{UINT32_MAX, 0};
+  for (size_t i = 0; i < docs.segments().size(); ++i) {
+    const auto [first, last] = docs.table_pages(i);
+    range = {std::min(range.first, first), std::max(range.last, last)};
+  }
+  return read(table, range);
+}
+
 NotAllVisiblePages NotAllVisiblePages::read(Relation table, Range range) {
   NotAllVisiblePages pages;
   const uint64_t end = range.last / kPagesPerWord + 1;

@@ -11,6 +11,8 @@ extern "C" {
 
 namespace winnow {
 
+class IndexSnapshot;
+
 class NotAllVisiblePages {
  public:
   // Both ends are included.
@@ -30,6 +32,9 @@ class NotAllVisiblePages {
 
   // Knows nothing about the pages outside `range`.
   static NotAllVisiblePages read(Relation table, Range range);
+
+  // The same for the pages of those docs.
+  static NotAllVisiblePages read(Relation table, const IndexSnapshot& docs);
 
   bool contains(uint32_t page) const {
     const uint32_t word = page / kPagesPerWord - first_word_;

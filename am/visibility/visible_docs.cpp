@@ -119,16 +119,6 @@ class RowProbe {
   TupleTableSlot* slot_ = nullptr;
 };
 
-NotAllVisiblePages read_not_all_visible_pages(Relation table, const IndexSnapshot& docs) {
-  if (docs.segments().empty()) return {};
-  NotAllVisiblePages::Range range{UINT32_MAX, 0};
-  for (size_t i = 0; i < docs.segments().size(); ++i) {
-    const auto [first, last] = docs.table_pages(i);
-    range = {std::min(range.first, first), std::max(range.last, last)};
-  }
-  return NotAllVisiblePages::read(table, range);
-}
-
 }  // namespace
 
 struct VisibleDocs::State {
@@ -176,7 +166,7 @@ VisibleDocs::VisibleDocs(Relation table, Relation index, Snapshot snapshot, uint
   SegmentVisibility::clear_all_if_stale();
   for (int attempt = 1;; ++attempt) {
     pause_point("count: docs fixed");
-    state_->pages = read_not_all_visible_pages(table, state_->docs);
+    state_->pages = NotAllVisiblePages::read(table, state_->docs);
     if (!state_->docs.saw_deletions()) return;
     if (attempt == kAttempts) break;
     state_->docs = IndexSnapshot(index, snapshot, pages_to_copy);

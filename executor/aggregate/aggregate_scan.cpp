@@ -31,7 +31,7 @@ AggregateScan::AggregateScan(ScanState* node, const AggregatePlan& plan, Relatio
                .index = index,
                .columns = IndexColumns::of(index)},
       plan_(plan),
-      tallies_(context_, plan_) {
+      tallies_(context_, plan_, filters_) {
   context_.expressions = pg_call([&] { return ExecInitExprList(plan.expressions, &node->ps); });
   for (int i = 0; i < list_length(plan.filters); ++i) {
     filters_.emplace_back(index, list_at(plan.filters, i), list_at(plan.filter_values, i),
@@ -42,10 +42,7 @@ AggregateScan::AggregateScan(ScanState* node, const AggregatePlan& plan, Relatio
 void AggregateScan::start() {
   started_ = true;
   ScanState* node = context_.node;
-  std::vector<const Filter*> filters;
-  for (FilterState& filter : filters_) {
-    filters.push_back(&filter.evaluate_exactly(node->ps.ps_ExprContext));
-  }
+  tallies_.evaluate_where();
 
   // The table is locked too, since a DELETE never touches the index and the scan skips its pages.
   Snapshot snapshot = node->ps.state->es_snapshot;
@@ -56,7 +53,7 @@ void AggregateScan::start() {
   });
   visible_ = std::make_shared<VisibleDocs>(context_.table, context_.index, snapshot,
                                            retries_.pages_to_copy());
-  tallies_.start(visible_->index().segments(), std::move(filters));
+  tallies_.start(visible_->index().segments());
   if (max_cached_bytes_) {
     cache_ = std::make_unique<MatchCache>(tallies_, where().filter(), visible_, *max_cached_bytes_);
   }

@@ -1,5 +1,7 @@
 #include "executor/aggregate/segment_values.hpp"
 
+#include "am/pg/data_errors.hpp"
+
 extern "C" {
 #include "executor/executor.h"
 #include "pgtime.h"
@@ -32,30 +34,6 @@ int64_t era_of(TimestampTz instant, const pg_tz* zone) {
       pg_next_dst_boundary(&second, &offset, &is_summer, &transition, &offset, &is_summer, zone);
   if (found < 0) return instant;
   return found == 0 ? INT64_MAX - 1 : transition;
-}
-
-// Plain C. Whether the bucket's unit and zone are known. Its arguments have just been evaluated, so
-// only a function of times can fail, and those hold nothing that an abort would release.
-bool accepts_arguments(ExprState* bucket, ExprContext* context) {
-  MemoryContext memory = CurrentMemoryContext;
-  volatile bool accepts = true;
-  context->domainValue_datum = TimestampGetDatum(0);
-  context->domainValue_isNull = false;
-  PG_TRY();
-  {
-    bool is_null = false;
-    ExecEvalExprSwitchContext(bucket, context, &is_null);
-  }
-  PG_CATCH();
-  {
-    const int kind = ERRCODE_TO_CATEGORY(geterrcode());
-    if (kind != ERRCODE_DATA_EXCEPTION && kind != ERRCODE_FEATURE_NOT_SUPPORTED) PG_RE_THROW();
-    MemoryContextSwitchTo(memory);
-    FlushErrorState();
-    accepts = false;
-  }
-  PG_END_TRY();
-  return accepts;
 }
 
 }  // namespace
@@ -117,17 +95,30 @@ NullableDatum SegmentValues::evaluate(ExpressionId expression, NullableDatum fie
 
 std::optional<Buckets> SegmentValues::buckets(const KeySpec& key) {
   if (key.bucket == kNoExpression) return std::nullopt;
+  const auto state_of = [&](ExpressionId id) {
+    return list_nth_node(ExprState, context_->expressions, id);
+  };
   // A key without an expression is below a join, and must fail only for the rows that are joined.
+  // Once its unit and zone have been evaluated, only a function of times can fail.
   if (key.expression == kNoExpression) {
-    evaluate(key.bucket, {0, true});
-    auto* bucket = list_nth_node(ExprState, context_->expressions, key.bucket);
-    ExprContext* context = context_->node->ps.ps_ExprContext;
-    if (!pg_call([&] { return accepts_arguments(bucket, context); })) return std::nullopt;
+    const auto computes = [&] { return only_computes(state_of(key.bucket)->expr, nullptr); };
+    if (!succeeds(
+            [&] {
+              evaluate(key.bucket, {0, true});
+            },
+            computes) ||
+        !succeeds(
+            [&] {
+              evaluate(key.bucket, {0, false});
+            },
+            [] { return true; })) {
+      return std::nullopt;
+    }
   }
   const pg_tz* zone = key.bucket_has_zone ? session_timezone : nullptr;
   if (key.zone_name != kNoExpression) {
-    const NullableDatum name = evaluate(key.zone_name);
-    zone = pg_call([&] { return zone_named(name); });
+    const auto name = try_to_evaluate(state_of(key.zone_name), context_->node->ps.ps_ExprContext);
+    zone = name ? pg_call([&] { return zone_named(*name); }) : nullptr;
     if (zone == nullptr) return std::nullopt;
   }
   const ValueType type = codec(key.field).type();

@@ -48,9 +48,6 @@ class TallyCollector::SegmentTally final : public SegmentCollector {
  public:
   SegmentTally(TallyCollector& all, uint64_t expected)
       : all_(all), expected_(expected), narrowed_(all.filters_.size()), tests_(narrowed_.size()) {
-    for (const Filter* filter : std::span(all.filters_).subspan(1)) {
-      sets_.push_back(matching_docs(all.values_->segment(), *filter));
-    }
     for (const TestSpec& test : all.plan_.tests) {
       if (all.plan_.is_fixed(test.condition)) continue;
       tests_[test.filter].emplace_back(test.condition, *all.values_);
@@ -87,14 +84,20 @@ class TallyCollector::SegmentTally final : public SegmentCollector {
 
  private:
   void narrow(const Window& window) {
+    const Segment& segment = all_.values_->segment();
     for (size_t i = 0; i < narrowed_.size(); ++i) {
       Window& docs = narrowed_[i] = i == 0 ? window : narrowed_[0];
+      if (sets_.size() < i) {
+        if (narrowed_[0].empty()) continue;
+        sets_.push_back(matching_docs(segment, all_.filter(i)));
+      }
       if (i > 0 && sets_[i - 1] == nullptr) {
         docs.clear(window.start);
       } else if (i > 0) {
         sets_[i - 1]->restrict(docs);
       }
       for (ValueTest& test : tests_[i]) test.restrict(docs);
+      all_.filters_[i].raise_errors_of(segment, docs);
     }
   }
 
@@ -107,11 +110,9 @@ class TallyCollector::SegmentTally final : public SegmentCollector {
   std::optional<ElementMatches> elements_;
 };
 
-TallyCollector::TallyCollector(AggregateContext& context, const AggregatePlan& plan)
-    : context_(context),
-      plan_(plan),
-      passes_(plan_tally_passes(plan)),
-      only_counts_(only_counts_matches(plan)) {
+TallyCollector::TallyCollector(AggregateContext& context, const AggregatePlan& plan,
+                               std::deque<FilterState>& filters)
+    : context_(context), plan_(plan), passes_(plan_tally_passes(plan)), filters_(filters) {
   for (const TallyPass& pass : passes_) {
     std::optional<FacetLeaders>& leaders = leaders_.emplace_back();
     if (plan.role == ScanRole::Sole &&
@@ -121,9 +122,22 @@ TallyCollector::TallyCollector(AggregateContext& context, const AggregatePlan& p
   }
 }
 
-void TallyCollector::start(std::span<const Segment> segments, std::vector<const Filter*> filters) {
-  segments_ = segments;
-  filters_ = std::move(filters);
+void TallyCollector::evaluate_where() {
+  evaluated_ = 0;
+  filter(0);
+  only_counts_ = only_counts_matches(plan_) && !filters_.front().has_errors();
+}
+
+// They are first asked for in order.
+const Filter& TallyCollector::filter(size_t position) {
+  using enum FilterState::Errors;
+  FilterState& state = filters_[position];
+  if (position == evaluated_) {
+    state.evaluate_exactly(context_.node->ps.ps_ExprContext,
+                           position == 0 ? UnlessRowsAreHidden : WhenReached);
+    ++evaluated_;
+  }
+  return state.filter();
 }
 
 std::unique_ptr<SegmentCollector> TallyCollector::open(uint32_t segment, uint64_t expected) {

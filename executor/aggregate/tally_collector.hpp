@@ -1,11 +1,12 @@
 // The collector of counts, facets and other aggregates. It feeds every pass, and yields their rows.
 #pragma once
 
+#include <deque>
 #include <vector>
 
-#include "am/segment/filter.hpp"
 #include "executor/aggregate/element_matches.hpp"
 #include "executor/aggregate/facet_leaders.hpp"
+#include "executor/filter/filter_state.hpp"
 #include "text/search/collector.hpp"
 
 namespace winnow {
@@ -14,10 +15,13 @@ namespace winnow {
 // after each merge.
 class TallyCollector final : public Collector {
  public:
-  TallyCollector(AggregateContext& context, const AggregatePlan& plan);
-
   // `filters` has WHERE, which is the driver's to apply, and then each FILTER.
-  void start(std::span<const Segment> segments, std::vector<const Filter*> filters);
+  TallyCollector(AggregateContext& context, const AggregatePlan& plan,
+                 std::deque<FilterState>& filters);
+
+  // Each run begins with these two. A FILTER is evaluated only once a row has passed WHERE.
+  void evaluate_where();
+  void start(std::span<const Segment> segments) { segments_ = segments; }
 
   Needs needs() const override { return only_counts_ ? Needs::Count : Needs::Docs; }
   std::unique_ptr<SegmentCollector> open(uint32_t segment, uint64_t expected) override;
@@ -34,6 +38,7 @@ class TallyCollector final : public Collector {
  private:
   class SegmentTally;
 
+  const Filter& filter(size_t position);
   std::vector<PassRows> start_passes(uint64_t expected);
   void finish_passes(std::vector<PassRows> passes);
   bool tally_next_element();
@@ -42,10 +47,11 @@ class TallyCollector final : public Collector {
   const AggregatePlan& plan_;
   std::vector<TallyPass> passes_;
   std::vector<std::optional<FacetLeaders>> leaders_;  // for each pass
-  bool only_counts_;
+  std::deque<FilterState>& filters_;
+  size_t evaluated_ = 0;  // of the filters
+  bool only_counts_ = false;
 
   std::span<const Segment> segments_;
-  std::vector<const Filter*> filters_;
   int64 count_ = 0;                         // if it only counts
   std::optional<SegmentValues> values_;     // of the last segment that was opened
   std::optional<ElementMatches> elements_;  // of the last merge, if the scan unnests an array

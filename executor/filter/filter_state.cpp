@@ -1,6 +1,7 @@
 #include "executor/filter/filter_state.hpp"
 
 #include "am/index/dictionary_check.hpp"
+#include "am/pg/data_errors.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
 #include "am/values/conversion.hpp"
@@ -8,6 +9,7 @@
 #include "executor/filter/filter_template.hpp"
 #include "executor/filter/filter_text.hpp"
 #include "executor/filter/subplan_keys.hpp"
+#include "executor/hidden_rows.hpp"
 
 extern "C" {
 #include "executor/executor.h"
@@ -29,7 +31,7 @@ class Instantiation {
 
   Filter filter_of(const List* node) {
     if (node == NIL) return every_row();
-    if (is_leaf(node)) return filter_of(from_list<TemplateLeaf>(node));
+    if (is_leaf(node)) return filter_of_leaf(node);
 
     check_recursion();
     const auto junction = from_list<TemplateJunction>(node);
@@ -37,15 +39,18 @@ class Instantiation {
     std::vector<Filter> members;
     members.reserve(junction.size());
     for (int i = 0; i < junction.size(); ++i) {
-      members.push_back(filter_of(junction.child(i)));
+      const size_t known = failed_.size();
+      Filter member = filter_of(junction.child(i));
+      for (FailedLeaf& leaf : std::span(failed_).subspan(known)) {
+        leaf.reached = both(std::move(leaf.reached),
+                            junction.is_and ? all_of(members) : complement(any_of(members)));
+      }
+      members.push_back(std::move(member));
       if (members.back().kind == decisive) return std::move(members.back());
     }
     return junction.is_and ? all_of(std::move(members)) : any_of(std::move(members));
   }
 
-  bool exact() const { return translator_.exact(); }
-
- private:
   Filter filter_of(const TemplateLeaf& leaf) {
     if (leaf.kind == TemplateLeaf::Kind::IsNull) {
       return leaf.wanted.truth ? is_null(leaf.field_ids[0]) : is_not_null(leaf.field_ids[0]);
@@ -61,6 +66,23 @@ class Instantiation {
     if (leaf.conversion_count == 0) return translator_.translate(condition, leaf.wanted);
     return translate_converted(columns_[leaf.field_ids[0]], conversions_of(leaf), condition,
                                leaf.wanted);
+  }
+
+  bool exact() const { return translator_.exact(); }
+  std::vector<FailedLeaf> take_failed() { return std::move(failed_); }
+
+ private:
+  Filter filter_of_leaf(const List* node) {
+    const auto leaf = from_list<TemplateLeaf>(node);
+    const auto is_harmless = [&] {
+      const EState* executor = context_ != nullptr ? context_->ecxt_estate : nullptr;
+      return only_computes(leaf.values_among(values_), executor);
+    };
+    Filter filter = every_row();
+    if (!succeeds([&] { filter = filter_of(leaf); }, is_harmless)) {
+      failed_.push_back({node, every_row()});
+    }
+    return filter;
   }
 
   Condition condition_of(const TemplateLeaf& leaf) const {
@@ -102,6 +124,7 @@ class Instantiation {
   const List* values_;
   List* states_;
   ExprContext* context_;
+  std::vector<FailedLeaf> failed_;
 };
 
 // A constant gets a null state, which spares compiling it. That of a subplan is never run, but has
@@ -137,22 +160,45 @@ FilterState::FilterState(Relation index, List* filter, List* values, PlanState* 
   });
 }
 
-const Filter& FilterState::evaluate(ExprContext* context) {
+const Filter& FilterState::evaluate(ExprContext* context, Errors errors) {
   // After an error, whoever handles it sets the memory context.
   MemoryContext outer = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
   Instantiation instantiation(*columns_, values_, value_states_, context);
   filter_ = instantiation.filter_of(template_);
   exact_ = instantiation.exact();
+  failed_ = instantiation.take_failed();
+  if (has_errors() && errors != Errors::WhenReached &&
+      (errors == Errors::AtOnce || pg_call([&] { return hides_rows(parent_->state); }))) {
+    raise(failed_.front());
+  }
   check_dictionaries(index_, filter_);
   if (optional_keys_) optional_keys_->start(filter_);
   MemoryContextSwitchTo(outer);
   return filter_;
 }
 
-const Filter& FilterState::evaluate_exactly(ExprContext* context) {
-  evaluate(context);
-  if (!std::exchange(exact_, true)) settle_by_rows(filter_);
+const Filter& FilterState::evaluate_exactly(ExprContext* context, Errors errors) {
+  evaluate(context, errors);
+  if (std::exchange(exact_, true)) return filter_;
+  settle_by_rows(filter_);
+  for (FailedLeaf& leaf : failed_) settle_by_rows(leaf.reached);
   return filter_;
+}
+
+void FilterState::raise_errors_of(const Segment& segment, const Window& docs) {
+  for (const FailedLeaf& leaf : failed_) {
+    const DocSetPtr reached = matching_docs(segment, leaf.reached);
+    if (!reached) continue;
+    Window both = docs;
+    reached->restrict(both);
+    if (!both.empty()) raise(leaf);
+  }
+}
+
+void FilterState::raise(const FailedLeaf& leaf) {
+  Instantiation(*columns_, values_, value_states_, parent_->ps_ExprContext)
+      .filter_of(from_list<TemplateLeaf>(leaf.node));
+  throw Error(Error::Kind::Internal, "a condition's value failed only once");
 }
 
 const char* FilterState::describe(List* ancestors, ExplainState* explain) const {

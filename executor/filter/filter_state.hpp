@@ -17,19 +17,36 @@ namespace winnow {
 // For a Pushdown whose `values` are all Consts.
 Filter constant_filter(const IndexColumns& columns, const List* filter, const List* values);
 
+// A leaf whose value has failed, and the docs that come to test it.
+struct FailedLeaf {
+  const List* node;
+  Filter reached;
+};
+
 // Its destructor calls nothing in PostgreSQL.
 class FilterState {
  public:
+  // When a value's error is raised. Until then its leaf passes every doc.
+  enum class Errors : uint8_t {
+    AtOnce,
+    WhenReached,
+    UnlessRowsAreHidden,  // and if they are, at once: the leaf may be what hides them
+  };
+
   // Takes a Pushdown's `filter` and `values`, the latter as the finished plan has them. Make it in
   // BeginCustomScan. It evaluates nothing yet.
   FilterState(Relation index, List* filter, List* values, PlanState* parent);
 
   // Call before the first row and after each rescan, when parameters have their values. It uses
   // the per-tuple memory of `context`. The result lasts until the next call.
-  const Filter& evaluate(ExprContext* context);
+  const Filter& evaluate(ExprContext* context, Errors errors = Errors::UnlessRowsAreHidden);
+
+  // If so, call the next for the visible docs that have passed this and all other conditions.
+  bool has_errors() const { return !failed_.empty(); }
+  void raise_errors_of(const Segment& segment, const Window& docs);
 
   // The same for a Pushdown that `is_settled_by_rows`, in a scan that rechecks nothing.
-  const Filter& evaluate_exactly(ExprContext* context);
+  const Filter& evaluate_exactly(ExprContext* context, Errors errors);
 
   const Filter& filter() const { return filter_; }
 
@@ -48,6 +65,8 @@ class FilterState {
   const char* describe(List* ancestors, ExplainState* explain) const;
 
  private:
+  [[noreturn]] void raise(const FailedLeaf& leaf);
+
   Relation index_;
   std::shared_ptr<const IndexColumns> columns_;
   List* template_;
@@ -55,6 +74,7 @@ class FilterState {
   List* value_states_;
   PlanState* parent_;
   Filter filter_;
+  std::vector<FailedLeaf> failed_;
   std::unique_ptr<OptionalKeys> optional_keys_;
   bool exact_ = true;
 };

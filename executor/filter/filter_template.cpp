@@ -1,5 +1,7 @@
 #include "executor/filter/filter_template.hpp"
 
+#include "am/values/conversion.hpp"
+
 namespace winnow {
 
 Condition TemplateLeaf::condition(NullableDatum datum) const {
@@ -10,6 +12,14 @@ Condition TemplateLeaf::condition(NullableDatum datum) const {
           .value_type = value_type,
           .collation = collation,
           .value = datum};
+}
+
+List* TemplateLeaf::values_among(const List* values) const {
+  int end = value + (kind == Kind::IsNull ? 0 : 1);
+  for (int i = 0; i < conversion_count; ++i) {
+    end += ConversionFunction::find(conversions[i])->arity - 1;
+  }
+  return list_truncate(list_copy_tail(values, value), end - value);
 }
 
 List* make_junction(bool is_and, List* children) {

@@ -48,6 +48,9 @@ struct TemplateLeaf {
   // Refers to this leaf's fields.
   Condition condition(NullableDatum datum) const;
 
+  // Its value and its conversions' arguments.
+  List* values_among(const List* values) const;
+
   bool is_search() const { return kind == Kind::Condition && strategy >= Strategy::Search; }
 
   Kind kind = Kind::Condition;

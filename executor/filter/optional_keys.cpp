@@ -1,12 +1,18 @@
 #include "executor/filter/optional_keys.hpp"
 
 namespace winnow {
+namespace {
+
+// A pass over the index finds so many more hits in the time that it takes to join one.
+constexpr uint64_t kHitsPerProbe = 2;
+
+}  // namespace
 
 // A subplan with far more rows than expected is read a little for each row of the scan.
-void OptionalKeys::try_to_read(Set& set, uint64_t hits) {
+void OptionalKeys::try_to_read(Set& set, uint64_t hits, uint64_t next_pass) {
   const uint64_t rows = set.keys->rows_without;
   const KeyReading& plan = set.leaf.keys;
-  const bool is_due = std::cmp_greater_equal(rows, plan.patience);
+  const bool is_due = std::cmp_greater_equal(rows + next_pass / kHitsPerProbe, plan.patience);
   if (!set.keys->read(is_due ? plan.first_reading + rows * plan.keys_per_row : 0)) return;
   set.filter =
       ConditionTranslator(columns_).translate(set.keys->condition(set.leaf), set.leaf.wanted);
@@ -22,7 +28,7 @@ void OptionalKeys::start(Filter& filter) {
     if (set.keys == nullptr) {
       const Codec& column = columns_[set.leaf.field_ids[0]].codec;
       set.keys = &SubplanKeys::of(executor_, set.subplan, set.leaf, column);
-      try_to_read(set, 0);
+      try_to_read(set, 0, 0);
     }
     all.children.push_back(set.applies_from == 0 ? set.filter : Filter{});
     set.place = set.applies_from == 0 ? nullptr : &all.children.back();
@@ -30,12 +36,12 @@ void OptionalKeys::start(Filter& filter) {
   filter = std::move(all);
 }
 
-void OptionalKeys::count_row(uint64_t hits) {
+void OptionalKeys::count_row(uint64_t hits, uint64_t next_pass) {
   for (Set& set : sets_) {
     if (set.place == nullptr) continue;
     if (set.applies_from == kNever) {
       ++set.keys->rows_without;
-      try_to_read(set, hits);
+      try_to_read(set, hits, next_pass);
     }
     if (set.applies_from != kNever) *std::exchange(set.place, nullptr) = set.filter;
   }

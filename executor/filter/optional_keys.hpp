@@ -26,8 +26,9 @@ class OptionalKeys {
   void start(Filter& filter);
 
   // The scan has returned a row, after `hits` visible hits in all. Only rows that have passed its
-  // quals count, so that nothing here depends on those that a policy hides.
-  void count_row(uint64_t hits);
+  // quals count, so that nothing here depends on those that a policy hides. If another row takes a
+  // pass over the index for `next_pass` hits, that counts too, since the keys would narrow it.
+  void count_row(uint64_t hits, uint64_t next_pass);
 
   // For the hit after `hits` visible ones, which may have been found before a set was read.
   bool admit(uint64_t hits, std::span<const Segment> segments, uint32_t segment, DocId doc);
@@ -50,7 +51,7 @@ class OptionalKeys {
     std::vector<std::optional<DocSetPtr>> docs;  // by segment
   };
 
-  void try_to_read(Set& set, uint64_t hits);
+  void try_to_read(Set& set, uint64_t hits, uint64_t next_pass);
 
   const IndexColumns& columns_;
   EState* executor_;

@@ -47,7 +47,8 @@ int64_t make_set(RowSetNode& scan) {
   for (int i = 0; FilterState & filter : *scan.filters) {
     const auto* index = static_cast<Relation>(list_nth(scan.indexes, i++));
     set.add_rows(index->rd_index->indrelid, RelationGetRelid(index),
-                 filter.evaluate(node.ps_ExprContext), node.state->es_snapshot);
+                 filter.evaluate(node.ps_ExprContext, FilterState::Errors::AtOnce),
+                 node.state->es_snapshot);
   }
   return set.id();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/data_errors.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
 #include "am/pg/scratch_memory.hpp"
@@ -196,15 +197,16 @@ void Formula::read_values() {
   while (values_.size() < states_.size()) {
     Node* expression = items_of(plan_.values)[values_.size()];
     ExprState* state = states_[values_.size()];
-    NullableDatum datum;
-    const Oid type = pg_call([&] {
-      if (state == nullptr) {
-        datum = {castNode(Const, expression)->constvalue, castNode(Const, expression)->constisnull};
-      } else {
-        datum.value = ExecEvalExprSwitchContext(state, scan_->ps_ExprContext, &datum.isnull);
-      }
-      return getBaseType(exprType(expression));
-    });
+    const std::optional<NullableDatum> result =
+        state != nullptr ? try_to_evaluate(state, scan_->ps_ExprContext)
+                         : NullableDatum{castNode(Const, expression)->constvalue,
+                                         castNode(Const, expression)->constisnull};
+    if (!result) {
+      values_.push_back({Bounds::unknown()});
+      continue;
+    }
+    const NullableDatum datum = *result;
+    const Oid type = pg_call([&] { return getBaseType(exprType(expression)); });
 
     Value value;
     if (datum.isnull) {
@@ -247,7 +249,7 @@ SegmentFormula::SegmentFormula(Formula& formula, const Segment& segment)
 
 // One that the segment lacks lies between two ordinals.
 Bounds SegmentFormula::place_of(const Formula::Value& value, FieldId field) const {
-  if (!value.term) return Bounds::null();
+  if (!value.term) return value.number;
   const TermField terms = segment_.terms(field);
   TermCursor cursor = terms.cursor();
   if (!cursor.seek(*value.term)) return Bounds::of(terms.term_count());

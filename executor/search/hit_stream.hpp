@@ -21,6 +21,9 @@ class HitStream {
   // The hits that it has found and is holding, those that next() has returned included.
   virtual std::span<const Hit> batch() const { return {}; }
 
+  // How many hits next() would search for at least. 0 while it has one at hand.
+  virtual uint64_t next_pass() const { return 0; }
+
   virtual void close() {}
 };
 

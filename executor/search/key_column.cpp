@@ -38,10 +38,10 @@ const IndexColumn* returned_column(const CustomScan* plan, Relation index,
 }
 
 // Returns the number of rows.
-uint64_t add_keys(VisibleDocs& visible, size_t position, const Filter& filter, FieldId field,
+uint64_t add_keys(VisibleDocs& visible, size_t position, FilterState& filter, FieldId field,
                   KeyList& keys) {
   const Segment& segment = visible.index().segments()[position];
-  const DocSetPtr matches = matching_docs(segment, filter);
+  const DocSetPtr matches = matching_docs(segment, filter.filter());
   if (!matches) return 0;
   Column column = segment.column(field);
   const bool has_terms = segment.traits(field).has_ordinals();
@@ -49,6 +49,7 @@ uint64_t add_keys(VisibleDocs& visible, size_t position, const Filter& filter, F
   uint64_t rows = 0;
   for_each_window(*matches, segment.doc_count(), [&](Window& window) {
     visible.remove_invisible(position, window);
+    filter.raise_errors_of(segment, window);
     rows += window.count();
     window.for_each([&](DocId doc) {
       const std::optional<int64_t> value = column.get(doc);
@@ -121,7 +122,7 @@ uint64_t read_key_columns(PlanState* node, KeyList& keys) {
 uint64_t SearchScan::read_key_column(KeyList& keys) {
   const FieldId field =
       returned_column(castNode(CustomScan, node_->ps.plan), index_, *columns_)->field;
-  const Filter& filter = filter_.evaluate(node_->ps.ps_ExprContext);
+  filter_.evaluate(node_->ps.ps_ExprContext);
   Relation table = node_->ss_currentRelation;
   Snapshot snapshot = node_->ps.state->es_snapshot;
   pg_call([&] {
@@ -135,7 +136,7 @@ uint64_t SearchScan::read_key_column(KeyList& keys) {
     VisibleDocs visible(table, index_, snapshot, retries_.pages_to_copy());
     const size_t segments = visible.index().segments().size();
     rows = 0;
-    for (size_t i = 0; i < segments; ++i) rows += add_keys(visible, i, filter, field, keys);
+    for (size_t i = 0; i < segments; ++i) rows += add_keys(visible, i, filter_, field, keys);
     counters_.segments_searched += segments;
     visibility_fetches_ += visible.take_heap_fetches();
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "am/pg/data_errors.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/scratch_memory.hpp"
 #include "am/values/float_key.hpp"
@@ -18,15 +19,6 @@ namespace {
 Codec codec_of(Expr* expression) {
   const Oid type = pg_call([&] { return exprType(as_node(expression)); });
   return Codec::for_type(type, -1).value();
-}
-
-Datum restore(const Codec& codec, const KeyValue& value, MemoryContext memory) {
-  if (value.is_null) return 0;
-  if (codec.traits().has_integers()) return codec.from_integer(value.number);
-  MemoryContext previous = MemoryContextSwitchTo(memory);
-  const Datum datum = codec.from_bytes(value.bytes);
-  MemoryContextSwitchTo(previous);
-  return datum;
 }
 
 // Plain C, as is the next.
@@ -91,8 +83,8 @@ Bounds KeyExpression::bounds_of(const KeyValue& result) const {
   return is_numeric ? bounds::widen(value, DBL_EPSILON) : value;
 }
 
-// The error needs no abort: a formula's functions only compute, and its values, which may call any
-// function, have been evaluated without one.
+// The error needs no abort: a formula's functions only compute, and those of its values that do
+// more have been evaluated without one.
 std::optional<NullableDatum> KeyExpression::try_to_compute() {
   formula_->read_values();
   std::optional<NullableDatum> result;
@@ -102,11 +94,7 @@ std::optional<NullableDatum> KeyExpression::try_to_compute() {
     { result = evaluate_on(state_, scan_); }
     PG_CATCH();
     {
-      // The second is for a numeric NaN or infinity that is cast to an integer.
-      if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION &&
-          geterrcode() != ERRCODE_FEATURE_NOT_SUPPORTED) {
-        PG_RE_THROW();
-      }
+      if (!is_data_error(geterrcode())) PG_RE_THROW();
       MemoryContextSwitchTo(memory);
       FlushErrorState();
     }
@@ -134,7 +122,7 @@ void KeyExpression::evaluate(float score, KeyValue& result) {
   for (const Input& input : inputs_) {
     tuple->tts_isnull[input.position] = input.value.is_null;
     tuple->tts_values[input.position] =
-        input.codec ? restore(*input.codec, input.value, context->ecxt_per_tuple_memory)
+        input.codec ? input.value.restore(*input.codec, context->ecxt_per_tuple_memory)
                     : Float4GetDatum(score);
   }
   const NullableDatum key = compute();

@@ -1,10 +1,12 @@
 server_sources += files(
   'best_hits.cpp',
   'explain.cpp',
+  'fetch_node.cpp',
   'formula.cpp',
   'formula_pass.cpp',
   'grouped_hits.cpp',
   'hit_collector.cpp',
+  'index_rows.cpp',
   'key_column.cpp',
   'key_expression.cpp',
   'ordered_stream.cpp',

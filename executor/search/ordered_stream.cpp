@@ -34,6 +34,10 @@ class OrderedStream final : public HitStream {
 
   std::span<const Hit> batch() const override { return batch_; }
 
+  uint64_t next_pass() const override {
+    return has_more_ && position_ == batch_.size() ? batch_.size() * kBatchGrowth : 0;
+  }
+
   void close() override {
     if (rest_) rest_->close();
   }

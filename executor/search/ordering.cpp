@@ -8,6 +8,15 @@ extern "C" {
 
 namespace winnow {
 
+Datum KeyValue::restore(const Codec& codec, MemoryContext memory) const {
+  if (is_null) return 0;
+  if (codec.traits().has_integers()) return codec.from_integer(number);
+  MemoryContext previous = MemoryContextSwitchTo(memory);
+  const Datum datum = codec.from_bytes(bytes);
+  MemoryContextSwitchTo(previous);
+  return datum;
+}
+
 Ordering::Ordering(const SearchPlan& plan, const IndexColumns& columns) {
   int expressions = 0;
   for (const SortKey& planned : plan.keys) {

@@ -14,6 +14,8 @@
 namespace winnow {
 
 struct KeyValue {
+  Datum restore(const Codec& codec, MemoryContext memory) const;
+
   bool is_null = false;
   int64_t number = 0;  // as an Integer field stores it; a score's bits
   std::string bytes;   // as a Keyword field stores it

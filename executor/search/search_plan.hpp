@@ -39,16 +39,25 @@ struct SortKey {
 // which are filled only to recheck a row, to score it without the index, or to compute a sort key.
 struct SearchPlan {
   enum class Stop : uint8_t { Never, AtLimit, AfterTies };
+  static constexpr int kTid = -1;
+
+  // Even if the index has all columns. Copying the visibility map takes about as long.
+  static constexpr int kRowsFromTable = 32;
 
   void fields(auto& visit) {
     visit(index, column_count, filter, score_fields, keys, batch_percent, batch_extra, floor_id);
     visit.expressions(values, recheck, row_conditions, score_calls, key_expressions, limits);
     visit(key_formula, qual_formula, decides_rows, key_position, stop, group_fields);
     visit.expressions(rows_per_group);
+    visit(has_all_columns, column_fields);
   }
 
   Oid index = InvalidOid;
   int column_count = 0;
+
+  // Whether the index has all of those, and if so each one's field, or kTid.
+  bool has_all_columns = false;
+  std::span<int> column_fields;
 
   // As in Pushdown.
   List* filter = NIL;

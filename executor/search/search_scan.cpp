@@ -25,7 +25,8 @@ SearchScan::SearchScan(ScanState* node, const SearchPlan& plan, Relation index,
       rows_(node, plan, index),
       limits_(pg_call([&] { return ExecInitExprList(plan.limits, &node->ps); })),
       rows_per_group_(pg_call([&] { return ExecInitExprList(plan.rows_per_group, &node->ps); })),
-      filter_(index, plan.filter, plan.values, &node->ps) {
+      filter_(index, plan.filter, plan.values, &node->ps),
+      index_rows_(node, plan, index, *columns_) {
   if (node->ps.state->es_epq_active != nullptr) {
     row_conditions_ = pg_call([&] { return ExecInitQual(plan.row_conditions, &node->ps); });
   }
@@ -72,6 +73,7 @@ const IndexSnapshot& SearchScan::open_snapshot() {
 void SearchScan::prepare(TopKAlgorithm algorithm, uint64_t rows) {
   release_docs();
   dead_.reset();
+  if (cache_ || next_cache_) index_rows_.forget_docs();
   cache_ = std::move(next_cache_);
   const Filter& filter = cache_ ? cache_->filter() : filter_.evaluate(node_->ps.ps_ExprContext);
   const IndexSnapshot& snapshot = open_snapshot();
@@ -230,10 +232,16 @@ const FoundDoc* SearchScan::next_visible(uint64_t passed) {
   while (const FoundDoc* hit = hits_->next()) {
     const bool may_join =
         keys == nullptr || keys->admit(passed, open_snapshot().segments(), hit->segment, hit->doc);
-    if (may_join && rows_.fetch(hit->tid)) return hit;
+    if (may_join && read_row(*hit)) return hit;
     check_interrupts();
   }
   return nullptr;
+}
+
+bool SearchScan::read_row(const FoundDoc& hit) {
+  return (plan_.has_all_columns && !rows_.fills_spare_columns() &&
+          index_rows_.fill(open_snapshot(), hit)) ||
+         rows_.fetch(hit.tid);
 }
 
 bool SearchScan::next_row() {
@@ -242,6 +250,7 @@ bool SearchScan::next_row() {
   const FoundDoc* hit = next_visible(returned_.count);
   if (hit == nullptr || (has_enough && hit->score < last_score_)) return false;
   if (!has_enough) last_score_ = hit->score;
+  last_hit_ = hit;
   add_scores(*hit);
   if (plan_.key_position >= 0) expressions_.front().supply(hit, plan_.key_position);
   returned_.add(hit->tid);
@@ -260,9 +269,19 @@ void SearchScan::add_scores(const FoundDoc& hit) {
 }
 
 void SearchScan::count_row() {
+  if (filter_.has_errors() && !cache_) {
+    pg_entry([&] {
+      Window row;
+      row.clear(window_start(last_hit_->doc));
+      row.set(last_hit_->doc);
+      filter_.raise_errors_of(open_snapshot().segments()[last_hit_->segment], row);
+    });
+  }
   if (rows_left_) --*rows_left_;
   if (OptionalKeys* keys = filter_.optional_keys()) {
-    pg_entry([&] { keys->count_row(returned_.count); });
+    pg_entry([&] {
+      keys->count_row(returned_.count, node_->ps.qual == nullptr ? hits_->next_pass() : 0);
+    });
   }
 }
 
@@ -307,6 +326,7 @@ void SearchScan::stop() {
 
 void SearchScan::release_docs() {
   if (lookup_) lookup_->release_pages();
+  index_rows_.release_pages();
   for (ScanScore& score : scores_) score.release();
 }
 
@@ -320,6 +340,7 @@ void SearchScan::drop_docs() {
   stop();
   release_docs();
   search_.reset();
+  index_rows_.forget_docs();
   dead_.reset();
   snapshot_.reset();
   visible_.reset();

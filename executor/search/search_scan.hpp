@@ -7,6 +7,7 @@
 
 #include "am/index/standby_retries.hpp"
 #include "executor/filter/filter_state.hpp"
+#include "executor/search/index_rows.hpp"
 #include "executor/search/tid_lookup.hpp"
 #include "text/index/counters.hpp"
 
@@ -75,6 +76,7 @@ class SearchScan {
   void raise_floor();
   void pass_returned_rows();
   const FoundDoc* next_visible(uint64_t passed);
+  bool read_row(const FoundDoc& hit);
   bool next_row();
   void add_scores(const FoundDoc& hit);
   void store_score(size_t position, float score);
@@ -105,11 +107,13 @@ class SearchScan {
   std::unique_ptr<MatchCache> next_cache_;
   std::vector<ScanScore> scores_;
   std::vector<KeyExpression> expressions_;
+  IndexRows index_rows_;
   std::optional<TidLookup> lookup_;
   std::optional<Search> search_;  // a lookup keeps it for as long as these parameters stay the same
   std::optional<Bitmapset*> search_parameters_;  // none if it has to be made anew in any case
   std::unique_ptr<HitStream> hits_;              // null before the start and after the end
   ScoreFloor* floor_ = nullptr;
+  const FoundDoc* last_hit_ = nullptr;
   bool finished_ = false;
   StandbyRetries retries_;
   std::optional<double> rows_left_;  // until the plan's stop

@@ -39,7 +39,8 @@ void TableRows::add_columns(const SearchPlan& plan) {
 
 void TableRows::require(bool recheck, bool spare_columns) {
   rechecks_ = recheck;
-  filled_columns_ = recheck || spare_columns ? columns_.size() : plain_columns_;
+  fills_spare_columns_ = recheck || spare_columns;
+  filled_columns_ = fills_spare_columns_ ? columns_.size() : plain_columns_;
 }
 
 // Plain C, as is the next.

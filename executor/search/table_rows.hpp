@@ -34,6 +34,7 @@ class TableRows {
   bool seems_present(Tid tid);
 
   bool rechecks() const { return rechecks_; }
+  bool fills_spare_columns() const { return fills_spare_columns_; }
   uint64_t fetches() const { return fetches_; }
 
   // Gives up its pins. The scan tuple is no longer valid.
@@ -59,6 +60,7 @@ class TableRows {
   size_t filled_columns_ = 0;
   size_t decoded_columns_ = SIZE_MAX;  // how many of them a columnar table was told of
   bool rechecks_ = false;
+  bool fills_spare_columns_ = false;
 
   IndexFetchTableData* fetcher_ = nullptr;
   TupleTableSlot* row_ = nullptr;

@@ -1,5 +1,6 @@
 #include "executor/table/zone_filter.hpp"
 
+#include "am/pg/data_errors.hpp"
 #include "am/pg/expressions.hpp"
 
 extern "C" {
@@ -63,18 +64,18 @@ struct ZoneFilter::Test {
   int strategy;
   FmgrInfo compare;
   ExprState* other;
-  Datum value;
-  bool value_is_null;
+  std::optional<NullableDatum> value;  // none if it has failed, which is for the quals to find
 
   int order_of(int64_t bound) {
-    return DatumGetInt32(FunctionCall2(&compare, Int64GetDatum(bound), value));
+    return DatumGetInt32(FunctionCall2(&compare, Int64GetDatum(bound), value->value));
   }
 
   bool admits(const ColumnSummary& summary, uint32_t rows) {
     if (null_test != nullptr) {
       return null_test->nulltesttype == IS_NULL ? summary.nulls > 0 : summary.nulls < rows;
     }
-    if (value_is_null || summary.nulls == rows) return false;
+    if (!value) return true;
+    if (value->isnull || summary.nulls == rows) return false;
     switch (strategy) {
       case BTLessStrategyNumber:
         return order_of(summary.min) < 0;
@@ -113,7 +114,7 @@ ZoneFilter::ZoneFilter(List* conditions, PlanState* scan)
 void ZoneFilter::evaluate(ExprContext* context) {
   for (Test& test : std::span(tests_, count_)) {
     if (test.other == nullptr) continue;
-    test.value = ExecEvalExprSwitchContext(test.other, context, &test.value_is_null);
+    test.value = pg_entry([&] { return try_to_evaluate(test.other, context); });
   }
 }
 

@@ -64,8 +64,10 @@ List* split_choice(const UsableIndex& index, Node* argument) {
         argument, [&](Node* node) { return node == choice ? as_node(outcome) : nullptr; });
     const bool is_null = IsA(outcome, Const) && castNode(Const, outcome)->constisnull &&
                          !contain_nonstrict_functions(value);
-    List* conditions = list_concat_copy(not_before, make_ands_implicit(as_expr(condition)));
-    arms = append_copy(arms, Arm{conditions, value, is_null});
+    List* own = make_ands_implicit(as_expr(condition));
+    List* conditions = list_concat_copy(not_before, own);
+    arms = append_copy(
+        arms, Arm{conditions, IsA(choice, CaseExpr) || arms == NIL ? own : NIL, value, is_null});
     if (condition != nullptr)
       not_before = lappend(not_before, make_boolean_test(condition, IS_NOT_TRUE));
   };

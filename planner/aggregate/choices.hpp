@@ -8,9 +8,10 @@
 namespace winnow {
 
 struct Arm {
-  List* conditions;  // each is evaluated only for rows that meet those before it
-  Node* value;       // the argument, in the rows that meet them all
-  bool is_null;      // if so, it is known to be NULL there
+  List* conditions;      // each is evaluated only for rows that meet those before it
+  List* own_conditions;  // those of them that no earlier arm has tested
+  Node* value;           // the argument, in the rows that meet them all
+  bool is_null;          // if so, it is known to be NULL there
 };
 
 // A List of Arms, one of which holds for each row. NIL unless the argument has a choice that reads

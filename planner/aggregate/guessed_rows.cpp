@@ -7,6 +7,7 @@
 #include "planner/aggregate/partitions.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/cost/search_selectivity.hpp"
+#include "planner/cost/statistics_access.hpp"
 
 extern "C" {
 #include "optimizer/optimizer.h"
@@ -27,18 +28,20 @@ constexpr Selectivity kCommonSearch = 0.02;
 Selectivity filtered_share(PlannerInfo* root, const RelOptInfo* table) {
   Selectivity share = 1;
   bool has_search = false;
-  bool has_parameter = false;
+  bool has_guess = false;
   for (int i = 0; i < list_length(table->baserestrictinfo); ++i) {
     auto* condition = list_nth_node(RestrictInfo, table->baserestrictinfo, i);
     const bool is_search = any_node(condition->clause, is_bound_search);
-    const bool is_guess = any_node(condition->clause, [](Node* node) { return IsA(node, Param); });
+    const bool is_guess =
+        any_node(condition->clause, [](Node* node) { return IsA(node, Param); }) ||
+        (is_search && !may_read_statistics(root, table, as_node(condition->clause)));
     has_search = has_search || is_search;
-    has_parameter = has_parameter || is_guess;
+    has_guess = has_guess || is_guess;
     if (!is_search || !is_guess) {
       share = std::min(share, clause_selectivity(root, as_node(condition), 0, JOIN_INNER, nullptr));
     }
   }
-  return has_search && has_parameter ? share : 0;
+  return has_search && has_guess ? share : 0;
 }
 
 }  // namespace
@@ -57,14 +60,19 @@ double likely_rows(PlannerInfo* root, RelOptInfo* table) {
   return std::max(std::min(matches, tuples * share), table->rows);
 }
 
-void charge_for_guessed_rows(PlannerInfo* root, RelOptInfo* output) {
+Cost cost_of_guessed_rows(PlannerInfo* root, Relids tables) {
   // Each further row is fetched, and its partners are looked up.
   const Cost per_row = random_page_cost * bms_num_members(root->all_baserels);
   Cost charge = 0;
-  for (int relid = -1; (relid = bms_next_member(root->all_baserels, relid)) >= 0;) {
+  for (int relid = -1; (relid = bms_next_member(tables, relid)) >= 0;) {
     RelOptInfo* table = root->simple_rel_array[relid];
-    charge += (likely_rows(root, table) - table->rows) * per_row;
+    if (table != nullptr) charge += (likely_rows(root, table) - table->rows) * per_row;
   }
+  return charge;
+}
+
+void charge_for_guessed_rows(PlannerInfo* root, RelOptInfo* output) {
+  const Cost charge = cost_of_guessed_rows(root, root->all_baserels);
   for (int i = 0; i < list_length(output->pathlist); ++i) {
     auto* path = static_cast<Path*>(list_nth(output->pathlist, i));
     path->startup_cost += charge;

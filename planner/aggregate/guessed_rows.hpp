@@ -12,6 +12,9 @@ namespace winnow {
 // How many rows the table may well yield: no fewer than its estimate.
 double likely_rows(PlannerInfo* root, RelOptInfo* table);
 
+// Of fetching and joining those beyond the estimates.
+Cost cost_of_guessed_rows(PlannerInfo* root, Relids tables);
+
 // The guesses for a search and each of its filters, where they have parameters, soon multiply to
 // one row, which is cheapest to fetch. The aggregate scan costs about the same however many rows
 // match, and a plan that fetches them does not. So this charges the paths that `output` has so far

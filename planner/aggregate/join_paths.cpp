@@ -194,7 +194,10 @@ Path* JoinPaths::joined_rows(const Bitmapset* left_out, const RemainingJoins& jo
                                    likely_groups(root_, table_, keys) * kUsualSegments);
     rows = join_grouped_table(
         root_, {table_, rows, std::max(likely, rows->rows), keys, split.carried}, joins.others);
-    return rows != nullptr ? make_weights_path(root_, request_, split, rows, output_) : nullptr;
+    if (rows == nullptr) return nullptr;
+    rows = make_weights_path(root_, request_, split, rows, output_);
+    rows->total_cost += cost_of_guessed_rows(root_, joins.others);
+    return rows;
   }
   return nullptr;
 }

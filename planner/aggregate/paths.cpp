@@ -12,6 +12,7 @@
 #include "planner/aggregate/guessed_rows.hpp"
 #include "planner/aggregate/join_paths.hpp"
 #include "planner/aggregate/partitions.hpp"
+#include "planner/aggregate/query_shape.hpp"
 #include "planner/aggregate/translation.hpp"
 #include "planner/aggregate/window_paths.hpp"
 #include "planner/filter/key_subplans.hpp"
@@ -139,12 +140,6 @@ bool may_read_index(PlannerInfo* root, RelOptInfo* input) {
     if (may_have_index(root, table)) return !IS_DUMMY_REL(input);
   }
   return false;
-}
-
-bool ignores_repeats(const Aggref* aggregate) {
-  const std::optional<AggregateKind> kind = partial_state_kind(aggregate->aggfnoid);
-  return aggregate->aggdistinct != NIL || kind == AggregateKind::Minimum ||
-         kind == AggregateKind::Maximum;
 }
 
 void add_grouping_path(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output, List* group_clause,

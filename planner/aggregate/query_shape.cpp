@@ -7,6 +7,7 @@
 
 extern "C" {
 #include "access/relation.h"
+#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type_d.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -74,6 +75,12 @@ bool returns_all_rows(const ::Query* query) {
          (offset->constisnull || offset->constvalue == 0);
 }
 
+bool has_at_most_one_row(const ::Query* query) {
+  const Const* limit = constant_count(query->limitCount);
+  return limit != nullptr && !limit->constisnull && limit->constvalue == 1 &&
+         query->limitOption == LIMIT_OPTION_COUNT && query->limitOffset == nullptr;
+}
+
 bool only_projects(const ::Query* query) {
   return !query->hasAggs && query->groupClause == NIL && query->groupingSets == NIL &&
          query->havingQual == nullptr && query->windowClause == NIL && !query->hasTargetSRFs;
@@ -88,6 +95,12 @@ Aggref* only_count(const ::Query* query) {
   if (!IsA(output, Aggref)) return nullptr;
   Aggref* count = castNode(Aggref, output);
   return count->aggfnoid == F_COUNT_ && count->aggfilter == nullptr ? count : nullptr;
+}
+
+bool ignores_repeats(const Aggref* aggregate) {
+  return aggregate->aggdistinct != NIL ||
+         OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
+                                    ObjectIdGetDatum(aggregate->aggfnoid)));
 }
 
 bool is_union_all(Node* step) {

@@ -30,11 +30,17 @@ const Const* constant_count(Node* count);
 // It may still have OFFSET 0 or LIMIT ALL.
 bool returns_all_rows(const ::Query* query);
 
+// By a plain LIMIT 1.
+bool has_at_most_one_row(const ::Query* query);
+
 // Whether its select list makes one row of each, with no groups or windows.
 bool only_projects(const ::Query* query);
 
 // The call in SELECT count(*) FROM item, where there is no more to the query; or null.
 Aggref* only_count(const ::Query* query);
+
+// Whether its result is the same however often a row is repeated.
+bool ignores_repeats(const Aggref* aggregate);
 
 // Of a tree of set operations.
 bool is_union_all(Node* step);

@@ -12,6 +12,7 @@
 #include "planner/aggregate/union_counts.hpp"
 #include "planner/aggregate/unread_outputs.hpp"
 #include "planner/binding/joins.hpp"
+#include "planner/group/query_parts.hpp"
 #include "planner/primary_key.hpp"
 
 extern "C" {
@@ -63,15 +64,6 @@ bool has_distinct_rows_anyway(const ::Query* query) {
                              rt_fetch(item, query->rtable), item);
 }
 
-// From 18, an output that is a key of GROUP BY refers to it through an entry of its own.
-Node* ungrouped(const ::Query* query, Node* output) {
-  if (!IsA(output, Var) || castNode(Var, output)->varlevelsup != 0) return output;
-  [[maybe_unused]] RangeTblEntry* entry = rt_fetch(castNode(Var, output)->varno, query->rtable);
-  List** keys = WINNOW_GROUPING_EXPRESSIONS(entry);
-  if (keys == nullptr || *keys == NIL) return output;
-  return as_node(list_nth(*keys, castNode(Var, output)->varattno - 1));
-}
-
 // The primary key, where the keys have that and read no other table.
 SortGroupClause* deciding_key(const ::Query* query, const List* keys) {
   SortGroupClause* key = nullptr;
@@ -114,15 +106,12 @@ void keep_only_key(::Query* query, Node* key) {
     output->expr =
         as_expr(output->resno == 1 ? key : as_node(makeNullConst(TEXTOID, -1, InvalidOid)));
   }
-  query->distinctClause = query->groupClause = NIL;
+  query->distinctClause = NIL;
   query->hasAggs = false;
+  drop_groups(query);
 
-  bool has_lateral = false;
-  for (RangeTblEntry* entry : items_of<RangeTblEntry>(query->rtable)) {
-    has_lateral = has_lateral || entry->lateral;
-    List** keys = WINNOW_GROUPING_EXPRESSIONS(entry);
-    if (keys != nullptr && std::exchange(*keys, NIL) != NIL) entry->rtekind = RTE_RESULT;
-  }
+  const bool has_lateral =
+      std::ranges::any_of(items_of<RangeTblEntry>(query->rtable), &RangeTblEntry::lateral);
   List* items = query->jointree->fromlist;
   if (has_lateral || list_length(items) != 1) return;
   Relids read = pull_varnos(nullptr, as_node(list_make2(key, query->jointree->quals)));

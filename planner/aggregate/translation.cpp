@@ -5,9 +5,11 @@
 #include <optional>
 
 #include "am/analysis/search_catalog.hpp"
+#include "am/pg/data_errors.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
 #include "am/pg/node_rewrite.hpp"
+#include "executor/filter/filter_template.hpp"
 #include "planner/aggregate/choices.hpp"
 #include "planner/aggregate/key_translation.hpp"
 #include "planner/cost/scan_cost.hpp"
@@ -277,6 +279,22 @@ bool is_worth_splitting(const Translation& translation, Node* value, const List*
          !translate_key(*translation.index, value, &unused, &key);
 }
 
+// A filter's values are evaluated once any row matches. So a test that not every row reaches may
+// only have those whose errors can wait. The words of a search are always checked.
+bool can_test_early(const Translation& translation, const List* arms, bool is_always_reached) {
+  bool can_wait = true;
+  for (const Arm* arm : items_of<Arm>(arms).subspan(is_always_reached ? 1 : 0)) {
+    for (Expr* condition : items_of<Expr>(arm->own_conditions)) {
+      const std::optional<Pushdown> exact = pg_entry(
+          [&] { return push_down_exactly(translation.root, *translation.index, condition); });
+      for_each_leaf(exact ? exact->filter : NIL, [&](const TemplateLeaf& leaf) {
+        can_wait &= leaf.is_search() || only_computes(leaf.values_among(exact->values), nullptr);
+      });
+    }
+  }
+  return can_wait;
+}
+
 // Adds what the aggregate takes from the rows that meet the conditions, where `value` is its
 // argument. `arms_left` limits how often that is split.
 bool add_arms(Translation* translation, AggregateSpec spec, List* conditions, Node* value,
@@ -290,7 +308,8 @@ bool add_arms(Translation* translation, AggregateSpec spec, List* conditions, No
   }
   const List* arms = split_choice(*translation->index, value);
   if (arms == NIL || list_length(arms) > *arms_left ||
-      !is_worth_splitting(*translation, value, arms)) {
+      !is_worth_splitting(*translation, value, arms) ||
+      !can_test_early(*translation, arms, conditions == NIL)) {
     return translate_argument(translation, value, &spec) &&
            add_aggregate(translation, spec, conditions);
   }

@@ -42,12 +42,6 @@ void set_to_null(TargetEntry* output) {
   output->expr = as_expr(makeNullConst(exprType(value), exprTypmod(value), exprCollation(value)));
 }
 
-bool has_at_most_one_row(const ::Query* query) {
-  const Const* limit = constant_count(query->limitCount);
-  return limit != nullptr && !limit->constisnull && limit->constvalue == 1 &&
-         query->limitOption == LIMIT_OPTION_COUNT && query->limitOffset == nullptr;
-}
-
 // Privileges are checked for a table that stays in the range table, but not within a subquery that
 // is never planned.
 bool reads_only_tables(const ::Query* query) {

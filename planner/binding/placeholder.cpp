@@ -64,6 +64,19 @@ bool shares_a_score_with_a_subquery(const PlannerInfo* root) {
   });
 }
 
+// In an item of FROM, or in what is left of one that has been merged.
+bool reads_a_score_laterally(const PlannerInfo* root) {
+  return root->hasLateralRTEs && any_node_below(root->parse, [](Node* node, Index) {
+           if (IsA(node, PlaceHolderVar)) {
+             return ScoreCall::in_placeholder(node) == nullptr && has_a_score(node);
+           }
+           const auto* entry = reinterpret_cast<RangeTblEntry*>(node);
+           return IsA(node, RangeTblEntry) && entry->lateral &&
+                  has_a_score(list_make5(entry->subquery, entry->functions, entry->values_lists,
+                                         entry->tablefunc, entry->tablesample));
+         });
+}
+
 // A column of the table that the score is for, if that table's scan can compute it, or a join with
 // the tables that have its words. RETURNING reads another version of the row than the scan did.
 const Var* scanned_column(PlannerInfo* root, Node* score) {
@@ -81,10 +94,15 @@ const Var* scanned_column(PlannerInfo* root, Node* score) {
   }
   const auto* first = static_cast<const Var*>(linitial(columns));
   const ::Query* query = root->parse;
-  const bool may_join =
-      query->commandType == CMD_SELECT && query->groupingSets == NIL && !root->hasLateralRTEs;
+  Relids tables = nullptr;
   for (const Var* column : items_of<Var>(columns)) {
-    if (!IsA(column, Var) || (column->varno != first->varno && !may_join)) return nullptr;
+    if (!IsA(column, Var)) return nullptr;
+    tables = bms_add_member(tables, column->varno);
+  }
+  if (bms_num_members(tables) > 1 &&
+      (bms_is_member(query->resultRelation, tables) || query->groupingSets != NIL ||
+       reads_a_score_laterally(root))) {
+    return nullptr;
   }
   const bool reads_old_row =
       (query->commandType == CMD_UPDATE || query->commandType == CMD_DELETE) &&

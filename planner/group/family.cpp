@@ -5,43 +5,26 @@
 #include "am/analysis/search_catalog.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
-#include "am/pg/node_rewrite.hpp"
 #include "am/pg/node_search.hpp"
 #include "executor/score/score_call.hpp"
+#include "planner/aggregate/query_shape.hpp"
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/placeholder.hpp"
+#include "planner/group/query_parts.hpp"
 #include "planner/primary_key.hpp"
 #include "planner/shard/citus.hpp"
 
 extern "C" {
 #include "access/sysattr.h"
-#include "access/transam.h"
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_class.h"
-#include "catalog/pg_opfamily.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
-#include "utils/syscache.h"
-#include "utils/typcache.h"
 }
 
 namespace winnow {
 namespace {
-
-List* operands_of(void* condition, BoolExprType type) {
-  if (condition == nullptr) return NIL;
-  if (!IsA(condition, BoolExpr) || castNode(BoolExpr, condition)->boolop != type) {
-    return list_make1(condition);
-  }
-  List* operands = NIL;
-  for (Node* each : items_of(castNode(BoolExpr, condition)->args)) {
-    operands = list_concat(operands, operands_of(each, type));
-  }
-  return operands;
-}
 
 template <class Visit>
 void for_each_column(void* tree, Visit visit) {
@@ -74,27 +57,6 @@ bool has_search(void* conditions) {
     BoundSearch search{};
     return match_bound_search(node, &search);
   });
-}
-
-bool is_score(Node* node) {
-  return IsA(node, FuncExpr) &&
-         castNode(FuncExpr, node)->funcid == search_catalog()->score_function;
-}
-
-// Whether some row could make it raise an error. Searches and PostgreSQL's own tests cannot.
-bool may_fail(Node* condition) {
-  return contain_leaked_vars(rewrite_nodes(condition, [](Node* node) -> Node* {
-    const auto is_safe = [](const auto* test) {
-      return test->opno < FirstUnpinnedObjectId && !may_fail(as_node(test->args));
-    };
-    BoundSearch search{};
-    if (match_bound_search(node, &search) ||
-        (IsA(node, OpExpr) && exprType(node) == BOOLOID && is_safe(castNode(OpExpr, node))) ||
-        (IsA(node, ScalarArrayOpExpr) && is_safe(castNode(ScalarArrayOpExpr, node)))) {
-      return makeBoolConst(true, false);
-    }
-    return nullptr;
-  }));
 }
 
 // The tables that inner and left joins add one by one, and what is known of the joined rows.
@@ -182,16 +144,6 @@ List* members_of(const Query* query, const Joins& joins, Node* condition) {
   return members;
 }
 
-// Whether rows that it joins are also those that GROUP BY puts together, and the key tells apart.
-bool is_plain_equality(const OpExpr* call, const Node* key) {
-  const Oid left = exprType(as_node(linitial(call->args)));
-  if (left != exprType(as_node(lsecond(call->args)))) {
-    return list_member_oid(get_mergejoin_opfamilies(call->opno), INTEGER_BTREE_FAM_OID);
-  }
-  return call->opno == lookup_type_cache(exprType(key), TYPECACHE_EQ_OPR)->eq_opr &&
-         (!OidIsValid(call->inputcollid) || get_collation_isdeterministic(call->inputcollid));
-}
-
 // Finds `parent.column = an expression of the child`, and returns the parent's side.
 Node* link_to(int parent, int column, FamilyMember* child, const Joins& joins) {
   for (Node* condition : items_of(joins.conditions_with(child->relid))) {
@@ -262,16 +214,13 @@ Node* score_of(Query* query, const FamilyMember* member) {
 }
 
 // Whether the result is the same however often a joined row is repeated.
-bool ignores_repeats(Query* query) {
+bool allows_repeats(Query* query) {
   if (!query->hasAggs && query->groupClause == NIL) {
     return query->distinctClause != NIL && !query->hasWindowFuncs;
   }
   return !any_node_below(query, [](Node* node, Index depth) {
-    if (!IsA(node, Aggref) || castNode(Aggref, node)->agglevelsup + 1 != depth) return false;
-    const Aggref* call = castNode(Aggref, node);
-    return call->aggdistinct == NIL &&
-           !OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
-                                       ObjectIdGetDatum(call->aggfnoid)));
+    return IsA(node, Aggref) && castNode(Aggref, node)->agglevelsup + 1 == depth &&
+           !ignores_repeats(castNode(Aggref, node));
   });
 }
 
@@ -314,7 +263,7 @@ Family family_in(::Query* query) {
       if (contain_volatile_functions(as_node(query))) return {};
       for (FamilyMember* member : items_of<FamilyMember>(members)) {
         member->score = score_of(query, member);
-        if (member != parent && ignores_repeats(query)) {
+        if (member != parent && allows_repeats(query)) {
           member->needless_join = needless_join(query, joins, member);
         }
       }

@@ -6,33 +6,24 @@
 #include "am/pg/lists.hpp"
 #include "am/pg/node_rewrite.hpp"
 #include "planner/binding/score.hpp"
+#include "planner/group/query_parts.hpp"
 
 extern "C" {
-#include "access/stratnum.h"
-#include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
 #include "optimizer/optimizer.h"
 #include "parser/analyze.h"
 #include "parser/parse_coerce.h"
 #include "parser/parse_param.h"
-#include "parser/parse_relation.h"
 #include "parser/parser.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 }
 
 namespace winnow {
 namespace {
 
 Node* copy_of(const void* node) { return as_node(copyObjectImpl(node)); }
-
-Node* range_reference(int relid) {
-  RangeTblRef* reference = makeNode(RangeTblRef);
-  reference->rtindex = relid;
-  return as_node(reference);
-}
 
 // SELECT outputs FROM one of the query's tables WHERE conditions, to stand `depth` levels below it.
 // What they read of other tables comes from the query's row.
@@ -123,31 +114,6 @@ Query* hits_of(const Query* query, const Family& family) {
   return hits;
 }
 
-// Adds the hits to FROM, and returns their columns.
-List* add_to_from(Query* query, Query* hits) {
-  ParseState* parser = make_parsestate(nullptr);
-  parser->p_rtable = query->rtable;
-  ParseNamespaceItem* item =
-      addRangeTableEntryForSubquery(parser, hits, makeAlias("hits", NIL), false, true);
-  query->rtable = parser->p_rtable;
-  query->jointree->fromlist = lappend(query->jointree->fromlist, range_reference(item->p_rtindex));
-  List* columns = NIL;
-  for (TargetEntry* output : items_of<TargetEntry>(hits->targetList)) {
-    columns = lappend(columns, makeVarFromTargetEntry(item->p_rtindex, output));
-  }
-  return columns;
-}
-
-Node* equality(Node* key, Node* hit, Oid collation) {
-  const Oid type = exprType(key);
-  const Oid equals =
-      type == exprType(hit)
-          ? lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr
-          : get_opfamily_member(INTEGER_BTREE_FAM_OID, type, exprType(hit), BTEqualStrategyNumber);
-  return as_node(make_opclause(equals, BOOLOID, false, as_expr(copy_of(key)), as_expr(hit),
-                               InvalidOid, collation));
-}
-
 // Whether the parent has any such child, matching or not.
 Node* has_child(Query* query, const Family& family, const FamilyMember* child) {
   const FamilyMember* parent = items_of<FamilyMember>(family.members).front();
@@ -164,12 +130,7 @@ Node* has_child(Query* query, const Family& family, const FamilyMember* child) {
     children->jointree->quals = make_and_qual(children->jointree->quals, as_node(link));
     ++i;
   }
-  SubLink* exists = makeNode(SubLink);
-  exists->subLinkType = EXISTS_SUBLINK;
-  exists->subselect = as_node(children);
-  exists->location = -1;
-  query->hasSubLinks = true;
-  return as_node(exists);
+  return make_sublink(query, EXISTS_SUBLINK, children);
 }
 
 // Null unless the node is coalesce(max(score), 0), where it does not matter if there are children.
@@ -244,7 +205,7 @@ void test_children(::Query* query, const Family& family) {
 void join_to_hits(::Query* query, const Family& family) {
   const std::span members = items_of<FamilyMember>(family.members);
   const FamilyMember* parent = members.front();
-  const std::span columns = items_of(add_to_from(query, hits_of(query, family)));
+  const std::span columns = items_of(add_to_from(query, hits_of(query, family), "hits"));
   const std::span scores = columns.last(members.size());
 
   List* arms = NIL;
@@ -258,7 +219,7 @@ void join_to_hits(::Query* query, const Family& family) {
   List* conditions = keeps_a_child ? list_make1(make_orclause(arms)) : NIL;
   for (int i = 0; Node * key : items_of(parent->keys)) {
     const Oid collation = list_nth_node(OpExpr, members[1]->links, i)->inputcollid;
-    conditions = lappend(conditions, equality(key, columns[i++], collation));
+    conditions = lappend(conditions, make_equality(key, columns[i++], collation));
   }
   for (size_t i = 1; i < members.size(); ++i) {
     if (members[i]->needless_join == nullptr) continue;

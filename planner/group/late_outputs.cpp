@@ -23,20 +23,37 @@ bool is_costly(PlannerInfo* root, Expr* output) {
 
 }  // namespace
 
-List* postpone_outputs(PlannerInfo* root, const List* needed) {
+bool has_effects(const PlannerInfo* root) {
+  const ::Query* query = root->parse;
+  return query->commandType != CMD_SELECT || query->rowMarks != NIL || query->hasTargetSRFs ||
+         contain_volatile_functions(as_node(list_make2(root->processed_tlist, query->havingQual)));
+}
+
+// The others keep their places, where WITH TIES looks for its keys.
+List* replace_by_inputs(PlannerInfo* root, const List* late, const List* omitted) {
   List* early = NIL;
+  List* inputs = NIL;
+  for (TargetEntry* entry : items_of<TargetEntry>(root->processed_tlist)) {
+    early = lappend(early, flatCopyTargetEntry(entry));
+    if (!list_member_ptr(late, entry)) continue;
+    llast_node(TargetEntry, early)->expr = as_expr(makeBoolConst(false, true));
+    inputs = list_concat(
+        inputs,
+        pull_var_clause(as_node(entry->expr), PVC_INCLUDE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS));
+  }
+  return std::exchange(root->processed_tlist,
+                       add_to_flat_tlist(early, list_difference(inputs, omitted)));
+}
+
+List* postpone_outputs(PlannerInfo* root, const List* needed) {
   List* late = NIL;
   for (TargetEntry* entry : items_of<TargetEntry>(root->processed_tlist)) {
     if (entry->ressortgroupref == 0 && !list_member_ptr(needed, entry) &&
         is_costly(root, entry->expr)) {
-      late = lappend(late, entry->expr);
-    } else {
-      early = lappend(early, entry);
+      late = lappend(late, entry);
     }
   }
-  if (late == NIL) return NIL;
-  List* inputs = pull_var_clause(as_node(late), PVC_INCLUDE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS);
-  return std::exchange(root->processed_tlist, add_to_flat_tlist(early, inputs));
+  return late != NIL ? replace_by_inputs(root, late, NIL) : NIL;
 }
 
 void restore_outputs(PlannerInfo* root, RelOptInfo* final, List* outputs, List* pathkeys) {

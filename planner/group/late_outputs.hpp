@@ -10,8 +10,14 @@ extern "C" {
 
 namespace winnow {
 
-// Puts their inputs in their place in root->processed_tlist, from which the planner has yet to make
-// its targets. The entries in `needed` stay. Returns the list as it was, or NIL if it is unchanged.
+// Whether it can be noticed for which rows the outputs are computed.
+bool has_effects(const PlannerInfo* root);
+
+// Takes those entries out of root->processed_tlist, from which the planner has yet to make its
+// targets, and adds their inputs but for the `omitted`. Returns the list as it was.
+List* replace_by_inputs(PlannerInfo* root, const List* late, const List* omitted);
+
+// The same for the costly entries that are not `needed`. NIL if there are none.
 List* postpone_outputs(PlannerInfo* root, const List* needed);
 
 // Has the level's final paths compute `outputs`. Some are first sorted by `pathkeys`, if any.

@@ -57,13 +57,6 @@ bool is_searched(const RelOptInfo* table) {
   });
 }
 
-// Whether it can be noticed for which rows the outputs are computed.
-bool has_effects(const PlannerInfo* root) {
-  const ::Query* query = root->parse;
-  return query->commandType != CMD_SELECT || query->rowMarks != NIL || query->hasTargetSRFs ||
-         contain_volatile_functions(as_node(list_make2(root->processed_tlist, query->havingQual)));
-}
-
 bool reads_one_table(const PlannerInfo* root) {
   int relid = 0;
   return bms_get_singleton_member(root->all_baserels, &relid) &&
@@ -166,6 +159,29 @@ void limit_search_paths(PlannerInfo* root, RelOptInfo* table) {
   const Level* level = level_of(root);
   if (level == nullptr || !level->limits_scans) return;
   pg_entry([&] { limit_rows_per_group(root, table, level->grouping); });
+}
+
+// The planner takes `place = 1` for a test of a column that it knows nothing about.
+void correct_place_estimate(PlannerInfo* root, RelOptInfo* subquery) {
+  const Level* level = level_of(subquery->subroot);
+  if (level == nullptr || level->grouping.rows_per_group == nullptr) return;
+  const auto is_place = [&](Node* node) {
+    const bool is_column =
+        IsA(node, Var) && bms_is_member(castNode(Var, node)->varno, subquery->relids);
+    const int number = is_column ? castNode(Var, node)->varattno : 0;
+    return number > 0 &&
+           list_member(level->grouping.calls,
+                       items_of<TargetEntry>(subquery->subroot->processed_tlist)[number - 1]->expr);
+  };
+  List* others = NIL;
+  for (RestrictInfo* clause : items_of<RestrictInfo>(subquery->baserestrictinfo)) {
+    if (!any_node(clause->clause, is_place)) others = lappend(others, clause);
+  }
+  if (list_length(others) == list_length(subquery->baserestrictinfo)) return;
+  subquery->rows = clamp_row_est(subquery->tuples *
+                                 clauselist_selectivity(root, others, 0, JOIN_INNER, nullptr) /
+                                 estimate_rows_per_group(subquery->subroot, level->grouping));
+  for (Path* path : items_of<Path>(subquery->pathlist)) path->rows = subquery->rows;
 }
 
 // The paths for DISTINCT ON go in last, past the ORDER BY that only served to pick its rows.

@@ -19,4 +19,7 @@ void limit_search_paths(PlannerInfo* root, RelOptInfo* table);
 void add_group_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
                      RelOptInfo* output);
 
+// For a subquery in FROM that has been planned.
+void correct_place_estimate(PlannerInfo* root, RelOptInfo* subquery);
+
 }  // namespace winnow

@@ -7,6 +7,8 @@
 #include "am/pg/versions.hpp"
 #include "executor/score/score_call.hpp"
 #include "planner/group/late_pathkeys.hpp"
+#include "planner/search/formulas.hpp"
+#include "planner/search/row_goal.hpp"
 
 extern "C" {
 #include "access/stratnum.h"
@@ -29,23 +31,13 @@ namespace {
 
 using Kind = Grouping::Kind;
 
-bool may_be_null_extended(const PlannerInfo* root, Relids tables) {
-  return std::ranges::any_of(items_of<SpecialJoinInfo>(root->join_info_list), [&](auto* join) {
-    return bms_overlap(tables, join->syn_righthand) ||
-           (join->jointype == JOIN_FULL && bms_overlap(tables, join->syn_lefthand));
-  });
-}
-
 bool is_fraction(Oid type) { return type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID; }
-
-bool is_number(Node* value) {
-  const Oid type = exprType(value);
-  return is_fraction(type) || type == INT2OID || type == INT4OID || type == INT8OID;
-}
 
 // It knows scores, and PostgreSQL's own arithmetic on them.
 bool is_never_null(PlannerInfo* root, Node* value) {
-  const auto test = [root](Node* part) { return is_number(part) && is_never_null(root, part); };
+  const auto test = [root](Node* part) {
+    return is_number(exprType(part)) && is_never_null(root, part);
+  };
   switch (nodeTag(value)) {
     case T_Const:
       return !castNode(Const, value)->constisnull;

@@ -60,7 +60,6 @@ Type number_type(Oid type) {
   }
 }
 
-bool is_number(Oid type) { return number_type(type) != Type::Unchanged; }
 bool is_integer(Oid type) { return type == INT2OID || type == INT4OID || type == INT8OID; }
 bool is_time(Oid type) { return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID; }
 
@@ -567,6 +566,8 @@ void FormulaBuilder::narrow(Node* test, bool holds) {
 }
 
 }  // namespace
+
+bool is_number(Oid type) { return number_type(type) != Type::Unchanged; }
 
 FormulaPlan key_formula(const UsableIndex& index, Node* score, Node* key) {
   FormulaBuilder builder(index, score, false);

@@ -7,6 +7,9 @@
 
 namespace winnow {
 
+// An integer, a float or a numeric.
+bool is_number(Oid type);
+
 // Empty unless every function that meets a row's values is one of PostgreSQL's that is known here.
 // Such a function holds nothing when it fails. `score` is a placeholder, or null.
 FormulaPlan key_formula(const UsableIndex& index, Node* score, Node* key);

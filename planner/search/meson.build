@@ -2,6 +2,7 @@ server_sources += files(
   'floor_sharing.cpp',
   'formulas.cpp',
   'joined_words.cpp',
+  'late_columns.cpp',
   'lookups.cpp',
   'partition_order.cpp',
   'path_order.cpp',

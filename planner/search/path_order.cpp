@@ -24,10 +24,6 @@ extern "C" {
 namespace winnow {
 namespace {
 
-bool has_one_value(const IndexColumn* column) {
-  return column != nullptr && column->codec.traits().has_column;
-}
-
 // Looks through widening and negation, which keep distinct floats distinct.
 Node* without_negation(Node* expression, bool* is_negated) {
   for (;;) {
@@ -162,6 +158,10 @@ PathOrder order_from_index(PlannerInfo* root, const UsableIndex& index, Supplied
   order.uses_score = score >= 0;
   if (order.uses_score) scores.move_to_front(score);
   return order;
+}
+
+bool has_one_value(const IndexColumn* column) {
+  return column != nullptr && column->codec.traits().has_column;
 }
 
 bool sorts_by_default(const PathKey* pathkey, Oid type) {

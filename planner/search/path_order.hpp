@@ -39,4 +39,7 @@ Node* for_partition(PlannerInfo* root, Index relid, Node* expression);
 // The Vars and placeholders of an expression. Plain C.
 List* inputs_of(Node* expression);
 
+// Whether it is a fast field from which a row's value can be read.
+bool has_one_value(const IndexColumn* column);
+
 }  // namespace winnow

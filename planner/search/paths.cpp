@@ -11,6 +11,7 @@
 #include "planner/cost/scan_cost.hpp"
 #include "planner/search/formulas.hpp"
 #include "planner/search/joined_words.hpp"
+#include "planner/search/late_columns.hpp"
 #include "planner/search/lookups.hpp"
 #include "planner/search/plan.hpp"
 #include "planner/search/row_goal.hpp"
@@ -30,6 +31,9 @@ namespace {
 // The share of the matches that a first batch looks at, where bounds let it skip the others.
 constexpr double kShareSeenByScore = 0.5;
 constexpr double kShareSeenByZone = 0.2;
+
+// Making a row of fast fields, in calls of an operator.
+constexpr double kRowFromIndex = 16;
 
 // An ordered scan evaluates its keys, and the LIMIT to size its first batch. The relation's
 // consider_parallel covers neither.
@@ -96,7 +100,9 @@ class PathBuilder {
   void offer_ordered(const CustomPath& unordered, const MatchEstimate& estimate, PathChoice choice);
   CustomPath* make_path(ParamPathInfo* parameters, const Pushdown& pushdown,
                         const MatchEstimate& estimate) const;
-  void add_ordering_cost(Path* path, const PathOrder& order, const MatchEstimate& estimate) const;
+  Cost cost_of_rows(const Pushdown& pushdown, double rows, bool in_tid_order,
+                    double loops = 1) const;
+  void add_ordering_cost(Path* path, const PathChoice& choice, const MatchEstimate& estimate) const;
   void allow_for_quals(double matches_per_row, PathChoice* choice) const;
   void offer(CustomPath* path, const PathChoice& choice);
 
@@ -279,7 +285,7 @@ void PathBuilder::offer_ordered(const CustomPath& unordered, const MatchEstimate
   path.pathkeys = choice.order.pathkeys;
   path.parallel_safe =
       path.parallel_safe && pg_call([&] { return worker_can_order(root_, choice.order); });
-  add_ordering_cost(&path, choice.order, estimate);
+  add_ordering_cost(&path, choice, estimate);
   if (choice.pushdown.remaining != NIL)
     pg_call([&] { allow_for_quals(estimate.matches / path.rows, &choice); });
   if (choice.stop != SearchPlan::Stop::Never && root_->limit_tuples > 0 &&
@@ -310,15 +316,33 @@ CustomPath* PathBuilder::make_path(ParamPathInfo* parameters, const Pushdown& pu
   path.startup_cost = estimate.startup + rel_->reltarget->cost.startup;
   path.total_cost = path.startup_cost + estimate.run +
                     scoring_cost(estimate.matches) * list_length(scores_.placeholders) +
-                    table_fetch_cost(root_, index_, estimate.matches, true, loops) +
+                    cost_of_rows(pushdown, estimate.matches, true, loops) +
                     (cpu_tuple_cost + quals) * estimate.matches +
                     (rel_->reltarget->cost.per_tuple - saved_per_row_) * path.rows;
   return custom;
 }
 
+Cost PathBuilder::cost_of_rows(const Pushdown& pushdown, double rows, bool in_tid_order,
+                               double loops) const {
+  const auto is_in_index = [&](Node* output) {
+    return scores_.find(output) >= 0 || has_one_value(index_.value_column(output)) ||
+           (IsA(output, Var) && castNode(Var, output)->varattno == SelfItemPointerAttributeNumber &&
+            pg_call([&] { return has_late_columns(root_, rel_); }));
+  };
+  const Cost all_fetched = table_fetch_cost(root_, index_, rows, in_tid_order, loops);
+  const double spared = (rows - SearchPlan::kRowsFromTable) * rel_->allvisfrac;
+  if (spared <= 0 || pushdown.remaining != NIL ||
+      !std::ranges::all_of(items_of(rel_->reltarget->exprs), is_in_index)) {
+    return all_fetched;
+  }
+  return std::min(all_fetched, table_fetch_cost(root_, index_, rows - spared, in_tid_order, loops) +
+                                   spared * kRowFromIndex * cpu_operator_cost);
+}
+
 // Turns the cost of the unordered scan into that of the ordered one.
-void PathBuilder::add_ordering_cost(Path* path, const PathOrder& order,
+void PathBuilder::add_ordering_cost(Path* path, const PathChoice& choice,
                                     const MatchEstimate& estimate) const {
+  const PathOrder& order = choice.order;
   const double matches = estimate.matches;
   const SortKey& first = order.keys.front();
   const bool evaluates_all = first.kind == SortKey::Kind::Expression && !order.formula;
@@ -328,8 +352,8 @@ void PathBuilder::add_ordering_cost(Path* path, const PathOrder& order,
   if (!pg_call([&] { return expects_few_rows(root_); })) {
     const Cost sorting = matches * (per_match + 2 * cpu_operator_cost * std::log2(matches + 1));
     path->startup_cost += finding + sorting;
-    path->total_cost += sorting + table_fetch_cost(root_, index_, matches, false) -
-                        table_fetch_cost(root_, index_, matches, true);
+    path->total_cost += sorting + cost_of_rows(choice.pushdown, matches, false) -
+                        cost_of_rows(choice.pushdown, matches, true);
     return;
   }
 

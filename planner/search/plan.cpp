@@ -8,6 +8,7 @@
 #include "planner/filter/key_subplans.hpp"
 #include "planner/filter/known_analyzers.hpp"
 #include "planner/search/floor_sharing.hpp"
+#include "planner/search/late_columns.hpp"
 #include "planner/search/lookups.hpp"
 #include "planner/search/row_goal.hpp"
 
@@ -105,6 +106,25 @@ std::span<KeyInput> plan_key_inputs(const UsableIndex& index, Node* expression, 
   return inputs;
 }
 
+void plan_column_fields(PlannerInfo* root, const UsableIndex& index, const ScanTuple& tuple,
+                        SearchPlan* plan) {
+  const std::span fields(pg_call([&] { return palloc_array(int, plan->column_count); }),
+                         plan->column_count);
+  for (int i = 0; int& field : fields) {
+    Var* input = castNode(Var, list_nth_node(TargetEntry, tuple.entries(), i++)->expr);
+    if (const IndexColumn* column = index.value_column(as_node(input)); has_one_value(column)) {
+      field = column->field;
+    } else if (input->varattno == SelfItemPointerAttributeNumber &&
+               pg_call([&] { return has_late_columns(root, index.info->rel); })) {
+      field = SearchPlan::kTid;
+    } else {
+      return;
+    }
+  }
+  plan->has_all_columns = true;
+  plan->column_fields = fields;
+}
+
 // Spares the target list a second evaluation. The planner replaces whatever equals a column of the
 // scan tuple, so the expressions that are evaluated before that is filled get a disguise.
 void supply_first_key(SearchPlan* plan, Plan* node, ScanTuple& tuple) {
@@ -126,9 +146,9 @@ void supply_first_key(SearchPlan* plan, Plan* node, ScanTuple& tuple) {
 CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List* target_list,
                       List* clauses, List* children) {
   PathChoice choice = pg_call([&] { return from_list<PathChoice>(path->custom_private); });
+  const UsableIndex index = index_with_oid(rel, choice.index);
   // A join of partitions rewrites a parameterised path's clauses after the path is made.
   if (path->path.param_info != nullptr) {
-    const UsableIndex index = index_with_oid(rel, choice.index);
     choice.pushdown =
         children == NIL
             ? push_down_clauses(root, index, clauses)
@@ -171,11 +191,11 @@ CustomScan* make_plan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List
     tuple.add_columns(plan.score_calls);
   });
 
+  plan_column_fields(root, index, tuple, &plan);
   for (int i = 0; i < std::ssize(plan.keys); ++i) {
     if (plan.keys[i].kind != SortKey::Kind::Expression) continue;
     Node* expression = as_node(list_nth(choice.order.expressions, i));
-    plan.keys[i].inputs =
-        plan_key_inputs(index_with_oid(rel, choice.index), expression, tuple, plan.column_count);
+    plan.keys[i].inputs = plan_key_inputs(index, expression, tuple, plan.column_count);
     plan.key_expressions = pg_call([&] { return lappend(plan.key_expressions, expression); });
   }
   if (!plan.keys.empty() && plan.keys.front().kind == SortKey::Kind::Expression &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "am/pg/context_local.hpp"
+#include "am/pg/lists.hpp"
 #include "am/pg/node_search.hpp"
 
 extern "C" {
@@ -92,6 +93,13 @@ bool limit_counts_joined_rows(const PlannerInfo* root) {
          root->query_pathkeys == root->sort_pathkeys && !root->hasHavingQual &&
          !query->hasWindowFuncs && !query->hasTargetSRFs && query->distinctClause == NIL &&
          query->rowMarks == NIL;
+}
+
+bool may_be_null_extended(const PlannerInfo* root, Relids tables) {
+  return std::ranges::any_of(items_of<SpecialJoinInfo>(root->join_info_list), [&](auto* join) {
+    return bms_overlap(tables, join->syn_righthand) ||
+           (join->jointype == JOIN_FULL && bms_overlap(tables, join->syn_lefthand));
+  });
 }
 
 void plan_first_batch(PlannerInfo* root, double matches_per_row, SearchPlan* plan) {

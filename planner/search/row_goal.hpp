@@ -16,6 +16,9 @@ bool expects_few_rows(PlannerInfo* root);
 // the order that scans are asked for. This one is no guess.
 bool limit_counts_joined_rows(const PlannerInfo* root);
 
+// Whether an outer join may put NULLs in place of one of the tables' rows.
+bool may_be_null_extended(const PlannerInfo* root, Relids tables);
+
 // The query's LIMIT and OFFSET, or NIL if a subquery could not evaluate them.
 List* limits_of(const ::Query* query);
 

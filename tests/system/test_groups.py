@@ -218,3 +218,13 @@ def test_a_family_with_a_key_of_two_columns_is_searched_for_each_outer_row(db):
                     SELECT * FROM (VALUES ('w1'), ('w2 w3')) v(w), LATERAL ({inner}) b
                     ORDER BY 1, 2, 3"""
         assert_agrees(db, query, "p_hits")
+
+
+def test_ties_are_kept_beside_an_output_that_is_computed_last(chunks):
+    db = chunks
+    query = """SELECT winnow.snippet(body), page, row_number() OVER (PARTITION BY doc ORDER BY
+                      winnow.score(id) DESC, id), winnow.score(id) AS s
+               FROM chunks WHERE body ||| 'leak' ORDER BY s DESC FETCH FIRST 3 ROWS WITH TIES"""
+    with steered(db, "sequential"):
+        expected = sorted(db.rows(query))
+    assert sorted(db.rows(query)) == expected

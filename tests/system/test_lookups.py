@@ -122,6 +122,12 @@ def test_a_table_that_was_never_analysed_is_scored_by_the_index(db):
         "SELECT n, id, {score} FROM queries LEFT JOIN {table} c ON body ||| words",
         "SELECT n, max({score}) FROM queries, {table} c WHERE body ||| words GROUP BY n",
         "SELECT n, id FROM queries JOIN {table} c ON body ||| words AND {score} > 1",
+        """SELECT n, id, {score} FROM queries, string_to_table(words, ' ') AS word
+           JOIN {table} c ON body ||| word""",
+        """SELECT n, id, {score}, l.* FROM queries JOIN {table} c ON body ||| words,
+           LATERAL (SELECT c.id + n OFFSET 0) l""",
+        """UPDATE tickets t SET id = t.id FROM queries JOIN {table} c ON body ||| words
+           WHERE t.id = c.id AND n = 1 AND {score} > 0 RETURNING t.id, {score}""",
         "UPDATE {table} c SET seen = {score} WHERE body ||| 'bee' RETURNING id, seen > 0",
         "DELETE FROM {table} c WHERE body ||| 'bee' AND {score} > 2 RETURNING id",
         """UPDATE {table} SET seen = 2 WHERE id IN (SELECT id FROM {table} c WHERE body ||| 'bee'
@@ -130,6 +136,17 @@ def test_a_table_that_was_never_analysed_is_scored_by_the_index(db):
 )
 def test_joins_on_the_words_and_changes_take_scores_from_the_index(db, table, statement):
     assert analysed_rows(db, statement.format(score=SCORE, table=table)) == 0
+
+
+def test_a_merge_takes_the_scores_of_its_source_from_the_index(db):
+    found = f"SELECT n, id, {SCORE} AS s FROM queries JOIN plain c ON body ||| words"
+    merge = f"""MERGE INTO kept USING ({found}) found ON (kept.n, kept.id) = (found.n, found.id)
+                WHEN NOT MATCHED THEN INSERT VALUES (found.n, found.id, found.s)"""
+    with db.transaction(force_rollback=True):
+        db.execute(f"CREATE TABLE kept AS {found} WITH NO DATA")
+        assert "Scores: from the index" in db.plan(merge)
+        db.execute(merge)
+        assert sorted(db.rows("TABLE kept")) == sorted(st.plain_rows(db, found))
 
 
 @pytest.mark.parametrize("table", TABLES)

@@ -22,13 +22,14 @@ from tests.system.oracle import (
     judge,
     key_sets,
     page_totals,
+    pages,
     row_groups,
     shapes,
 )
 from tests.system.oracle.statement import Statement
 from tests.system.oracle.table import INDEX_NAME, Table
 
-shapes.SHAPES |= groups.SHAPES
+shapes.SHAPES |= groups.SHAPES | pages.SHAPES
 
 # Layout, rows and statements. The large tables have many blocks, windows and bitmap terms.
 SLICE = [
@@ -92,6 +93,8 @@ class Trial:
         custom = judge.random_way(self.rng, "custom", self.instruction_sets)
         if sign in (*joined_totals.SIGNS, key_sets.SIGN):
             custom = joined_totals.steered(custom)
+        elif shape in pages.SHAPES:  # which need the other tables' B-trees
+            custom = judge.random_way(self.rng, "cheapest", self.instruction_sets)
         for _ in range(3):  # many statements cannot be pushed down, and those prove less
             statement = shape(self.rng, self.table)
             if (
@@ -173,6 +176,7 @@ def test_every_plan_agrees_with_a_sequential_scan(
     table = Table(rng, db, rows, layout)
     joined_totals.create_tables(table)
     key_sets.create_tables(table)
+    pages.create_tables(table)
     trial = Trial(rng, table, tmp_path / "reproduce.sql", connect)
     other = connect()
     other.execute("SET winnow.background_merge = off")
@@ -268,3 +272,17 @@ def test_the_judge_allows_any_order_of_ties_and_nothing_else(ids, right):
     statement = Statement(("id",), "true", order=("rank",), limit=3)
     reference = [("a", 1), ("b", 2), ("c", 2), ("d", 2)]
     assert (judge.difference(statement, reference, [(id,) for id in ids]) is None) == right
+
+
+def test_pages_agree_and_often_read_only_their_own_groups(tenant, db, connect, tmp_path):
+    rng = random.Random(FIRST_SEED)
+    table = Table(rng, db, 2000, "heap")
+    joined_totals.create_tables(table)
+    pages.create_tables(table)
+    table.execute("UPDATE items SET unindexed = 1 WHERE id % 7 = 0")
+    table.execute("VACUUM ANALYZE items")
+    trial = Trial(rng, table, tmp_path / "reproduce.sql", connect)
+    for shape, (_, sign) in pages.SHAPES.items():
+        trial.samples.clear()
+        trial.ask(db, 12, shape.__name__)
+        assert mean(trial.samples[sign]) > 1 / 4, shape.__name__

@@ -23,20 +23,14 @@ TEXTS = f"""
            repeat('printers jam ', n % 4) || repeat('daily ', n % 23) AS body
     FROM generate_series(1, {ROWS}) n"""
 
-# Only their answers are checked.
+# Every other page comes to few of its matches.
 READ_EVERY_MATCH = {
-    # The order depends on another table, or on all the rows of a group.
-    "django_products_cheapest_first",
-    "django_documents_with_a_subquery",
-    "django_best_chunk_of_each",
-    "sqlalchemy_products_boosted",
-    "sqlalchemy_variants",
-    "sqlalchemy_documents_with_hit_counts",
-    # The planner expects a few rows, under the policy or from the test of a row's number.
-    "sqlalchemy_tickets_unanswered",
-    "sqlalchemy_tickets_with_counts_from_a_subquery",
-    "sqlalchemy_documents_with_row_number",
+    "django_products_cheapest_first": "any match may have the cheapest variant",
+    "sqlalchemy_variants": "any match may have the cheapest variant",
+    "sqlalchemy_products_boosted": "any match may have the brand with the highest boost",
 }
+# Every other page visits the table for few.
+FETCH_EVERY_MATCH = {"django_products_cheapest_first": "its groups are whole rows"}
 
 
 def pages(module):
@@ -105,13 +99,17 @@ def loaded(cluster, database):
         yield session
 
 
-def rows_fetched(session, statement):
-    return sum(
-        (node["Actual Rows"] + node.get("Rows Removed by Filter", 0)) * node["Actual Loops"]
-        for node in session.plan_nodes(statement, options="ANALYZE, TIMING OFF")
-        if node.get("Relation Name") in SEARCHED
-        and node.get("Custom Plan Provider") != "Winnow Aggregate"
-    )
+def rows_read(session, statement):
+    """How many rows the scans of searched tables come to, and for how many they visit the table."""
+    read = fetched = 0
+    for node in session.plan_nodes(statement, options="ANALYZE, TIMING OFF"):
+        if node.get("Relation Name") not in SEARCHED:
+            continue
+        rows = (node["Actual Rows"] + node.get("Rows Removed by Filter", 0)) * node["Actual Loops"]
+        if node.get("Custom Plan Provider") != "Winnow Aggregate":
+            read += rows
+            fetched += node.get("Heap Fetches", rows)
+    return read, fetched
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -125,5 +123,6 @@ def test_a_page_is_right_and_stays_inside_the_index(cluster, database, statement
         assert loaded.rows(statement) == expected, statement
         with closing(cluster.connect(database, ROLE)) as first:
             assert first.rows(statement) == expected, statement
-        if name not in READ_EVERY_MATCH:
-            assert rows_fetched(loaded, statement) < ROWS / 10, loaded.plan(statement)
+        read, fetched = rows_read(loaded, statement)
+        assert fetched < ROWS / 10 or name in FETCH_EVERY_MATCH, loaded.plan(statement)
+        assert read < ROWS / 10 or name in READ_EVERY_MATCH, loaded.plan(statement)
