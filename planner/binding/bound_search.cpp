@@ -6,17 +6,13 @@
 #include "am/analysis/text_datum.hpp"
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
+#include "am/pg/node_search.hpp"
 #include "text/analysis/analyzer_spec.hpp"
 
 extern "C" {
-#include "access/htup_details.h"
 #include "access/transam.h"
-#include "catalog/pg_language.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 }
 
 namespace winnow {
@@ -192,10 +188,17 @@ Oid added_function(Node* node) {
   return function >= FirstNormalObjectId ? function : InvalidOid;
 }
 
-bool calls_sql_function(Node* node) {
-  const Oid function = added_function(node);
-  return OidIsValid(function) && GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang,
-                                                 ObjectIdGetDatum(function)) == SQLlanguageId;
+Oid function_of(const RangeTblEntry* entry) {
+  if (entry->functions == NIL) return InvalidOid;
+  return added_function(linitial_node(RangeTblFunction, entry->functions)->funcexpr);
+}
+
+bool has_our_call(void* tree, Oid result_type) {
+  return any_node(tree, [result_type](Node* node) {
+    return is_in_our_library(added_function(node)) &&
+           (OidIsValid(result_type) ? exprType(node) == result_type
+                                    : exprType(node) != search_catalog()->query_type);
+  });
 }
 
 int operator_location(Node* search) {

@@ -11,7 +11,7 @@
 #include "am/analysis/search_catalog.hpp"
 
 extern "C" {
-#include "nodes/primnodes.h"
+#include "nodes/parsenodes.h"
 }
 
 namespace winnow {
@@ -68,7 +68,10 @@ List* searched_texts(Node* left);
 
 // The function that the node calls, if it is not built in.
 Oid added_function(Node* node);
-bool calls_sql_function(Node* node);
+Oid function_of(const RangeTblEntry* entry);
+
+// Whether the tree has a search, a score or a snippet, bound or not. Subqueries are not entered.
+bool has_our_call(void* tree, Oid result_type = InvalidOid);
 
 // Where the statement's text has a search's operator or function. -1 if it has been stored.
 int operator_location(Node* search);

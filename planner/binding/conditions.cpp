@@ -7,11 +7,13 @@
 #include "planner/binding/joins.hpp"
 #include "planner/binding/late.hpp"
 #include "planner/binding/search.hpp"
+#include "planner/binding/traversal.hpp"
 
 extern "C" {
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 }
 
@@ -22,9 +24,9 @@ struct ListedSearch {
   List* sides;  // the searched value and its bound query, unless a planned subquery keeps them
   bool is_negated;
   bool is_stored;  // whether it comes from the catalogs, as a view's does
+  bool is_in_a_function;
   const Node* clause;
   Node* only_for;  // the part of the join tree whose items it can be a search of
-  bool looks_into_functions;
 };
 
 // Whether the node turns the truth of a search among its arguments around, or ignores it.
@@ -44,9 +46,7 @@ bool negates(Node* node) {
 // Null unless the node is a bound search. One of an array scores as all of its elements.
 List* sides_of(Node* node) {
   const SearchCatalog* catalog = search_catalog();
-  if (is_bound_search(node)) {
-    return castNode(List, shifted(castNode(OpExpr, node)->args, 0));
-  }
+  if (is_bound_search(node)) return castNode(OpExpr, node)->args;
   if (!IsA(node, ScalarArrayOpExpr) ||
       !catalog->is_bound_operator(castNode(ScalarArrayOpExpr, node)->opno)) {
     return NIL;
@@ -65,34 +65,28 @@ List* searches_in(Node* node, Level* level, ListedSearch found);
 List* searches_behind(Node* column, Level* level, const ListedSearch& found) {
   const RangeTblEntry* entry = entry_of(castNode(Var, column), level);
   if (entry == nullptr || entry->rtekind == RTE_RELATION || is_whole_row(column)) return NIL;
-  Node* unaliased = without_aliases(column, level);
-  if (!equal(unaliased, column)) return searches_in(unaliased, level, found);
   const FromItem item(column, level);
-  if (entry->rtekind == RTE_VALUES && list_length(entry->values_lists) == 1) {
-    const Branch row = {level, linitial_node(List, entry->values_lists)};
-    return searches_in(item.move_into(&row, column), level, found);
-  }
-  if (item.branches().size() != 1 || item.is_barrier() || item.mixes_rows()) return NIL;
-  Node* inside = item.move_into(item.branches().front(), column);
+  if (!equal(item.expression, column)) return searches_in(item.expression, level, found);
+  const std::span branches = item.branches();
+  if (branches.size() != 1 || item.is_barrier() || item.mixes_rows()) return NIL;
+  Node* inside = item.move_into(branches[0], column);
   if (expression_returns_set(inside)) return NIL;
-  List* searches = searches_in(inside, item.branches().front()->level, found);
+  List* searches = searches_in(inside, branches[0]->level, found);
   for (ListedSearch* search : items_of<ListedSearch>(searches)) {
     search->sides = castNode(List, item.move_out(search->sides));
   }
   return searches;
 }
 
-// A cast of a condition to boolean, which no user can write, hides its searches. Those of a
-// function, and of a WITH query whose copy is planned, are not bound yet.
+// A cast of a condition to boolean, which no user can write, hides its searches. Those of a WITH
+// query whose copy is planned are not bound yet.
 List* searches_in(Node* node, Level* level, ListedSearch found) {
   check_stack_depth();
-  if (node != nullptr && found.looks_into_functions && calls_sql_function(node)) {
-    node = eval_const_expressions(nullptr, node);
-  }
   if (node == nullptr || IsA(node, SubLink) || IsA(node, SubPlan) ||
-      (IsA(node, RelabelType) && exprType(node) == BOOLOID)) {
+      (IsA(node, RelabelType) && exprType(node) == BOOLOID && !is_stand_in(node))) {
     return NIL;
   }
+  found.is_in_a_function |= is_stand_in(node);
   if (IsA(node, Var)) return searches_behind(node, level, found);
   if (Node* bound = bind_search(node, level, false)) node = bound;
   if ((found.sides = sides_of(node)) != NIL) {
@@ -133,7 +127,7 @@ List* searches_of_union(Level* level, int item, FoundSearches* found) {
     if (static_cast<int>(link->child_relid) != item || OidIsValid(link->parent_reloid)) continue;
     List* searches = searches_on(level, parent, found);
     if (searches == NIL) return NIL;
-    const FromItem whole(makeVar(parent, 1, InvalidOid, -1, InvalidOid, 0), level);
+    const FromItem whole(level, column_of(parent));
     const Branch branch = {level, link->translated_vars};
     Node* moved = whole.move_into(&branch, searches);
     if (moved == nullptr || whole.is_barrier()) refuse_late_binding();
@@ -145,10 +139,10 @@ List* searches_of_union(Level* level, int item, FoundSearches* found) {
 // The searches that the level's own conditions make on one of its items.
 List* searches_on(Level* level, int item, FoundSearches* found) {
   if (level->has_lost_conditions) refuse_late_binding();
-  if (!level->searches) level->searches = list_searches(level, false);
   List* searches = NIL;
   const ListedSearch* previous = nullptr;
-  for (const ListedSearch* search : items_of<ListedSearch>(*level->searches)) {
+  for (const ListedSearch* search : items_of<ListedSearch>(list_searches(level))) {
+    if (search->is_in_a_function != level->counts_functions) continue;
     if (search->sides == NIL) refuse_late_binding();
     const Var* source = only_source(without_aliases(linitial(search->sides), level));
     if (source == nullptr || source->varlevelsup != 0 || source->varno != item ||
@@ -159,7 +153,7 @@ List* searches_on(Level* level, int item, FoundSearches* found) {
     if (search->is_negated) continue;
     if (previous != nullptr) {
       // Two clauses may have been of two SELECTs.
-      if (level->has_merged_subqueries && previous->clause != search->clause) refuse_late_binding();
+      if (level->first_merged != 0 && previous->clause != search->clause) refuse_late_binding();
       // The WHERE of a view that the statement changes comes after the statement's own.
       if (search->is_stored && changed_views(level->query) != NIL) {
         if (!previous->is_stored) break;
@@ -208,33 +202,49 @@ bool fit_to_call(List* sides, const Var* column, const Level* owner, Place place
   return true;
 }
 
+// A call that has been merged out of a subquery could have read another item's words there only if
+// that could be LATERAL, which two that read each other cannot. A join's columns show such calls.
+bool may_have_lacked_words(int item, int other, Level* level) {
+  const auto shows_no_call = [&](Node* tree) {
+    const int join = IsA(tree, JoinExpr) ? castNode(JoinExpr, tree)->rtindex : 0;
+    return join != 0 && holds(tree, item) && holds(tree, other) &&
+           !has_our_call(level->entry(join)->joinaliasvars);
+  };
+  const auto takes_its_words = [item](const ListedSearch* search) {
+    return search->sides != NIL && rangeTableEntry_used(as_node(lsecond(search->sides)), item, 0) &&
+           !rangeTableEntry_used(as_node(linitial(search->sides)), item, 0);
+  };
+  return other != item && !any_node(level->query->jointree, shows_no_call) &&
+         (!is_in_reach(level->query, other, item) ||
+          std::ranges::any_of(items_of<ListedSearch>(list_searches(level)), takes_its_words));
+}
+
+void check_words_of_merged_call(Node* words, int item, Level* level) {
+  if (level->first_merged == 0 || item < level->first_merged) return;
+  for (Var* column : items_of<Var>(pull_vars_of_level(without_aliases(words, level), 0))) {
+    if (IsA(column, Var) && may_have_lacked_words(item, column->varno, level)) {
+      refuse_if_first_statement();
+    }
+  }
+}
+
 }  // namespace
 
-List* list_searches(Level* level, bool looks_into_functions) {
-  const ListedSearch found = {.looks_into_functions = looks_into_functions};
-  List* searches = searches_in_join_tree(as_node(level->query->jointree), level, found);
+List* list_searches(Level* level) {
+  if (level->searches) return *level->searches;
+  List* searches = searches_in_join_tree(as_node(level->query->jointree), level, {});
   // The planner makes a join of it.
   Node** merge = level->root == nullptr ? WINNOW_MERGE_CONDITION(level->query) : nullptr;
-  return merge == nullptr ? searches : list_concat(searches, searches_in(*merge, level, found));
+  if (merge != nullptr) searches = list_concat(searches, searches_in(*merge, level, {}));
+  return level->searches.emplace(searches);
 }
 
 bool are_of_one_table(Node* first, Node* second, Level* level) {
-  first = without_aliases(first, level);
-  second = without_aliases(second, level);
-  const FromItem item(list_make2(first, second), level);
-  if (item.column() == nullptr || only_source(first) == nullptr || only_source(second) == nullptr) {
-    return false;
-  }
-  for (const Branch* branch : item.branches()) {
-    Node* first_inside = item.move_into(branch, first);
-    Node* second_inside = item.move_into(branch, second);
-    if (first_inside != nullptr && second_inside != nullptr &&
-        (equal(first_inside, second_inside) ||
-         are_of_one_table(first_inside, second_inside, branch->level))) {
-      return true;
-    }
-  }
-  return item.branches().empty();
+  return any_origin(list_make2(first, second), level, [](const FromItem& item, Passage) {
+    const std::span both = items_of(castNode(List, item.expression));
+    return equal(both[0], both[1]) || (item.column != nullptr && only_source(both[0]) != nullptr &&
+                                       only_source(both[1]) != nullptr);
+  });
 }
 
 FoundSearches find_searches(Node* column, Site site) {
@@ -258,10 +268,11 @@ FoundSearches find_searches(Node* column, Site site) {
         if (owner->root != nullptr) refuse_late_binding();
         return {};
       }
-      found.searches = lappend(found.searches, shifted(sides, depth));
+      check_words_of_merged_call(as_node(lsecond(sides)), source->varno, owner);
+      found.searches = lappend(found.searches, depth == 0 ? as_node(sides) : shifted(sides, depth));
     }
     Level* whole = item_level(searcher);
-    if (searcher->root != nullptr && (found.searches == NIL || searcher->has_merged_subqueries) &&
+    if (searcher->root != nullptr && (found.searches == NIL || searcher->first_merged != 0) &&
         may_want_a_reader(searcher->root)) {
       refuse_late_binding();
     }

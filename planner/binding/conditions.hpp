@@ -5,12 +5,6 @@
 
 namespace winnow {
 
-// Where a call stands.
-struct Site {
-  Level* level;
-  Place place;
-};
-
 struct FoundSearches {
   List* searches;    // lists of a searched value and its bound query, as the call would write them
   bool has_negated;  // whether the table has any that do not count
@@ -23,8 +17,8 @@ struct FoundSearches {
 // must have been bound.
 FoundSearches find_searches(Node* column, Site site);
 
-// For Level::searches: those that the level's conditions now have.
-List* list_searches(Level* level, bool looks_into_functions);
+// Those that the level's conditions have when this is first asked.
+List* list_searches(Level* level);
 
 // Whether the two expressions can be of one row of one table.
 bool are_of_one_table(Node* first, Node* second, Level* level);

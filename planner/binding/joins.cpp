@@ -67,18 +67,6 @@ bool comes_after(const ::Query* query, int item, Place place, Relids* seen) {
   return false;
 }
 
-// As for LATERAL, but that the order of FROM does not matter.
-bool is_in_reach(const ::Query* query, int member, Place place) {
-  if (rt_fetch(place, query->rtable)->rtekind == RTE_JOIN) {
-    return member != place && any_join(query, [&](JoinExpr* join) {
-             return join->rtindex == place && holds(join, member);
-           });
-  }
-  Relids seen = nullptr;
-  return member != query->resultRelation && rt_fetch(member, query->rtable)->rtekind != RTE_JOIN &&
-         !comes_after(query, member, place, &seen);
-}
-
 }  // namespace
 
 List* members_of(Node* tree) {
@@ -102,6 +90,22 @@ bool holds(void* tree, int member) {
 bool may_be_null_extended(const ::Query* query, int item) {
   if (query->commandType == CMD_MERGE && item != query->resultRelation) return true;
   return any_join(query, [item](JoinExpr* join) { return null_extends(join, item); });
+}
+
+bool is_null_extended_with(const ::Query* query, int item, int other) {
+  return bms_is_subset(nulling_joins(query, other, kAboveJoins),
+                       nulling_joins(query, item, kAboveJoins));
+}
+
+bool is_in_reach(const ::Query* query, int item, Place place) {
+  if (rt_fetch(place, query->rtable)->rtekind == RTE_JOIN) {
+    return item != place && any_join(query, [&](JoinExpr* join) {
+             return join->rtindex == place && holds(join, item);
+           });
+  }
+  Relids seen = nullptr;
+  return item != query->resultRelation && rt_fetch(item, query->rtable)->rtekind != RTE_JOIN &&
+         !comes_after(query, item, place, &seen);
 }
 
 bool fit_to_place(Node* expression, int depth, const Level* level, Place place, int own_item) {

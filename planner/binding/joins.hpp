@@ -16,6 +16,13 @@ bool holds(void* tree, int member);
 // Whether an outer join may fill the FROM item with NULLs.
 bool may_be_null_extended(const ::Query* query, int item);
 
+// Whether each outer join that may do that to `other` does it to the item too.
+bool is_null_extended_with(const ::Query* query, int item, int other);
+
+// Whether an expression at a place can read the FROM item: as for LATERAL, but that the order of
+// FROM does not matter.
+bool is_in_reach(const ::Query* query, int item, Place place);
+
 // Makes an expression of one of the level's conditions fit for another place, where it is `depth`
 // levels further in. A FROM item becomes LATERAL if it has to. False, with nothing changed, if the
 // expression reads an item other than `own_item` that is out of reach there.

@@ -6,6 +6,7 @@
 #include "am/pg/context_local.hpp"
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
+#include "planner/binding/conditions.hpp"
 #include "planner/binding/late_arrays.hpp"
 #include "planner/binding/late_changes.hpp"
 #include "planner/binding/placeholder.hpp"
@@ -65,8 +66,8 @@ bool has_certain_parents(const PlannerInfo* root) {
   return root->parent_root != nullptr && !root->parse->hasSubLinks;
 }
 
-// The pass does not reach the expression that is being simplified, whose calls each ask in turn. So
-// the level is kept, with its searches as they were.
+// The planner may be simplifying a copy of an expression, whose calls each ask in turn. So the
+// level is kept, with its searches as they were.
 Level* bound_level(PlannerInfo* root) {
   struct Levels : std::map<const PlannerInfo*, Level*> {};
   Level*& known = *pg_entry([root] { return &context_local<Levels>(root->planner_cxt)[root]; });
@@ -75,26 +76,26 @@ Level* bound_level(PlannerInfo* root) {
   level->has_lost_conditions = may_have_other_searches(root);
   if (loses_searched_columns(level)) refuse_late_binding();
   bind_statement(level);
-  if (!level->searches && !level->has_lost_conditions)
-    level->searches = list_searches(level, false);
+  if (!level->has_lost_conditions) list_searches(level);
   return level;
 }
 
 Level* level_with_parents(PlannerInfo* root, bool with_parents) {
-  const bool has_merged = std::ranges::any_of(
-      items_of<RangeTblEntry>(root->parse->rtable),
-      [](auto* entry) { return entry->rtekind == RTE_SUBQUERY && entry->subquery == nullptr; });
-  return new (palloc(sizeof(Level)))
-      Level{.query = root->parse,
-            .statement = root->glob,
-            .outer = with_parents && root->parent_root != nullptr
-                         ? level_with_parents(root->parent_root, true)
-                         : nullptr,
-            .place = kAmongMergedJoins,
-            .root = root,
-            .has_merged_subqueries = has_merged,
-            .has_lost_conditions = true,
-            .has_fixed_columns = root->simple_rel_array != nullptr};
+  const std::span entries = items_of<RangeTblEntry>(root->parse->rtable);
+  const auto merged = std::ranges::find_if(entries, [](auto* entry) {
+    return entry->rtekind == RTE_SUBQUERY && entry->subquery == nullptr;
+  });
+  return new (palloc(sizeof(Level))) Level{
+      .query = root->parse,
+      .statement = root->glob,
+      .outer = with_parents && root->parent_root != nullptr
+                   ? level_with_parents(root->parent_root, true)
+                   : nullptr,
+      .place = kAmongMergedJoins,
+      .root = root,
+      .first_merged = merged == entries.end() ? 0 : static_cast<int>(merged - entries.begin()) + 1,
+      .has_lost_conditions = true,
+      .has_fixed_columns = root->simple_rel_array != nullptr};
 }
 
 // In a constraint or an index's predicate, only what names its analyzer or has no column is bound.
@@ -132,6 +133,9 @@ bool is_for_shards(const FuncExpr* call, Level* level) {
 }
 
 Node* bind_call(PlannerInfo* root, FuncExpr* call) {
+  if (root != nullptr && root->planner_cxt == nullptr && root->parse != nullptr) {
+    return nullptr;  // binding's own
+  }
   const bool is_search = is_written_search(as_node(call));
   if (!is_search && is_marked_score(call)) return place_score(root, call);
   if (root == nullptr || root->planner_cxt == nullptr) return bind_without_a_query(call);
@@ -154,7 +158,8 @@ Node* bind_call(PlannerInfo* root, FuncExpr* call) {
   Node* bound = is_search ? bind_search(as_node(call), level, false)
                           : bind_result(call, {level, kAboveJoins});
   if (bound == nullptr) {
-    if (is_search) return nullptr;
+    // With no answer, the planner would make the call again from a node that may be bound by now.
+    if (is_search) return shifted(call, 0);
     if (root->parent_root != nullptr) refuse_if_first_statement();
     report_nothing_searched(get_func_name(call->funcid));
   }
@@ -179,16 +184,13 @@ Level* level_being_planned(PlannerInfo* root) {
 }
 
 // Subqueries and WITH queries are planned from copies, so the levels around them still have them as
-// they were written. That does not show the calls that functions have brought since.
+// they were written. The hook leaves a call only where no search is written.
 bool may_want_a_reader(PlannerInfo* root) {
+  if (was_bound_by_the_hook()) return false;
   for (Level* outer = level_with_parents(root, true)->outer; outer; outer = outer->outer) {
     List* written = NIL;
     for (const CommonTableExpr* cte : items_of<CommonTableExpr>(outer->query->cteList)) {
       if (cte->cterefcount == 1) written = lappend(written, cte->ctequery);
-    }
-    if (was_bound_by_the_hook()) {
-      if (list_length(outer->root->cte_plan_ids) < list_length(outer->query->cteList)) return true;
-      continue;
     }
     for (const RangeTblEntry* entry : items_of<RangeTblEntry>(outer->query->rtable)) {
       if (entry->subquery != nullptr) written = lappend(written, entry->subquery);

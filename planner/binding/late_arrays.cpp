@@ -2,10 +2,10 @@
 
 #include "am/pg/node_search.hpp"
 #include "planner/binding/bound_search.hpp"
-#include "planner/binding/joins.hpp"
 #include "planner/binding/late.hpp"
 #include "planner/binding/search.hpp"
 #include "planner/binding/statement.hpp"
+#include "planner/binding/traversal.hpp"
 
 extern "C" {
 #include "miscadmin.h"
@@ -26,7 +26,7 @@ bool has_unbound_search(PlannerInfo* root) {
 }
 
 // Once the conditions are handed out, only a table's own can read more of its columns.
-Node* bind(PlannerInfo* root, Node* node, bool null_is_false, bool can_read_more) {
+void bind(PlannerInfo* root, Node* node, bool can_read_more, bool null_is_false = false) {
   Level level = {.query = root->parse,
                  .statement = root->glob,
                  .root = root,
@@ -35,31 +35,18 @@ Node* bind(PlannerInfo* root, Node* node, bool null_is_false, bool can_read_more
   error_context_stack = &context;
   Node* bound = bind_search(node, &level, null_is_false);
   error_context_stack = context.previous;
-  if (bound == nullptr) return nullptr;
+  if (bound == nullptr) return;
   List* sides =
       IsA(bound, OpExpr) ? castNode(OpExpr, bound)->args : castNode(ScalarArrayOpExpr, bound)->args;
   lsecond(sides) = eval_const_expressions(root, as_node(lsecond(sides)));
-  return bound;
-}
-
-void bind_in_place(PlannerInfo* root, Node* node, bool can_read_more) {
-  Node* bound = is_written_search(node) ? bind(root, node, false, can_read_more) : nullptr;
-  if (bound == nullptr) return;
-  if (IsA(node, ScalarArrayOpExpr)) {
-    *castNode(ScalarArrayOpExpr, node) = *castNode(ScalarArrayOpExpr, bound);
-  } else if (IsA(node, OpExpr)) {
-    *castNode(OpExpr, node) = *castNode(OpExpr, bound);
-  } else {
-    castNode(FuncExpr, node)->funcid = castNode(OpExpr, bound)->opfuncid;
-    castNode(FuncExpr, node)->args = castNode(OpExpr, bound)->args;
-  }
+  overwrite(node, bound);
 }
 
 // The planner matches its copies of an expression by equal(), so all of them must be bound alike.
 void bind_all_copies(PlannerInfo* root, bool is_early = false) {
   const auto bind_each = [root](bool can_read_more) {
     return [=](Node* node) {
-      bind_in_place(root, node, can_read_more);
+      bind(root, node, can_read_more);
       return false;
     };
   };
@@ -93,15 +80,12 @@ void bind_all_copies(PlannerInfo* root, bool is_early = false) {
 }
 
 // Under nothing but AND and OR, it can become one search, which the index answers exactly.
-void bind_in_condition(PlannerInfo* root, Node** condition) {
-  Node* node = *condition;
-  if (node == nullptr) return;
+void bind_in_conditions(PlannerInfo* root, Node* node) {
   check_stack_depth();
-  if (IsA(node, List) || is_andclause(node) || is_orclause(node)) {
-    const List* parts = IsA(node, List) ? castNode(List, node) : castNode(BoolExpr, node)->args;
-    for (Node*& part : items_of(parts)) bind_in_condition(root, &part);
-  } else if (Node* bound = bind(root, node, true, true)) {
-    *condition = bound;
+  bind(root, node, true, true);
+  if (IsA(node, FromExpr) || IsA(node, JoinExpr) || IsA(node, List) || is_andclause(node) ||
+      is_orclause(node)) {
+    for_each_child(node, [root](Node* part) { bind_in_conditions(root, part); });
   }
 }
 
@@ -109,10 +93,7 @@ void bind_in_condition(PlannerInfo* root, Node** condition) {
 void on_relation_info(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* relation) {
   if (next_relation_info_hook != nullptr) next_relation_info_hook(root, table, is_parent, relation);
   if (relation->reloptkind != RELOPT_BASEREL || !has_unbound_search(root)) return;
-  any_node(root->parse->jointree, [root](Node* node) {
-    if (IsA(node, FromExpr) || IsA(node, JoinExpr)) bind_in_condition(root, &condition_of(node));
-    return false;
-  });
+  bind_in_conditions(root, as_node(root->parse->jointree));
   bind_all_copies(root, true);
 }
 
@@ -121,7 +102,7 @@ void on_relation_info(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* 
 void bind_costed_search(PlannerInfo* root, Node* search) {
   if (search != nullptr && !is_written_search(search)) return;
   bind_all_copies(root);
-  if (search != nullptr) bind_in_place(root, search, false);
+  if (search != nullptr) bind(root, search, false);
 }
 
 // LIMIT and VALUES are not costed, nor are an INSERT's RETURNING, ON CONFLICT and policies.

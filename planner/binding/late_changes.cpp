@@ -7,7 +7,6 @@
 #include "planner/binding/late.hpp"
 
 extern "C" {
-#include "access/transam.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "optimizer/optimizer.h"
@@ -19,10 +18,8 @@ namespace winnow {
 namespace {
 
 bool is_written_call(Node* node) {
-  const auto is_ours = [](Oid function, void*) {
-    return function >= FirstNormalObjectId && is_in_our_library(get_func_support(function));
-  };
-  return !IsA(node, ScalarArrayOpExpr) && check_functions_in_node(node, is_ours, nullptr);
+  return !IsA(node, ScalarArrayOpExpr) && OidIsValid(added_function(node)) &&
+         is_in_our_library(get_func_support(added_function(node)));
 }
 
 // The condition that the planner simplifies first: the innermost one that was written.
@@ -71,23 +68,18 @@ bool has_every_search_of_the_text(const ::Query* query) {
   return has_any;
 }
 
-bool has_a_search(void* tree) {
-  const auto is_ours = [](Oid function, void*) { return is_in_our_library(function); };
-  return any_node(tree, [&](Node* node) {
-    return check_functions_in_node(node, is_ours, nullptr) && exprType(node) == BOOLOID;
-  });
-}
-
 // A level that the planner has finished with may have pushed a search down, through a UNION too.
 // A condition on a column becomes that column's expression on the way, but none passes a LIMIT.
 bool may_have_received_searches(const PlannerInfo* root) {
   const auto is_searching_column = [root](Node* node, Index) {
-    return IsA(node, TargetEntry) && root->parse->limitCount == nullptr && has_a_search(node);
+    return IsA(node, TargetEntry) && root->parse->limitCount == nullptr &&
+           has_our_call(node, BOOLOID);
   };
   for (const PlannerInfo* outer = root->parent_root; outer != nullptr; outer = outer->parent_root) {
     FromExpr* from = outer->parse->jointree;
     if (outer->simple_rel_array == nullptr || !contain_var_clause(as_node(from))) continue;
-    if (has_a_search(from) || any_node_below(outer->parse, is_searching_column)) return true;
+    if (has_our_call(from, BOOLOID) || any_node_below(outer->parse, is_searching_column))
+      return true;
   }
   return false;
 }

@@ -2,10 +2,12 @@
 
 #include "am/pg/node_rewrite.hpp"
 #include "am/pg/node_search.hpp"
+#include "planner/binding/branches.hpp"
+#include "planner/binding/late.hpp"
 
 extern "C" {
 #include "catalog/pg_class.h"
-#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 #include "storage/lockdefs.h"
 }
@@ -13,18 +15,29 @@ extern "C" {
 namespace winnow {
 namespace {
 
+// Whether an outer join can make it NULL and leave the columns in it, or it has none.
+bool is_apart_from_its_columns(const PlaceHolderVar* placeholder) {
+  const List* columns =
+      pull_vars_of_level(as_node(placeholder->phexpr), static_cast<int>(placeholder->phlevelsup));
+  return columns == NIL || std::ranges::any_of(items_of<Var>(columns), [&](const Var* column) {
+           return IsA(column, Var) && !bms_is_member(column->varno, placeholder->phrels);
+         });
+}
+
 // What the node is another name for, or null.
 Node* alias_target(Node* node, Level* level) {
   if (IsA(node, PlaceHolderVar)) {
     const PlaceHolderVar* placeholder = castNode(PlaceHolderVar, node);
+    if (is_apart_from_its_columns(placeholder)) refuse_if_first_statement();
     return WINNOW_NULLED_LIKE(shifted(placeholder->phexpr, 0), node);
   }
   const RangeTblEntry* entry = IsA(node, Var) ? entry_of(castNode(Var, node), level) : nullptr;
-  if (entry == nullptr) return nullptr;
-  const Var* column = castNode(Var, node);
+  if (entry == nullptr || entry->rtekind == RTE_RELATION) return nullptr;
+  Var* column = castNode(Var, node);
   const bool is_join = entry->rtekind == RTE_JOIN;
   List* const* groups = WINNOW_GROUPING_EXPRESSIONS(entry);
   const List* targets = is_join ? entry->joinaliasvars : groups != nullptr ? *groups : NIL;
+  if (targets == NIL) return subquery_alias(column, level);
   if (column->varattno < 1 || column->varattno > list_length(targets)) return nullptr;
   Node* target =
       shifted(list_nth(targets, column->varattno - 1), static_cast<int>(column->varlevelsup));
@@ -51,6 +64,7 @@ Level* Level::up(Index count) {
 PlannerInfo* Level::scratch_root() const {
   PlannerInfo* scratch = makeNode(PlannerInfo);
   scratch->glob = statement;
+  scratch->parse = query;
   return scratch;
 }
 
@@ -68,13 +82,15 @@ Node* without_aliases(void* expression, Level* level) {
   });
 }
 
+bool is_over_rows(Node* node) {
+  return IsA(node, SubLink) || IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
+         IsA(node, Aggref) || IsA(node, GroupingFunc) || IsA(node, WindowFunc);
+}
+
 Var* only_source(Node* expression) {
   Var* source = nullptr;
   const bool is_mixed = any_node(expression, [&](Node* node) {
-    if (!IsA(node, Var)) {
-      return IsA(node, SubLink) || IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
-             IsA(node, Aggref) || IsA(node, GroupingFunc) || IsA(node, WindowFunc);
-    }
+    if (!IsA(node, Var)) return is_over_rows(node);
     Var* column = castNode(Var, node);
     if (source == nullptr) source = column;
     return column->varno != source->varno || column->varlevelsup != source->varlevelsup;
@@ -120,9 +136,7 @@ Node* in_row_of(const Var* column, Node* stored) {
   });
 }
 
-Node* as_stored(Node* expression) {
-  return in_row_of(makeVar(1, InvalidAttrNumber, InvalidOid, -1, InvalidOid, 0), expression);
-}
+Node* as_stored(Node* expression) { return in_row_of(column_of(1), expression); }
 
 Node* shifted(void* expression, int levels) {
   auto* copy = static_cast<Node*>(copyObjectImpl(expression));

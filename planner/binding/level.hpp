@@ -26,7 +26,7 @@ struct Level {
   // Null if it is not known.
   Level* up(Index count);
 
-  // A root without a query, which takes note of what the statement's plan depends on.
+  // A root that is not planning, and takes note of what the statement's plan depends on.
   PlannerInfo* scratch_root() const;
 
   RangeTblEntry* entry(int number) const {
@@ -51,11 +51,12 @@ struct Level {
   int item;
 
   bool may_have_placeholders = true;
-  bool scores_groups;  // of grouping sets, whose rows have no system columns
+  bool scores_groups;     // of grouping sets, whose rows have no system columns
+  bool counts_functions;  // whether a score takes the searches in functions, in place of the others
 
   // These are only for a level that the planner has begun on. See late.hpp.
   PlannerInfo* root;
-  bool has_merged_subqueries;
+  int first_merged;  // of its subqueries, or 0. The items that they had come after them
   bool has_lost_conditions;
   bool has_fixed_columns;  // whether it has settled what each scan returns
 
@@ -66,11 +67,21 @@ struct Level {
   List* row_sets;  // of a barrier view, those that its scores have asked for
 };
 
+// Where a call stands.
+struct Site {
+  Level* level;
+  Place place;
+};
+
 // The level itself or, for a branch of a set operation, that operation's.
 Level* item_level(Level* level);
 
-// The expression with the columns of joins and groups replaced by what they stand for.
+// The expression with the columns that are other names for something replaced by that: those of
+// joins and groups, and those that a subquery only passes through.
 Node* without_aliases(void* expression, Level* level);
+
+// Whether the node is a subquery, an aggregate or a window function.
+bool is_over_rows(Node* node);
 
 // If the expression reads one FROM item and computes nothing over several rows, its first column.
 Var* only_source(Node* expression);
@@ -84,6 +95,9 @@ RangeTblEntry* entry_of(const Var* column, Level* level);
 
 // A statement that changes a view changes its table, and keeps the view in its range table.
 List* changed_views(const ::Query* query);
+
+// For where only the item matters.
+inline Var* column_of(int item) { return makeVar(item, 1, InvalidOid, -1, InvalidOid, 0); }
 
 // Another column of the same row as `column`.
 Var* column_beside(const Var* column, AttrNumber number, Oid type, int32 modifier = -1,

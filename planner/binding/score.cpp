@@ -167,10 +167,10 @@ Node* score_here(Node* column, List* searches, const TableOrigin& origin, Node* 
 // Inside, a score could not read the item's neighbours. Behind a barrier it may be computed for
 // hidden rows too, so its words must be the same for all.
 bool have_movable_words(List* searches, const FromItem& item) {
-  const Var* source = item.column();
+  const Var* source = item.column;
   for (const List* sides : items_of<List>(item.is_barrier() ? searches : NIL)) {
     if (source->varlevelsup > 0 ||
-        reads_own_column(as_node(lsecond(sides)), item.entry(), source->varno)) {
+        reads_own_column(as_node(lsecond(sides)), item.entry, source->varno)) {
       return false;
     }
   }
@@ -188,7 +188,7 @@ Node* score_of(Node* column, List* searches, Node* rows, Level* level, Oid type)
 Node* score_inside(Node* column, List* searches, Node* rows, Level* level, Oid type) {
   searches = castNode(List, without_aliases(searches, level));
   const FromItem item(column, level);
-  if (item.entry() == nullptr || !have_movable_words(searches, item) ||
+  if (item.entry == nullptr || !have_movable_words(searches, item) ||
       !pass_barrier(item, values_of(column, searches), level, &rows)) {
     return nullptr;
   }

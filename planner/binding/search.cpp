@@ -10,7 +10,6 @@
 #include "planner/binding/bound_search.hpp"
 #include "planner/binding/statement.hpp"
 #include "planner/binding/text_analyzer.hpp"
-#include "text/analysis/literals.hpp"
 
 extern "C" {
 #include "catalog/pg_type.h"
@@ -41,48 +40,31 @@ const char* name_of(Node* column, Level* level) {
   return get_attname(table->relid, stored->varattno, true);
 }
 
-// The last argument of winnow.bind, in the form of print_columns().
-class ColumnsText {
- public:
-  explicit ColumnsText(TextShape shape) {
-    initStringInfo(&pending_);
-    appendStringInfoString(&pending_, shape_keyword(shape));
+// Two constants are joined at once, so that the analyzers show before the planner has begun.
+Node* concatenate(Node* first, Node* second) {
+  if (!IsA(first, Const) || !IsA(second, Const)) {
+    return make_call(F_TEXTCAT, TEXTOID, list_make2(first, second));
   }
+  return make_constant(TEXTOID, DirectFunctionCall2(textcat, castNode(Const, first)->constvalue,
+                                                    castNode(Const, second)->constvalue));
+}
 
-  void add(const char* name, AnalyzerChoice choice) {
-    if (!std::exchange(is_empty_, false)) appendStringInfoString(&pending_, ", ");
-    if (name != nullptr) {
-      append(name, '"', false);
-      appendStringInfoChar(&pending_, ' ');
-    }
-    if (choice.by_row == nullptr) return append(choice.is_none() ? "" : choice.options, '\'', true);
-    appendStringInfoChar(&pending_, '\'');
-    Node* escaped = make_call(F_REPLACE, TEXTOID,
-                              list_make3(choice.by_row, text_constant("'"), text_constant("''")));
-    before_ = make_call(F_TEXTCAT, TEXTOID, list_make2(finish(), escaped));
-    resetStringInfo(&pending_);
-    appendStringInfoChar(&pending_, '\'');
-  }
-
-  Node* finish() const {
-    Node* rest = text_constant(pending_.data);
-    return before_ == nullptr ? rest : make_call(F_TEXTCAT, TEXTOID, list_make2(before_, rest));
-  }
-
- private:
-  void append(const char* text, char quote, bool is_utf8) {
-    pg_entry([&] {
-      std::string quoted;
-      append_quoted(quoted, text, quote);
-      const char* encoded = is_utf8 ? utf8_to_cstring(quoted) : quoted.c_str();
-      pg_call([&] { appendStringInfoString(&pending_, encoded); });
-    });
-  }
-
-  bool is_empty_ = true;
-  Node* before_ = nullptr;
-  StringInfoData pending_;
-};
+// One column of the last argument of winnow.bind.
+Node* describe_column(const char* name, AnalyzerChoice choice, TextShape shape) {
+  Node* known = make_constant(TEXTOID, pg_entry([&] {
+                                std::string buffer;
+                                std::string text = print_columns(
+                                    {{std::string(to_utf8(name != nullptr ? name : "", buffer)),
+                                      choice.options != nullptr ? choice.options : "", shape}});
+                                if (choice.by_row != nullptr)
+                                  text.pop_back();  // the quote that ends its options
+                                return utf8_to_datum(text);
+                              }));
+  if (choice.by_row == nullptr) return known;
+  Node* escaped = make_call(F_REPLACE, TEXTOID,
+                            list_make3(choice.by_row, text_constant("'"), text_constant("''")));
+  return concatenate(concatenate(known, escaped), text_constant("'"));
+}
 
 // Only making a bound query can fail, never matching a row. Dictionaries cannot promise that.
 bool is_leakproof(AnalyzerChoice choice) {
@@ -154,7 +136,7 @@ Operand make_operand(const WrittenSearch& written, Naming naming, Level* level, 
   const bool has_names = shape == TextShape::Array && lists_columns(left.expression);
   const List* columns = has_names ? searched_columns(left.expression) : list_make1(left.expression);
   if (columns == NIL) return {};
-  ColumnsText text(has_names ? TextShape::Plain : shape);
+  Node* described = nullptr;
   bool can_leak = !naming.is_known;
   for (int i = 0; i < list_length(columns); ++i) {
     const AnalyzerChoice choice = text_analyzer(
@@ -163,10 +145,11 @@ Operand make_operand(const WrittenSearch& written, Naming naming, Level* level, 
     if (naming.is_known && choice.is_unknown() && !was_bound_by_the_hook()) {
       pg_entry(throw_unknown_analyzer);
     }
-    text.add(has_names ? name_of(as_node(list_nth(columns, i)), left.level) : nullptr, choice);
+    const char* name = has_names ? name_of(as_node(list_nth(columns, i)), left.level) : nullptr;
+    Node* column = describe_column(name, choice, has_names ? TextShape::Plain : shape);
+    described = i == 0 ? column : concatenate(described, concatenate(text_constant(", "), column));
     can_leak |= !is_leakproof(choice);
   }
-  Node* described = text.finish();
   if (Node* bound = can_leak ? nullptr : bound_constant(written, described, level))
     return {bound, true};
   const SearchCatalog* catalog = search_catalog();

@@ -28,27 +28,6 @@ namespace {
 planner_hook_type next_planner = nullptr;
 int statements_in_the_hook = 0;
 
-enum class CallKind : uint8_t {
-  Other,
-  Search,
-  Score,
-  Snippet,
-  Shorthand,  // a compatibility extension's, whose support function writes it in our terms
-};
-
-// Calls go by their support functions, so that pdb.score is a score.
-CallKind kind_of(Node* node) {
-  const Oid function = added_function(node);
-  const Oid support = OidIsValid(function) ? get_func_support(function) : InvalidOid;
-  const SearchCatalog* catalog = OidIsValid(support) ? search_catalog() : nullptr;
-  if (catalog == nullptr) return CallKind::Other;
-  if (support == catalog->search_support) return CallKind::Search;
-  if (support == catalog->score_support) return CallKind::Score;
-  if (support == catalog->snippet_support) return CallKind::Snippet;
-  const bool is_shorthand = IsA(node, OpExpr) && is_in_our_library(support);
-  return is_shorthand ? CallKind::Shorthand : CallKind::Other;
-}
-
 // With its arguments in their places, and its defaults.
 FuncExpr* as_full_call(Node* node) {
   if (IsA(node, OpExpr)) {
@@ -63,16 +42,11 @@ FuncExpr* as_full_call(Node* node) {
   return call;
 }
 
-Oid function_of(const RangeTblEntry* entry) {
-  if (entry->functions == NIL) return InvalidOid;
-  return added_function(linitial_node(RangeTblFunction, entry->functions)->funcexpr);
-}
-
 // As preprocess_function_rtes() would, so that the function's columns and calls can be seen. The
 // planner may never come to this one, so nothing is evaluated, and a recursion is left to it.
 void inline_function(RangeTblEntry* entry, Level* level) {
   Node*& call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
-  if (!IsA(call, FuncExpr) || !calls_sql_function(call)) return;
+  if (level->root != nullptr || !IsA(call, FuncExpr)) return;
   for (const Level* each = level; each != nullptr; each = each->outer) {
     if (each->reader != nullptr &&
         function_of(each->reader->entry(each->item)) == function_of(entry)) {
@@ -86,21 +60,37 @@ void inline_function(RangeTblEntry* entry, Level* level) {
   }
 }
 
-Node* expand_shorthand(Node* node, Site site) {
-  SupportRequestSimplify request = {T_SupportRequestSimplify, site.level->scratch_root(),
-                                    as_full_call(node)};
-  request.root->parse = site.level->query;
+// The planner would inline a function only once it had simplified the searches that go with it. A
+// trial without the arguments, which the planner may never evaluate, shows whether that matters.
+Node* inline_our_calls(const Call& call) {
+  if (call.kind != CallKind::SqlFunction) return nullptr;
+  FuncExpr* trial = as_full_call(call.node);
+  if (!any_node(trial, [](Node* node) { return IsA(node, Var); }) || has_our_call(trial->args)) {
+    return nullptr;
+  }
+  trial->args = list_copy(trial->args);
+  for (Node*& argument : items_of(trial->args)) {
+    argument = as_node(column_beside(column_of(0), 1, exprType(argument)));
+  }
+  PlannerInfo* root = call.site.level->scratch_root();
+  if (!has_our_call(eval_const_expressions(root, as_node(trial)))) return nullptr;
+  return make_stand_in(eval_const_expressions(root, call.node));
+}
+
+Node* expand_shorthand(const Call& call) {
+  SupportRequestSimplify request = {T_SupportRequestSimplify, call.site.level->scratch_root(),
+                                    as_full_call(call.node)};
   const Oid support = get_func_support(request.fcall->funcid);
   return as_node(DatumGetPointer(OidFunctionCall1(support, PointerGetDatum(&request))));
 }
 
-Node* bind_searches(Node* node, Site site, bool null_is_false) {
-  const CallKind kind = kind_of(node);
-  if (kind != CallKind::Search) {
-    return kind == CallKind::Shorthand ? expand_shorthand(node, site) : nullptr;
-  }
-  if (IsA(node, FuncExpr)) node = as_node(as_full_call(node));
-  return bind_search(node, site.level, null_is_false);
+Node* bind_searches(const Call& call) {
+  Level* level = call.site.level;
+  if (call.kind == CallKind::SqlRows) inline_function(castNode(RangeTblEntry, call.node), level);
+  if (call.kind == CallKind::Shorthand) return expand_shorthand(call);
+  if (call.kind != CallKind::Search) return nullptr;
+  Node* search = IsA(call.node, FuncExpr) ? as_node(as_full_call(call.node)) : call.node;
+  return bind_search(search, level, call.null_is_false);
 }
 
 // A call whose own SELECT and those around it have no search is left to the subquery that its
@@ -115,12 +105,12 @@ Node* bind_with_searches(const FuncExpr* call, CallKind kind, Site site) {
     bound = item.add_output_from(const_cast<FuncExpr*>(call), [&](Node* inside, Level* level) {
       if (may_quote_private_words(call, level)) return refused_explanation();
       // The planner has bound a copy.
-      if (item.is_planned()) rewrite_calls(level, bind_searches, nullptr);
+      if (item.is_planned()) rewrite_calls(level, bind_searches);
       Node* its = bind_with_searches(castNode(FuncExpr, inside), kind, {level, kAboveJoins});
       is_scored_inside |= kind == CallKind::Score && its != nullptr && !IsA(its, Const);
       return its;
     });
-    if (bound == nullptr && item.owner()->is_late()) refuse_if_first_statement();
+    if (bound == nullptr && item.owner->is_late()) refuse_if_first_statement();
   }
   if (bound != nullptr || is_scored_inside) return bound;
   if (!find_searches(as_node(linitial(call->args)), site).has_negated) return nullptr;
@@ -128,44 +118,21 @@ Node* bind_with_searches(const FuncExpr* call, CallKind kind, Site site) {
                                  : bind_snippet(call, site, true);
 }
 
-// Null for any other node, and for a score that is bound already.
-FuncExpr* as_result_call(Node* node) {
-  const CallKind kind = kind_of(node);
-  if (kind != CallKind::Score && kind != CallKind::Snippet) return nullptr;
-  FuncExpr* call = as_full_call(node);
-  return kind == CallKind::Score && is_marked_score(call) ? nullptr : call;
-}
-
 // A view may have a score that the statement does not read. So one without a search only loses its
 // column, and is an error if the planner comes to it.
-Node* bind_results(Node* node, Site site, bool /*null_is_false*/) {
-  FuncExpr* call = as_result_call(node);
-  if (call == nullptr) return nullptr;
-  if (Node* bound = bind_result(call, site)) return bound;
+Node* bind_results(const Call& written) {
+  if (written.kind != CallKind::Score && written.kind != CallKind::Snippet) return nullptr;
+  FuncExpr* call = as_full_call(written.node);
+  if (written.kind == CallKind::Score && is_marked_score(call)) return nullptr;
+  if (Node* bound = bind_result(call, written.site)) return bound;
   call->args =
       lcons(make_constant(TEXTOID, CStringGetTextDatum("")), list_copy_tail(call->args, 1));
   return as_node(call);
 }
 
-// What a statement may hold, each of which takes a pass.
-struct Contents {
-  bool has_calls;
-  bool has_results;
-  bool has_whole_rows;
-};
-
-// A function in FROM may be inlined to anything.
-Contents contents_of(::Query* query) {
-  Contents contents = {};
-  const bool may_inline = any_node_below(query, [&](Node* node, Index) {
-    const CallKind kind = kind_of(node);
-    contents.has_calls |= kind != CallKind::Other;
-    contents.has_results |= kind != CallKind::Other && kind != CallKind::Search;
-    contents.has_whole_rows |= is_whole_row(node);
-    return IsA(node, RangeTblFunction) &&
-           calls_sql_function(castNode(RangeTblFunction, node)->funcexpr);
-  });
-  return may_inline ? Contents{true, true, true} : contents;
+Node* restore_row(const Call& row) {
+  if (row.kind != CallKind::WholeRow) return nullptr;
+  return original_row(castNode(Var, row.node), row.site.level);
 }
 
 PlannedStmt* plan_statement(::Query* query, const char* text, int options, ParamListInfo values) {
@@ -193,28 +160,29 @@ PlannedStmt* plan_statement(::Query* query, const char* text, int options, Param
 // Last come the searches that its conditions make through SQL functions.
 Node* bind_result(FuncExpr* call, Site site) {
   const CallKind kind = kind_of(as_node(call));
-  if (site.level->has_merged_subqueries && may_quote_private_words(call, site.level)) {
+  if (site.level->first_merged != 0 && may_quote_private_words(call, site.level)) {
     refuse_late_binding();
   }
   if (Node* bound = bind_with_searches(call, kind, site)) return bound;
   if (site.level->query == nullptr || site.level->has_lost_conditions) return nullptr;
   Level level = *site.level;
-  level.searches = list_searches(site.level, true);
+  level.counts_functions = true;
   Node* bound = bind_with_searches(call, kind, {&level, site.place});
-  if (bound != nullptr && level.has_merged_subqueries) refuse_if_first_statement();
+  if (bound != nullptr && level.first_merged != 0) refuse_if_first_statement();
   return bound;
 }
 
-// Scores come second, since they are made of bound searches, from any level.
+// Scores come after searches, since they are made of bound ones, from any level. A statement whose
+// only calls are in functions is bound when the planner meets one.
 void bind_statement(Level* level) {
-  const Contents contents = contents_of(level->query);
-  if (!contents.has_calls || search_catalog() == nullptr) return;
-  rewrite_calls(level, bind_searches, inline_function);
-  if (contents.has_results) rewrite_calls(level, bind_results, nullptr);
-  if (contents.has_whole_rows) {
-    rewrite_calls(
-        level, [](Node* node, Site site, bool) { return original_row(node, site.level); }, nullptr);
+  Contents contents = rewrite_calls(level, bind_searches);
+  if (!contents.has_calls && !level->is_late()) return;
+  if (contents.has_functions) {
+    rewrite_calls(level, inline_our_calls);
+    contents = rewrite_calls(level, bind_searches);
   }
+  if (contents.has_results) rewrite_calls(level, bind_results);
+  if (contents.has_whole_rows) rewrite_calls(level, restore_row);
 }
 
 bool was_bound_by_the_hook() { return statements_in_the_hook > 0; }

@@ -3,7 +3,7 @@
 // what was written, and not on the plan.
 #pragma once
 
-#include "planner/binding/conditions.hpp"
+#include "planner/binding/level.hpp"
 
 namespace winnow {
 

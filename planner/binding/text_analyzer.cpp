@@ -41,12 +41,10 @@ class Tracer {
  private:
   AnalyzerChoice trace_parts(Node* node, Level* level);
   AnalyzerChoice trace_inputs(Node* text, Level* level);
-  AnalyzerChoice trace_in_table(Node* text, const FromItem& item, Level* level);
-  AnalyzerChoice trace_in_branches(Node* text, const FromItem& item, Level* level,
-                                   std::optional<int> element);
-  AnalyzerChoice trace_once(Node* text, const FromItem& item, Level* level,
-                            std::optional<int> element);
-  AnalyzerChoice trace_in_expressions(const FromItem& item);
+  AnalyzerChoice trace_in_table(const FromItem& item);
+  AnalyzerChoice trace_in_branches(const FromItem& item, std::optional<int> element);
+  AnalyzerChoice trace_once(const FromItem& item, std::optional<int> element);
+  AnalyzerChoice trace_in_function(const FromItem& item);
 
   const char* named_;
   List* traced_ = NIL;
@@ -78,6 +76,7 @@ AnalyzerChoice Tracer::trace_parts(Node* node, Level* level) {
 bool can_hold_text(Node* expression) {
   if (IsA(expression, List) || IsA(expression, TargetEntry)) return true;
   if (IsA(expression, SortGroupClause)) return false;
+  if (exprType(expression) == TEXTOID) return true;
   const TYPCATEGORY category = TypeCategory(exprType(expression));
   return category != TYPCATEGORY_BOOLEAN && category != TYPCATEGORY_NUMERIC;
 }
@@ -100,7 +99,7 @@ AnalyzerChoice Tracer::trace_inputs(Node* text, Level* level) {
       if (level->query == nullptr) return kUnknown;
       auto* select = reinterpret_cast<::Query*>(castNode(SubLink, text)->subselect);
       AnalyzerChoice choice;
-      for (const Branch* branch : FromItem(level->enter(select, kAboveJoins)).branches()) {
+      for (const Branch* branch : branches_of(level->enter(select, kAboveJoins))) {
         choice = both(choice, trace(as_node(linitial(branch->outputs)), branch->level));
       }
       return for_all_rows(choice);
@@ -120,38 +119,37 @@ AnalyzerChoice Tracer::trace_inputs(Node* text, Level* level) {
   }
 }
 
-AnalyzerChoice Tracer::trace_in_table(Node* text, const FromItem& item, Level* level) {
-  const RangeTblEntry* entry = item.entry();
-  const Var* source = item.column();
+AnalyzerChoice Tracer::trace_in_table(const FromItem& item) {
+  const RangeTblEntry* entry = item.entry;
+  Node* text = strip_relabeling(item.expression);
   const char kind = get_rel_relkind(entry->relid);
   if (kind == RELKIND_FOREIGN_TABLE || kind == RELKIND_VIEW) return kUnknown;
   // Rows that an INSERT routes, or a trigger is shown, may be of any partition.
   const bool has_children = entry->inh || kind == RELKIND_PARTITIONED_TABLE;
   AnalyzerChoice choice = table_analyzer(entry->relid, has_children && has_subclass(entry->relid),
-                                         as_stored(text), level->statement, named_);
+                                         as_stored(text), item.level->statement, named_);
   if (choice.is_none()) {
-    return IsA(text, Var) ? trace(as_node(inputs_of_column(source, entry->relid)), level)
-                          : trace_inputs(text, level);
+    return IsA(text, Var) ? trace(as_node(inputs_of_column(item.column, entry->relid)), item.level)
+                          : trace_inputs(text, item.level);
   }
   if (choice.by_row == nullptr) return choice;
-  const bool is_too_late = item.owner()->has_fixed_columns;
+  const bool is_too_late = item.owner->has_fixed_columns;
   if (is_too_late) refuse_if_first_statement();
   const bool can_read_more =
       entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_COMPOSITE_TYPE && !is_too_late;
-  return can_read_more ? AnalyzerChoice{.by_row = in_row_of(source, choice.by_row)} : kUnknown;
+  return can_read_more ? AnalyzerChoice{.by_row = in_row_of(item.column, choice.by_row)} : kUnknown;
 }
 
 // Each branch's rows keep their own analyzer. Where the branches' rows are mixed, as by UNION,
 // those that have an index must agree.
-AnalyzerChoice Tracer::trace_in_branches(Node* text, const FromItem& item, Level* level,
-                                         std::optional<int> element) {
+AnalyzerChoice Tracer::trace_in_branches(const FromItem& item, std::optional<int> element) {
   List* by_branch = NIL;
   AnalyzerChoice first;
   AnalyzerChoice agreed;
   bool are_alike = true;
   bool are_same = true;
-  for (const Branch* branch : item.branches()) {
-    Node* inside = item.move_into(branch, text);
+  for (const Branch* branch : item.branches(true)) {
+    Node* inside = item.move_into(branch, item.expression);
     const AnalyzerChoice choice =
         or_named(inside == nullptr ? kUnknown : trace(inside, branch->level, element));
     if (choice.is_unknown()) return kUnknown;
@@ -164,40 +162,35 @@ AnalyzerChoice Tracer::trace_in_branches(Node* text, const FromItem& item, Level
   if (are_alike && are_same) return agreed;
   if (Node* output = item.add_output(by_branch)) return {.by_row = output};
   if (are_alike || item.mixes_rows()) return agreed;
-  if (level->is_late()) refuse_if_first_statement();
+  if (item.level->is_late()) refuse_if_first_statement();
   return kUnknown;
 }
 
 // A WITH query may be read many times, and by itself. What is still being traced has no analyzer
 // yet, and so agrees with any.
-AnalyzerChoice Tracer::trace_once(Node* text, const FromItem& item, Level* level,
-                                  std::optional<int> element) {
+AnalyzerChoice Tracer::trace_once(const FromItem& item, std::optional<int> element) {
   struct Traced {
-    const ::Query* query;
+    const CommonTableExpr* query;
     Node* text;
     std::optional<int> element;
     AnalyzerChoice choice;
   };
-  const Traced asked = {item.branches().front()->level->query, as_stored(text), element};
+  const Traced asked = {item.cte, as_stored(strip_relabeling(item.expression)), element};
   for (const Traced* known : items_of<Traced>(traced_)) {
     if (known->query == asked.query && known->element == element &&
         equal(known->text, asked.text)) {
-      return {known->choice.options, in_row_of(item.column(), known->choice.by_row)};
+      return {known->choice.options, in_row_of(item.column, known->choice.by_row)};
     }
   }
   traced_ = append_copy(traced_, asked);
   Traced* noted = items_of<Traced>(traced_).back();
-  return noted->choice = trace_in_branches(text, item, level, element);
+  return noted->choice = trace_in_branches(item, element);
 }
 
-// For a column of a VALUES or of a function.
-AnalyzerChoice Tracer::trace_in_expressions(const FromItem& item) {
-  const RangeTblEntry* entry = item.entry();
-  const AttrNumber number = item.column()->varattno;
+AnalyzerChoice Tracer::trace_in_function(const FromItem& item) {
+  const RangeTblEntry* entry = item.entry;
+  if (entry->rtekind != RTE_FUNCTION && entry->rtekind != RTE_TABLEFUNC) return kUnknown;
   List* inputs = entry->tablefunc != nullptr ? list_make1(entry->tablefunc->docexpr) : NIL;
-  for (List* row : items_of<List>(entry->rtekind == RTE_VALUES ? entry->values_lists : NIL)) {
-    inputs = lappend(inputs, number > 0 ? list_nth(row, number - 1) : row);
-  }
   for (const RangeTblFunction* function : items_of<RangeTblFunction>(entry->functions)) {
     Node* call = function->funcexpr;
     if (is_citus_result(entry) || check_functions_in_node(call, may_read_tables, nullptr)) {
@@ -205,7 +198,7 @@ AnalyzerChoice Tracer::trace_in_expressions(const FromItem& item) {
     }
     inputs = lappend(inputs, call);
   }
-  return for_all_rows(trace(as_node(inputs), item.owner()));
+  return for_all_rows(trace(as_node(inputs), item.owner));
 }
 
 AnalyzerChoice Tracer::trace(Node* text, Level* level, std::optional<int> element) {
@@ -213,22 +206,21 @@ AnalyzerChoice Tracer::trace(Node* text, Level* level, std::optional<int> elemen
   CHECK_FOR_INTERRUPTS();
   if (text == nullptr || IsA(text, Const) || !can_hold_text(text)) return {};
   if (IsA(text, List)) return trace_parts(text, level);
-  text = strip_relabeling(without_aliases(text, level));
+  const FromItem item(text, level);
+  const RangeTblEntry* entry = item.entry;
+  text = strip_relabeling(item.expression);
   if (List* columns = element ? searched_columns(text) : NIL) {
     if (*element >= list_length(columns)) return {};
     return trace(static_cast<Node*>(list_nth(columns, *element)), level);
   }
-  const FromItem item(text, level, true);
-  const RangeTblEntry* entry = item.entry();
   // A recursion could make an expression grow without end.
-  if (item.column() == nullptr || (entry != nullptr && entry->self_reference && !IsA(text, Var))) {
+  if (item.column == nullptr || (entry != nullptr && entry->self_reference && !IsA(text, Var))) {
     return element ? kUnknown : trace_inputs(text, level);
   }
   if (entry == nullptr) return kUnknown;
-  if (!item.branches().empty()) {
-    AnalyzerChoice choice = entry->rtekind == RTE_CTE
-                                ? trace_once(text, item, level, element)
-                                : trace_in_branches(text, item, level, element);
+  if (item.cte != nullptr || entry->subquery != nullptr || entry->rtekind == RTE_VALUES) {
+    AnalyzerChoice choice =
+        item.cte != nullptr ? trace_once(item, element) : trace_in_branches(item, element);
     // An outer join's row of NULLs brings no options, yet coalesce(body, '') is a text.
     if (choice.by_row != nullptr && item.may_be_null_extended()) {
       choice.by_row = make_coalesce(choice.by_row, AnalyzerChoice{}.expression());
@@ -237,12 +229,9 @@ AnalyzerChoice Tracer::trace(Node* text, Level* level, std::optional<int> elemen
   }
   if (element) return kUnknown;
   if (entry->rtekind == RTE_RELATION || entry->rtekind == RTE_NAMEDTUPLESTORE) {
-    return trace_in_table(text, item, level);
+    return trace_in_table(item);
   }
-  if (!IsA(text, Var)) return trace_inputs(text, level);
-  const bool has_expressions = entry->rtekind == RTE_VALUES || entry->rtekind == RTE_FUNCTION ||
-                               entry->rtekind == RTE_TABLEFUNC;
-  return has_expressions ? trace_in_expressions(item) : kUnknown;
+  return IsA(text, Var) ? trace_in_function(item) : trace_inputs(text, level);
 }
 
 }  // namespace
@@ -254,15 +243,12 @@ AnalyzerChoice text_analyzer(Node* text, Level* level, std::optional<int> elemen
 }
 
 Definition definition_of(Node* expression, Level* level) {
-  for (;;) {
-    expression = strip_relabeling(without_aliases(expression, level));
-    const FromItem item(expression, level);
-    const Branch* first = item.branches().empty() ? nullptr : item.branches().front();
-    Node* inside = first == nullptr ? nullptr : item.move_into(first, expression);
-    if (inside == nullptr) return {expression, level};
-    expression = inside;
-    level = first->level;
-  }
+  Definition first = {};
+  any_origin(expression, level, [&](const FromItem& item, Passage) {
+    first = {strip_relabeling(item.expression), item.level};
+    return true;
+  });
+  return first;
 }
 
 }  // namespace winnow

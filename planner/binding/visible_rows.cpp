@@ -121,12 +121,12 @@ Node* rows_under_policies(const TableOrigin& origin, Level* level) {
 
   Level* inner = level->enter(linitial_node(Query, QueryRewrite(query)), kAboveJoins);
   bind_statement(inner);
-  return row_set_of(as_node(makeVar(1, 1, InvalidOid, -1, InvalidOid, 0)), inner);
+  return row_set_of(as_node(column_of(1)), inner);
 }
 
 bool pass_barrier(const FromItem& item, List* values, Level* level, Node** rows) {
   if (!item.is_barrier() || *rows != nullptr) return true;
-  *rows = rows_of_view(item.entry(), castNode(List, without_aliases(values, level)), level);
+  *rows = rows_of_view(item.entry, castNode(List, without_aliases(values, level)), level);
   return *rows != nullptr;
 }
 

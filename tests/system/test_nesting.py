@@ -271,3 +271,61 @@ def test_layers_around_a_search_change_nothing(cluster, tables, make_case, choic
     assert not wrong, "\n".join([f"{len(wrong)} differ, such as", *sorted(wrong, key=len)[:5]])
     # Enough must be answered to compare. Those that borrow words from another table are all rare.
     assert sum(was_refused) < len(was_refused) * (0.6 if outermost else 0.5)
+
+
+# These search and score from outside the layers, which not all layers allow.
+UNSEARCHED = [
+    "SELECT id, 1::real AS s, body AS txt FROM t",
+    "SELECT id, winnow.score(id) AS s, body AS txt FROM t",
+    "SELECT id, 1::real AS s, body AS txt FROM t WHERE body ||| 'far walks'",
+]
+RESULTS = [
+    "x.s",
+    "x.s",
+    "winnow.score(x.id)",
+    "winnow.score(x.*)",
+    "relevance(x.id)",
+    "winnow.score(x.txt, 'runs')",
+    "winnow.snippet(x.txt)",
+]
+WORDS = [
+    "JOIN other o ON o.id = 2 WHERE x.txt ||| 'runs'",
+    "JOIN other w ON x.txt ||| w.body",
+    "JOIN (VALUES ('runs')) w (body) ON x.txt ||| w.body",
+    "LEFT JOIN (SELECT 'runs' AS body) w ON x.id < 3 WHERE x.txt ||| w.body OR x.id = 4",
+    "LEFT JOIN (SELECT body FROM other) w ON x.txt ||| w.body",
+    ", unnest(ARRAY[x.txt, 'far']) w WHERE x.txt ||| w",
+    "JOIN (SELECT (SELECT 'runs') AS body) w ON x.txt ||| w.body",
+    ", LATERAL (SELECT left(x.txt, 4) AS body) w WHERE x.txt ||| w.body",
+    ", LATERAL (VALUES (x.txt)) w (body) WHERE x.txt ||| 'long' OR w.body ||| 'runs'",
+    "LEFT JOIN LATERAL (SELECT x.txt) w ON x.id < 3 WHERE x.txt ||| 'long' OR w.txt ||| 'runs'",
+]
+SCORERS = [
+    "SELECT x.id, {result} FROM {{r}} x {words}",
+    "SELECT x.id, {result} FROM {{view}} x {words}",
+    "SELECT x.id, {result} FROM {{barrier}} x {words}",
+    "SELECT count(*) FROM {{r}} x {words} GROUP BY {result}",
+    "SELECT x.id FROM {{r}} x {words} GROUP BY x.id HAVING max({result}::text) > '0.6'",
+]
+
+
+def test_what_is_answered_as_a_first_statement_is_answered_alike_afterwards(cluster, tables):
+    tables.execute("CREATE FUNCTION relevance(int) RETURNS real STABLE RETURN winnow.score($1)")
+    wrong, answered = [], 0
+    for seed in range(SEED, SEED + CASES // 2):
+        rng = random.Random(seed)
+        scorer = rng.choice(SCORERS).format(result=rng.choice(RESULTS), words=rng.choice(WORDS))
+        layers = [*rng.choices(LAYERS, k=rng.randint(0, 1)), scorer]
+        script = nest(tables, rng.choice(UNSEARCHED), layers, ["x.s"] * len(layers))
+        with cluster.connect(tables.info.dbname) as fresh:
+            fresh.execute(NO_SELF_JOIN_REMOVAL)
+            try:
+                first = Counter(fresh.rows(script[-1]))
+            except psycopg.Error as error:
+                assert error.sqlstate in ("0A000", "42P18"), script
+                continue
+            answered += 1
+            if second := fault(fresh, script[-1], first):
+                wrong.append(f"{'; '.join(script)}\n  {second}")
+    assert not wrong, "\n".join([f"{len(wrong)} differ, such as", *sorted(wrong, key=len)[:5]])
+    assert answered > CASES // 8
