@@ -265,8 +265,10 @@ std::vector<ColumnWords::Word> ColumnWords::words(Tolerance tolerance) {
 }
 
 std::vector<ColumnWords::Word> ColumnWords::loose_words() {
+  const std::vector<Places> sought = sought_words();
   std::vector<Word> words;
-  for (const Places word : sought_words()) {
+  words.reserve(sought.size());
+  for (const Places word : sought) {
     const auto add = [&](Query query) {
       words.push_back({word[0].begin, word.back().end, std::move(query)});
     };

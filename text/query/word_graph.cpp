@@ -161,6 +161,7 @@ Readings Forms::readings() const {
 }
 
 void WordGraph::add(std::span<const Token> tokens) {
+  if (places_.empty()) places_.reserve(tokens.size());
   for (const Token& token : tokens) {
     memory_.take(kPartBytes + token.term.size());
     if (!merges_forms_ || places_.empty() || places_.back().position != token.position) {
@@ -218,8 +219,14 @@ std::vector<Query> phrases_for(Places places, uint16_t field, uint32_t slop, boo
   if (places.size() > kMaxPhraseTerms) {
     throw_past_limit("phrase is too long", kMaxPhraseTerms, "words");
   }
-  const PhraseWriter all(places, field, slop);
   std::vector<Query> phrases;
+  // Words such as x86 are common, and have only their whole for a spelling.
+  if (places.size() == 2 && !places[0].is_character && is_letter_and_number(places) &&
+      places[0].wholes.size() == 1 && places[0].wholes[0].forms.terms.size() == 1) {
+    phrases.push_back(query_for(places[0].wholes[0].forms, field));
+    return phrases;
+  }
+  const PhraseWriter all(places, field, slop);
   QueryMemory memory;
   if (!all.has_too_many()) {
     all.write(phrases, memory);
