@@ -50,6 +50,10 @@ class ByteWriter {
     bytes_.resize(bytes_.size() + count);
     return bytes_.data() + bytes_.size() - count;
   }
+  void overwrite(size_t offset, uint16_t value) {
+    std::memcpy(&bytes_[offset], &value, sizeof value);
+  }
+  void drop_last(size_t count) { bytes_.resize(bytes_.size() - count); }
 
   Bytes bytes() const { return bytes_; }
   size_t size() const { return bytes_.size(); }

@@ -27,7 +27,7 @@ class RangeScan {
         encoder_(encoder),
         page_(share_start(job.table_pages, range, job.ranges)),
         end_(share_start(job.table_pages, range + 1, job.ranges)),
-        builder_(index, encoder.schema(), job.memory,
+        builder_(index, encoder.schema(), encoder.leave_texts_to_builder(), job.memory,
                  share_start(job.segments, range + 1, job.ranges) -
                      share_start(job.segments, range, job.ranges)) {}
 

@@ -9,12 +9,16 @@ namespace {
 constexpr size_t kRunsPerMerge = 32;
 }
 
-RangeBuilder::RangeBuilder(Relation index, const Schema& schema, size_t memory,
-                           uint32_t segment_count)
-    : index_(index), schema_(schema), memory_(memory), segment_count_(segment_count) {}
+RangeBuilder::RangeBuilder(Relation index, const Schema& schema, BuildAnalyzers analyzers,
+                           size_t memory, uint32_t segment_count)
+    : index_(index),
+      schema_(schema),
+      analyzers_(std::move(analyzers)),
+      memory_(memory),
+      segment_count_(segment_count) {}
 
 void RangeBuilder::add(Bytes row) {
-  if (!builder_) builder_.emplace(schema_);
+  if (!builder_) builder_.emplace(schema_, analyzers_);
   builder_->add(row);
   if (++unwritten_rows_ >= most_merge_docs(memory_)) {
     write_segments();

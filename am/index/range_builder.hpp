@@ -12,7 +12,8 @@ namespace winnow {
 class RangeBuilder {
  public:
   // It makes more than `segment_count` only if it has more rows than one merge can take.
-  RangeBuilder(Relation index, const Schema& schema, size_t memory, uint32_t segment_count);
+  RangeBuilder(Relation index, const Schema& schema, BuildAnalyzers analyzers, size_t memory,
+               uint32_t segment_count);
 
   void add(Bytes row);
 
@@ -33,6 +34,7 @@ class RangeBuilder {
 
   Relation index_;
   Schema schema_;
+  BuildAnalyzers analyzers_;
   size_t memory_;
   uint32_t segment_count_;
   std::optional<SegmentBuilder> builder_;  // none while empty, so that merges have its memory

@@ -4,22 +4,29 @@
 #include <deque>
 #include <numeric>
 
-#include "am/segment/field.hpp"
+#include "am/segment/fields/text.hpp"
 
 namespace winnow {
 
 struct SegmentBuilder::State {
-  explicit State(Schema fields_schema) : schema(std::move(fields_schema)) {
-    for (const FieldSpec spec : schema) fields.push_back(methods_of(spec).build(spec));
+  State(Schema fields_schema, BuildAnalyzers field_analyzers)
+      : schema(std::move(fields_schema)), analyzers(std::move(field_analyzers)) {
+    analyzers.resize(schema.size());
+    for (const FieldSpec spec : schema) {
+      Analyzer* const analyzer = analyzers[fields.size()];
+      fields.push_back(analyzer != nullptr ? build_unanalyzed_text(spec, *analyzer)
+                                           : methods_of(spec).build(spec));
+    }
   }
 
   Schema schema;
+  BuildAnalyzers analyzers;
   std::vector<std::unique_ptr<FieldBuilder>> fields;
   std::deque<Tid> tids;
 };
 
-SegmentBuilder::SegmentBuilder(Schema schema)
-    : state_(std::make_unique<State>(std::move(schema))) {}
+SegmentBuilder::SegmentBuilder(Schema schema, BuildAnalyzers analyzers)
+    : state_(std::make_unique<State>(std::move(schema), std::move(analyzers))) {}
 
 SegmentBuilder::~SegmentBuilder() = default;
 
@@ -48,7 +55,8 @@ size_t SegmentBuilder::memory_needed() const {
 }
 
 SegmentSummary SegmentBuilder::finish(PageSink& sink) {
-  const auto state = std::exchange(state_, std::make_unique<State>(state_->schema));
+  const auto state =
+      std::exchange(state_, std::make_unique<State>(state_->schema, state_->analyzers));
   const std::deque<Tid>& tids = state->tids;
   std::vector<uint32_t> rows(tids.size());
   std::iota(rows.begin(), rows.end(), 0);

@@ -9,9 +9,14 @@
 
 namespace winnow {
 
+class Analyzer;
+
+// By field, or empty. Where one is not null, rows have the text itself, written as a keyword is.
+using BuildAnalyzers = std::vector<Analyzer*>;
+
 class SegmentBuilder {
  public:
-  explicit SegmentBuilder(Schema schema);
+  explicit SegmentBuilder(Schema schema, BuildAnalyzers analyzers = {});
   ~SegmentBuilder();
 
   // Takes a RowWriter's bytes. Rows may come in any order, but no TID twice.

@@ -9,7 +9,7 @@ namespace winnow {
 // index.
 struct RootHeader {
   static constexpr uint32_t kMagic = 0x67655357;  // "WSeg"
-  // A segment has the first version unless it has a section, so that 0.1.0 reads all that it can.
+  // A segment without terms or sections has the first version, so that 0.1.0 reads all that it can.
   static constexpr uint16_t kFirstVersion = 1;
   static constexpr uint16_t kVersion = 2;
 

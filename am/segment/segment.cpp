@@ -69,6 +69,7 @@ const FieldTop& SegmentTop::read_field(FieldId id, PageSource& pages) const {
   ByteReader in(reader.read(fields[id].run));
   std::unique_ptr<FieldTop> field = methods_of(schema[id]).read(in, schema[id], doc_count);
   finish_top(in, version, "a field of a segment");
+  if (field->terms) field->terms->is_first_format = version == RootHeader::kFirstVersion;
   field_bytes += field->memory_used();
   fields[id].field = std::move(field);
   return *fields[id].field;

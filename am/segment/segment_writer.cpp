@@ -7,7 +7,7 @@
 namespace winnow {
 
 void SegmentWriter::add_field(FieldSpec spec, TopBytes top) {
-  has_sections_ |= top.sections.size() != 0;
+  is_first_version_ &= top.sections.size() == 0 && !traits_of(spec.kind).has_terms;
   top.parts.put_bytes(top.sections.bytes());
   ++field_count_;
   fields_.put_byte(type_code(spec));
@@ -21,11 +21,11 @@ PageNo SegmentWriter::finish(const PageDirectoryTop& directory, Bytes sections) 
   directory.write(top);
   top.put_bytes(fields_.bytes());
   top.put_bytes(sections);
-  has_sections_ |= !sections.empty();
+  is_first_version_ &= sections.empty();
 
   ByteWriter root;
   const RootHeader header{.version =
-                              has_sections_ ? RootHeader::kVersion : RootHeader::kFirstVersion};
+                              is_first_version_ ? RootHeader::kFirstVersion : RootHeader::kVersion};
   memcpy(root.extend(sizeof header), &header, sizeof header);  // g++ 12 wrongly warns of put()
   append_run(streams_.general, top.bytes()).write(root);
   streams_.flush();

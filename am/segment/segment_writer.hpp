@@ -30,7 +30,7 @@ class SegmentWriter {
   SegmentStreams streams_;
   size_t field_count_ = 0;
   ByteWriter fields_;  // the type and the run of each
-  bool has_sections_ = false;
+  bool is_first_version_ = true;
 };
 
 }  // namespace winnow

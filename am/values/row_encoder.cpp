@@ -2,10 +2,12 @@
 
 #include "am/analysis/analyzer_cache.hpp"
 #include "am/analysis/searched_value.hpp"
+#include "am/analysis/text_datum.hpp"
 #include "am/pg/scratch_memory.hpp"
 #include "am/values/datum.hpp"
 #include "am/values/jsonb_terms.hpp"
 #include "text/analysis/string_list.hpp"
+#include "text/index/word_cache.hpp"
 
 namespace winnow {
 
@@ -15,9 +17,12 @@ struct RowEncoder::State {
       const bool is_text = column.codec.type() == ValueType::Text;
       analyzers.push_back(is_text ? analyzer_for(column.analyzer) : nullptr);
     }
+    left_to_builder.resize(analyzers.size());
   }
 
   void add(const IndexColumn& column, Datum value) {
+    if (left_to_builder[column.field] != nullptr)
+      return writer.add_keyword(Utf8Datum(value).view());
     switch (columns->schema[column.field].kind) {
       case FieldKind::Integer:
         writer.add_integer(column.codec.to_integer(value));
@@ -50,6 +55,7 @@ struct RowEncoder::State {
 
   std::shared_ptr<const IndexColumns> columns;
   std::vector<std::shared_ptr<Analyzer>> analyzers;  // by field
+  BuildAnalyzers left_to_builder;
   RowWriter writer;
   TokenConsumer add_tokens = [this](std::span<const Token> tokens) { writer.add_tokens(tokens); };
   std::string key;
@@ -59,6 +65,17 @@ RowEncoder::RowEncoder(Relation index) : state_(std::make_unique<State>(index)) 
 RowEncoder::~RowEncoder() = default;
 
 const Schema& RowEncoder::schema() const { return state_->columns->schema; }
+
+BuildAnalyzers RowEncoder::leave_texts_to_builder() {
+  for (const IndexColumn& column : state_->columns->columns) {
+    Analyzer* const analyzer = state_->analyzers[column.field].get();
+    if (analyzer != nullptr && column.shape == TextShape::Plain &&
+        WordCache::suits(analyzer->spec())) {
+      state_->left_to_builder[column.field] = analyzer;
+    }
+  }
+  return state_->left_to_builder;
+}
 
 Bytes RowEncoder::encode(const ItemPointerData& tid, const Datum* values, const bool* is_null) {
   const ScratchMemory scratch;

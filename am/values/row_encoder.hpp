@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "am/segment/builder.hpp"
 #include "am/segment/row.hpp"
 #include "am/values/index_columns.hpp"
 
@@ -19,6 +20,10 @@ class RowEncoder {
   ~RowEncoder();
 
   const Schema& schema() const;
+
+  // From now on the texts that a SegmentBuilder analyses faster are left as they are. It needs the
+  // result, which lasts as long as this.
+  BuildAnalyzers leave_texts_to_builder();
 
   // The bytes are valid until the next call. Leaves nothing in the current memory context.
   Bytes encode(const ItemPointerData& tid, const Datum* values, const bool* is_null);

@@ -9,7 +9,12 @@ unit_tests += {'language': files(
   'language/near_test.cpp',
   'language/query_test.cpp',
 )}
-unit_tests += {'segment': files('segment/key_set_test.cpp', 'segment/segment_test.cpp')}
+unit_tests += {'segment': files(
+  'segment/key_set_test.cpp',
+  'segment/posting_test.cpp',
+  'segment/segment_test.cpp',
+  'segment/word_cache_test.cpp',
+)}
 unit_tests += {'table': files('table/cache_test.cpp', 'table/group_test.cpp')}
 unit_tests += {'columnar': files(
   'columnar/column_test.cpp',

@@ -24,7 +24,7 @@ class Analyzer::Pipeline {
         maker_(spec, lexicon),
         dictionaries_(std::move(lexicon.dictionaries)) {}
 
-  void analyze(std::string_view text, bool finds_words, const TokenConsumer& consume) {
+  uint32_t analyze(std::string_view text, bool finds_words, const TokenConsumer& consume) {
     text_ = text;
     gram_position_ = 0;
     TokenBatch terms(consume);
@@ -41,6 +41,7 @@ class Analyzer::Pipeline {
       tokenizer_.split(text, finds_words, reduce);
     }
     terms.flush();
+    return spec_.tokenizer == TokenizerKind::Ngram ? gram_position_ : tokenizer_.positions();
   }
 
   void split(std::string_view text, const TokenConsumer& consume) {
@@ -229,8 +230,8 @@ Analyzer::Analyzer(AnalyzerSpec spec, Lexicon lexicon)
 
 Analyzer::~Analyzer() = default;
 
-void Analyzer::analyze(std::string_view text, const TokenConsumer& consume) {
-  pipeline_->analyze(text, stores_unspaced_words(), consume);
+uint32_t Analyzer::analyze(std::string_view text, const TokenConsumer& consume) {
+  return pipeline_->analyze(text, stores_unspaced_words(), consume);
 }
 
 void Analyzer::analyze_query(std::string_view text, const TokenConsumer& consume) {

@@ -27,7 +27,8 @@ class Analyzer {
 
   // Takes any bytes; what is not UTF-8 separates words. Memory is bounded whatever the length, and
   // only a cancel, a dictionary or `consume` throws. `consume` must not use this analyzer.
-  void analyze(std::string_view text, const TokenConsumer& consume);
+  // Returns how many positions the text has.
+  uint32_t analyze(std::string_view text, const TokenConsumer& consume);
 
   // The same, with a Whole for each word of a script without spaces. A text has those only if
   // stores_unspaced_words().

@@ -90,6 +90,10 @@ void remove_joiners(std::string& word) {
   std::string kept;
   size_t copied = 0;
   for (size_t at = 0; at < word.size();) {
+    if (word[at] >= 'a' && word[at] <= 'z') {
+      ++at;
+      continue;
+    }
     const size_t start = at;
     const char32_t c = next_character(word, at);
     if ((!is_joiner(kind_of(c)) && c != '"') || is_part_of_number(word, start)) continue;

@@ -101,7 +101,10 @@ void for_each_string(std::string_view list,
 }
 
 void analyze_strings(Analyzer& analyzer, std::string_view text, const TokenConsumer& consume) {
-  if (!is_string_list(text)) return analyzer.analyze(text, consume);
+  if (!is_string_list(text)) {
+    analyzer.analyze(text, consume);
+    return;
+  }
   StringTokens tokens(consume);
   const TokenConsumer add = [&tokens](std::span<const Token> some) { tokens.add(some); };
   for_each_string(text, [&](std::string_view string, std::string_view scope) {

@@ -59,6 +59,7 @@ TermMaker::TermMaker(const AnalyzerSpec& spec, Lexicon& lexicon)
     fold_to_term(word, folding_, plain);
     fold_to_term(word, with_accents(folding_), accented);
     stopwords_.insert({plain, accented});
+    stopword_outlines_.set(outline_of(plain)).set(outline_of(accented));
     longest_stopword_ = std::max({longest_stopword_, plain.size(), accented.size()});
   }
   constexpr size_t kMinTellingEnding = 3;
@@ -206,8 +207,14 @@ bool TermMaker::may_begin_stop_word(std::string_view prefix) const {
   return next != stopwords_.end() && next->starts_with(prefix);
 }
 
+size_t TermMaker::outline_of(std::string_view word) {
+  if (word.empty()) return 0;
+  const size_t ends = static_cast<uint8_t>(word.front()) * 31 + static_cast<uint8_t>(word.back());
+  return (ends * 37 + word.size()) % kOutlines;
+}
+
 bool TermMaker::is_listed(const std::string& word) const {
-  return word.size() <= longest_stopword_ && stopwords_.contains(word);
+  return stopword_outlines_[outline_of(word)] && stopwords_.contains(word);
 }
 
 // The contraction of a stop word is one too: "what's" and "we'll".

@@ -1,6 +1,7 @@
 // Turns one word into its terms: fold, elision, stop word, joiners, stem, unaccent.
 #pragma once
 
+#include <bitset>
 #include <memory>
 #include <set>
 #include <string>
@@ -53,9 +54,11 @@ class TermMaker {
 
  private:
   static constexpr char kBeginningMark = '\x02';  // the size of the beginning follows it
+  static constexpr size_t kOutlines = 8192;
 
   bool make_as_written(std::string_view word, std::string& terms);
   void make_stems(std::string& terms);
+  static size_t outline_of(std::string_view word);
   bool is_listed(const std::string& word) const;
   bool is_stop(const std::string& word) const;
   void join(std::string& word) const;
@@ -67,6 +70,7 @@ class TermMaker {
   std::unique_ptr<Stemmer> stemmer_;
   std::unique_ptr<Stemmer> english_stemmer_;
   std::set<std::string, std::less<>> stopwords_;
+  std::bitset<kOutlines> stopword_outlines_;  // by size and ends, which rules out most words
   size_t longest_stopword_ = 0;
   std::vector<std::string> endings_;
   std::vector<std::pair<std::string, std::string>> accented_endings_;  // without and with

@@ -21,6 +21,9 @@ class Tokenizer {
   // `finds_words` is as for WordScanner::scan().
   void split(std::string_view text, bool finds_words, const TokenConsumer& consume);
 
+  // How many the last text had.
+  uint32_t positions() const { return position_; }
+
  private:
   void split_at_whitespace();
   void split_at_word_boundaries();

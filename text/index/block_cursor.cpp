@@ -1,24 +1,33 @@
 #include "text/index/block_cursor.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "text/index/counters.hpp"
 
 namespace winnow {
 namespace {
 
-// Several lists are read in turns, a few lines at a time, which the processor's own prefetcher does
-// not follow. Asking for bytes past the page's end does no harm.
-void prefetch(const uint8_t* bytes, size_t size) {
-  constexpr size_t kLineBytes = 64;
-  for (size_t at = 0; at < size; at += kLineBytes) __builtin_prefetch(bytes + at);
+// The high parts of a block's gaps: see rice_low_bits().
+constexpr size_t kMaxGapHighBytes = bit_string_bytes(kBlockDocs, 3);
+
+// A block's worth of a bit string that may be shorter.
+void unpack(const uint8_t* in, uint32_t bits, uint32_t count, uint32_t* out) {
+  if (count == kBlockDocs) return unpack_block(in, bits, out);
+  for (uint32_t i = 0; i < count; ++i) out[i] = bit_string_value(in, bits, i);
+}
+
+// The same as unpack_gaps() gives it.
+void add_up(const uint8_t* in, uint32_t bits, uint32_t count, uint32_t previous, uint32_t* out) {
+  if (count == kBlockDocs) return unpack_gaps(in, bits, previous, out);
+  for (uint32_t i = 0; i < count; ++i) out[i] = previous += bit_string_value(in, bits, i) + 1;
 }
 
 }  // namespace
 
 BlockCursor::BlockCursor(TermField field, const TermEntry& entry, PostingDetail detail)
     : entry_(entry),
+      detail_(detail),
+      is_first_format_(field.top().is_first_format),
       has_norms_(detail != PostingDetail::Docs),
       blocks_(field.pages()),
       position_runs_(field.pages()),
@@ -26,13 +35,14 @@ BlockCursor::BlockCursor(TermField field, const TermEntry& entry, PostingDetail 
   const DocId segment_docs = field.top().doc_count;
   check_stored(entry.doc_count - 1 < segment_docs, "a term has the wrong number of docs");
   posting_counters.blocks_opened += (entry.doc_count - 1) / kBlockDocs + 1;
-  ByteReader locator(entry_.locator());
 
   if (entry.doc_count > kBlockDocs) {
+    ByteReader locator(entry_.locator());
     const uint8_t flags = locator.get_byte();
     check_stored((flags & ~(kListHasBitmap | kListHasNorms)) == 0, "a list has an unknown flag");
     has_norms_ = (flags & kListHasNorms) != 0;
-    skip_list_.emplace(field.pages()).open(Run::read(locator), entry.doc_count, segment_docs);
+    skip_list_.emplace(field.pages(), detail, is_first_format_)
+        .open(Run::read(locator), entry.doc_count, segment_docs);
     if ((flags & kListHasBitmap) != 0) {
       bitmap_.emplace(field.pages(), PagedArray::read(locator), bitmap_bytes(segment_docs),
                       kBitmapStride);
@@ -40,12 +50,34 @@ BlockCursor::BlockCursor(TermField field, const TermEntry& entry, PostingDetail 
     return;
   }
 
-  // With no skip entry, only decoding tells where the block ends.
-  size_ = entry.doc_count;
-  open_block(locator.get<uint16_t>() == kBlockElsewhere ? blocks_.at(Address(locator.get_varint()))
-                                                        : entry_.locator());
-  decode_gaps();
-  check_stored(docs_[size_ - 1] < segment_docs, "a doc id is out of range");
+  open_single_block(segment_docs);
+}
+
+// With no skip entry, only decoding tells where the block ends.
+void BlockCursor::open_single_block(DocId segment_docs) {
+  size_ = entry_.doc_count;
+  ByteReader locator(entry_.locator());
+  is_tiny_ = !is_first_format_ && is_tiny_list(entry_.locator());
+  if (is_tiny_) {
+    tiny_.open(entry_.locator(), has_norms_, segment_docs, {docs_.data(), size_});
+    std::fill(docs_.begin() + size_, docs_.end(), kNoDoc);
+    header_.frequency_bits = 32;
+    frequencies_ = tiny_.frequencies();
+    norms_ = tiny_.norms();
+    opened_ = true;
+    ++posting_counters.blocks_decoded;
+  } else {
+    if (!is_first_format_) {
+      open_block(blocks_.at(Address(locator.get_varint() / 2)));
+      if (detail_ == PostingDetail::Positions) only_positions_ = Address(locator.get_varint());
+    } else if (locator.get<uint16_t>() == kBlockElsewhere) {
+      open_block(blocks_.at(Address(locator.get_varint())));
+    } else {
+      open_block(entry_.locator());
+    }
+    decode_gaps();
+    check_stored(docs_[size_ - 1] < segment_docs, "a doc id is out of range");
+  }
   end_ = docs_[size_ - 1] + 1;
   docs_decoded_ = true;
 }
@@ -54,7 +86,7 @@ bool BlockCursor::move_to(DocId doc) {
   if (!skip_list_) return false;
   if (!group_.covers(doc)) {
     if (doc > skip_list_->groups().back().last_doc) return false;
-    skip_list_->load(skip_list_->group_of(doc), group_);
+    skip_list_->load(skip_list_->group_of(doc), group_, &addresses_);
     block_ = group_.block_of(doc);
   } else {
     block_ = doc == end_ ? block_ + 1 : group_.block_of(doc);
@@ -62,24 +94,26 @@ bool BlockCursor::move_to(DocId doc) {
   begin_ = block_ == 0 ? group_.begin : group_.blocks[block_ - 1].last_doc + 1;
   end_ = group_.blocks[block_].last_doc + 1;
   size_ = std::min(kBlockDocs, entry_.doc_count - group_.index * kGroupDocs - block_ * kBlockDocs);
-  address_ = group_.blocks[block_].address();
-  opened_ = docs_decoded_ = positions_opened_ = false;
+  opened_ = docs_decoded_ = positions_fetched_ = positions_opened_ = false;
   return true;
 }
 
 void BlockCursor::open_block() {
-  const Bytes bytes = blocks_.at(address_);
+  const Bytes bytes = blocks_.at(addresses_.blocks[block_]);
   prefetch(bytes.data() + 64, 512);
   open_block(bytes);
 }
 
 void BlockCursor::open_block(Bytes bytes) {
   ByteReader in(bytes);
-  header_ = BlockHeader::decode(in.get<uint16_t>());
+  const auto code = in.get<uint16_t>();
+  header_ = is_first_format_ ? BlockHeader::decode_first_format(code) : BlockHeader::decode(code);
   check_stored(header_.frequency_bits <= 30, "a block's header is malformed");
   gaps_ = in.get_bytes(bit_string_bytes(size_, header_.gap_bits)).data();
-  frequencies_ = in.get_bytes(bit_string_bytes(size_, header_.frequency_bits)).data();
-  if (has_norms_) norms_ = in.get_bytes(size_).data();
+  frequencies_ =
+      in.get_bytes(bit_string_bytes(size_, header_.frequency_bits) + header_.unary_bytes).data();
+  if (has_norms_) norms_ = in.get_bytes(bit_string_bytes(size_, header_.norm_bits)).data();
+  found_index_ = kAbsent;
   after_norms_ = in;
   opened_ = true;
   if (!docs_decoded_) ++posting_counters.blocks_decoded;
@@ -98,18 +132,16 @@ void BlockCursor::decode_docs() {
 }
 
 void BlockCursor::decode_gaps() {
-  if (size_ == kBlockDocs) {
-    unpack_gaps(gaps_, header_.gap_bits, begin_ - 1, docs_.data());
-  } else {
-    DocId doc = begin_ - 1;
-    for (uint32_t i = 0; i < size_; ++i) {
-      doc += bit_string_value(gaps_, header_.gap_bits, i) + 1;
-      docs_[i] = doc;
-    }
-    std::fill(docs_.begin() + size_, docs_.end(), kNoDoc);
+  add_up(gaps_, header_.gap_bits, size_, begin_ - 1, docs_.data());
+  std::fill(docs_.begin() + size_, docs_.end(), kNoDoc);
+  if (header_.gaps_are_rice) {
+    const size_t size = std::min(after_norms_.remaining(), kMaxGapHighBytes);
+    check_stored(posting_kernels().add_unary_sums(after_norms_.position(), size, size_,
+                                                  header_.gap_bits, docs_.data()),
+                 "a block has too few docs");
   }
   // Narrower gaps cannot add up to enough to wrap around.
-  if (header_.gap_bits >= 24) {
+  if (header_.gap_bits >= 22) {
     check_stored(std::is_sorted(docs_.begin(), docs_.begin() + size_), "docs are out of order");
   }
 }
@@ -230,21 +262,31 @@ void BlockCursor::prefetch_norms(std::span<const DocId> docs) {
   for (const DocId doc : docs) __builtin_prefetch(field_norms_.at(doc));
 }
 
+// A phrase asks for a doc's frequency, and then for its positions.
+Occurrences BlockCursor::unary_occurrences(uint32_t index) {
+  if (index != found_index_) {
+    found_ = posting_kernels().find_occurrences(frequencies_, header_.unary_bytes, index);
+    check_stored(found_.count > 0, "a block has too few frequencies");
+    found_index_ = index;
+  }
+  return found_;
+}
+
 void BlockCursor::read_extra_occurrences(std::span<uint32_t, kBlockDocs> out) {
   if (!opened_) open_block();
-  if (size_ == kBlockDocs) {
-    unpack_block(frequencies_, header_.frequency_bits, out.data());
-    return;
-  }
-  for (uint32_t i = 0; i < size_; ++i) {
-    out[i] = bit_string_value(frequencies_, header_.frequency_bits, i);
-  }
+  if (header_.unary_bytes == 0)
+    return unpack(frequencies_, header_.frequency_bits, size_, out.data());
+  check_stored(posting_kernels().unpack_unary(frequencies_, header_.unary_bytes, size_, out.data()),
+               "a block has too few frequencies");
 }
 
 void BlockCursor::read_norms(std::span<uint8_t, kBlockDocs> out) {
   if (has_norms_) {
     if (!opened_) open_block();
-    std::copy_n(norms_, size_, out.begin());
+    std::array<uint32_t, kBlockDocs> norms;
+    if (size_ < kBlockDocs) norms.fill(0);
+    unpack(norms_, header_.norm_bits, size_, norms.data());
+    for (uint32_t i = 0; i < kBlockDocs; ++i) out[i] = static_cast<uint8_t>(norms[i]);
     return;
   }
   const DocId* const ids = docs().data();
@@ -257,32 +299,59 @@ void BlockCursor::read_norms(std::span<uint8_t, kBlockDocs> out) {
   }
 }
 
-void BlockCursor::open_positions() {
+uint32_t BlockCursor::count_occurrences() {
+  if (header_.unary_bytes > 0) {
+    const uint32_t last = header_.unary_bytes - 1;
+    return last * 8 + bits_needed(frequencies_[last]);
+  }
+  add_up(frequencies_, header_.frequency_bits, size_, 0, occurrence_ends_.data());
+  return occurrence_ends_[size_ - 1];
+}
+
+void BlockCursor::fetch_positions() {
+  constexpr size_t kUsualBytes = 256;
   if (!opened_) open_block();
-  ByteReader in = after_norms_;
-  read_extra_occurrences(extra_occurrences_);
-  packed_positions_.open(
-      header_.positions_inline ? in.get_bytes(in.remaining()) : position_runs_.read(Run::read(in)),
-      header_.position_bits,
-      std::accumulate(extra_occurrences_.begin(), extra_occurrences_.begin() + size_,
-                      uint64_t{size_}));
-  counted_docs_ = 0;
-  counted_positions_ = 0;
+  if (!is_first_format_) {
+    stored_positions_ = position_runs_.read(
+        skip_list_ ? addresses_.positions[block_] : only_positions_, header_.positions_are_blob);
+  } else if (ByteReader in = after_norms_; header_.positions_inline) {
+    stored_positions_ = in.get_bytes(in.remaining());
+  } else {
+    stored_positions_ = position_runs_.read(Run::read(in));
+  }
+  prefetch(stored_positions_.data(), kUsualBytes);
+  occurrence_count_ = count_occurrences();
+  positions_fetched_ = true;
+}
+
+void BlockCursor::open_positions() {
+  prefetch_positions();
+  if (is_first_format_) {
+    packed_positions_.open_plain(stored_positions_, header_.position_bits, occurrence_count_);
+  } else {
+    packed_positions_.open(stored_positions_, occurrence_count_);
+  }
   positions_opened_ = true;
 }
 
 std::span<const uint32_t> BlockCursor::positions(uint32_t index) {
-  if (!positions_opened_ || index < counted_docs_) open_positions();
-  const uint32_t* const extra = extra_occurrences_.data();
-  const uint64_t first = std::accumulate(extra + counted_docs_, extra + index,
-                                         counted_positions_ + (index - counted_docs_));
-  counted_docs_ = index;
-  counted_positions_ = first;
-
-  const uint32_t count = extra[index] + 1;
-  if (positions_.size() < count) positions_.resize(count);
-  packed_positions_.read(first, {positions_.data(), count});
-  return {positions_.data(), count};
+  if (is_tiny_) {
+    tiny_.read_positions(index, positions_);
+    return positions_;
+  }
+  if (!positions_opened_) open_positions();
+  Occurrences found;
+  if (header_.unary_bytes > 0) {
+    found = unary_occurrences(index);
+  } else {
+    found.first = index == 0 ? 0 : occurrence_ends_[index - 1];
+    found.count = occurrence_ends_[index] - found.first;
+  }
+  check_stored(uint64_t{found.first} + found.count <= occurrence_count_,
+               "a block has too many occurrences");
+  if (positions_.size() < found.count) positions_.resize(found.count);
+  packed_positions_.read(found.first, {positions_.data(), found.count});
+  return {positions_.data(), found.count};
 }
 
 }  // namespace winnow

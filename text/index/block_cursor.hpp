@@ -11,6 +11,7 @@
 #include "text/index/packed_positions.hpp"
 #include "text/index/skip_list.hpp"
 #include "text/index/term_field.hpp"
+#include "text/index/tiny_list.hpp"
 
 namespace winnow {
 
@@ -103,6 +104,9 @@ class BlockCursor {
 
   uint32_t frequency(uint32_t index) {
     if (!opened_) open_block();
+    if (header_.unary_bytes > 0) [[unlikely]] {
+      return unary_occurrences(index).count;
+    }
     return 1 + bit_string_value(frequencies_, header_.frequency_bits, index);
   }
 
@@ -110,12 +114,17 @@ class BlockCursor {
   uint8_t norm(uint32_t index, DocId doc) {
     if (!has_norms_) return *field_norms_.at(doc);
     if (!opened_) open_block();
-    return norms_[index];
+    return bit_string_value(norms_, header_.norm_bits, index);
   }
 
   // The frequencies less one, in the order of docs().
   void read_extra_occurrences(std::span<uint32_t, kBlockDocs> out);
   void read_norms(std::span<uint8_t, kBlockDocs> out);
+
+  // Starts to bring the positions into the processor's cache.
+  void prefetch_positions() {
+    if (!positions_fetched_ && !is_tiny_) fetch_positions();
+  }
 
   // Valid until the next call.
   std::span<const uint32_t> positions(uint32_t index);
@@ -128,9 +137,16 @@ class BlockCursor {
   void decode_docs();
   void decode_gaps();
   void decode_bitmap();
+  void open_single_block(DocId segment_docs);
+  void fetch_positions();
   void open_positions();
+  uint32_t count_occurrences();
+  Occurrences unary_occurrences(uint32_t index);
 
   TermEntry entry_;
+  PostingDetail detail_;
+  bool is_first_format_;
+  bool is_tiny_ = false;
   bool has_norms_;
   UnitReader blocks_;
   RunReader position_runs_;
@@ -138,6 +154,7 @@ class BlockCursor {
   std::optional<PagedArrayReader> bitmap_;
   std::optional<SkipList> skip_list_;
   SkipGroup group_;
+  GroupAddresses addresses_;
   DocId gap_begin_ = kNoDoc;  // the bitmap has no doc in [gap_begin_, gap_end_)
   DocId gap_end_ = 0;
 
@@ -146,9 +163,10 @@ class BlockCursor {
   DocId begin_ = 0;
   DocId end_ = 0;
   uint32_t size_ = 0;
-  Address address_{};
+  Address only_positions_{};  // of a list of one block
   bool opened_ = false;
   bool docs_decoded_ = false;
+  bool positions_fetched_ = false;
   bool positions_opened_ = false;
 
   BlockHeader header_{};
@@ -156,15 +174,18 @@ class BlockCursor {
   const uint8_t* frequencies_ = nullptr;
   const uint8_t* norms_ = nullptr;
   ByteReader after_norms_;
+  uint32_t found_index_ = kAbsent;
+  Occurrences found_{};
+  Bytes stored_positions_;
+  uint32_t occurrence_count_ = 0;
   PositionReader packed_positions_;
-  uint32_t counted_docs_ = 0;  // the first of the block, which have `counted_positions_` in all
-  uint64_t counted_positions_ = 0;
 
   // Not aligned for vectors: glibc does not reuse what it frees for memalign, so the heap would
   // grow with each cursor.
-  std::array<DocId, kBlockDocs> docs_;  // past size_, kNoDoc
-  std::array<uint32_t, kBlockDocs> extra_occurrences_;
+  std::array<DocId, kBlockDocs> docs_;                // past size_, kNoDoc
+  std::array<uint32_t, kBlockDocs> occurrence_ends_;  // where frequencies are a bit string
   std::vector<uint32_t> positions_;
+  TinyList tiny_;
 };
 
 }  // namespace winnow

@@ -8,7 +8,7 @@ ImpactsBuilder::ImpactsBuilder(float average_length) : average_length_(average_l
   lowest_norm_.fill(kUnseen);
 }
 
-Impacts ImpactsBuilder::finish() {
+Impacts ImpactsBuilder::finish(ImpactsBuilder* wider) {
   struct Pair {
     uint8_t frequency;
     uint8_t norm;
@@ -22,6 +22,7 @@ Impacts ImpactsBuilder::finish() {
     const uint16_t norm = std::exchange(lowest_norm_[highest_frequency_], kUnseen);
     if (norm >= lowest) continue;
     lowest = norm;
+    if (wider != nullptr) wider->add(highest_frequency_, static_cast<uint8_t>(norm));
     pairs[count++] = {static_cast<uint8_t>(highest_frequency_), static_cast<uint8_t>(norm)};
   }
   if (count == 0) return {};

@@ -19,8 +19,8 @@ class ImpactsBuilder {
     highest_frequency_ = std::max(highest_frequency_, frequency);
   }
 
-  // Leaves the builder empty.
-  Impacts finish();
+  // Leaves the builder empty. `wider` is given its postings, or those of them that matter.
+  Impacts finish(ImpactsBuilder* wider = nullptr);
 
  private:
   static constexpr uint16_t kUnseen = 256;

@@ -19,14 +19,38 @@ class Inverter {
  public:
   explicit Inverter(PostingDetail detail) : detail_(detail) {}
 
-  // `step` is the distance from the row's last token, or from position -1. The term must last until
-  // the row is finished. `is_padded` is as for TermTable::prepare().
+  // Some tokens as the inverter keeps them, which another row may have again.
+  using NumberedTokens = std::array<uint32_t, 8>;
+
+  // `step` is as step_to() gives it, from the row's last token or from position -1. The term must
+  // last until it is numbered. `is_padded` is as for TermTable::prepare().
   void add_token(std::string_view term, uint32_t step, bool is_padded) {
     waiting_[waiting_count_++] = {term, terms_.prepare(term, is_padded), step};
     if (waiting_count_ == waiting_.size()) number_waiting_tokens();
   }
+  void number_waiting_tokens();
+
+  // These are for when no token is waiting. Tokens that were taken back may be added again, to any
+  // row, if take_back() says that each is one number.
+  std::span<const uint32_t> open_row() const { return {row_.data(), row_size_}; }
+  bool take_back(size_t from, size_t tokens) {
+    const size_t long_steps = std::exchange(row_size_, from) - from - tokens;
+    long_steps_ -= long_steps;
+    return long_steps == 0;
+  }
+  void add_numbered(std::span<const uint32_t> tokens) {
+    std::copy(tokens.begin(), tokens.end(), room_for(tokens.size()));
+    row_size_ += tokens.size();
+  }
+  void add_numbered(const NumberedTokens& tokens, size_t size) {
+    std::memcpy(room_for(tokens.size()), tokens.data(), sizeof tokens);
+    row_size_ += size;
+  }
+
   // `uncounted` of its tokens add nothing to its length.
   void finish_row(bool is_null, uint32_t uncounted = 0);
+
+  uint32_t length(uint32_t row) const { return rows_[row].length; }
 
   size_t memory_used() const;
   // What write() takes on top of that.
@@ -43,8 +67,11 @@ class Inverter {
 
  private:
   struct Row {
-    uint64_t tokens_begin : 55;
-    uint8_t norm : 8;
+    std::span<const uint32_t> tokens() const { return {first, size}; }
+
+    const uint32_t* first;
+    uint32_t size;
+    uint32_t length : 31;
     bool is_null : 1;
   };
 
@@ -54,21 +81,32 @@ class Inverter {
     uint32_t step;
   };
 
-  void number_waiting_tokens();
+  uint32_t* room_for(size_t size) {
+    if (row_size_ + size > row_.size()) row_.resize(row_size_ + size + row_size_ / 2);
+    return row_.data() + row_size_;
+  }
+  const uint32_t* keep_row();
   template <class Visit>
   void for_each_token(std::span<const uint32_t> rows, uint32_t first, uint32_t count,
                       Visit visit) const;
   ScatteredArray<size_t> renumber_terms(std::span<const uint32_t> sorted);
   void write_terms(std::span<const uint32_t> rows, std::span<const uint32_t> sorted, uint32_t first,
-                   std::span<size_t> starts, TermFieldWriter& writer) const;
+                   std::span<size_t> starts, std::span<PostingWriter::Occurrence> occurrences,
+                   TermFieldWriter& writer) const;
 
   PostingDetail detail_;
   TermTable terms_;
   std::array<WaitingToken, 64> waiting_;  // for their terms' slots to be fetched
   size_t waiting_count_ = 0;
-  std::deque<uint32_t> tokens_;  // a term's number and its step, or an escape and then the step
-  std::deque<Row> rows_{{}};     // the last one is open
-  uint64_t row_length_ = 0;
+
+  // A token is a term's number and a code for its step, or an escape and then the step.
+  ScatteredArray<uint32_t> row_;  // the open one
+  size_t row_size_ = 0;
+  size_t long_steps_ = 0;
+  std::vector<ScatteredArray<uint32_t>> chunks_;  // of whole rows; none is ever moved
+  size_t chunk_bytes_ = 0;
+  size_t token_count_ = 0;
+  std::deque<Row> rows_;
 };
 
 }  // namespace winnow

@@ -1,7 +1,8 @@
-// The kernels behind bitmap postings. Bit ranges are [from, to), in whole words that may be
-// unaligned.
+// The kernels behind bitmap postings and unary strings (rice_code.hpp). Bit ranges are
+// [from, to), in whole words that may be unaligned. kPageSlack bytes follow a unary string.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "columnar/simd/instruction_set.hpp"
@@ -14,6 +15,24 @@ inline constexpr uint32_t kListBitsSlack = 72;
 struct DocInBlock {
   uint8_t which;  // of the docs that were looked for
   uint8_t index;  // in the block
+};
+
+// Where a doc's occurrences lie among those of its block.
+struct Occurrences {
+  uint32_t first;
+  uint32_t count;
+};
+
+// See packed_positions.hpp.
+struct PositionSteps {
+  const uint8_t* lows;
+  const uint8_t* highs;
+  size_t high_bytes;
+  uint32_t low_bits;
+  uint32_t extent_bits;
+  uint32_t shared_extent;
+  size_t passed_bytes;  // of the highs, by the last read
+  uint64_t passed_ones;
 };
 
 struct PostingKernels {
@@ -29,6 +48,19 @@ struct PostingKernels {
 
   // The docs ascend, within one window.
   void (*set_bits)(const uint32_t* docs, uint32_t count, uint64_t* window);
+
+  // The rest return false, or no occurrences, if the string has too few values.
+
+  // For the `count` docs of a block. The first adds to each the sum of the values up to its own,
+  // shifted.
+  bool (*add_unary_sums)(const uint8_t* unary, size_t size, uint32_t count, uint32_t shift,
+                         uint32_t* docs);
+  bool (*unpack_unary)(const uint8_t* unary, size_t size, uint32_t count, uint32_t* out);
+
+  // In a string of frequencies less one.
+  Occurrences (*find_occurrences)(const uint8_t* unary, size_t size, uint32_t index);
+
+  bool (*read_positions)(PositionSteps& steps, uint64_t first, size_t count, uint32_t* entries);
 };
 
 WINNOW_KERNEL_TABLE(PostingKernels, kPostingKernels, posting_kernels)

@@ -23,6 +23,11 @@ constexpr uint32_t length_of_norm(uint8_t norm) {
   return kNormOffset + ((8 + code % 8) << (code / 8 - 1));
 }
 
+// How many low bits of a length's excess over the offset its norm does not tell.
+constexpr uint32_t bits_lost_by(uint8_t norm) {
+  return norm < kNormOffset + 16 ? 0 : (norm - kNormOffset) / 8 - 1;
+}
+
 static_assert(length_of_norm(norm_of_length(40)) == 40 && length_of_norm(norm_of_length(41)) == 40);
 static_assert(norm_of_length(UINT64_MAX) == 255 && length_of_norm(255) == 2013265944);
 

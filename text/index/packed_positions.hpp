@@ -1,45 +1,45 @@
-// The positions of one block of postings, doc after doc, in either of two forms.
+// The positions of one block of postings, doc after doc. A phrase reads one doc's without decoding
+// the others.
 //
-// The plain form is a bit string of them. In it every position is as wide as the longest doc needs.
-// The split form is Elias and Fano's, for each doc: a byte with two widths, a bit string of the
-// positions' low bits and their tokens' extents, and then in unary how much the rest of each
-// position exceeds that of the one before in its doc. Either lets a phrase read one doc's positions
-// without decoding the others.
+// They are a byte with a width and a code for the tokens' extents, and then a Rice code of the
+// steps from each position to the next in its doc. Extents that differ lie below the steps' low
+// bits. In the first format they are a plain bit string, as wide as the longest doc needs.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
 #include "columnar/byte_stream.hpp"
+#include "text/analysis/token.hpp"
+#include "text/index/kernels.hpp"
 
 namespace winnow {
 
-// As a block's `position_bits`, this stands for the split form.
-inline constexpr uint32_t kSplitPositions = 32;
+// An entry as in token.hpp, with the distance from `previous` in place of its position.
+constexpr uint32_t step_to(uint32_t entry, uint32_t previous) {
+  return first_position(entry - previous) | entry >> kPositionBits << kPositionBits;
+}
 
-// Takes entries as in token.hpp, and how many each doc has. Returns the block's `position_bits`.
-uint32_t pack_positions(std::span<const uint32_t> entries, std::span<const uint32_t> frequencies,
-                        ByteWriter& out);
+// Each doc's first step is from 0.
+void pack_positions(std::span<const uint32_t> steps, ByteWriter& out);
 
 class PositionReader {
  public:
-  // The block has `count` entries. kPageSlack bytes after `packed` can be read.
-  void open(Bytes packed, uint32_t position_bits, uint64_t count);
+  // The block has `count` entries. `packed` may go on past them, and kPageSlack bytes follow it.
+  void open(Bytes packed, uint64_t count);
+  void open_plain(Bytes packed, uint32_t bits, uint64_t count);
 
-  // A doc's entries, from the block's entry `first`. Docs are read in order, or the same one again.
-  void read(uint64_t first, std::span<uint32_t> entries);
+  // A doc's entries, from the block's entry `first`. It is quickest in ascending order.
+  void read(uint64_t first, std::span<uint32_t> entries) {
+    if (steps_.highs == nullptr) return read_plain(first, entries);
+    check_stored(posting_kernels().read_positions(steps_, first, entries.size(), entries.data()),
+                 "a block has fewer positions than occurrences");
+  }
 
  private:
-  uint64_t high_bits_at(uint64_t bit) const;
-  void skip_to(uint64_t entry);
+  void read_plain(uint64_t first, std::span<uint32_t> entries) const;
 
-  const uint8_t* lows_ = nullptr;
-  uint32_t low_bits_ = 0;
-  uint32_t extent_bits_ = 0;
-  bool is_split_ = false;
-  Bytes highs_;
-  uint64_t entry_ = 0;  // whose high part begins at `bit_`
-  uint64_t bit_ = 0;
+  PositionSteps steps_{};  // a plain string has no highs
 };
 
 }  // namespace winnow

@@ -2,7 +2,9 @@
 
 #include "columnar/interrupts.hpp"
 #include "text/index/norm.hpp"
-#include "text/index/packed_positions.hpp"
+#include "text/index/rice_code.hpp"
+#include "text/index/skip_list.hpp"
+#include "text/index/tiny_list.hpp"
 
 namespace winnow {
 namespace {
@@ -10,23 +12,15 @@ namespace {
 // A term in at least one doc of this many is a bitmap.
 constexpr size_t kBitmapSparsity = 16;
 
+// Only phrases read a stop word's list, and only for the docs that their other words leave.
+constexpr size_t kStopWordBitmapSparsity = 8;
+
 // A term in at most one doc of this many carries its norms. Any other has enough hits on each page
 // of the field's norms to pay for reading it.
 constexpr size_t kOwnNormsSparsity = 512;
 
-// A list of one block holds this many bytes of positions itself.
-constexpr size_t kMaxInlinePositionBytes = 16;
-
-uint32_t bits_for(std::span<const uint32_t> values) {
-  uint32_t all = 0;
-  for (const uint32_t value : values) all |= value;
-  return bits_needed(all);
-}
-
-void put_bit_string(ByteWriter& out, std::span<const uint32_t> values, uint32_t bits) {
-  if (bits == 0) return;
-  pack_bits(values.data(), values.size(), bits, out.extend(bit_string_bytes(values.size(), bits)));
-}
+// No tiny list has room for more.
+constexpr size_t kMaxTinyPositions = 64;
 
 SkipEntry skip_entry(DocId last_doc, Address address, Impacts impacts) {
   const auto code = address.value();
@@ -56,137 +50,174 @@ PostingWriter::PostingWriter(SegmentStreams& streams, PostingDetail detail, DocI
 
 // Where a doc's occurrences end is too random for a branch.
 void PostingWriter::add_occurrences(std::span<const Occurrence> occurrences) {
-  size_t count = 1;
-  for (size_t i = 1; i < occurrences.size(); ++i) {
-    count += occurrences[i].doc != occurrences[i - 1].doc ? 1 : 0;
-  }
-  docs_.resize(count);
-  frequencies_.resize(count);
-  size_t posting = 0;
-  uint32_t frequency = 0;
-  DocId last = occurrences[0].doc;
-  for (const Occurrence& occurrence : occurrences) {
-    const uint32_t is_same = std::exchange(last, occurrence.doc) == occurrence.doc ? 1 : 0;
-    posting += 1 - is_same;
-    frequency = frequency * is_same + 1;
-    docs_[posting] = occurrence.doc;
-    frequencies_[posting] = frequency;
-  }
   total_frequency_ += occurrences.size();
-  if (detail_ == PostingDetail::Docs) frequencies_.clear();
+  while (!occurrences.empty()) {
+    if (!steps_.empty()) flush_positions();
+    std::array<DocId, kBlockDocs + 1> docs;
+    std::array<uint32_t, kBlockDocs + 1> ends;
+    std::array<uint32_t, 4 * kBlockDocs> steps;
+    size_t posting = 0;
+    size_t taken = 0;
+    Occurrence last = {occurrences[0].doc, 0};
+    while (posting < kBlockDocs && taken < occurrences.size()) {
+      const size_t first = taken;
+      for (const size_t end = std::min(occurrences.size(), first + steps.size()); taken < end;
+           ++taken) {
+        const Occurrence next = occurrences[taken];
+        const uint32_t is_new = next.doc != last.doc ? 1 : 0;
+        if ((posting += is_new) == kBlockDocs) break;
+        docs[posting] = next.doc;
+        ends[posting] = static_cast<uint32_t>(taken + 1);
+        steps[taken - first] = step_to(next.position, last.position & (is_new - 1));
+        last = next;
+      }
+      if (detail_ == PostingDetail::Positions) {
+        steps_.insert(steps_.end(), steps.begin(), steps.begin() + (taken - first));
+      }
+    }
+    occurrences = occurrences.subspan(taken);
 
-  for (size_t first = 0; detail_ == PostingDetail::Positions && first < count;
-       first += kBlockDocs) {
-    if (first > 0) flush_positions();
-    size_t size = 0;
-    for (size_t i = first; i < std::min(first + kBlockDocs, count); ++i) size += frequencies_[i];
-    positions_.resize(size);
-    for (size_t i = 0; i < size; ++i) positions_[i] = occurrences[i].position;
-    occurrences = occurrences.subspan(size);
+    const size_t count = std::min<size_t>(posting + 1, kBlockDocs);
+    docs_.insert(docs_.end(), docs.begin(), docs.begin() + count);
+    if (detail_ == PostingDetail::Docs) continue;
+    for (size_t i = count - 1; i > 0; --i) ends[i] -= ends[i - 1];
+    frequencies_.insert(frequencies_.end(), ends.begin(), ends.begin() + count);
   }
-}
-
-uint32_t PostingWriter::pack_last_positions() {
-  const auto frequencies = std::span(frequencies_).subspan(position_runs_.size() * kBlockDocs);
-  return pack_positions(positions_,
-                        frequencies.first(std::min<size_t>(kBlockDocs, frequencies.size())),
-                        packed_positions_);
 }
 
 void PostingWriter::flush_positions() {
-  const uint32_t bits = pack_last_positions();
-  position_runs_.push_back({bits, append_run(streams_->positions, packed_positions_.bytes())});
-  positions_.clear();
+  if (steps_.size() > UINT32_MAX) {
+    throw Error(Error::Kind::LimitExceeded, "a word occurs too often in some rows");
+  }
+  pack_positions(steps_, block_);
+  position_runs_.push_back(append_run(streams_->positions, block_.bytes()));
+  steps_.clear();
 }
 
-void PostingWriter::encode_block(size_t block, uint8_t flags) {
-  const size_t first = block * kBlockDocs;
-  const auto docs =
-      std::span(docs_).subspan(first, std::min<size_t>(kBlockDocs, docs_.size() - first));
-  BlockHeader header{.position_bits = 1};
+// Unary and Rice codes are smaller than bit strings and slower to read, and a search spends its
+// time in the long lists.
+bool PostingWriter::prefers_size() const {
+  return is_stop_word_ || docs_.size() <= kBlockDocs ||
+         docs_.size() * kOwnNormsSparsity <= doc_count_;
+}
 
+void PostingWriter::put_gaps(std::span<const DocId> docs, DocId begin, BlockHeader& header) {
   std::array<uint32_t, kBlockDocs> gaps;
-  if ((flags & kListHasBitmap) == 0) {
-    DocId lowest = block == 0 ? 0 : docs_[first - 1] + 1;
-    for (size_t i = 0; i < docs.size(); lowest = docs[i++] + 1) gaps[i] = docs[i] - lowest;
-    header.gap_bits = bits_for({gaps.data(), docs.size()});
-  }
+  uint32_t all = 0;
+  DocId lowest = begin;
+  for (size_t i = 0; i < docs.size(); lowest = docs[i++] + 1) all |= gaps[i] = docs[i] - lowest;
+  header.gap_bits = bits_needed(all);
 
-  std::array<uint32_t, kBlockDocs> frequencies;
-  if (detail_ != PostingDetail::Docs) {
-    for (size_t i = 0; i < docs.size(); ++i) frequencies[i] = frequencies_[first + i] - 1;
-    header.frequency_bits = bits_for({frequencies.data(), docs.size()});
+  const size_t sum = lowest - begin - docs.size();
+  const uint32_t low_bits = rice_low_bits(sum, docs.size());
+  if (prefers_size() && low_bits + 1 < header.gap_bits) {
+    put_unary(gap_highs_, docs.size(), docs.size() + (sum >> low_bits),
+              [&](size_t i) { return gaps[i] >> low_bits; });
+    header.gaps_are_rice = gap_highs_.size() * 8 < (header.gap_bits - low_bits) * docs.size();
+    if (!header.gaps_are_rice) gap_highs_.clear();
   }
-
-  if (detail_ == PostingDetail::Positions) {
-    header.positions_inline = position_runs_.empty();
-    header.position_bits =
-        header.positions_inline ? pack_last_positions() : position_runs_[block].bits;
-  }
-
-  block_.clear();
-  block_.put(header.encode());
-  put_bit_string(block_, {gaps.data(), docs.size()}, header.gap_bits);
-  put_bit_string(block_, {frequencies.data(), docs.size()}, header.frequency_bits);
-  if ((flags & kListHasNorms) != 0) {
-    uint8_t* norms = block_.extend(docs.size());
-    for (const DocId doc : docs) *norms++ = norms_[doc];
-  }
-  if (header.positions_inline) {
-    block_.put_bytes(packed_positions_.bytes());
-  } else if (detail_ == PostingDetail::Positions) {
-    position_runs_[block].run.write(block_);
-  }
+  if (header.gaps_are_rice) header.gap_bits = low_bits;
+  const uint32_t mask = (1U << header.gap_bits) - 1;
+  put_bit_string(block_, docs.size(), header.gap_bits, [&](size_t i) { return gaps[i] & mask; });
 }
 
-void PostingWriter::write_single_block(ByteWriter& locator) {
-  // An entry never takes more than four bytes and a bit, so a few need no trial.
-  if (positions_.size() > 3) {
-    pack_last_positions();
-    if (packed_positions_.size() > kMaxInlinePositionBytes) flush_positions();
+void PostingWriter::put_frequencies(std::span<const uint32_t> frequencies, BlockHeader& header) {
+  uint32_t all = 0;
+  size_t sum = 0;
+  for (const uint32_t frequency : frequencies) {
+    all |= frequency - 1;
+    sum += frequency;
   }
-  encode_block(0, detail_ != PostingDetail::Docs ? kListHasNorms : 0);
-  if (block_.size() <= TermEntry::kMaxLocatorBytes) {
-    locator.put_bytes(block_.bytes());
+  const auto extra = [=](size_t i) { return frequencies[i] - 1; };
+  const size_t unary_bytes = bit_string_bytes(sum, 1);
+  if (prefers_size() && unary_bytes <= BlockHeader::kMaxUnaryBytes &&
+      unary_bytes < bit_string_bytes(frequencies.size(), bits_needed(all))) {
+    header.unary_bytes = unary_bytes;
+    put_unary(block_, frequencies.size(), sum, extra);
   } else {
-    locator.put(kBlockElsewhere);
-    locator.put_varint(streams_->postings.append(block_.bytes()).value());
+    header.frequency_bits = bits_needed(all);
+    put_bit_string(block_, frequencies.size(), header.frequency_bits, extra);
   }
 }
 
-void PostingWriter::write_blocks(ByteWriter& locator) {
+Address PostingWriter::write_block(size_t block, uint8_t flags) {
+  const size_t first = block * kBlockDocs;
+  const size_t count = std::min<size_t>(kBlockDocs, docs_.size() - first);
+  const auto docs = std::span(docs_).subspan(first, count);
+  BlockHeader header;
+  block_.clear();
+  block_.extend(sizeof(uint16_t));
+  gap_highs_.clear();
+
+  if ((flags & kListHasBitmap) == 0) put_gaps(docs, block == 0 ? 0 : docs_[first - 1] + 1, header);
+  if (detail_ != PostingDetail::Docs) {
+    put_frequencies(std::span(frequencies_).subspan(first, count), header);
+  }
+  if ((flags & kListHasNorms) != 0) {
+    uint32_t all = 0;
+    for (const DocId doc : docs) all |= norms_[doc];
+    header.norm_bits = std::max(bits_needed(all), BlockHeader::kMinNormBits);
+    put_bit_string(block_, count, header.norm_bits, [&](size_t i) { return norms_[docs[i]]; });
+  }
+  block_.put_bytes(gap_highs_.bytes());
+  header.positions_are_blob =
+      detail_ == PostingDetail::Positions && position_runs_[block].size > kPageBytes;
+  block_.overwrite(0, header.encode());
+  return streams_->postings.append(block_.bytes());
+}
+
+Bytes PostingWriter::write_single_block() {
+  if (docs_.size() <= kMaxTinyDocs && steps_.size() <= kMaxTinyPositions) {
+    write_tiny_list(docs_, frequencies_, steps_, norms_, doc_count_, tiny_list_);
+    if (tiny_list_.bytes().size() <= TermEntry::kMaxLocatorBytes) return tiny_list_.bytes();
+  }
+  if (detail_ == PostingDetail::Positions) flush_positions();
+  locator_.put_varint(2 * write_block(0, frequencies_.empty() ? 0 : kListHasNorms).value());
+  if (detail_ == PostingDetail::Positions) locator_.put_varint(position_runs_[0].address.value());
+  return locator_.bytes();
+}
+
+Bytes PostingWriter::write_blocks() {
   uint8_t flags = 0;
-  if (docs_.size() * kBitmapSparsity >= bitmap_bytes(doc_count_) * 8) flags |= kListHasBitmap;
+  const size_t sparsity = is_stop_word_ ? kStopWordBitmapSparsity : kBitmapSparsity;
+  if (docs_.size() * sparsity >= bitmap_bytes(doc_count_) * 8) flags |= kListHasBitmap;
   if (detail_ != PostingDetail::Docs && docs_.size() * kOwnNormsSparsity <= doc_count_) {
     flags |= kListHasNorms;
   }
   if (detail_ == PostingDetail::Positions) flush_positions();
 
   ByteWriter groups;
-  ByteWriter group;
-  for (size_t first = 0; first < docs_.size(); first += kBlockDocs) {
+  for (size_t first = 0; first < docs_.size(); first += kGroupDocs) {
+    check_interrupts();
+    groups.put(write_group(first, flags));
+  }
+  locator_.put_byte(flags);
+  append_run(streams_->postings, groups.bytes()).write(locator_);
+  if ((flags & kListHasBitmap) != 0) write_bitmap().write(locator_);
+  return locator_.bytes();
+}
+
+SkipEntry PostingWriter::write_group(size_t first_posting, uint8_t flags) {
+  std::array<SkipEntry, kGroupBlocks> blocks;
+  std::array<Address, kGroupBlocks> positions;
+  size_t count = 0;
+  for (size_t first = first_posting; count < kGroupBlocks && first < docs_.size();
+       first += kBlockDocs, ++count) {
     const size_t end = std::min(first + kBlockDocs, docs_.size());
     // The next block's norms are fetched meanwhile.
     for (size_t i = first; i < std::min(end, frequencies_.size()); ++i) {
       __builtin_prefetch(&norms_[docs_[std::min(i + kBlockDocs, docs_.size() - 1)]]);
       block_impacts_.add(frequencies_[i], norms_[docs_[i]]);
-      group_impacts_.add(frequencies_[i], norms_[docs_[i]]);
     }
-    encode_block(first / kBlockDocs, flags);
-    group.put(skip_entry(docs_[end - 1], streams_->postings.append(block_.bytes()),
-                         block_impacts_.finish()));
-
-    if (end % kGroupDocs == 0 || end == docs_.size()) {
-      check_interrupts();
-      groups.put(skip_entry(docs_[end - 1], streams_->postings.append(group.bytes()),
-                            group_impacts_.finish()));
-      group.clear();
-    }
+    blocks[count] = skip_entry(docs_[end - 1], write_block(first / kBlockDocs, flags),
+                               block_impacts_.finish(&group_impacts_));
+    if (!position_runs_.empty()) positions[count] = position_runs_[first / kBlockDocs].address;
   }
-
-  locator.put_byte(flags);
-  append_run(streams_->postings, groups.bytes()).write(locator);
-  if ((flags & kListHasBitmap) != 0) write_bitmap().write(locator);
+  block_.clear();
+  write_skip_group({blocks.data(), count}, {positions.data(), position_runs_.empty() ? 0 : count},
+                   first_posting == 0 ? 0 : docs_[first_posting - 1] + 1, detail_, block_);
+  return skip_entry(blocks[count - 1].last_doc, streams_->postings.append(block_.bytes()),
+                    group_impacts_.finish());
 }
 
 PagedArray PostingWriter::write_bitmap() {
@@ -195,21 +226,18 @@ PagedArray PostingWriter::write_bitmap() {
   return write_paged_array(*streams_->pages, streams_->postings, bitmap, kBitmapStride);
 }
 
-TermEntry PostingWriter::finish_list() {
+TermEntry PostingWriter::finish_list(bool is_stop_word) {
   if (docs_.empty()) return {};
 
+  is_stop_word_ = is_stop_word;
   locator_.clear();
-  if (docs_.size() <= kBlockDocs) {
-    write_single_block(locator_);
-  } else {
-    write_blocks(locator_);
-  }
-  TermEntry entry{static_cast<uint32_t>(docs_.size()), static_cast<uint8_t>(locator_.size())};
-  std::copy_n(locator_.bytes().begin(), locator_.size(), entry.locator_bytes.begin());
+  const Bytes locator = docs_.size() <= kBlockDocs ? write_single_block() : write_blocks();
+  TermEntry entry{static_cast<uint32_t>(docs_.size()), static_cast<uint8_t>(locator.size())};
+  std::copy(locator.begin(), locator.end(), entry.locator_bytes.begin());
 
   docs_.clear();
   frequencies_.clear();
-  positions_.clear();
+  steps_.clear();
   position_runs_.clear();
   return entry;
 }

@@ -18,11 +18,16 @@ Run append_run(UnitWriter& out, Bytes bytes) {
 
 Bytes RunReader::read(Run run) {
   if (run.size <= kPageBytes) return ByteReader(units_.at(run.address)).get_bytes(run.size);
+  const Bytes blob = read(run.address, true);
+  check_stored(blob.size() == run.size, "a run has the wrong size");
+  return blob;
+}
 
-  copy_ = read_blob(units_, run.address);
-  check_stored(copy_.size() == run.size, "a run has the wrong size");
-  copy_.resize(run.size + kPageSlack);
-  return {copy_.data(), run.size};
+Bytes RunReader::read(Address address, bool is_blob) {
+  if (!is_blob) return units_.at(address);
+  copy_ = read_blob(units_, address);
+  copy_.resize(copy_.size() + kPageSlack);
+  return {copy_.data(), copy_.size() - kPageSlack};
 }
 
 }  // namespace winnow

@@ -24,6 +24,8 @@ class RunReader {
 
   // Valid until the next call, and followed by kPageSlack readable bytes.
   Bytes read(Run run);
+  // The same for a run whose size is not known. A unit comes with the rest of its page.
+  Bytes read(Address address, bool is_blob);
 
  private:
   UnitReader units_;

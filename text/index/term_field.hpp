@@ -21,7 +21,8 @@ struct TermFieldTop {
   PostingDetail detail = PostingDetail::Docs;
   DocId doc_count = 0;
   DictionaryTop dictionary;
-  TermEntry nulls;  // a list of docs only
+  TermEntry nulls;               // a list of docs only
+  bool is_first_format = false;  // of its lists, as its segment's version tells
 
   // With frequencies:
   PagedArray norms;

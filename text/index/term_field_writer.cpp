@@ -15,7 +15,8 @@ TermFieldWriter::TermFieldWriter(SegmentStreams& streams, PostingDetail detail, 
 
 void TermFieldWriter::finish_term(std::string_view term) {
   check_interrupts();
-  const TermEntry entry = postings_.finish_list();
+  const TermEntry entry =
+      postings_.finish_list(top_.detail != PostingDetail::Docs && is_stop_term(term));
   if (entry.doc_count == 0) return;
   if (term_count_ == INT32_MAX) {
     throw Error(Error::Kind::LimitExceeded, "a segment cannot hold 2^31 distinct terms",

@@ -62,11 +62,26 @@ std::vector<uint32_t> TermTable::sort() {
   ScatteredArray<Slot> slots = std::move(slots_);
   std::erase_if(slots, [](const Slot& slot) { return slot.rest == kFree; });
   for (Slot& slot : slots) slot.head = __builtin_bswap64(slot.head);
-  std::sort(slots.begin(), slots.end(), [this](const Slot& a, const Slot& b) {
-    if (a.head != b.head) return a.head < b.head;
+  std::sort(slots.begin(), slots.end(),
+            [](const Slot& a, const Slot& b) { return a.head < b.head; });
+
+  // Each term of a tie is fetched once, for its next eight bytes, and not for each comparison.
+  for (auto first = slots.begin(), end = first; first != slots.end(); first = end) {
+    for (++end; end != slots.end() && end->head == first->head;) ++end;
+    if (end - first == 1) continue;
     check_interrupts();
-    return term(a.number) < term(b.number);
-  });
+    for (Slot& slot : std::span(first, end)) {
+      const std::string_view text = term(slot.number);
+      uint64_t next = 0;
+      text.copy(reinterpret_cast<char*>(&next), sizeof next, std::min(text.size(), sizeof next));
+      slot.head = __builtin_bswap64(next);
+    }
+    std::sort(first, end, [this](const Slot& a, const Slot& b) {
+      if (a.head != b.head) return a.head < b.head;
+      check_interrupts();
+      return term(a.number) < term(b.number);
+    });
+  }
 
   std::vector<uint32_t> numbers(slots.size());
   for (size_t i = 0; i < slots.size(); ++i) numbers[i] = slots[i].number;

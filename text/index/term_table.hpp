@@ -43,6 +43,8 @@ class TermTable {
     return {bytes_.data() + starts_[number], starts_[number + 1] - starts_[number]};
   }
 
+  void prefetch_place(uint32_t number) const { __builtin_prefetch(&starts_[number]); }
+
   // The numbers, in the byte order of their terms. No term may be added afterwards.
   std::vector<uint32_t> sort();
 

@@ -77,13 +77,16 @@ std::optional<PhraseCursor> PhraseCursor::open(TermField field, const Query& phr
   return cursor;
 }
 
-uint32_t PhraseCursor::find(DocId doc) {
-  // The rarest term comes last, because it has usually proposed the doc.
-  for (size_t i = 1; i <= cursors_.size(); ++i) {
-    const size_t term = i < cursors_.size() ? i : 0;
-    indexes_[term] = cursors_[term]->find(doc);
-    if (indexes_[term] == BlockCursor::kAbsent) return 0;
+uint32_t PhraseCursor::find(DocId doc, uint32_t first_index, uint32_t second_index) {
+  // The rarest terms come last, because they have usually proposed the doc.
+  const auto has_doc = [&](size_t term, uint32_t index) {
+    indexes_[term] = index != BlockCursor::kAbsent ? index : cursors_[term]->find(doc);
+    return indexes_[term] != BlockCursor::kAbsent;
+  };
+  for (size_t term = 2; term < cursors_.size(); ++term) {
+    if (!has_doc(term, BlockCursor::kAbsent)) return 0;
   }
+  if ((cursors_.size() > 1 && !has_doc(1, second_index)) || !has_doc(0, first_index)) return 0;
   uint32_t least = UINT32_MAX;
   for (size_t i = 0; i < cursors_.size(); ++i) {
     least = std::min(least, cursors_[i]->frequency(indexes_[i]));
@@ -92,6 +95,7 @@ uint32_t PhraseCursor::find(DocId doc) {
 }
 
 void PhraseCursor::read_positions() {
+  for (const auto& cursor : cursors_) cursor->prefetch_positions();
   for (size_t i = 0; i < cursors_.size(); ++i) {
     positions_[word_numbers_[i]] = cursors_[i]->positions(indexes_[i]);
   }

@@ -23,7 +23,10 @@ class PhraseCursor {
 
   // Moves to `doc` and returns the least frequency of any term in it, which bounds the phrase's.
   // No position is read.
-  uint32_t find(DocId doc);
+  uint32_t find(DocId doc) { return find(doc, BlockCursor::kAbsent, BlockCursor::kAbsent); }
+
+  // The same where the first two terms may be on it already, at these indexes.
+  uint32_t find(DocId doc, uint32_t first_index, uint32_t second_index);
 
   // These follow a find() that did not return 0.
   uint8_t norm(DocId doc) { return cursors_[0]->norm(indexes_[0], doc); }

@@ -124,8 +124,10 @@ void merge_dictionaries(const FieldMerge& from, TermFieldWriter& writer,
 void TermsBuilder::add(RowReader& row) {
   const bool has_value = row.open_value();
   RowReader terms = row;  // a copy stays in registers
-  for (RowReader::Term term; has_value && terms.next_term(term);) {
-    terms_.add_token(term.text, term.step, terms.remaining() >= TermTable::kPaddingBytes);
+  uint32_t entry = UINT32_MAX;
+  for (RowReader::Term term; has_value && terms.next_term(term); entry += term.step) {
+    terms_.add_token(term.text, step_to(entry + term.step, entry),
+                     terms.remaining() >= TermTable::kPaddingBytes);
   }
   row = terms;
   terms_.finish_row(!has_value, row.uncounted());

@@ -7,7 +7,6 @@
 #include <random>
 
 #include "am/segment/row.hpp"
-#include "text/index/packed_positions.hpp"
 #include "text/index/term_table.hpp"
 
 namespace winnow {
@@ -61,37 +60,6 @@ TEST(TermTable, NumbersEachTermOnceAndSortsThem) {
   sorted.reserve(numbers.size());
   for (const auto& [term, number] : numbers) sorted.push_back(number);
   EXPECT_TRUE(table.sort() == sorted);
-}
-
-TEST(Positions, AreReadBackForAnyDocsOfABlock) {
-  std::mt19937 random(4);
-  for (int round = 0; round < 3000; ++round) {
-    std::vector<uint32_t> entries;
-    std::vector<uint32_t> frequencies(1 + random() % 128);
-    for (uint32_t& frequency : frequencies) {
-      frequency = 1 + random() % (1U << random() % 8);
-      for (uint32_t i = 0, position = 0; i < frequency; ++i) {
-        position += random() % (1U << random() % (1 + round % 30));
-        const auto width = static_cast<uint8_t>(round % 4 == 0 ? 1 + random() % 9 : 1);
-        entries.push_back(Token{.position = position, .width = width}.position_entry());
-      }
-    }
-    ByteWriter out;
-    const uint32_t bits = pack_positions(entries, frequencies, out);
-    const size_t size = out.size();
-    out.extend(kPageSlack);
-    PositionReader reader;
-    reader.open(out.bytes().first(size), bits, entries.size());
-    size_t first = 0;
-    for (const uint32_t frequency : frequencies) {
-      std::vector<uint32_t> read(frequency);
-      while (random() % 3 == 0) {
-        reader.read(first, read);
-        ASSERT_TRUE(std::equal(read.begin(), read.end(), &entries[first]));
-      }
-      first += frequency;
-    }
-  }
 }
 
 TEST(Row, ReadsBackTokensOfAnySizeAndStep) {

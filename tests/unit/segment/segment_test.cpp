@@ -394,6 +394,8 @@ TEST(Section, ThatIsOptionalIsSkippedAndLeftOutOfAMerge) {
   TestSegment plain;
   build(plain, Rows(all.begin() + 200, all.end()));
   const Segment without = plain.open();
+  TestSegment whole;
+  build(whole, all);
 
   const Tags tags{optional_section(50), optional_section(1000)};
   for (const auto& [of_segment, of_fields] : {std::pair{tags, Tags{}}, {Tags{}, tags}}) {
@@ -405,7 +407,7 @@ TEST(Section, ThatIsOptionalIsSkippedAndLeftOutOfAMerge) {
 
     TestSegment merged;
     merge_into(merged, std::array{&with, &without});
-    set_version(merged, 1, 0xFE);  // in which an unknown section is damage
+    EXPECT_EQ(merged.file.page_count(), whole.file.page_count());
     expect_answers_agree(merged.open(), all, random, 5);
   }
 }

@@ -1,0 +1,140 @@
+// Posting lists are read back as they were written, in each of their forms.
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "tests/unit/columnar/instruction_sets.hpp"
+#include "text/index/block_cursor.hpp"
+#include "text/index/posting_writer.hpp"
+
+namespace winnow {
+namespace {
+
+struct Posting {
+  DocId doc;
+  std::vector<uint32_t> entries;
+};
+
+class Lists {
+ public:
+  explicit Lists(uint32_t seed) : random_(seed), norms_(1 + below_power(21)) {
+    const uint32_t limit = 1U << (4 + below(5));
+    for (uint8_t& norm : norms_) norm = static_cast<uint8_t>(below(limit));
+  }
+
+  uint32_t below(uint32_t limit) { return random_() % limit; }
+  Bytes norms() const { return norms_; }
+  DocId doc_count() const { return static_cast<DocId>(norms_.size()); }
+
+  // Each draws its own scales, so that every width and code turns up.
+  std::vector<Posting> list() {
+    const uint32_t size = 1 + below_power(14);
+    const uint32_t gap_bits = 1 + below(18);
+    const uint32_t frequency_bits = 1 + below(size < 200 ? 11 : 4);
+    const uint32_t step_bits = 1 + below(below(4) == 0 ? 30 : 8);
+    const uint32_t least_width = below(2) == 0 ? 1 : 1 + below(9);
+    const uint32_t widths = below(2) == 0 ? 1 : 1 + below(9);
+    std::vector<Posting> list;
+    for (DocId doc = below(doc_count()) >> below(16); doc < doc_count() && list.size() < size;
+         doc += 1 + below_power(gap_bits)) {
+      std::vector<uint32_t>& entries = list.emplace_back(Posting{doc}).entries;
+      for (uint32_t i = 1 + below_power(frequency_bits), position = 0; i > 0; --i) {
+        position += below_power(step_bits);
+        const auto width = static_cast<uint8_t>(least_width + below(widths));
+        entries.push_back(Token{.position = position, .width = width}.position_entry());
+      }
+    }
+    return list;
+  }
+
+ private:
+  uint32_t below_power(uint32_t bits) { return below(1U << below(bits)); }
+
+  std::mt19937 random_;
+  std::vector<uint8_t> norms_;
+};
+
+TermEntry write(const std::vector<Posting>& list, bool at_once, PostingWriter& writer) {
+  std::vector<PostingWriter::Occurrence> occurrences;
+  for (const auto& [doc, entries] : list) {
+    if (!at_once) writer.add(doc, entries.size(), entries.data());
+    for (const uint32_t entry : entries) occurrences.push_back({doc, entry});
+  }
+  if (at_once) writer.add_occurrences(occurrences);
+  return writer.finish_list();
+}
+
+void expect_posting(BlockCursor& cursor, const Posting& posting, PostingDetail detail,
+                    Bytes norms) {
+  const uint32_t index = cursor.find(posting.doc);
+  ASSERT_NE(index, BlockCursor::kAbsent);
+  if (detail == PostingDetail::Docs) return;
+  ASSERT_EQ(cursor.frequency(index), posting.entries.size());
+  ASSERT_EQ(cursor.norm(index, posting.doc), norms[posting.doc]);
+  if (detail == PostingDetail::Frequencies) return;
+  const std::span<const uint32_t> entries = cursor.positions(index);
+  ASSERT_EQ(std::vector(entries.begin(), entries.end()), posting.entries);
+}
+
+void expect_blocks(BlockCursor& cursor, const std::vector<Posting>& list, PostingDetail detail,
+                   Bytes norms) {
+  size_t seen = 0;
+  for (DocId from = 0; cursor.seek(from); from = cursor.block_end()) {
+    std::array<uint32_t, kBlockDocs> extra;
+    std::array<uint8_t, kBlockDocs> block_norms;
+    if (detail != PostingDetail::Docs) {
+      cursor.read_extra_occurrences(extra);
+      cursor.read_norms(block_norms);
+    }
+    for (size_t i = 0; i < cursor.docs().size(); ++i, ++seen) {
+      ASSERT_EQ(cursor.docs()[i], list.at(seen).doc);
+      if (detail == PostingDetail::Docs) continue;
+      ASSERT_EQ(extra[i] + 1, list[seen].entries.size());
+      ASSERT_EQ(block_norms[i], norms[list[seen].doc]);
+    }
+  }
+  ASSERT_EQ(seen, list.size());
+}
+
+TEST(Postings, AreReadBackByBlocksAndInAnyOrder) {
+  for (uint32_t seed = 0; seed < 90; ++seed) {
+    SCOPED_TRACE(seed);
+    Lists random(seed);
+    const auto detail = static_cast<PostingDetail>(seed % 3);
+    MemoryFile file;
+    SegmentStreams streams(file);
+    PostingWriter writer(streams, detail, random.doc_count(), random.norms());
+    std::vector<std::pair<std::vector<Posting>, TermEntry>> lists(20);
+    for (auto& [list, entry] : lists) {
+      list = random.list();
+      entry = write(list, random.below(2) == 0, writer);
+    }
+    TermFieldTop top{detail, random.doc_count()};
+    top.norms = write_paged_array(file, streams.general, random.norms(), kPageBytes);
+    streams.flush();
+
+    on_each_instruction_set([&] {
+      for (const auto& [list, entry] : lists) {
+        BlockCursor cursor({top, file}, entry);
+        expect_blocks(cursor, list, detail, random.norms());
+        for (size_t i = 0, at = 0; i < 100; ++i) {
+          at = (at + random.below(i % 4 == 0 ? list.size() : 3)) % list.size();
+          expect_posting(cursor, list[at], detail, random.norms());
+        }
+      }
+    });
+  }
+}
+
+TEST(Postings, OfATermInOneDocOfAMillionTakeSixBytes) {
+  const std::vector<uint8_t> norms(1 << 20, 40);
+  MemoryFile file;
+  SegmentStreams streams(file);
+  PostingWriter writer(streams, PostingDetail::Positions, norms.size(), norms);
+  const uint32_t entry = Token{.position = 60, .width = 3}.position_entry();
+  EXPECT_LE(write({{1000000, {entry}}}, true, writer).locator_size, 6);
+  EXPECT_EQ(file.page_count(), 0);
+}
+
+}  // namespace
+}  // namespace winnow
