@@ -11,6 +11,7 @@ import pytest
 
 from contrib.sandbox import Cluster, Installation, unwind_on_signals
 from tests.system import examples
+from tests.system.plans import PLANS
 
 SETTINGS = {
     "fsync": "off",
@@ -128,6 +129,28 @@ def connect(cluster, db):
         yield lambda **options: stack.enter_context(
             closing(cluster.connect(db.info.dbname, **options))
         )
+
+
+@pytest.fixture
+def ask(db, connect):
+    """A statement's rows, which are the same in every plan and as a connection's first statement.
+
+    Only an exotic one may be refused as that.
+    """
+
+    def run(query, exotic=False):
+        rows = sorted(db.rows(query), key=repr)
+        for plan in PLANS.values():
+            with db.settings(plan):
+                assert sorted(db.rows(query), key=repr) == rows, plan
+        try:
+            assert sorted(connect().rows(query), key=repr) == rows
+        except psycopg.Error as error:
+            if not exotic or " again" not in str(error):
+                raise
+        return rows
+
+    return run
 
 
 @pytest.fixture

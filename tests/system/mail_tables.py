@@ -1,8 +1,4 @@
-"""Small tables and views of several languages, and a way to ask of them that tries every plan."""
-
-import psycopg
-
-from tests.system.plans import PLANS
+"""Small tables, views and functions, some of several languages."""
 
 ENGLISH, GERMAN = (f"winnow.text_ops(language={name})" for name in ("english", "german"))
 ROWS = "(1, 'en', 'running'), (2, 'de', 'Häuser'), (3, 'en', 'Häuser'), (4, 'de', 'running')"
@@ -45,18 +41,3 @@ CREATE FUNCTION body_of(int) RETURNS text STABLE RETURN (SELECT body FROM mail W
 ANALYZE
 """
 LANGUAGES = ["partial", "parted", "united"]
-
-
-def in_every_way(cluster, db, query, exotic=False):
-    """The rows of a statement, which only an exotic one may be refused as a connection's first."""
-    rows = sorted(db.rows(query), key=repr)
-    for plan in PLANS.values():
-        with db.settings(plan):
-            assert sorted(db.rows(query), key=repr) == rows, plan
-    with cluster.connect(db.info.dbname) as fresh:
-        try:
-            assert sorted(fresh.rows(query), key=repr) == rows
-        except psycopg.Error as error:
-            if not exotic or " again" not in str(error):
-                raise
-    return rows

@@ -3,12 +3,10 @@
 Each statement is run in every kind of plan, and as a connection's first.
 """
 
-from functools import partial
-
 import psycopg
 import pytest
 
-from tests.system.mail_tables import ENGLISH, GERMAN, LANGUAGES, SCHEMA, in_every_way
+from tests.system.mail_tables import ENGLISH, GERMAN, LANGUAGES, SCHEMA
 from tests.system.plans import PLANS
 
 
@@ -16,11 +14,6 @@ from tests.system.plans import PLANS
 def db(module_db):
     module_db.execute(SCHEMA)
     return module_db
-
-
-@pytest.fixture
-def ask(cluster, db):
-    return partial(in_every_way, cluster, db)
 
 
 @pytest.mark.parametrize("table", LANGUAGES)

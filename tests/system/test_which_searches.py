@@ -3,23 +3,16 @@
 Each statement is run in every kind of plan, and as a connection's first.
 """
 
-from functools import partial
-
 import psycopg
 import pytest
 
-from tests.system.mail_tables import SCHEMA, in_every_way
+from tests.system.mail_tables import SCHEMA
 
 
 @pytest.fixture(scope="module")
 def db(module_db):
     module_db.execute(SCHEMA)
     return module_db
-
-
-@pytest.fixture
-def ask(cluster, db):
-    return partial(in_every_way, cluster, db)
 
 
 def scores(ask, *searches, where="body IS NOT NULL"):
