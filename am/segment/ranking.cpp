@@ -59,12 +59,12 @@ bool is_selective(const Segment& segment, const Filter& filter) {
 
 SegmentRanker::SegmentRanker(const Segment& segment, const Filter& filter,
                              const WeightedQuery& query, TopKAlgorithm algorithm, DocSet* matches,
-                             float min_score)
+                             float min_score, const ReadingBounds* bounds)
     : segment_(segment),
       filter_(filter),
       algorithm_(algorithm),
       matches_(matches),
-      context_{{segment.text_fields(), segment.doc_count(), memory_}, query, min_score} {
+      context_{{segment.text_fields(), segment.doc_count(), memory_}, query, min_score, bounds} {
   if (algorithm == TopKAlgorithm::Exhaustive) {
     // This shares nothing with the fast algorithms but the scorers' probes.
     if (ScorerPtr whole = whole_query_scorer(context_)) plan_.clauses.push_back({std::move(whole)});

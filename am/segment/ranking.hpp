@@ -28,7 +28,8 @@ bool is_selective(const Segment& segment, const Filter& filter);
 class SegmentRanker {
  public:
   SegmentRanker(const Segment& segment, const Filter& filter, const WeightedQuery& query,
-                TopKAlgorithm algorithm, DocSet* matches, float min_score = 0);
+                TopKAlgorithm algorithm, DocSet* matches, float min_score = 0,
+                const ReadingBounds* bounds = nullptr);
   SegmentRanker(const SegmentRanker&) = delete;
   SegmentRanker& operator=(const SegmentRanker&) = delete;
 

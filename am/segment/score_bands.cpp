@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "text/search/reading_bounds.hpp"
+
 namespace winnow {
 namespace {
 
@@ -30,10 +32,11 @@ class Band final : public SegmentCollector {
 void rank_in_bands(const Segment& segment, const Filter& filter, const WeightedQuery& query,
                    TopKAlgorithm algorithm,
                    const std::function<SegmentCollector&()>& next_collector, DocSet* matches) {
-  const float exact_floor = query.floor_of(Query::kExact);
-  if (exact_floor == 0 || algorithm == TopKAlgorithm::Exhaustive) {
+  if (query.required_words().empty() || algorithm == TopKAlgorithm::Exhaustive) {
     return rank_docs(segment, filter, query, algorithm, next_collector(), matches);
   }
+
+  ReadingBounds bounds(query, segment.text_fields());
 
   // False if no lower score is of interest.
   float ceiling = HUGE_VALF;
@@ -41,16 +44,19 @@ void rank_in_bands(const Segment& segment, const Filter& filter, const WeightedQ
     if (floor >= ceiling) return true;
     SegmentCollector& collector = next_collector();
     Band band(collector, floor, ceiling);
-    SegmentRanker(segment, filter, query, algorithm, matches, band.threshold())
+    bounds.watch(band);
+    SegmentRanker(segment, filter, query, algorithm, matches, band.threshold(), &bounds)
         .rank(band, 0, segment.doc_count());
     ceiling = floor;
     return collector.threshold() < floor;
   };
-  if (is_selective(segment, filter) ||
-      (rank_down_to(exact_floor) && rank_down_to(query.floor_of(Query::kCompletion)) &&
-       rank_down_to(query.floor_of(Query::kTypo)))) {
-    rank_down_to(0);
+  using enum Nearness;
+  if (!is_selective(segment, filter)) {
+    for (const Nearness nearness : {Exact, CommonCompletion, CommonTypo}) {
+      if (!rank_down_to(bounds.floor_of(nearness))) return;
+    }
   }
+  rank_down_to(0);
 }
 
 }  // namespace winnow

@@ -124,9 +124,11 @@ uint64_t ColumnStatistics::doc_frequency(std::string_view term, ScannedIndex sca
   return std::min(*known, totals_.docs);  // it may have been read later than the totals
 }
 
-CommonCompletions ColumnStatistics::completions(std::string_view prefix, ScannedIndex scanned) {
+CommonCompletions ColumnStatistics::completions(const Query& leaf, ScannedIndex scanned) {
+  const Leaf key(leaf.text, leaf.kind, leaf.distance, leaf.is_prefix, leaf.trusts_first_letter,
+                 leaf.stem_letters);
   for (const Counts* known : {&counts_, &before_freezing_}) {
-    if (const auto found = known->prefixes.find(prefix); found != known->prefixes.end()) {
+    if (const auto found = known->expansions.find(key); found != known->expansions.end()) {
       return found->second;
     }
   }
@@ -135,11 +137,11 @@ CommonCompletions ColumnStatistics::completions(std::string_view prefix, Scanned
   for (const StatisticsSource& source : sources_) {
     read_counts(source, scanned, [&](const IndexSnapshot& index) {
       CommonCompletions sum = common;
-      for (const Segment& segment : index.segments()) sum.add(segment.terms(source.field), prefix);
+      for (const Segment& segment : index.segments()) sum.add(segment.terms(source.field), leaf);
       common = std::move(sum);
     });
   }
-  return counts_.prefixes.emplace(prefix, std::move(common)).first->second;
+  return counts_.expansions.emplace(key, std::move(common)).first->second;
 }
 
 }  // namespace winnow

@@ -44,14 +44,16 @@ class ColumnStatistics {
   uint64_t doc_frequency(std::string_view term, ScannedIndex scanned);
 
   // By the stored counts, which are at least those of the rows that count.
-  CommonCompletions completions(std::string_view prefix, ScannedIndex scanned);
+  CommonCompletions completions(const Query& leaf, ScannedIndex scanned);
 
  private:
+  using Leaf = std::tuple<std::string, Query::Kind, uint32_t, bool, bool, uint8_t>;
+
   struct Counts {
-    size_t size() const { return terms.size() + prefixes.size() * CommonCompletions::kTerms; }
+    size_t size() const { return terms.size() + expansions.size() * CommonCompletions::kTerms; }
 
     std::map<std::string, uint64_t, std::less<>> terms;
-    std::map<std::string, CommonCompletions, std::less<>> prefixes;
+    std::map<Leaf, CommonCompletions> expansions;
   };
 
   const uint64_t* find(std::string_view term) const;

@@ -41,8 +41,8 @@ class ScoreQuery final : private Statistics {
   uint64_t doc_frequency(uint16_t field, std::string_view term) override {
     return columns_[field]->doc_frequency(term, scanned_);
   }
-  CommonCompletions completions(uint16_t field, std::string_view prefix) override {
-    return columns_[field]->completions(prefix, scanned_);
+  CommonCompletions completions(uint16_t field, const Query& leaf) override {
+    return columns_[field]->completions(leaf, scanned_);
   }
   void prefetch(uint16_t field, std::span<const std::string_view> terms) override {
     columns_[field]->load(terms, scanned_);

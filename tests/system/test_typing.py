@@ -151,6 +151,28 @@ def test_a_typo_in_the_unfinished_word_is_forgiven_at_every_key(db):
     assert lost == []
 
 
+@pytest.mark.parametrize(
+    ("language", "word", "typo"),
+    [
+        ("english", "relative", "rlative"),
+        ("english", "cutting", "cutitng"),
+        ("french", "existence", "exstence"),
+        ("portuguese", "consentimento", "consntimento"),
+        ("dutch", "vereniging", "verneiging"),
+        ("german", "Flughäfen", "Flghäfen"),
+        ("hindi", "स्वीकृति", "स्वीकृपि"),
+        ("hindi", "पॉलिटेक्निक", "पॉलटेक्निक"),
+        ("arabic", "المكتبات", "المكقبات"),
+    ],
+)
+def test_so_it_is_where_the_stemmer_rewrites_a_root_or_counts_its_vowels(
+    module_db, language, word, typo
+):
+    load(module_db, f"language={language}", word)
+    keys = [typo[:length] for length in range(4, len(typo) + 1)]
+    assert [typed for typed in keys if not ranked(module_db, AS_YOU_TYPE, typed)] == []
+
+
 def test_a_stop_word_may_be_misspelt_beside_other_words_but_finds_nothing_alone(db):
     load(db, "language=english", "Gone with the Wind", "gone fishing", "this was")
     for query in (TYPED["match"], TYPED["box"]):
@@ -254,6 +276,26 @@ def test_typos_are_not_looked_for_once_better_rows_fill_the_page(db):
         with steered(db, "custom"):
             plan = db.value(f"EXPLAIN (ANALYZE, FORMAT JSON) {select}", [words])
         assert plan[0]["Plan"]["Plans"][0]["Blocks Decoded"] <= 8
+
+
+def test_nor_are_rare_corrections_or_those_of_a_word_that_is_spelt_right(db):
+    db.execute("""
+        CREATE TABLE t AS SELECT n AS id, CASE WHEN n > 19000 THEN 'alpha gamma' ELSE
+          'alpha' || chr(97 + n % 26) || chr(97 + n % 23) || ' gamm' || chr(98 + n % 20) END AS body
+        FROM generate_series(1, 20000) n;
+        CREATE INDEX ON t USING winnow (body);
+        ANALYZE t
+    """)
+    select = (
+        f"SELECT id FROM t WHERE body @@@ {AS_YOU_TYPE.format('%s')} "
+        "ORDER BY winnow.score(id) DESC LIMIT 10"
+    )
+    assert rows_through(db, "custom", select, ["gamma alpxa"]) == [
+        (n,) for n in range(19001, 19011)
+    ]
+    with steered(db, "custom"):
+        plan = db.value(f"EXPLAIN (ANALYZE, FORMAT JSON) {select}", ["gamma alpxa"])
+    assert plan[0]["Plan"]["Plans"][0]["Blocks Decoded"] <= 40
 
 
 def marked(db, condition, shown="body"):

@@ -18,7 +18,7 @@ class Expansion::Walk {
 
   std::optional<uint32_t> match(std::string_view term) {
     const std::string_view rest = read(term);
-    if (!automaton_->has_tails(depth())) {
+    if (!has_tails_) {
       return rest.empty() ? automaton_->accepts(depth()) : std::nullopt;
     }
     return match_tail(depth(), rest);
@@ -38,7 +38,7 @@ class Expansion::Walk {
 
   bool may_begin_with(std::string_view beginning) {
     const std::string_view rest = read(beginning);
-    if (!automaton_->has_tails(depth())) return rest.empty();
+    if (!has_tails_) return rest.empty();
     const std::optional<Automaton::Tail> tail = automaton_->first_tail(depth(), rest);
     return tail && tail->text.starts_with(rest);
   }
@@ -46,7 +46,7 @@ class Expansion::Walk {
   // Keeps as much of the term as can be followed by something greater than the term's own rest.
   bool next_candidate(std::string_view rejected, std::string& next) {
     const std::string_view rest = read(rejected);
-    if (automaton_->has_tails(depth())) {
+    if (has_tails_) {
       if (name_tail(rest, next)) return true;
     } else if (step_from(rest.empty() ? 1 : character_at(rest, 0) + 1)) {
       return name_path(next);
@@ -70,6 +70,7 @@ class Expansion::Walk {
   }
 
   void back_to(size_t depth) {
+    if (depth < this->depth()) has_tails_ = automaton_->has_tails(depth);
     ends_.resize(depth + 1);
     path_.resize(ends_.back());
   }
@@ -78,6 +79,7 @@ class Expansion::Walk {
     if (!automaton_->step(depth(), character)) return false;
     append_character(path_, character);
     ends_.push_back(path_.size());
+    has_tails_ = automaton_->has_tails(depth());
     return true;
   }
 
@@ -88,7 +90,7 @@ class Expansion::Walk {
     size_t kept = depth();
     while (ends_[kept] > shared) --kept;
     if (kept < depth()) back_to(kept);
-    for (size_t at = path_.size(); at < term.size() && !automaton_->has_tails(depth());) {
+    for (size_t at = path_.size(); at < term.size() && !has_tails_;) {
       const size_t start = at;
       const char32_t character = next_character(term, at);
       // Only a damaged dictionary has ill-formed terms. They match nothing.
@@ -106,7 +108,7 @@ class Expansion::Walk {
 
   // Without tails, stepping on to a whole match would cost more than the few terms that it skips.
   bool name_path(std::string& next) const {
-    if (automaton_->has_tails(depth())) return name_tail({}, next);
+    if (has_tails_) return name_tail({}, next);
     next.assign(path_);
     return true;
   }
@@ -122,6 +124,7 @@ class Expansion::Walk {
   }
 
   std::unique_ptr<Automaton> automaton_;
+  bool has_tails_ = automaton_->has_tails(0);  // at the end of the path
   std::string path_;
   std::vector<size_t> ends_{0};  // the size of the path at each depth
 };
@@ -134,6 +137,7 @@ Expansion::Expansion(const Query& leaf) {
   if (leaf.kind == Query::Kind::Fuzzy) {
     Query word = leaf;
     word.text = text;
+    is_short_ = text.size() + size_t{kMaxEditDistance} * U8_MAX_LENGTH < kMinKeptBytes;
     walk_ = std::make_unique<Walk>(make_levenshtein_automaton(word));
   } else if (leaf.kind == Query::Kind::Regex) {
     walk_ = std::make_unique<Walk>(make_regex_automaton(text));
@@ -148,6 +152,7 @@ Expansion::~Expansion() = default;
 
 // False if the term has another.
 bool Expansion::remove_scope(std::string_view& term) const {
+  if (scope_.empty()) return scope_of(term).empty();
   if (scope_of(term) != scope_) return false;
   term.remove_prefix(scope_.size());
   return true;
@@ -167,7 +172,7 @@ std::optional<uint32_t> Expansion::match(const AnalyzedText& row, uint32_t index
 }
 
 bool Expansion::is_left_open(std::string_view term) {
-  if (!remove_scope(term)) return false;
+  if (is_short_ || !remove_scope(term)) return false;
   const std::optional<std::string_view> kept = kept_beginning(term);
   return kept && may_begin_with(*kept);
 }

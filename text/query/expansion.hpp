@@ -61,6 +61,7 @@ class Expansion {
 
   std::string scope_;      // that all its terms have, and the members below leave out
   bool seeks_stop_words_;  // and nothing else, if the leaf's text has their mark
+  bool is_short_ = false;  // so that what a shortened term has kept settles it
   std::string prefix_;
   std::unique_ptr<Walk> walk_;  // null for a Prefix
 };

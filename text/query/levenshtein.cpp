@@ -24,7 +24,7 @@ class LevenshteinAutomaton final : public Automaton {
   explicit LevenshteinAutomaton(const Query& leaf)
       : distance_(std::min(leaf.distance, kMaxEditDistance)),
         is_prefix_(leaf.is_prefix),
-        trusts_first_letter_(leaf.trusts_first_letter && distance_ > 1),
+        trusts_first_letter_(leaf.trusts_first_letter && !leaf.text.empty()),
         word_(decode_utf8(leaf.text)),
         length_(word_.size()),
         shortest_(leaf.stem_letters > 0 ? std::min<size_t>(leaf.stem_letters, length_) : length_),
@@ -73,6 +73,9 @@ class LevenshteinAutomaton final : public Automaton {
   // With no edit to spare, only a character that matches or completes a swap can follow.
   std::optional<char32_t> next_step(size_t depth, char32_t first) const override {
     const State& state = states_[depth];
+    if (depth == 0 && trusts_first_letter_ && distance_ == 1) {
+      return first <= word_[1] ? std::optional(word_[1]) : std::nullopt;
+    }
     if (distance_ > 0 && state.within[distance_ - 1] != 0) return first;
     char32_t best = kNoCharacter;
     Cells cells = state.within[distance_] | (state.half_swapped[distance_] >> 1);
@@ -97,13 +100,18 @@ class LevenshteinAutomaton final : public Automaton {
 
   std::optional<Tail> first_tail(size_t depth, std::string_view from) const override {
     if (states_[depth].as_prefix != kTooMany) return Tail{from, states_[depth].as_prefix};
-    std::optional<Tail> best;
+    const char* best = nullptr;
+    size_t best_size = 0;
     for (Cells cells = states_[depth].within[distance_]; cells != 0; cells &= cells - 1) {
       const size_t start = starts_[depth + std::countr_zero(cells) - distance_];
-      const std::optional<std::string_view> tail = first_tail_at(start, from);
-      if (tail && (!best || is_before(*tail, best->text))) best = {*tail, distance_};
+      const std::string_view tail = first_tail_at(start, from);
+      if (tail.data() != nullptr && (best == nullptr || is_before(tail, {best, best_size}))) {
+        best = tail.data();
+        best_size = tail.size();
+      }
     }
-    return best;
+    if (best == nullptr) return std::nullopt;
+    return Tail{{best, best_size}, distance_};
   }
 
  private:
@@ -135,15 +143,16 @@ class LevenshteinAutomaton final : public Automaton {
     }
   }
 
-  // The first string from `from` on that goes on as the word does from the byte `start`.
-  std::optional<std::string_view> first_tail_at(size_t start, std::string_view from) const {
+  // The first string from `from` on that goes on as the word does from the byte `start`. Its data
+  // is null if there is none: copying an optional here took a tenth of a search's time.
+  std::string_view first_tail_at(size_t start, std::string_view from) const {
     const std::string_view rest(text_.data() + start, text_.size() - start);
     const size_t least = std::max(starts_[shortest_], start) - start;
     const size_t same =
         std::mismatch(rest.begin(), rest.end(), from.begin(), from.end()).first - rest.begin();
     if (same == from.size()) return rest.substr(0, std::max(same, least));
-    if (same == rest.size()) return is_prefix_ ? std::optional(from) : std::nullopt;
-    if (static_cast<uint8_t>(rest[same]) < static_cast<uint8_t>(from[same])) return std::nullopt;
+    if (same == rest.size()) return is_prefix_ ? from : std::string_view();
+    if (static_cast<uint8_t>(rest[same]) < static_cast<uint8_t>(from[same])) return {};
     return rest.substr(0, std::max(same + 1, least));
   }
 

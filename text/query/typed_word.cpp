@@ -66,9 +66,9 @@ class Readings {
     // One walk of the dictionary serves for the unfinished word and for the stems that begin it.
     const size_t first = out_.size();
     if (tolerance_.last_is_prefix) {
-      Query& unfinished = add_fuzzy(typed);
-      unfinished.is_prefix = true;
-      unfinished.stem_letters = letters_of_shortest_stem();
+      add_unfinished(typed);
+      const std::string in_stems = analyzer_.beginning_of_stems(typed);
+      if (in_stems != typed && count_characters(in_stems) > edits_ + 1) add_unfinished(in_stems);
     }
     for (const std::string& term : word_.terms) {
       if (!tolerance_.last_is_prefix || !typed.starts_with(term)) add_fuzzy(term);
@@ -89,7 +89,7 @@ class Readings {
   Query& add_fuzzy(std::string_view text) {
     Query& fuzzy = add(Query::kTypo, Kind::Fuzzy, text);
     fuzzy.distance = edits_;
-    fuzzy.trusts_first_letter = tolerance_.edits_by_length;
+    fuzzy.trusts_first_letter = tolerance_.edits_by_length && edits_ > 1;
     return fuzzy;
   }
 
@@ -97,14 +97,17 @@ class Readings {
     return std::ranges::find(word_.terms, term) != word_.terms.end();
   }
 
-  uint8_t letters_of_shortest_stem() const {
-    size_t letters = count_characters(word_.spelling);
-    for (const std::span<const std::string> stems : {word_.terms, std::span(stems_)}) {
+  void add_unfinished(std::string_view beginning) {
+    size_t letters = count_characters(beginning);
+    for (const std::span<const std::string> stems :
+         {word_.terms, std::span(std::as_const(stems_))}) {
       for (const std::string& stem : stems) {
-        if (word_.spelling.starts_with(stem)) letters = std::min(letters, count_characters(stem));
+        if (beginning.starts_with(stem)) letters = std::min(letters, count_characters(stem));
       }
     }
-    return static_cast<uint8_t>(letters);
+    Query& unfinished = add_fuzzy(beginning);
+    unfinished.is_prefix = true;
+    unfinished.stem_letters = static_cast<uint8_t>(letters);
   }
 
   // On its own, a word that is an edit from a stop word would find nearly every row.
@@ -147,6 +150,11 @@ void add_readings(Analyzer& analyzer, uint16_t field, TypedWord word, Tolerance 
     adder.add_replaced_word();
   }
   if (tolerance.is_fuzzy()) adder.add_corrections();
+}
+
+Query within_one_edit(Query leaf) {
+  leaf.distance = std::min(leaf.distance, 1U);
+  return leaf;
 }
 
 Query in_tier(Query::Tier tier, Query reading) {

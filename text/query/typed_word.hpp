@@ -34,6 +34,9 @@ struct TypedWord {
 void add_readings(Analyzer& analyzer, uint16_t field, TypedWord word, Tolerance tolerance,
                   std::vector<Query>& readings);
 
+// Of the terms of a leaf, those that take at most one edit.
+Query within_one_edit(Query leaf);
+
 Query in_tier(Query::Tier tier, Query reading);
 
 // A reading that is a typed word itself gives its own readings, in no better a tier than it has.

@@ -10,7 +10,8 @@ namespace {
 
 class BestOfScorer final : public Scorer {
  public:
-  explicit BestOfScorer(std::vector<ScorerPtr> scorers) {
+  BestOfScorer(std::vector<ScorerPtr> scorers, std::function<double()> least_wanted)
+      : least_wanted_(std::move(least_wanted)) {
     for (ScorerPtr& scorer : scorers) {
       cost_ += scorer->cost();
       const double bound = scorer->max_score(0, kNoDoc);
@@ -66,7 +67,8 @@ class BestOfScorer final : public Scorer {
     open_places_.resize(docs.size());
     std::iota(open_places_.begin(), open_places_.end(), 0);
     size_t open = docs.size();
-    for (size_t m = 0; m < members_.size() && open > 0; ++m) {
+    const double least = least_wanted_ ? least_wanted_() : 0;
+    for (size_t m = 0; m < members_.size() && members_[m].bound >= least && open > 0; ++m) {
       check_interrupts();
       members_[m].scorer->probe({open_docs_.data(), open}, probed_.data());
       const double next_bound = m + 1 < members_.size() ? members_[m + 1].bound : 0;
@@ -89,6 +91,7 @@ class BestOfScorer final : public Scorer {
     DocId next = 0;  // it has no doc in [resume_, next) that scores last_min_score_
   };
 
+  std::function<double()> least_wanted_;
   std::vector<Member> members_;  // the strongest first
   uint64_t cost_ = 0;
   DocId resume_ = 0;
@@ -101,9 +104,9 @@ class BestOfScorer final : public Scorer {
 
 }  // namespace
 
-ScorerPtr best_of(std::vector<ScorerPtr> scorers) {
+ScorerPtr best_of(std::vector<ScorerPtr> scorers, std::function<double()> least_wanted) {
   if (scorers.size() <= 1) return scorers.empty() ? nullptr : std::move(scorers[0]);
-  return std::make_unique<BestOfScorer>(std::move(scorers));
+  return std::make_unique<BestOfScorer>(std::move(scorers), std::move(least_wanted));
 }
 
 }  // namespace winnow

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "text/query/query_shape.hpp"
+#include "text/search/reading_bounds.hpp"
 
 namespace winnow {
 namespace {
@@ -19,14 +20,19 @@ bool is_plain_conjunction(const Query& query) {
 }
 
 // So that a prefix, with its many terms, comes when the other words have left few docs.
-std::vector<const Node*> narrowest_first(const std::vector<Node>& nodes) {
+std::vector<const Node*> narrowest_first(const std::vector<Node>& nodes,
+                                         const ReadingBounds* bounds) {
   std::vector<const Node*> order;
   order.reserve(nodes.size());
   for (const Node& node : nodes) order.push_back(&node);
-  std::ranges::stable_sort(order, {}, [](const Node* node) {
-    const bool is_typed = is_typed_word(*node->query);
-    return std::tuple(is_typed, is_typed && Tiers::used_by(*node->query)[Query::kCompletion],
-                      is_typed ? -node->weight : 0);
+  std::ranges::stable_sort(order, {}, [bounds](const Node* node) {
+    if (!is_typed_word(*node->query)) return std::tuple(false, false, 0.0);
+    const Tiers::Used tiers = Tiers::used_by(*node->query);
+    const ReadingBounds::Word* word = bounds != nullptr ? bounds->find(*node) : nullptr;
+    if (word == nullptr) return std::tuple(true, tiers[Query::kCompletion], -double{node->weight});
+    const bool may_be_wide =
+        tiers[Query::kCompletion] && tiers[Query::kTypo] && word->nearest != Nearness::CommonTypo;
+    return std::tuple(true, may_be_wide, static_cast<double>(word->docs));
   });
   return order;
 }
@@ -66,7 +72,7 @@ class Planner {
 
     if (query.kind == Query::Kind::Boolean && (known || is_plain_disjunction(query))) {
       if (known && query.min_should > 0) plan_.covers_conditions = true;
-      for (const Node* child : narrowest_first(node.must)) add(*child, true);
+      for (const Node* child : narrowest_first(node.must, context_.bounds)) add(*child, true);
       for (const Node& child : node.should) add(child, false);
     } else if (ScorerPtr scorer = query_scorer(context_, node)) {
       if (known) context_.required.add(*scorer);

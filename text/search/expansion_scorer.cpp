@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "text/query/query_shape.hpp"
+#include "text/query/typed_word.hpp"
 #include "text/search/expansion_walk.hpp"
 #include "text/search/term_scorer.hpp"
 
@@ -169,43 +170,49 @@ class RareTermsScorer final : public Scorer {
 // Calls visit(cursor, edits) as for_each_expansion() does, but spares the terms that are too
 // rare, or too far from the typed word, to make a doc that is wanted.
 template <class Visit>
-void for_each_wanted_term(const ScoringContext& context, const Node& leaf, Visit visit) {
+void for_each_wanted_term(const ScoringContext& context, const Node& leaf, double min_score,
+                          Visit visit) {
   const WeightedQuery& query = context.query;
   const TermField field = context.fields(leaf.query->field);
   const auto is_wanted = [&](uint64_t docs, uint32_t edits = 0) {
-    return leaf.can_reach(query.most_for(leaf, docs, edits), context.min_score);
+    return leaf.can_reach(query.most_for(leaf, docs, edits), min_score);
   };
-
+  const std::shared_ptr<Expansion> expansion = query.matcher().expansion(*leaf.query);
   const CommonCompletions* common = query.completions(leaf);
-  if (common != nullptr && !is_wanted(common->most_other_docs())) {
-    TermCursor terms = field.cursor();
+  if (common == nullptr || (has_two_edits(*leaf.query) && is_wanted(UINT64_MAX, 2))) {
+    return for_each_expansion(field, *expansion, visit);
+  }
+
+  std::optional<std::vector<std::string_view>> listed;
+  if (!is_wanted(common->most_other_docs())) {
+    listed.emplace();
     for (const auto& [term, docs] : common->terms()) {
-      if (is_wanted(docs) && terms.seek(term) && terms.term() == term && !visit(terms, 0)) break;
+      if (is_wanted(docs)) listed->push_back(term);
     }
-  } else if (leaf.tiers != nullptr && has_two_edits(*leaf.query) &&
-             leaf.query->text.size() < kMinKeptBytes / 2 && !is_wanted(UINT64_MAX, 2)) {
-    // The walk for one edit is far shorter. The leaf's own automaton tells what each term costs.
-    Query nearer = *leaf.query;
-    nearer.distance = 1;
-    Expansion within_one(nearer);
-    const std::shared_ptr<Expansion> own = query.matcher().expansion(*leaf.query);
-    for_each_expansion(field, within_one, [&](const TermCursor& term, uint32_t edits) {
-      return own->match(term.term()) != edits || visit(term, edits);
-    });
-  } else {
-    for_each_expansion(field, *query.matcher().expansion(*leaf.query), visit);
+  } else if (query.completions_are_whole(leaf)) {
+    listed = common->all_terms();
+  }
+  if (!listed) {
+    Expansion nearest(within_one_edit(*leaf.query));
+    return for_each_expansion(field, nearest, visit);
+  }
+  TermCursor terms = field.cursor();
+  for (const std::string_view term : *listed) {
+    const bool is_first = term.data() == listed->front().data();
+    if (is_first ? !terms.seek(term) : terms.term() < term && !terms.advance(term)) break;
+    if (terms.term() == term && !visit(terms, expansion->match(term).value_or(0))) break;
   }
 }
 
 }  // namespace
 
-void add_expansion_scorers(const ScoringContext& context, const Node& leaf,
+void add_expansion_scorers(const ScoringContext& context, const Node& leaf, double min_score,
                            std::vector<ScorerPtr>& scorers) {
   const TermField field = context.fields(leaf.query->field);
   auto rare = std::make_unique<RareTermsScorer>(context.query, leaf);
   std::optional<std::span<const DocId>> required;
   size_t terms = 0;
-  for_each_wanted_term(context, leaf, [&](const TermCursor& term, uint32_t edits) {
+  for_each_wanted_term(context, leaf, min_score, [&](const TermCursor& term, uint32_t edits) {
     if (++terms == kFewTerms + (context.min_score > 0 ? CommonCompletions::kTerms : 0)) {
       required = context.required.list(context.doc_count, context.memory);
     }

@@ -9,6 +9,6 @@ namespace winnow {
 
 // Appends scorers, the best of which gives a doc's score. It stops once the memory is spent.
 void add_expansion_scorers(const ScoringContext& context, const WeightedQuery::Node& leaf,
-                           std::vector<ScorerPtr>& scorers);
+                           double min_score, std::vector<ScorerPtr>& scorers);
 
 }  // namespace winnow

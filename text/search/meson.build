@@ -14,6 +14,7 @@ portable_sources += files(
   'phrase_scorer.cpp',
   'query_docs.cpp',
   'query_scorer.cpp',
+  'reading_bounds.cpp',
   'required_docs.cpp',
   'row_scorer.cpp',
   'scorer.cpp',

@@ -7,6 +7,7 @@
 #include "text/search/expansion_scorer.hpp"
 #include "text/search/phrase_prefix.hpp"
 #include "text/search/phrase_scorer.hpp"
+#include "text/search/reading_bounds.hpp"
 #include "text/search/term_scorer.hpp"
 
 namespace winnow {
@@ -116,15 +117,15 @@ ScorerPtr boolean_scorer(const ScoringContext& context, const Node& node) {
 }
 
 // Nested alternatives become one list, so that a single window combines them.
-void add_alternatives(const ScoringContext& context, const Node& node,
+void add_alternatives(const ScoringContext& context, const Node& node, double min_score,
                       std::vector<ScorerPtr>& scorers) {
   check_recursion();
   const Query& query = *node.query;
-  if (!node.can_reach(node.most, context.min_score)) return;
+  if (!node.can_reach(node.most, min_score)) return;
   if (query.kind == Query::Kind::BestOf) {
-    for (const Node& child : node.should) add_alternatives(context, child, scorers);
+    for (const Node& child : node.should) add_alternatives(context, child, min_score, scorers);
   } else if (is_expansion(query)) {
-    add_expansion_scorers(context, node, scorers);
+    add_expansion_scorers(context, node, min_score, scorers);
   } else if (ScorerPtr scorer = query_scorer(context, node)) {
     scorers.push_back(std::move(scorer));
   }
@@ -165,9 +166,18 @@ ScorerPtr query_scorer(const ScoringContext& context, const Node& node) {
       return boolean_scorer(context, node);
     default: {
       std::vector<ScorerPtr> scorers;
-      add_alternatives(context, node, scorers);
+      std::function<double()> least_wanted;
+      const ReadingBounds* const bounds = context.bounds;
+      if (const ReadingBounds::Word* word = bounds != nullptr ? bounds->find(node) : nullptr) {
+        const double min_score = context.min_score + bounds->shortfall_beside(*word);
+        for (const Node* reading : word->readings)
+          add_alternatives(context, *reading, min_score, scorers);
+        least_wanted = [bounds, word] { return bounds->least_wanted(*word); };
+      } else {
+        add_alternatives(context, node, context.min_score, scorers);
+      }
       if (scorers.size() > 1) context.memory.take(kCombinerBytes);
-      return best_of(std::move(scorers));
+      return best_of(std::move(scorers), std::move(least_wanted));
     }
   }
 }

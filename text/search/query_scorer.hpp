@@ -8,11 +8,14 @@
 
 namespace winnow {
 
+class ReadingBounds;
+
 // What a segment's scorers are made from. It must outlive them.
 struct ScoringContext : SearchContext {
   const WeightedQuery& query;
   double min_score =
       0;  // a doc that scores less is not wanted, and may get too little or be missed
+  const ReadingBounds* bounds = nullptr;
   mutable RequiredDocs required;
 };
 

@@ -28,7 +28,7 @@ class Statistics {
 
   virtual FieldStatistics field(uint16_t field) = 0;
   virtual uint64_t doc_frequency(uint16_t field, std::string_view term) = 0;
-  virtual CommonCompletions completions(uint16_t field, std::string_view prefix) = 0;
+  virtual CommonCompletions completions(uint16_t field, const Query& leaf) = 0;
 
   // A hint that doc_frequency() is about to be asked for many of these.
   virtual void prefetch(uint16_t /*field*/, std::span<const std::string_view> /*terms*/) {}

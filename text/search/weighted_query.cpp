@@ -6,6 +6,7 @@
 
 #include "columnar/interrupts.hpp"
 #include "text/query/query_shape.hpp"
+#include "text/query/typed_word.hpp"
 
 namespace winnow {
 namespace {
@@ -212,7 +213,7 @@ Bm25 WeightedQuery::bm25(const Node& leaf, std::string_view term, uint32_t edits
   if (leaf.tiers == nullptr && !is_expansion(*leaf.query)) return bm25(leaf);
   uint64_t docs = statistics_->doc_frequency(leaf.query->field, term);
   if (leaf.tiers == nullptr) return plain_bm25(leaf, docs);
-  if (const CommonCompletions* common = completions(leaf)) {
+  if (const CommonCompletions* common = completions(leaf, edits)) {
     docs = std::min(docs, common->most_docs(term));
   }
   return tiered_bm25(leaf, docs, edits);
@@ -224,7 +225,7 @@ Bm25 WeightedQuery::bm25_bound(const Node& expansion, std::string_view term, uin
     const bool all_count = fields_.at(expansion.query->field).statistics.counts_every_doc;
     return plain_bm25(expansion, all_count ? min_docs : 0);
   }
-  const CommonCompletions* common = completions(expansion);
+  const CommonCompletions* common = completions(expansion, edits);
   return tiered_bm25(expansion, common != nullptr ? common->most_docs(term) : UINT64_MAX, edits);
 }
 
@@ -251,38 +252,18 @@ double WeightedQuery::most_for(const Node& reading, uint64_t docs, uint32_t edit
   return tiered_bm25(reading, docs, edits).score_of_ratio(0);
 }
 
-const CommonCompletions* WeightedQuery::completions(const Node& leaf) const {
-  if (leaf.tiers == nullptr || leaf.query->kind != Kind::Prefix) return nullptr;
-  if (leaf.query->text.size() > kMinKeptBytes) return nullptr;  // only rows tell what begins so
+const CommonCompletions* WeightedQuery::completions(const Node& leaf, uint32_t edits) const {
+  const Query& query = *leaf.query;
+  if (leaf.tiers == nullptr || edits > 1) return nullptr;
+  if (query.kind != Kind::Prefix && query.kind != Kind::Fuzzy) return nullptr;
+  if (query.text.size() > kMinKeptBytes / 2) return nullptr;  // only rows may tell what matches
   auto known = completions_.find(&leaf);
   if (known == completions_.end()) {
     known =
-        completions_.emplace(&leaf, statistics_->completions(leaf.query->field, leaf.query->text))
+        completions_.emplace(&leaf, statistics_->completions(query.field, within_one_edit(query)))
             .first;
   }
   return &known->second;
-}
-
-float WeightedQuery::floor_of(Query::Tier tier) const {
-  double floor = 0;
-  const auto keep_above = [&floor](const Node& reading, double most) {
-    floor = std::max(floor, most + reading.rest);
-  };
-  for (const Node* word : required_words_) {
-    for (const Node& reading : word->should) {
-      if (reading.query->tier > tier) {
-        keep_above(reading, reading.most);
-      } else if (tier == Query::kTypo && reading.tiers != nullptr &&
-                 has_two_edits(*reading.query)) {
-        keep_above(reading, most_for(reading, UINT64_MAX, 2));
-      } else if (tier == Query::kCompletion && reading.query->tier == tier) {
-        const CommonCompletions* common = completions(reading);
-        if (common == nullptr || common->most_other_docs() == 0) continue;
-        keep_above(reading, most_for(reading, common->most_other_docs()));
-      }
-    }
-  }
-  return static_cast<float>(floor * kRoundingSlack * kRoundingSlack);
 }
 
 }  // namespace winnow

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -61,17 +62,20 @@ class WeightedQuery {
   // The most that a reading of a typed word gets from a term in so many docs.
   double most_for(const Node& reading, uint64_t docs, uint32_t edits = 0) const;
 
-  // Null unless the leaf is the Prefix of a typed word.
-  const CommonCompletions* completions(const Node& leaf) const;
+  // Null unless the leaf is a Prefix or a Fuzzy of a typed word, and its terms take no more edits.
+  const CommonCompletions* completions(const Node& leaf, uint32_t edits = 0) const;
 
-  // A score that no doc reaches through a reading in a later tier than this, nor, if this is that
-  // of the completions, through a rare one. It is 0 unless every doc needs a word with such
-  // readings.
-  float floor_of(Query::Tier tier) const;
+  // The typed words that every doc with a score has, and those that only add to such words.
+  std::span<const Node* const> required_words() const { return required_words_; }
 
- private:
+  // Whether those know of every term in the segments that are searched.
+  bool completions_are_whole(const Node& leaf) const {
+    return fields_.at(leaf.query->field).statistics.counts_every_doc;
+  }
+
   static constexpr double kRoundingSlack = 1 + 1e-6;
 
+ private:
   struct Field {
     FieldStatistics statistics;
     LengthPenalty penalty;

@@ -12,6 +12,7 @@
 #include "text/query/column_words.hpp"
 #include "text/query/compiler.hpp"
 #include "text/query/query_shape.hpp"
+#include "text/query/typed_word.hpp"
 #include "text/suggest/spellings.hpp"
 #include "text/suggest/term_contest.hpp"
 
@@ -123,8 +124,8 @@ class Suggester {
       if (reading.tier != (typos ? Query::kTypo : Query::kCompletion) || reading.text.empty())
         continue;
       if (!is_stop_term(reading.text)) {
-        Query nearest = reading;
-        nearest.distance = std::min(reading.distance, 1U);
+        Query nearest = within_one_edit(reading);
+        nearest.trusts_first_letter = false;
         contest.enter(nearest);
       } else if (!typos && !analyzer_.may_begin_stop_word(analyzer_.spell(word))) {
         enter_from_rows(contest, reading, word);

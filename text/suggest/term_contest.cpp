@@ -34,7 +34,7 @@ double TermContest::raise_the_bar() {
 bool TermContest::enter_common_completions(const Query& prefix) {
   CommonCompletions common;
   for (size_t i = 0; i < source_.segment_count(); ++i) {
-    common.add(source_.dictionary(i), prefix.text);
+    common.add(source_.dictionary(i), prefix);
   }
   std::vector<std::pair<uint64_t, std::string_view>> terms;
   for (const auto& [term, docs] : common.terms()) terms.emplace_back(docs, term);

@@ -129,7 +129,7 @@ uint32_t edits_by_definition(const Query& leaf, const std::u32string& term) {
   for (size_t size = leaf.stem_letters; size > 0 && size < word.size(); ++size) {
     edits = std::min(edits, edit_distance(word.substr(0, size), term));
   }
-  return edits + (leaf.trusts_first_letter && leaf.distance > 1 && word[0] != term[0] ? 1 : 0);
+  return edits + (leaf.trusts_first_letter && word[0] != term[0] ? 1 : 0);
 }
 
 TEST(Expansion, FindsTheTermsNearAnUnfinishedWord) {

@@ -229,9 +229,9 @@ class SegmentStatistics final : public Statistics {
   uint64_t doc_frequency(uint16_t field, std::string_view term) override {
     return segment_.terms(field).doc_count_of(term) + term.back() % 4 * other_docs / 8;
   }
-  CommonCompletions completions(uint16_t field, std::string_view prefix) override {
+  CommonCompletions completions(uint16_t field, const Query& leaf) override {
     CommonCompletions common;
-    common.add(segment_.terms(field), prefix);
+    common.add(segment_.terms(field), leaf);
     return common;
   }
 
