@@ -42,16 +42,35 @@ void add_swaps_and_deletions(std::string_view word, std::vector<std::string>& gu
   }
 }
 
+constexpr std::string_view kVowels = "aeiou";
+
+// Takes the stem of a guess with an "a" at `at`. In a root, any vowel stems alike. False if the
+// stem does not have that place.
+bool add_with_each_vowel(const std::string& stem, std::string_view guess, size_t at,
+                         std::vector<std::string>& stems) {
+  if (!stem.starts_with(guess.substr(0, at + 1))) return false;
+  for (const char vowel : kVowels) stems.emplace_back(stem)[at] = vowel;
+  return true;
+}
+
 // What a stemmer takes off depends mostly on the last letters, and on where the vowels are.
-void add_letters(std::string_view word, std::vector<std::string>& guesses) {
+void add_stems_with_a_letter(Analyzer& analyzer, std::string_view word,
+                             std::vector<std::string>& stems) {
   constexpr size_t kLastLetters = 2;
+  constexpr size_t kEndingLetters = 5;
   if (!is_ascii(word)) return;
   for (size_t at = 0; at <= word.size(); ++at) {
-    const std::string_view letters =
-        at + kLastLetters >= word.size() ? "abcdefghijklmnopqrstuvwxyz" : "aeiou";
-    for (const char letter : letters) {
-      guesses.emplace_back(word).insert(at, 1, letter);
-      if (at < word.size()) guesses.emplace_back(word)[at] = letter;
+    for (size_t replaced = 0; replaced <= 1 && at + replaced <= word.size(); ++replaced) {
+      std::string guess = std::string(word).replace(at, replaced, 1, 'a');
+      if (at + kEndingLetters < word.size() &&
+          add_with_each_vowel(analyzer.stem(guess), guess, at, stems)) {
+        continue;
+      }
+      for (const char letter :
+           at + kLastLetters >= word.size() ? "abcdefghijklmnopqrstuvwxyz" : kVowels) {
+        guess[at] = letter;
+        stems.push_back(analyzer.stem(guess));
+      }
     }
   }
 }
@@ -93,23 +112,33 @@ void add_unfinished_endings(const Analyzer& analyzer, std::string_view word,
   }
 }
 
-// A stemmer takes nothing off a root without a vowel, as in "rnni" for "runni".
+// A stemmer takes less off a root that lacks one of its first vowels, as in "rnni" for "runni" and
+// "exstenc" for "existenc".
 void add_stems_with_a_vowel(Analyzer& analyzer, std::string_view word,
                             std::vector<std::string>& stems) {
-  constexpr std::string_view kVowels = "aeiou";
-  constexpr size_t kShortRoot = 3;
-  const size_t consonants = word.find_first_of(kVowels);
-  if (!is_ascii(word) || consonants < kShortRoot || consonants >= word.size() ||
-      word.size() - consonants > 2) {
-    return;
-  }
-  for (size_t at = 1; at < consonants; ++at) {
-    for (const char vowel : kVowels) {
-      for (const size_t replaced : {0, 1}) {
-        const std::string guess = std::string(word).replace(at, replaced, 1, vowel);
-        std::ranges::move(stems_of_completions(analyzer, guess), std::back_inserter(stems));
+  constexpr size_t kRootLetters = 5;
+  if (!is_ascii(word)) return;
+  const auto is_vowel = [&](size_t at) { return kVowels.find(word[at]) != std::string_view::npos; };
+  for (size_t at = 1; at + 1 < std::min(word.size(), kRootLetters + 1); ++at) {
+    if (is_vowel(at - 1) || is_vowel(at)) continue;
+    for (const size_t replaced : {0, 1}) {
+      const std::string guess = std::string(word).replace(at, replaced, 1, 'a');
+      for (const std::string& stem : stems_of_completions(analyzer, guess)) {
+        add_with_each_vowel(stem, guess, at, stems);
       }
     }
+  }
+}
+
+// Two letters that are swapped may hide the beginning of an ending, as in "cutit" for "cutti".
+void add_stems_after_a_swap(Analyzer& analyzer, std::string_view word,
+                            std::vector<std::string>& stems) {
+  const std::u32string characters = decode_utf8(word);
+  for (size_t i = 1; i < characters.size(); ++i) {
+    std::u32string swapped = characters;
+    std::swap(swapped[i - 1], swapped[i]);
+    std::ranges::move(stems_of_completions(analyzer, encode_utf8(swapped)),
+                      std::back_inserter(stems));
   }
 }
 
@@ -141,11 +170,14 @@ std::vector<std::string> stems_of_corrections(Analyzer& analyzer, std::string_vi
   if (!is_worth_guessing(analyzer, word) || distance == 0) return {};
   std::vector<std::string> guesses;
   add_swaps_and_deletions(word, guesses);
-  add_letters(word, guesses);
   add_corrected_endings(analyzer, word, distance, guesses);
   if (is_prefix) add_unfinished_endings(analyzer, word, guesses);
   for (std::string& guess : guesses) guess = analyzer.stem(guess);
-  if (is_prefix) add_stems_with_a_vowel(analyzer, word, guesses);
+  add_stems_with_a_letter(analyzer, word, guesses);
+  if (is_prefix) {
+    add_stems_with_a_vowel(analyzer, word, guesses);
+    add_stems_after_a_swap(analyzer, word, guesses);
+  }
 
   std::vector<Expansion> near_terms(known.begin(), known.end());
   std::vector<std::string> stems;
