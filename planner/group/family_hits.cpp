@@ -93,6 +93,8 @@ Query* hits_of(const Query* query, const Family& family) {
   const std::span types(palloc_array(Oid, key_count), key_count);
   for (int key = 0; Oid & type : types) type = type_of_key(family, key++);
   Query* hits = outline_of_hits(types, list_length(family.members));
+  // The parents are looked up much faster in the order of their keys, which costs do not show.
+  for (SortGroupClause* key : items_of<SortGroupClause>(hits->groupClause)) key->hashable = false;
 
   const Query* all = linitial_node(RangeTblEntry, hits->rtable)->subquery;
   for (int branch = 0; const FamilyMember* member : members) {

@@ -74,11 +74,11 @@ _SHAPES = (
             FROM tickets t LEFT JOIN comments c ON c.ticket_id = t.id
             WHERE t.body @@@ $1 OR c.body @@@ $1 GROUP BY t.id {_BEST}""",
         rewritten(f"""
-            SELECT id, sum(best) AS relevance FROM (
-                SELECT id, winnow.score(id) AS best FROM tickets WHERE body @@@ $1
+            SELECT id, coalesce(max(own), 0) + coalesce(max(best), 0) AS relevance FROM (
+                SELECT id, winnow.score(id), NULL::real FROM tickets WHERE body @@@ $1
                 UNION ALL
-                SELECT ticket_id, max(winnow.score(id)) FROM comments WHERE body @@@ $1 GROUP BY 1
-            ) AS hits GROUP BY id {_BEST}"""),
+                SELECT ticket_id, NULL, winnow.score(id) FROM comments WHERE body @@@ $1
+            ) AS hits (id, own, best) GROUP BY id {_BEST}"""),
         tied_columns=1,
     ),
     Shape(
