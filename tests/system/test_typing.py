@@ -258,6 +258,17 @@ def test_a_phrase_may_end_in_a_prefix(db, options):
     assert ranked(db, "{}", '"memory leak*"') == [4, 1]
 
 
+def blocks_for_ten_rows(db, words, first):
+    select = (
+        f"SELECT id FROM t WHERE body @@@ {AS_YOU_TYPE.format('%s')} "
+        "ORDER BY winnow.score(id) DESC LIMIT 10"
+    )
+    assert rows_through(db, "custom", select, [words]) == [(n,) for n in range(first, first + 10)]
+    with steered(db, "custom"):
+        plan = db.value(f"EXPLAIN (ANALYZE, FORMAT JSON) {select}", [words])
+    return plan[0]["Plan"]["Plans"][0]["Blocks Decoded"]
+
+
 def test_typos_are_not_looked_for_once_better_rows_fill_the_page(db):
     """By the postings that are decoded."""
     db.execute("""
@@ -267,15 +278,8 @@ def test_typos_are_not_looked_for_once_better_rows_fill_the_page(db):
         CREATE INDEX ON t USING winnow (body);
         ANALYZE t
     """)
-    select = (
-        f"SELECT id FROM t WHERE body @@@ {AS_YOU_TYPE.format('%s')} "
-        "ORDER BY winnow.score(id) DESC LIMIT 10"
-    )
     for words in ("alpha betamax", "alpha betam"):
-        assert rows_through(db, "custom", select, [words]) == [(n,) for n in range(19901, 19911)]
-        with steered(db, "custom"):
-            plan = db.value(f"EXPLAIN (ANALYZE, FORMAT JSON) {select}", [words])
-        assert plan[0]["Plan"]["Plans"][0]["Blocks Decoded"] <= 8
+        assert blocks_for_ten_rows(db, words, first=19901) <= 8
 
 
 def test_nor_are_rare_corrections_or_those_of_a_word_that_is_spelt_right(db):
@@ -286,16 +290,7 @@ def test_nor_are_rare_corrections_or_those_of_a_word_that_is_spelt_right(db):
         CREATE INDEX ON t USING winnow (body);
         ANALYZE t
     """)
-    select = (
-        f"SELECT id FROM t WHERE body @@@ {AS_YOU_TYPE.format('%s')} "
-        "ORDER BY winnow.score(id) DESC LIMIT 10"
-    )
-    assert rows_through(db, "custom", select, ["gamma alpxa"]) == [
-        (n,) for n in range(19001, 19011)
-    ]
-    with steered(db, "custom"):
-        plan = db.value(f"EXPLAIN (ANALYZE, FORMAT JSON) {select}", ["gamma alpxa"])
-    assert plan[0]["Plan"]["Plans"][0]["Blocks Decoded"] <= 40
+    assert blocks_for_ten_rows(db, "gamma alpxa", first=19001) <= 40
 
 
 def marked(db, condition, shown="body"):
