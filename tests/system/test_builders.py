@@ -164,6 +164,24 @@ def test_near_takes_a_joined_word_as_one_and_leaves_room_for_stop_words(db, opti
     assert {near: found(db, "winnow.near(%s, %s)", near) for near in expected} == expected
 
 
+def test_near_passes_over_any_number_of_overlapping_occurrences(db):
+    words = f"b{'a' * 200} c{'a' * 200} aaa"
+    load(db, "tokenizer=ngram", words, words.removesuffix("aaa"))
+    assert found(db, "winnow.near(%s, 0)", [words]) == [1]
+
+
+def test_near_takes_a_later_occurrence_that_leaves_fewer_other_words(db):
+    load(db, ENGLISH, "red wifi Wi-Fi box", "red wifi old wifi box")
+    assert found(db, "winnow.near('red wifi box', 1)") == [1]
+
+
+def test_near_remembers_which_orders_of_overlapping_words_lead_nowhere(db):
+    """Twelve words of 102 letters in all have 479 million orders."""
+    load(db, "tokenizer=ngram", "a" * 101, "a" * 102)
+    words = " ".join("a" * length for length in range(3, 15))
+    assert found(db, "winnow.near(%s, 0)", [words]) == [2]
+
+
 def test_near_counts_the_characters_between_substrings(db):
     load(db, "tokenizer=ngram", "leak memory", "leaking memory", "memoryleak", "leak mem ory")
     assert found(db, "winnow.near('memory leak', 0)") == [1, 3]

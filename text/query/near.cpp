@@ -1,9 +1,12 @@
+// From each start, the words are placed from left to right. Only occurrences that overlap, or that
+// differ in width, leave a choice. Among those this is a packing problem, which a contrived text
+// can make slow. So dead ends are remembered, and the search may be interrupted.
 #include "text/query/near.hpp"
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <memory_resource>
-#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -15,58 +18,50 @@ namespace {
 
 using Positions = std::span<const std::span<const uint32_t>>;
 
-// Keeping overlapping words apart is a search, which a contrived text could make exponential.
-constexpr int kTriesForEachStart = 256;
+constexpr size_t kMaxDeadEndBytes = size_t{4} << 20;
+constexpr size_t kMapNodeBytes = 96;
 
 // Where a word is in a text.
 struct Occurrence {
   uint32_t begin;
-  uint32_t end;
+  uint32_t width;
   uint32_t index;  // into the positions of its first term
+  uint32_t word;
+
+  uint32_t end() const { return begin + width; }
 };
 
-// For each word, one of its occurrences.
-using Choice = std::span<const Occurrence*>;
+using Occurrences = std::span<const Occurrence>;
+
+Occurrences from_position(Occurrences all, uint64_t position) {
+  return {std::ranges::lower_bound(all, position, {}, &Occurrence::begin), all.end()};
+}
 
 class NearSearch {
  public:
   NearSearch(Positions positions, std::span<const PhraseTerm> terms, uint32_t distance)
-      : positions_(positions), terms_(terms), distance_(distance), longest_(distance) {}
+      : positions_(positions), terms_(terms), distance_(distance) {}
 
-  // Each occurrence in turn is the first, and the other words take their earliest after it.
   void run(const std::function<bool(std::span<const uint32_t>)>& found) {
     if (!list_words()) return;
-    std::pmr::vector<const Occurrence*> earliest(&memory_);
-    for (const Word& word : words_) earliest.push_back(word.occurrences.data());
-    for (size_t word = 0; word < words_.size(); ++word) {
-      if (!words_[word].is_repeat && !keep_repeats_apart(earliest, word)) return;
+    for (std::optional<uint32_t> start = next_start(0); start; start = next_start(*start + 1)) {
+      if (place_from(*start, distance_, 0) && !found(indexes_)) return;
     }
-    std::pmr::vector<const Occurrence*> choice(&memory_);
-    std::optional<uint32_t> last_start;
-    do {
-      check_interrupts();
-      first_ = std::ranges::min_element(earliest, {}, &Occurrence::begin) - earliest.begin();
-      choice = earliest;
-      tries_ = kTriesForEachStart;
-      if (earliest[first_]->begin == last_start || !fit(choice)) continue;
-      last_start = earliest[first_]->begin;
-      for (size_t word = 0; word < words_.size(); ++word) follow(words_[word], choice[word]->index);
-      if (!found(indexes_)) return;
-    } while (advance(earliest, first_));
   }
 
  private:
+  // It stands for its repeats too, whose terms follow its own.
   struct Word {
     size_t first_term;
-    size_t end_term;
-    bool is_repeat = false;  // of the word before, whose occurrences it shares
+    size_t term_count;
+    uint32_t unplaced = 1;
     uint32_t widest = 0;
-    std::span<const Occurrence> occurrences{};
+    std::span<const Occurrences> by_width{};
   };
 
   bool are_same(const Word& a, const Word& b) const {
     const auto terms_of = [this](const Word& word) {
-      return terms_.subspan(word.first_term, word.end_term - word.first_term);
+      return terms_.subspan(word.first_term, word.term_count);
     };
     const uint32_t shift = terms_[b.first_term].offset - terms_[a.first_term].offset;
     return std::ranges::equal(terms_of(a), terms_of(b), [shift](const auto& x, const auto& y) {
@@ -77,47 +72,56 @@ class NearSearch {
   // False if the text lacks one.
   bool list_words() {
     indexes_.resize(terms_.size());
-    size_t most = 0;
-    for (size_t term = 0; term < terms_.size(); term = words_.back().end_term) {
-      Word word = {term, term + 1};
-      while (word.end_term < terms_.size() && terms_[word.end_term].word_length == 0)
-        ++word.end_term;
-      word.is_repeat = term > 0 && are_same(words_.back(), word);
-      most += word.is_repeat ? 0 : positions_[term].size();
-      words_.push_back(word);
-    }
-    occurrences_.reserve(most);  // so that they stay where they are
-    for (size_t i = 0; i < words_.size(); ++i) {
-      Word& word = words_[i];
-      if (word.is_repeat) {
-        word.occurrences = words_[i - 1].occurrences;
-        word.widest = words_[i - 1].widest;
-      } else {
-        list_occurrences(word);
+    for (size_t term = 0; term < terms_.size();) {
+      const size_t first = term++;
+      while (term < terms_.size() && terms_[term].word_length == 0) ++term;
+      const Word word = {first, term - first};
+      if (!words_.empty() && are_same(words_.back(), word)) {
+        ++words_.back().unplaced;
+        continue;
       }
-      if (word.occurrences.empty()) return false;
-      longest_ += word.widest;
+      words_.push_back(word);
+      if (!list_occurrences(words_.size() - 1)) return false;
     }
+    group_by_width();
     return true;
   }
 
-  void list_occurrences(Word& word) {
+  bool list_occurrences(size_t number) {
+    Word& word = words_[number];
     const size_t first = occurrences_.size();
     for (uint32_t index = 0; index < positions_[word.first_term].size(); ++index) {
       check_interrupts();
-      if (const std::optional<Occurrence> occurrence = follow(word, index)) {
+      if (const std::optional<Occurrence> occurrence = follow(number, 0, index)) {
         occurrences_.push_back(*occurrence);
-        word.widest = std::max(word.widest, occurrence->end - occurrence->begin);
+        word.widest = std::max(word.widest, occurrence->width);
       }
     }
-    word.occurrences = std::span(occurrences_).subspan(first);
+    const std::span<Occurrence> own = std::span(occurrences_).subspan(first);
+    const auto order = [](const Occurrence& each) { return std::pair(each.width, each.index); };
+    if (!std::ranges::is_sorted(own, {}, order)) std::ranges::sort(own, {}, order);
+    return !own.empty();
   }
 
-  // The word that begins at this entry of its first term, if any. It sets indexes_ for its terms.
-  std::optional<Occurrence> follow(const Word& word, uint32_t index) {
-    uint32_t entry = positions_[word.first_term][indexes_[word.first_term] = index];
+  void group_by_width() {
+    const auto kind = [](const Occurrence& each) { return std::pair(each.word, each.width); };
+    for (Occurrences rest = occurrences_; !rest.empty(); rest = rest.subspan(runs_.back().size())) {
+      runs_.emplace_back(rest.begin(), std::ranges::upper_bound(rest, kind(rest[0]), {}, kind));
+    }
+    for (const Occurrences& run : runs_) {
+      std::span<const Occurrences>& own = words_[run[0].word].by_width;
+      own = {own.empty() ? &run : own.data(), own.size() + 1};
+    }
+  }
+
+  // The word that begins at this entry of its first term, if any. It sets indexes_ for the terms of
+  // one of its repeats.
+  std::optional<Occurrence> follow(uint32_t word, uint32_t repeat, uint32_t index) {
+    const size_t first = words_[word].first_term + repeat * words_[word].term_count;
+    const size_t end = first + words_[word].term_count;
+    uint32_t entry = positions_[first][indexes_[first] = index];
     const uint32_t begin = first_position(entry);
-    for (size_t term = word.first_term + 1; term < word.end_term; ++term) {
+    for (size_t term = first + 1; term < end; ++term) {
       const uint32_t step = terms_[term].offset - terms_[term - 1].offset;
       const uint32_t due = step == 0 ? first_position(entry) : last_position(entry) + step;
       const auto next = std::ranges::lower_bound(positions_[term], due, {}, first_position);
@@ -125,72 +129,107 @@ class NearSearch {
       indexes_[term] = next - positions_[term].begin();
       entry = *next;
     }
-    const PhraseTerm& head = terms_[word.first_term];
-    const uint32_t rest = head.offset + head.word_length - terms_[word.end_term - 1].offset;
-    return Occurrence{begin, last_position(entry) + rest, index};
+    const uint32_t rest = terms_[first].offset + terms_[first].word_length - terms_[end - 1].offset;
+    return Occurrence{begin, last_position(entry) + rest - begin, index, word};
   }
 
-  bool is_exhausted(Choice choice, size_t word) const {
-    return choice[word] > &words_[word].occurrences.back();
-  }
-
-  // These are false once a word has no more occurrences.
-  bool advance(Choice choice, size_t word) const {
-    ++choice[word];
-    return !is_exhausted(choice, word) && keep_repeats_apart(choice, word);
-  }
-
-  bool keep_repeats_apart(Choice choice, size_t word) const {
-    for (++word; word < words_.size() && words_[word].is_repeat; ++word) {
-      choice[word] = std::max(choice[word], choice[word - 1]);
-      while (choice[word]->begin < choice[word - 1]->end) {
-        ++choice[word];
-        if (is_exhausted(choice, word)) return false;
-      }
+  std::optional<uint32_t> next_start(uint32_t position) const {
+    std::optional<uint32_t> start;
+    for (const Occurrences run : runs_) {
+      const Occurrences rest = from_position(run, position);
+      if (!rest.empty()) start = std::min(start.value_or(UINT32_MAX), rest[0].begin);
     }
+    return start;
+  }
+
+  // Whether the unplaced words fit from `position` on, with `slack` other positions, of which `gap`
+  // may come first. If so, it sets their indexes_.
+  bool place_from(uint32_t position, uint32_t slack, uint32_t gap) {
+    check_interrupts();
+    uint64_t room = 0;
+    for (const Word& word : words_) room += uint64_t{word.unplaced} * word.widest;
+    if (room == 0) return true;
+    const size_t first = choices_.size();
+    const bool fits = list_choices(position, uint64_t{position} + gap, room + position + slack) &&
+                      try_choices(first, position, slack);
+    choices_.resize(first);
+    return fits;
+  }
+
+  // Adds the occurrences that may come next, unless a word has too few before `limit`. Of a word's
+  // that are as wide, the earliest is as good as any. Nothing is gained by passing over a widest.
+  bool list_choices(uint32_t position, uint64_t latest, uint64_t limit) {
+    const auto first = std::ssize(choices_);
+    for (const Word& word : words_) {
+      if (word.unplaced == 0) continue;
+      size_t count = 0;
+      for (const Occurrences run : word.by_width) {
+        const Occurrences rest = from_position(run, position);
+        const Occurrences needed = rest.first(std::min<size_t>(rest.size(), word.unplaced));
+        count += needed.size() - from_position(needed, limit).size();
+        if (rest.empty() || rest[0].begin > latest) continue;
+        choices_.push_back(rest[0]);
+        if (rest[0].width == word.widest) latest = std::min<uint64_t>(latest, rest[0].end() - 1);
+      }
+      if (count < word.unplaced) return false;
+    }
+    choices_.erase(std::remove_if(choices_.begin() + first, choices_.end(),
+                                  [latest](const Occurrence& each) { return each.begin > latest; }),
+                   choices_.end());
+    std::ranges::sort(choices_.begin() + first, choices_.end(), {}, [](const Occurrence& each) {
+      return std::array{each.begin, each.word, each.width};
+    });
     return true;
   }
 
-  // Whether they are close enough. Of two that overlap, one must first move on, and not first_.
-  bool fit(Choice choice) {
-    const uint32_t length =
-        std::ranges::max(choice, {}, &Occurrence::end)->end - choice[first_]->begin;
-    if (length > longest_) return false;
-    order_.resize(choice.size());
-    std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::sort(order_, {},
-                      [choice](size_t word) { return std::pair(choice[word]->begin, word); });
-    const auto clash = std::ranges::adjacent_find(
-        order_, [choice](size_t a, size_t b) { return choice[a]->end > choice[b]->begin; });
-    if (clash == order_.end()) {
-      uint32_t others = length;
-      for (const Occurrence* word : choice) others -= word->end - word->begin;
-      return others <= distance_;
+  bool try_choices(size_t first, uint32_t position, uint32_t slack) {
+    const size_t end = choices_.size();
+    const bool branches = end - first > 1;
+    if (branches && is_dead_end(position, slack)) return false;
+    for (size_t i = first; i < end; ++i) {
+      const Occurrence choice = choices_[i];
+      const uint32_t left = slack - (choice.begin - position);
+      const uint32_t repeat = --words_[choice.word].unplaced;
+      const bool fits = place_from(choice.end(), left, left);
+      ++words_[choice.word].unplaced;
+      if (fits) return follow(choice.word, repeat, choice.index).has_value();
     }
-    for (const size_t word : std::array{clash[1], clash[0]}) {
-      if (word == first_ || --tries_ < 0) continue;
-      std::vector<const Occurrence*> moved(choice.begin(), choice.end());
-      if (!advance(moved, word) || !fit(moved)) continue;
-      std::ranges::copy(moved, choice.begin());
-      return true;
-    }
+    // A start has fewer choices than the same position has later on.
+    if (branches && first > 0) add_dead_end(position, slack);
     return false;
+  }
+
+  std::vector<uint32_t> state_at(uint32_t position) const {
+    std::vector<uint32_t> state(words_.size() + 1, position);
+    std::ranges::transform(words_, state.begin(), &Word::unplaced);
+    return state;
+  }
+
+  bool is_dead_end(uint32_t position, uint32_t slack) const {
+    if (dead_ends_.empty()) return false;
+    const auto known = dead_ends_.find(state_at(position));
+    return known != dead_ends_.end() && known->second >= slack;
+  }
+
+  void add_dead_end(uint32_t position, uint32_t slack) {
+    const size_t bytes_each = kMapNodeBytes + words_.size() * sizeof(uint32_t);
+    if (dead_ends_.size() * bytes_each > kMaxDeadEndBytes) dead_ends_.clear();
+    dead_ends_[state_at(position)] = slack;
   }
 
   Positions positions_;
   std::span<const PhraseTerm> terms_;
   uint32_t distance_;
-  uint64_t longest_;  // that a match can be
-  size_t first_ = 0;
-  int tries_ = 0;
+  std::map<std::vector<uint32_t>, uint32_t> dead_ends_;  // the most slack that was too little
 
   // Most texts need no more than this.
   std::array<std::byte, 2048> buffer_;
   std::pmr::monotonic_buffer_resource memory_{buffer_.data(), buffer_.size()};
   std::pmr::vector<Word> words_{&memory_};
-  std::pmr::vector<Occurrence> occurrences_{&memory_};
-  std::pmr::vector<uint32_t> indexes_{&memory_};  // by term
-  std::pmr::vector<size_t> order_{&memory_};
+  std::pmr::vector<Occurrence> occurrences_{&memory_};  // by word, width and position
+  std::pmr::vector<Occurrences> runs_{&memory_};        // of one word and width
+  std::pmr::vector<Occurrence> choices_{&memory_};      // of each step that is under way
+  std::pmr::vector<uint32_t> indexes_{&memory_};        // by term
 };
 
 }  // namespace
