@@ -108,3 +108,18 @@ def test_a_policy_on_an_array_runs_inside_the_index(db, policy):
         assert "Winnow Row Set" in db.plan(ranked)
         assert "Winnow Aggregate" in db.plan(facet)
         assert not any("Filter" in node for node in db.plan_nodes(ranked, None, "COSTS OFF"))
+
+
+@pytest.mark.parametrize("operator", ["&&", "@>"])
+def test_beside_intarray_the_built_in_operator_stays_in_the_index(db, operator):
+    db.execute("""
+        CREATE EXTENSION intarray;
+        CREATE TABLE t (id, body, readers) AS
+          SELECT n, 'word', ARRAY[n % 3, n % 5] FROM generate_series(1, 30) n;
+        CREATE INDEX ON t USING winnow (body, readers)
+    """)
+    query = "SELECT id FROM t WHERE body ||| 'word' AND readers {} '{{1, 2}}'"
+    built_in = query.format(f"OPERATOR(pg_catalog.{operator})")
+    assert rows_in_every_plan(db, query.format(operator)) == rows_in_every_plan(db, built_in) != []
+    with steered(db, "custom"):
+        assert "Filter" not in db.plan(built_in)
