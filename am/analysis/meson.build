@@ -14,4 +14,5 @@ server_sources += files(
   'synonym_table.cpp',
   'text_datum.cpp',
   'text_options.cpp',
+  'value_strings.cpp',
 )

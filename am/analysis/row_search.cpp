@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "am/analysis/query_datum.hpp"
-#include "am/analysis/searched_value.hpp"
 #include "am/analysis/text_datum.hpp"
-#include "text/analysis/string_list.hpp"
+#include "am/analysis/value_strings.hpp"
+#include "text/query/list_matcher.hpp"
 
 namespace winnow {
 
@@ -20,32 +20,38 @@ bool RowSearch::uses_dictionaries() const {
 }
 
 bool RowSearch::matches(Datum value, TextShape shape) {
-  if (shape == TextShape::Array && bound_.shape == TextShape::Plain) {
-    analyze_columns(value);
+  bool matches = false;
+  if (shape == TextShape::Plain) {
+    analyze_datum(*bound_.analyzers[0], value, fields_[0]);
+    matches = matcher_.matches(fields_);
+  } else if (shape == TextShape::Array && bound_.shape == TextShape::Plain) {
+    matches = matches_columns(value);
   } else {
-    fields_[0].assign(*bound_.analyzers[0], SearchedValue(value, shape).view());
+    ListMatcher list(bound_.query, matcher_, *bound_.analyzers[0], fields_, 0);
+    for_each_string_of(value, shape, std::bind_front(&ListMatcher::add, &list));
+    matches = list.finish();
   }
-  const bool matches = matcher_.matches(fields_);
   for (AnalyzedText& field : fields_) field.release_if_large();
   return matches;
 }
 
 // A later branch of a UNION may have more elements than the first has columns. The last takes them.
-void RowSearch::analyze_columns(Datum texts) {
+bool RowSearch::matches_columns(Datum texts) {
   const std::vector<std::optional<Datum>> values = array_elements(texts);
-  for (size_t field = 0; field < fields_.size(); ++field) {
-    if (field + 1 == fields_.size() && values.size() > fields_.size()) {
-      StringListWriter rest;
-      for (const std::optional<Datum>& each : std::span(values).subspan(field)) {
-        if (each) rest.add(Utf8Datum(*each).view());
-      }
-      fields_[field].assign(*bound_.analyzers[field], rest.finish());
-    } else if (field < values.size() && values[field]) {
+  const size_t singles = fields_.size() - (values.size() > fields_.size() ? 1 : 0);
+  for (size_t field = 0; field < singles; ++field) {
+    if (field < values.size() && values[field]) {
       analyze_datum(*bound_.analyzers[field], *values[field], fields_[field]);
     } else {
       fields_[field].clear();
     }
   }
+  if (singles == fields_.size()) return matcher_.matches(fields_);
+  ListMatcher rest(bound_.query, matcher_, *bound_.analyzers[singles], fields_, singles);
+  for (const std::optional<Datum>& each : std::span(values).subspan(singles)) {
+    if (each) rest.add(Utf8Datum(*each).view(), {});
+  }
+  return rest.finish();
 }
 
 }  // namespace winnow

@@ -19,11 +19,11 @@ class RowSearch {
   bool uses_dictionaries() const;
 
   // `shape` is that of the value's type. An array is a list of columns, unless the query is for one
-  // whole. Without dictionaries, only a value that no index would take makes this raise an error.
+  // whole. Without dictionaries, no value makes this raise an error.
   bool matches(Datum value, TextShape shape);
 
  private:
-  void analyze_columns(Datum texts);
+  bool matches_columns(Datum texts);
 
   BoundQuery bound_;
   Matcher matcher_;

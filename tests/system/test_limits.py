@@ -49,8 +49,9 @@ STATEMENTS = {
     "a slop or a distance, in an array or a `jsonb`": lambda n: (
         f"SELECT '[]'::jsonb @@@ winnow.phrase('a b', {n})"
     ),
-    "strings in a searched array or `jsonb`": lambda n: (
-        f"SELECT array_fill('?'::text, '{{{n}}}') ||| 'a'"
+    "strings in an array or a `jsonb` with `text_ops`": lambda n: (
+        f"CREATE TEMP TABLE t AS SELECT array_fill('?'::text, '{{{n}}}') AS tags;"
+        "CREATE INDEX ON t USING winnow (tags winnow.text_ops)"
     ),
     "bytes in a pattern": lambda n: search(f"winnow.regex(repeat('|', {n}))"),
     "bytes in a prefix or a fuzzy word": lambda n: search(f"winnow.prefix(repeat('a', {n}))"),

@@ -272,6 +272,27 @@ def test_the_limits_on_slop_and_strings(docs):
         docs.execute(f"INSERT INTO docs (specs) VALUES (to_jsonb({many} || ARRAY['more']))")
 
 
+def test_a_row_is_matched_however_many_strings_it_has(db):
+    """The operator is leakproof, so an error would tell of a hidden row."""
+    db.execute("""
+        CREATE TABLE t AS SELECT 'first one'::text || array_fill('b'::text, '{530000}')
+                                   || 'last word'::text AS tags;
+        ALTER TABLE t ADD specs jsonb; UPDATE t SET specs = jsonb_build_object('k', tags)
+    """)
+    query = """SELECT tags @@@ '"first one" "last word" -"b last"~1000', tags @@@ 'last -fir*',
+                      specs @@@ '(k:first OR none) k:wor*' FROM t"""
+    assert db.rows(query) == [(True, False, True)]
+    union = "(SELECT ARRAY['a'] UNION ALL SELECT tags FROM t) u (texts)"
+    query = f"SELECT texts @@@ winnow.analyzed('first last', '') FROM {union}"
+    assert db.column(query) == [False, True]
+
+
+@pytest.mark.parametrize("column", ["tags", "specs"])
+def test_match_positions_takes_only_a_text(docs, column):
+    with pytest.raises(psycopg.errors.UndefinedFunction, match="match_positions"):
+        docs.execute(f"SELECT winnow.match_positions({column}) FROM docs WHERE {column} ||| 'a'")
+
+
 @pytest.mark.parametrize("sql_type", ["int[]", "json", "char(3)"])
 def test_text_ops_refuses_other_types(db, sql_type):
     db.execute(f"CREATE TABLE t (value {sql_type})")

@@ -13,9 +13,10 @@ namespace {
 static_assert(uint64_t{kMaxStrings} * kStringGap < uint64_t{1} << kPositionBits);
 
 [[noreturn]] void throw_too_large() {
-  throw Error(Error::Kind::LimitExceeded, "an array or a jsonb value is too large to be searched",
+  throw Error(Error::Kind::LimitExceeded,
+              "an array or a jsonb value is too large to be indexed, scored or highlighted",
               "The limit is " + std::to_string(kMaxStrings) +
-                  " strings, and 24 million words in as many. Search a part of the value.");
+                  " strings, and 24 million words in as many. Use a part of the value.");
 }
 
 // Lays the tokens of one string after another out on one line of positions.

@@ -8,6 +8,7 @@ portable_sources += files(
   'expression_text.cpp',
   'levenshtein.cpp',
   'like_text.cpp',
+  'list_matcher.cpp',
   'matcher.cpp',
   'near.cpp',
   'near_words.cpp',
