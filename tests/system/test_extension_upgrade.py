@@ -20,9 +20,9 @@ from tools.fixture import FOLDER, Fixture, stored_fixtures
 
 BARE = "TEMPLATE template0"
 SCRIPTS = [
-    pytest.param(fixture.version, extension, script, id=f"{extension}-{fixture.version}")
+    pytest.param(fixture.version, extension, id=f"{extension}-{fixture.version}")
     for fixture in map(Fixture, stored_fixtures())
-    for extension, script in fixture.install_scripts().items()
+    for extension in fixture.install_scripts()
 ]
 
 
@@ -60,17 +60,19 @@ def objects_after(cluster, make_db):
     return run
 
 
-@pytest.mark.parametrize(("version", "extension", "script"), SCRIPTS)
-def test_an_updated_extension_equals_a_new_one(
-    add_script, objects_after, version, extension, script
-):
+@pytest.mark.parametrize(("version", "extension"), SCRIPTS)
+def test_an_updated_extension_equals_a_new_one(add_script, objects_after, version, extension):
     """A failure on the current version means that its SQL changed: see docs/releasing.md."""
-    add_script(f"{extension}--stored", script)
-    add_script(f"{extension}--stored--{version}", "")
-    needed = "" if extension == "pg_winnow" else "CREATE EXTENSION pg_winnow;"
-    create = f"{needed} CREATE EXTENSION {extension}"
-    updated = objects_after(f"{create} VERSION stored; ALTER EXTENSION {extension} UPDATE")
-    assert updated == objects_after(create)
+    names = list(dict.fromkeys(["pg_winnow", extension]))
+    for name in names:
+        add_script(f"{name}--stored", Fixture(FOLDER / f"{version}.tar.xz").install_scripts()[name])
+        add_script(f"{name}--stored--{version}", "")
+
+    def each(statement):
+        return "".join(f"{statement.format(name)};" for name in names)
+
+    update = each("CREATE EXTENSION {} VERSION stored") + each("ALTER EXTENSION {} UPDATE")
+    assert objects_after(update) == objects_after(each("CREATE EXTENSION {}"))
 
 
 def test_the_manuals_upgrade_script_works_and_half_of_it_is_caught(

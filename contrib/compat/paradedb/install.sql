@@ -38,9 +38,11 @@ BEGIN
       EXECUTE format(
         'CREATE OPERATOR CLASS pdb.%I DEFAULT FOR TYPE %2$s USING paradedb FAMILY pdb.%3$I
            AS STORAGE %2$s',
-        member.opcname, member.opcintype::regtype, family.opfname);
+        replace(member.opcname, 'default_', ''), member.opcintype::regtype, family.opfname);
     END LOOP;
-    FOR member IN SELECT * FROM pg_amop WHERE amopfamily = family.oid LOOP
+    -- No class here searches an array or a jsonb.
+    FOR member IN SELECT * FROM pg_amop WHERE amopfamily = family.oid
+                    AND (family.opfname <> 'text_ops' OR amoplefttype = 'text'::regtype) LOOP
       EXECUTE format('ALTER OPERATOR FAMILY pdb.%I USING paradedb ADD OPERATOR %s %s',
         family.opfname, member.amopstrategy, member.amopopr::regoperator);
     END LOOP;
