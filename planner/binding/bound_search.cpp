@@ -173,7 +173,8 @@ List* searched_columns(Node* left) {
 
 bool lists_columns(Node* array) {
   array = strip_relabeling(array);
-  return IsA(array, ArrayExpr) || (IsA(array, Const) && type_is_array(exprType(array)));
+  if (IsA(array, ArrayExpr)) return castNode(ArrayExpr, array)->elements != NIL;
+  return IsA(array, Const) && type_is_array(exprType(array)) && elements_of(array) != NIL;
 }
 
 List* searched_texts(Node* left) {

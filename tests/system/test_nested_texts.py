@@ -235,6 +235,14 @@ def test_a_union_of_other_arrays_matches_but_is_not_scored(docs, first, second):
         docs.execute(query.replace("id", "winnow.score(id)", 1))
 
 
+@pytest.mark.parametrize("empty", ["'{}'::text[]", "ARRAY[]::text[]", "NULL::text[]"])
+def test_an_empty_literal_is_an_array_and_no_list_of_columns(docs, empty):
+    assert not docs.value(f"SELECT winnow.snippet({empty}, winnow.match('leak'))")
+    both = f"SELECT 0 AS id, {empty} AS tags UNION ALL SELECT id, tags FROM docs"
+    query = "SELECT id FROM {} WHERE tags ||| 'leaking' ORDER BY id"
+    assert docs.column(query.format(f"({both}) u")) == docs.column(query.format("docs")) != []
+
+
 def test_a_named_analyzer_searches_any_number_of_elements_in_a_constraint(db):
     search = "winnow.analyzed(winnow.parse('{}'), 'language=english')"
     db.execute(f"""CREATE TABLE t (tags text[] CHECK (tags @@@ {search.format("leaks")}),
