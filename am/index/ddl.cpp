@@ -7,6 +7,7 @@
 #include "am/index/partition_column.hpp"
 #include "am/index/partition_rebuild.hpp"
 #include "am/index/precedence.hpp"
+#include "am/values/index_columns.hpp"
 
 extern "C" {
 #include "access/genam.h"
@@ -79,6 +80,10 @@ void on_index_created(Oid oid, bool is_internal) {
   check_partition_column(index);
   link_dictionaries(oid);
   check_new_dictionaries(table, oid, !is_internal);
+  // No build will check the types of its columns.
+  if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX) {
+    pg_entry([&] { IndexColumns::of(index); });
+  }
   if (!is_restored && !is_replacement(index, is_internal)) place_new_index(table, index);
   table_close(table, NoLock);
   index_close(index, NoLock);

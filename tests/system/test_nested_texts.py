@@ -302,8 +302,9 @@ def test_match_positions_takes_only_a_text(docs, column):
 
 
 @pytest.mark.parametrize("sql_type", ["int[]", "json", "char(3)"])
-def test_text_ops_refuses_other_types(db, sql_type):
-    db.execute(f"CREATE TABLE t (value {sql_type})")
+@pytest.mark.parametrize("partitioning", ["", "PARTITION BY LIST (id)"])
+def test_text_ops_refuses_other_types(db, sql_type, partitioning):
+    db.execute(f"CREATE TABLE t (id int, value {sql_type}) {partitioning}")
     with pytest.raises(psycopg.errors.DatatypeMismatch):
         db.execute("CREATE INDEX ON t USING winnow (value winnow.text_ops)")
 
