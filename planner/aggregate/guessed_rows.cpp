@@ -11,6 +11,7 @@
 
 extern "C" {
 #include "optimizer/optimizer.h"
+#include "optimizer/restrictinfo.h"
 }
 
 namespace winnow {
@@ -23,6 +24,8 @@ constexpr double kLikelyMatches = 100;
 // ones will have custom plans if those are cheaper.
 constexpr Selectivity kCommonSearch = 0.02;
 
+bool is_parameter(Node* node) { return IsA(node, Param); }
+
 // The share of the narrowest filter, so that a B-tree keeps the lookup of a key. 0 if nothing is
 // guessed.
 Selectivity filtered_share(PlannerInfo* root, const RelOptInfo* table) {
@@ -33,7 +36,7 @@ Selectivity filtered_share(PlannerInfo* root, const RelOptInfo* table) {
     auto* condition = list_nth_node(RestrictInfo, table->baserestrictinfo, i);
     const bool is_search = any_node(condition->clause, is_bound_search);
     const bool is_guess =
-        any_node(condition->clause, [](Node* node) { return IsA(node, Param); }) ||
+        any_node(condition->clause, is_parameter) ||
         (is_search && !may_read_statistics(root, table, as_node(condition->clause)));
     has_search = has_search || is_search;
     has_guess = has_guess || is_guess;
@@ -54,9 +57,11 @@ double likely_rows(PlannerInfo* root, RelOptInfo* table) {
     tuples += partition->tuples;
     return true;
   });
-  const bool is_joined = bms_membership(root->all_baserels) == BMS_MULTIPLE;
+  const bool is_generic_join =
+      bms_membership(root->all_baserels) == BMS_MULTIPLE &&
+      any_node(extract_actual_clauses(table->baserestrictinfo, false), is_parameter);
   const double matches =
-      std::max(tuples * (is_joined ? kCommonSearch : kUnknownSearch), kLikelyMatches);
+      std::max(tuples * (is_generic_join ? kCommonSearch : kUnknownSearch), kLikelyMatches);
   return std::max(std::min(matches, tuples * share), table->rows);
 }
 

@@ -49,8 +49,10 @@ void set_costs(PlannerInfo* root, const UsableIndex& index, const PathChoice& ch
   const Cost pass =
       estimate.startup + estimate.run + scoring_cost(estimate.matches) +
       column_read_cost(estimate.matches) * static_cast<double>(choice.group_fields.size());
-  const Cost total = pass + table_fetch_cost(root, index, path->rows, false) +
-                     path->rows * (cpu_tuple_cost + cpu_operator_cost);
+  // The second is less where the rows come from the index alone.
+  const Cost total = pass + std::min(table_fetch_cost(root, index, path->rows, false) +
+                                         path->rows * (cpu_tuple_cost + cpu_operator_cost),
+                                     share * (path->total_cost - path->startup_cost));
   path->total_cost = std::min(path->total_cost, total);
   path->startup_cost = std::min(path->startup_cost, pass);
 }

@@ -228,3 +228,14 @@ def test_ties_are_kept_beside_an_output_that_is_computed_last(chunks):
     with steered(db, "sequential"):
         expected = sorted(db.rows(query))
     assert sorted(db.rows(query)) == expected
+
+
+def test_a_generic_plan_skips_the_other_rows_of_a_group_though_it_needs_no_table(chunks):
+    chunks.execute("""
+        INSERT INTO chunks SELECT n, 1, 'k' || n % 50 FROM generate_series(9001, 60000) n;
+        SET plan_cache_mode = force_generic_plan;
+        PREPARE best(text) AS SELECT * FROM (
+            SELECT id, row_number() OVER (PARTITION BY kind ORDER BY winnow.score(id) DESC) AS r
+            FROM chunks WHERE body ||| $1 OR body ||| 'leak') b WHERE r <= 3""")
+    chunks.execute("VACUUM ANALYZE")
+    assert "Best Of Each: kind" in chunks.plan("EXECUTE best('word')")
