@@ -17,7 +17,8 @@ void unpack(const uint8_t* in, uint32_t bits, uint32_t count, uint32_t* out) {
 }
 
 // The same as unpack_gaps() gives it.
-void add_up(const uint8_t* in, uint32_t bits, uint32_t count, uint32_t previous, uint32_t* out) {
+[[gnu::always_inline]] inline void add_up(const uint8_t* in, uint32_t bits, uint32_t count,
+                                          uint32_t previous, uint32_t* out) {
   if (count == kBlockDocs) return unpack_gaps(in, bits, previous, out);
   for (uint32_t i = 0; i < count; ++i) out[i] = previous += bit_string_value(in, bits, i) + 1;
 }
@@ -107,7 +108,11 @@ void BlockCursor::open_block() {
 void BlockCursor::open_block(Bytes bytes) {
   ByteReader in(bytes);
   const auto code = in.get<uint16_t>();
-  header_ = is_first_format_ ? BlockHeader::decode_first_format(code) : BlockHeader::decode(code);
+  if (is_first_format_) {
+    header_ = BlockHeader::decode_first_format(code);
+  } else {
+    header_ = BlockHeader::decode(code);
+  }
   check_stored(header_.frequency_bits <= 30, "a block's header is malformed");
   gaps_ = in.get_bytes(bit_string_bytes(size_, header_.gap_bits)).data();
   frequencies_ =

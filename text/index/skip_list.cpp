@@ -81,14 +81,17 @@ void SkipList::unpack(ByteReader in, uint32_t count, SkipGroup& group,
   check_stored(bits < 32, "skip entries are malformed");
   const uint8_t* const last_docs = in.get_bytes(bit_string_bytes(count, bits)).data();
   const Bytes impacts = in.get_bytes(detail_ == PostingDetail::Docs ? 0 : count * sizeof(Impacts));
+  const DocId begin = group.begin;
+#pragma GCC unroll 4
   for (uint32_t i = 0; i < count; ++i) {
-    group.blocks[i].last_doc = group.begin + bit_string_value(last_docs, bits, i);
+    group.blocks[i].last_doc = begin + bit_string_value(last_docs, bits, i);
   }
   if (addresses != nullptr) {
     addresses->blocks.read(in, count);
     if (detail_ == PostingDetail::Positions) addresses->positions.read(in, count);
     return;
   }
+#pragma GCC unroll 4
   for (size_t i = 0; i < impacts.size() / sizeof(Impacts); ++i) {
     group.blocks[i].impacts = load_unaligned<Impacts>(&impacts[i * sizeof(Impacts)]);
   }

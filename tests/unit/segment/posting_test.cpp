@@ -126,6 +126,55 @@ TEST(Postings, AreReadBackByBlocksAndInAnyOrder) {
   }
 }
 
+void read_everything(BlockCursor& cursor) {
+  std::array<uint32_t, kBlockDocs> extra;
+  std::array<uint8_t, kBlockDocs> norms;
+  for (DocId from = 0; cursor.seek(from); from = cursor.block_end()) {
+    cursor.read_extra_occurrences(extra);
+    cursor.read_norms(norms);
+    for (uint32_t i = 0; i < cursor.docs().size(); i += 5) cursor.positions(i);
+  }
+}
+
+// The sanitizers tell whether they read within bounds.
+TEST(Postings, ThatAreDamagedRaiseNothingButCorruption) {
+  size_t refused = 0;
+  for (uint32_t seed = 0; seed < 100; ++seed) {
+    Lists random(seed);
+    MemoryFile file;
+    SegmentStreams streams(file);
+    PostingWriter writer(streams, PostingDetail::Positions, random.doc_count(), random.norms());
+    const TermEntry whole = write(random.list(), true, writer);
+    streams.flush();
+    const size_t pages = file.page_count();
+    TermFieldTop top{PostingDetail::Positions, random.doc_count()};
+    top.norms = write_paged_array(file, streams.general, random.norms(), kPageBytes);
+    streams.flush();
+
+    for (int round = 0; round < 40; ++round) {
+      TermEntry entry = whole;
+      top.is_first_format = round % 8 == 0;
+      if (pages == 0 || round % 4 == 0) {
+        entry.locator_bytes[random.below(entry.locator_size)] = random.below(256);
+      } else {
+        const PageNo page{random.below(pages)};
+        const Bytes stored = file.read(page).bytes();
+        std::vector<uint8_t> bytes(stored.begin(), stored.end());
+        bytes[random.below(kPageBytes) >> random.below(12)] = random.below(2) * random.below(256);
+        file.write(page, bytes);
+      }
+      try {
+        BlockCursor cursor({top, file}, entry);
+        read_everything(cursor);
+      } catch (const Error& error) {
+        ASSERT_EQ(error.kind(), Error::Kind::IndexCorrupted);
+        ++refused;
+      }
+    }
+  }
+  EXPECT_GT(refused, 500);
+}
+
 TEST(Postings, OfATermInOneDocOfAMillionTakeSixBytes) {
   const std::vector<uint8_t> norms(1 << 20, 40);
   MemoryFile file;
