@@ -34,6 +34,7 @@ struct Occurrence {
 using Occurrences = std::span<const Occurrence>;
 
 Occurrences from_position(Occurrences all, uint64_t position) {
+  if (all.empty() || all[0].begin >= position) return all;
   return {std::ranges::lower_bound(all, position, {}, &Occurrence::begin), all.end()};
 }
 
@@ -56,7 +57,7 @@ class NearSearch {
     size_t term_count;
     uint32_t unplaced = 1;
     uint32_t widest = 0;
-    std::span<const Occurrences> by_width{};
+    std::span<Occurrences> by_width{};
   };
 
   bool are_same(const Word& a, const Word& b) const {
@@ -108,8 +109,8 @@ class NearSearch {
     for (Occurrences rest = occurrences_; !rest.empty(); rest = rest.subspan(runs_.back().size())) {
       runs_.emplace_back(rest.begin(), std::ranges::upper_bound(rest, kind(rest[0]), {}, kind));
     }
-    for (const Occurrences& run : runs_) {
-      std::span<const Occurrences>& own = words_[run[0].word].by_width;
+    for (Occurrences& run : runs_) {
+      std::span<Occurrences>& own = words_[run[0].word].by_width;
       own = {own.empty() ? &run : own.data(), own.size() + 1};
     }
   }
@@ -133,21 +134,40 @@ class NearSearch {
     return Occurrence{begin, last_position(entry) + rest - begin, index, word};
   }
 
-  std::optional<uint32_t> next_start(uint32_t position) const {
-    std::optional<uint32_t> start;
-    for (const Occurrences run : runs_) {
-      const Occurrences rest = from_position(run, position);
-      if (!rest.empty()) start = std::min(start.value_or(UINT32_MAX), rest[0].begin);
+  // The first from `position` on that has each word within reach. It drops what lies before.
+  std::optional<uint32_t> next_start(uint32_t position) {
+    const uint64_t reach = room_needed() + distance_;
+    for (;;) {
+      check_interrupts();
+      uint32_t first = UINT32_MAX;
+      uint32_t last = 0;
+      for (const Word& word : words_) {
+        uint32_t earliest = UINT32_MAX;
+        for (Occurrences& run : word.by_width) {
+          while (!run.empty() && run[0].begin < position) run = run.subspan(1);
+          if (!run.empty()) earliest = std::min(earliest, run[0].begin);
+        }
+        first = std::min(first, earliest);
+        last = std::max(last, earliest);
+      }
+      if (last == UINT32_MAX) return std::nullopt;
+      if (last - first < reach) return first;
+      position = last + 1 - static_cast<uint32_t>(reach);
     }
-    return start;
+  }
+
+  // The most positions that the unplaced words can take.
+  uint64_t room_needed() const {
+    uint64_t room = 0;
+    for (const Word& word : words_) room += uint64_t{word.unplaced} * word.widest;
+    return room;
   }
 
   // Whether the unplaced words fit from `position` on, with `slack` other positions, of which `gap`
   // may come first. If so, it sets their indexes_.
   bool place_from(uint32_t position, uint32_t slack, uint32_t gap) {
     check_interrupts();
-    uint64_t room = 0;
-    for (const Word& word : words_) room += uint64_t{word.unplaced} * word.widest;
+    const uint64_t room = room_needed();
     if (room == 0) return true;
     const size_t first = choices_.size();
     const bool fits = list_choices(position, uint64_t{position} + gap, room + position + slack) &&
