@@ -14,6 +14,10 @@ extern "C" {
 namespace winnow {
 namespace {
 
+// Past this many slots, an idle one is reused first. PostgreSQL tracks a backend's first eight pins
+// in an array, and the rest in a hash table.
+constexpr size_t kKeptSlots = 4;
+
 // Of all this backend's pools: a query over many partitions has one for each.
 int pinned_pages = 0;
 
@@ -84,7 +88,7 @@ size_t PagePool::choose_slot() {
     }
   }
   if (slots_.size() == kSlots) return kSlots;
-  slots_.reserve(slots_.size() < kKeptSlots ? kKeptSlots : kSlots);
+  slots_.reserve(slots_.size() < kSlots / 4 ? kSlots / 4 : kSlots);
   slots_.emplace_back();
   return slots_.size() - 1;
 }

@@ -31,7 +31,6 @@ class PagePool {
     std::unique_ptr<Copy> copy;
   };
 
-  static constexpr size_t kKeptSlots = 16;  // past this many, an idle one is reused first
   static constexpr size_t kSlots = 64;
 
   Page hold(const StoredFile& file, PageNo number, PageSource& source);
