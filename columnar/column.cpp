@@ -107,10 +107,15 @@ uint64_t Column::OpenPiece::count_codes_below(int64_t value) const {
   return below;
 }
 
+// The first, and one past the last.
+std::pair<uint64_t, uint64_t> Column::OpenPiece::codes_in(IntegerRange range) const {
+  return {count_codes_below(range.low), range.high == INT64_MAX
+                                            ? encoding.last_regular + 1 + encoding.outliers
+                                            : count_codes_below(range.high + 1)};
+}
+
 void Column::OpenPiece::keep_in_range(uint64_t* words, IntegerRange range) const {
-  const uint64_t low = count_codes_below(range.low);
-  const uint64_t end = range.high == INT64_MAX ? encoding.last_regular + 1 + encoding.outliers
-                                               : count_codes_below(range.high + 1);
+  const auto [low, end] = codes_in(range);
   if (low >= end) {
     std::fill_n(words, word_count(), 0);
     return;
@@ -153,6 +158,36 @@ void Column::keep_in_ranges(Window& window, std::span<const IntegerRange> ranges
     compare_codes(window, ranges);
   } else {
     compare_values(window, ranges);
+  }
+}
+
+void Column::mark_in_ranges(std::span<const DocId> docs, std::span<const IntegerRange> ranges,
+                            bool* flags) {
+  const Zone& zone = zone_of(docs.front());
+  ranges = ranges_overlapping(ranges, zone.min, zone.max);
+  if (ranges.empty()) return;
+  if (zone.is_within(ranges[0].low, ranges[0].high)) {
+    std::fill_n(flags, docs.size(), true);
+    return;
+  }
+  const bool compares_codes =
+      zone.encoding.slope == 0 && zone.encoding.bits <= 32 && ranges.size() == 1;
+  for (size_t i = 0; i < docs.size();) {
+    const OpenPiece piece = piece_of(docs[i]);
+    const auto mark_where = [&](auto passes) {
+      for (; i < docs.size() && docs[i] - piece.first < piece.count; ++i) {
+        flags[i] |= passes(piece.code(docs[i]), docs[i]);
+      }
+    };
+    if (compares_codes) {
+      const std::pair<uint64_t, uint64_t> codes = piece.codes_in(ranges[0]);
+      const uint64_t count = std::max(codes.first, codes.second) - codes.first;
+      mark_where([&](uint64_t code, DocId /*doc*/) { return code - codes.first < count; });
+    } else {
+      mark_where([&](uint64_t code, DocId doc) {
+        return code != piece.encoding.null_code && ranges_contain(ranges, piece.value(code, doc));
+      });
+    }
   }
 }
 

@@ -125,6 +125,10 @@ class Column {
   void keep_not_null(Window& window) { keep_in_range(window, {INT64_MIN, INT64_MAX}); }
   void keep_null(Window& window);
 
+  // The same for ascending docs of one zone: sets the flags of those in the ranges.
+  void mark_in_ranges(std::span<const DocId> docs, std::span<const IntegerRange> ranges,
+                      bool* flags);
+
   struct OpenPiece {
     uint64_t code(DocId doc) const {
       return bit_string_word(codes, encoding.bits, doc - first) & mask;
@@ -142,6 +146,7 @@ class Column {
     }
     uint32_t word_count() const { return (count + 63) / 64; }
     uint64_t count_codes_below(int64_t value) const;
+    std::pair<uint64_t, uint64_t> codes_in(IntegerRange range) const;
     void keep_in_range(uint64_t* words, IntegerRange range) const;
 
     DocId first = 0;

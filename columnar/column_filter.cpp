@@ -36,6 +36,12 @@ class DocsInRanges final : public DocSet {
     return value && ranges_contain(zone_ranges_, *value);
   }
 
+  void mark_members(std::span<const DocId> docs, bool* flags) override {
+    for_each_run(docs, [&](std::span<const DocId> run) {
+      column_.mark_in_ranges(run, ranges_, flags + (run.data() - docs.data()));
+    });
+  }
+
   DocId next_candidate(DocId from) override {
     return first_in_zone_where(column_, from, [this](const Zone& zone) {
       return !ranges_overlapping(ranges_, zone.min, zone.max).empty();

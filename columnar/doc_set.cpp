@@ -2,9 +2,26 @@
 
 #include <algorithm>
 
+#include "columnar/error.hpp"
 #include "columnar/simd/kernels.hpp"
 
 namespace winnow {
+namespace {
+
+void keep_by_membership(DocList& list, DocSet& set, bool wanted) {
+  if (list.size == 0) return;
+  std::array<bool, DocList::kCapacity> is_member;
+  std::fill_n(is_member.begin(), list.size, false);
+  set.mark_members(list.docs(), is_member.data());
+  uint32_t kept = 0;
+  for (uint32_t i = 0, size = list.size; i < size; ++i) {
+    list.ids[kept] = list.ids[i];
+    kept += is_member[i] == wanted ? 1 : 0;
+  }
+  list.size = kept;
+}
+
+}  // namespace
 
 void Window::fill(DocId new_start, DocId doc_count) {
   start = new_start;
@@ -36,6 +53,28 @@ uint32_t Window::to_docs(DocId* out) const {
 
 uint64_t count_bits(const uint8_t* words, size_t word_count) {
   return bitset_kernels().count_bits(words, word_count);
+}
+
+void DocList::intersect(DocSet& set) { keep_by_membership(*this, set, true); }
+
+void DocList::subtract(DocSet& set) { keep_by_membership(*this, set, false); }
+
+void DocSet::mark_members(std::span<const DocId> docs, bool* flags) {
+  for (size_t i = 0; i < docs.size(); ++i) flags[i] = flags[i] || contains(docs[i]);
+}
+
+DocId DocSet::list(DocId /*begin*/, DocId /*end*/, DocList& /*out*/) {
+  throw Error(Error::Kind::Internal, "only a sparse set can list its docs");
+}
+
+uint64_t DocSet::count(DocId doc_count) {
+  uint64_t count = 0;
+  if (is_sparse()) {
+    for_each_list(*this, doc_count, [&](const DocList& list) { count += list.size; });
+  } else {
+    for_each_window(*this, doc_count, [&](const Window& window) { count += window.count(); });
+  }
+  return count;
 }
 
 }  // namespace winnow

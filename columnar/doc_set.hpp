@@ -1,10 +1,11 @@
-// Sets of documents, evaluated a window at a time.
+// Sets of documents, evaluated a window at a time, or a list at a time where they are sparse.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "columnar/interrupts.hpp"
 
@@ -31,6 +32,11 @@ struct Window {
   void clear(DocId new_start) {
     start = new_start;
     words.fill(0);
+  }
+  // Moves to the window of `docs`, of which there is at least one, and sets just their bits.
+  void assign(std::span<const DocId> docs) {
+    clear(window_start(docs.front()));
+    for (const DocId doc : docs) set(doc);
   }
 
   bool test(DocId doc) const { return ((words[word_of(doc)] >> (doc % 64)) & 1) != 0; }
@@ -63,6 +69,32 @@ struct Window {
 // The number of bits set in `word_count` 64-bit words, which need not be aligned.
 uint64_t count_bits(const uint8_t* words, size_t word_count);
 
+// Calls visit(run) with those of the ascending `docs` that lie in one window, for each that has
+// any.
+template <class Visit>
+void for_each_run(std::span<const DocId> docs, Visit&& visit) {
+  for (size_t first = 0, next = 0; first < docs.size(); first = next) {
+    const DocId end = window_start(docs[first]) + kWindowDocs;
+    while (next < docs.size() && docs[next] < end) ++next;
+    visit(docs.subspan(first, next - first));
+  }
+}
+
+class DocSet;
+
+// Ascending docs, of any number of windows.
+struct DocList {
+  static constexpr uint32_t kCapacity = kWindowDocs;
+
+  std::span<const DocId> docs() const { return {ids.data(), size}; }
+
+  void intersect(DocSet& set);
+  void subtract(DocSet& set);
+
+  uint32_t size = 0;
+  std::array<DocId, kCapacity> ids;
+};
+
 // Calls may come in any order of docs; ascending order is the fastest.
 class DocSet {
  public:
@@ -75,6 +107,18 @@ class DocSet {
   virtual void restrict(Window& window) = 0;
 
   virtual bool contains(DocId doc) = 0;
+
+  // Sets the flag of each of the ascending `docs` that is in the set, and leaves the other flags.
+  virtual void mark_members(std::span<const DocId> docs, bool* flags);
+
+  // Whether it has list(), whose cost follows the members and not the windows.
+  virtual bool is_sparse() const { return false; }
+
+  // Replaces `out` with the members in [begin, result), where begin < result <= end.
+  virtual DocId list(DocId begin, DocId end, DocList& out);
+
+  // The number of members in a segment of `doc_count` docs.
+  virtual uint64_t count(DocId doc_count);
 
   // No member lies in [from, result). The result is at least `from`, need not be a member, and is
   // kNoDoc or past the segment's last doc when none is left.
@@ -98,6 +142,17 @@ void for_each_window(DocSet& set, DocId doc_count, Visit&& visit) {
     const DocId next = window.start + kWindowDocs;
     if (!window.empty()) visit(window);
     doc = next < doc_count ? set.next_candidate(next) : kNoDoc;
+  }
+}
+
+// Calls visit(list) until it has had all the members of a sparse set. A list may be empty.
+template <class Visit>
+void for_each_list(DocSet& set, DocId doc_count, Visit&& visit) {
+  DocList list;
+  for (DocId from = 0; from < doc_count;) {
+    check_interrupts();
+    from = set.list(from, doc_count, list);
+    visit(list);
   }
 }
 

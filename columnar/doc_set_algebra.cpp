@@ -49,6 +49,17 @@ class Intersection final : public DocSet {
                        [doc](const DocSetPtr& set) { return set->contains(doc); });
   }
 
+  bool is_sparse() const override { return sets_.front()->is_sparse(); }
+
+  // The others may rule out long stretches, as a range of times does.
+  DocId list(DocId begin, DocId end, DocList& out) override {
+    out.size = 0;
+    if ((begin = next_candidate(begin)) >= end) return end;
+    end = sets_.front()->list(begin, end, out);
+    for (size_t i = 1; i < sets_.size(); ++i) out.intersect(*sets_[i]);
+    return end;
+  }
+
   // Leapfrogs until a round stays in one window: within that, restrict() is the cheaper way.
   DocId next_candidate(DocId from) override {
     for (;;) {
@@ -90,6 +101,10 @@ class Union final : public DocSet {
   bool contains(DocId doc) override {
     return std::any_of(sets_.begin(), sets_.end(),
                        [doc](const DocSetPtr& set) { return set->contains(doc); });
+  }
+
+  void mark_members(std::span<const DocId> docs, bool* flags) override {
+    for (const DocSetPtr& set : sets_) set->mark_members(docs, flags);
   }
 
   // The largest sets come first, and one that has a doc in this window is as good as the nearest.
@@ -174,6 +189,13 @@ class Complement final : public DocSet {
     window.subtract(members);
   }
   bool contains(DocId doc) override { return !set_->contains(doc); }
+
+  void mark_members(std::span<const DocId> docs, bool* flags) override {
+    const auto is_excluded = std::make_unique<bool[]>(docs.size());
+    set_->mark_members(docs, is_excluded.get());
+    for (size_t i = 0; i < docs.size(); ++i) flags[i] |= !is_excluded[i];
+  }
+
   uint64_t cost() const override { return cost_; }
 
  private:

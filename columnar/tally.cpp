@@ -58,6 +58,13 @@ void IntegerSummaries::add(const Batch& batch, size_t group_count) {
   }
 }
 
+Window SharedWindow::window() const {
+  if (window_ != nullptr) return *window_;
+  Window window;
+  window.assign({docs_, count_});
+  return window;
+}
+
 void Tally::add_key(Column column, std::optional<Buckets> buckets) {
   const ColumnTop& top = column.top();
   GroupTable groups = keys_.empty() && !buckets ? GroupTable(top.min, top.max) : GroupTable();
@@ -98,7 +105,7 @@ void Tally::add_count(std::optional<int64_t> key, uint32_t docs) {
 // False if it takes grouping each doc.
 bool Tally::count_in_bulk(SharedWindow& window) {
   Key& key = keys_.front();
-  const Zone& zone = key.column.zone_of(window.window().start);
+  const Zone& zone = key.column.zone_of(window.start());
   if (zone.all_null() || (zone.is_constant() && !key.buckets)) {
     add_count(zone.all_null() ? std::nullopt : std::optional(zone.min), window.count());
     return true;

@@ -52,23 +52,31 @@ class IntegerSummaries final : public Measure {
   std::vector<Summary> summaries_;
 };
 
-// A window that several tallies take. Its docs are listed once, and only if one needs them.
+// Docs of one window that several tallies take. They are listed once, and only if one needs that.
 class SharedWindow {
  public:
-  explicit SharedWindow(const Window& window) : window_(&window), count_(window.count()) {}
+  explicit SharedWindow(const Window& window)
+      : window_(&window), start_(window.start), count_(window.count()) {}
+  explicit SharedWindow(std::span<const DocId> docs)
+      : start_(window_start(docs.front())), count_(docs.size()), docs_(docs.data()) {}
 
-  const Window& window() const { return *window_; }
+  DocId start() const { return start_; }
   uint32_t count() const { return count_; }
+  Window window() const;
   std::span<const DocId> docs() {
-    if (!std::exchange(is_listed_, true)) window_->to_docs(docs_.data());
-    return {docs_.data(), count_};
+    if (docs_ == nullptr) {
+      window_->to_docs(listed_.data());
+      docs_ = listed_.data();
+    }
+    return {docs_, count_};
   }
 
  private:
-  const Window* window_;
+  const Window* window_ = nullptr;
+  DocId start_;
   uint32_t count_;
-  bool is_listed_ = false;
-  std::array<DocId, kWindowDocs> docs_;
+  const DocId* docs_ = nullptr;
+  std::array<DocId, kWindowDocs> listed_;
 };
 
 // Without keys, all docs form group 0.

@@ -25,6 +25,11 @@ class DocsWith final : public DocSet {
 
   void restrict(Window& window) override { docs_->restrict(window); }
   bool contains(DocId doc) override { return docs_->contains(doc); }
+  void mark_members(std::span<const DocId> docs, bool* flags) override {
+    docs_->mark_members(docs, flags);
+  }
+  bool is_sparse() const override { return docs_->is_sparse(); }
+  DocId list(DocId begin, DocId end, DocList& out) override { return docs_->list(begin, end, out); }
   DocId next_candidate(DocId from) override { return docs_->next_candidate(from); }
   uint64_t cost() const override { return docs_->cost(); }
 
@@ -262,12 +267,8 @@ std::optional<uint64_t> stored_count(const Segment& segment, const Filter& filte
 
 uint64_t count_matching_docs(const Segment& segment, const Filter& filter) {
   if (const std::optional<uint64_t> count = stored_count(segment, filter)) return *count;
-  uint64_t count = 0;
-  if (const DocSetPtr docs = matching_docs(segment, filter)) {
-    for_each_window(*docs, segment.doc_count(),
-                    [&](const Window& window) { count += window.count(); });
-  }
-  return count;
+  const DocSetPtr docs = matching_docs(segment, filter);
+  return docs ? docs->count(segment.doc_count()) : 0;
 }
 
 double estimate_matching_docs(const Segment& segment, const Filter& filter) {

@@ -144,7 +144,7 @@ void SegmentRanker::rank(SegmentCollector& collector, DocId begin, DocId end) {
                           end,           collector, sifts_filter};
   if (algorithm_ == TopKAlgorithm::BlockMaxWand) {
     block_max_wand_top_k(search, begin);
-  } else {
+  } else if (algorithm_ != TopKAlgorithm::Auto || !best_first_top_k(search, begin)) {
     max_score_top_k(search, begin);
   }
 }

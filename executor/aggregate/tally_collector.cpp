@@ -20,18 +20,29 @@ class SegmentCount final : public SegmentCollector {
     total_ += window.count();
     return true;
   }
+  bool collect_list(std::span<const DocId> docs) override {
+    total_ += std::ssize(docs);
+    return true;
+  }
   void collect_count(uint32_t docs) override { total_ += docs; }
 
  private:
   int64& total_;
 };
 
-void add_to_passes(std::span<PassRows> passes, size_t filter, const Window& window) {
-  SharedWindow shared(window);
+void add_to_passes(std::span<PassRows> passes, size_t filter, SharedWindow docs) {
   for (PassRows& pass : passes) {
-    if (static_cast<size_t>(pass.filter()) == filter) pass.add(shared);
+    if (static_cast<size_t>(pass.filter()) == filter) pass.add(docs);
   }
 }
+
+size_t memory_used(std::span<const PassRows> passes) {
+  size_t bytes = 0;
+  for (const PassRows& pass : passes) bytes += pass.memory_used();
+  return bytes;
+}
+
+bool fits_work_mem(size_t bytes) { return bytes <= static_cast<size_t>(work_mem) * 1024; }
 
 bool only_counts_matches(const AggregatePlan& plan) {
   const auto counts_all = [](const AggregateSpec& aggregate) {
@@ -54,27 +65,29 @@ class TallyCollector::SegmentTally final : public SegmentCollector {
     }
   }
 
-  void collect(DocId doc, float /*score*/) override {
-    Window window;
-    window.clear(window_start(doc));
-    window.set(doc);
-    collect_window(window);
-  }
+  void collect(DocId doc, float /*score*/) override { collect_list({&doc, 1}); }
 
   bool collect_window(const Window& window) override {
     narrow(window);
-    size_t bytes = 0;
     if (all_.plan_.unnested_field != kNoField) {
       if (!elements_)
         elements_.emplace(all_.context_, all_.values_->segment(), all_.plan_.unnested_field);
       elements_->add(narrowed_);
-      bytes = elements_->memory_used();
-    } else {
-      if (passes_.empty()) passes_ = all_.start_passes(expected_);
-      for (size_t i = 0; i < narrowed_.size(); ++i) add_to_passes(passes_, i, narrowed_[i]);
-      for (const PassRows& pass : passes_) bytes += pass.memory_used();
+      return fits_work_mem(elements_->memory_used());
     }
-    return bytes <= static_cast<size_t>(work_mem) * 1024;
+    for (size_t i = 0; i < narrowed_.size(); ++i) {
+      add_to_passes(passes(), i, SharedWindow(narrowed_[i]));
+    }
+    return fits_work_mem(memory_used(passes_));
+  }
+
+  bool collect_list(std::span<const DocId> docs) override {
+    if (narrowed_.size() > 1 || !tests_[0].empty() || all_.plan_.unnested_field != kNoField) {
+      return SegmentCollector::collect_list(docs);
+    }
+    for_each_run(
+        docs, [&](std::span<const DocId> run) { add_to_passes(passes(), 0, SharedWindow(run)); });
+    return fits_work_mem(memory_used(passes_));
   }
 
   void merge() override {
@@ -83,6 +96,11 @@ class TallyCollector::SegmentTally final : public SegmentCollector {
   }
 
  private:
+  std::span<PassRows> passes() {
+    if (passes_.empty()) passes_ = all_.start_passes(expected_);
+    return passes_;
+  }
+
   void narrow(const Window& window) {
     const Segment& segment = all_.values_->segment();
     for (size_t i = 0; i < narrowed_.size(); ++i) {
@@ -184,13 +202,11 @@ bool TallyCollector::tally_next_element() {
     if (std::any_of(plan_.tests.begin(), plan_.tests.end(), fails)) elements_->skip_windows();
   }
   std::vector<PassRows> passes = start_passes(0);
-  for (size_t bytes = 0;
-       elements_->has_windows() && bytes <= static_cast<size_t>(work_mem) * 1024;) {
-    elements_->take_window(
-        [&](size_t filter, const Window& window) { add_to_passes(passes, filter, window); });
-    bytes = 0;
-    for (const PassRows& pass : passes) bytes += pass.memory_used();
-  }
+  do {
+    elements_->take_window([&](size_t filter, const Window& window) {
+      add_to_passes(passes, filter, SharedWindow(window));
+    });
+  } while (elements_->has_windows() && fits_work_mem(memory_used(passes)));
   finish_passes(std::move(passes));
   return true;
 }

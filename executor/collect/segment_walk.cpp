@@ -33,7 +33,7 @@ bool SegmentWalk::advance() {
   } else if (needs != Needs::Docs && next_doc_ == 0 && end_ == segment_.doc_count()) {
     count();
   } else {
-    walk_windows();
+    walk_docs();
   }
   if (target_) target_->merge();
   return true;
@@ -73,7 +73,7 @@ void SegmentWalk::count() {
     if (*total > 0 && matches_.visible != nullptr) *total -= count_invisible_matches();
     if (*total > 0) target().collect_count(static_cast<uint32_t>(*total));
   } else {
-    walk_windows();
+    walk_docs();
   }
   was_skipped_ = !target_;
 }
@@ -94,23 +94,44 @@ uint32_t SegmentWalk::count_invisible_matches() {
   return count;
 }
 
-void SegmentWalk::walk_windows() {
+void SegmentWalk::walk_docs() {
   if (!docs_) docs_ = matches_.docs(position_);
   was_skipped_ = !docs_;
-  for (Window window; docs_ && next_doc_ < end_;) {
+  const bool is_sparse = docs_ && docs_->is_sparse();
+  while (docs_ && next_doc_ < end_) {
     check_interrupts();
     const DocId first = docs_->next_candidate(next_doc_);
     if (first >= end_) break;
-    window.fill(window_start(first), end_);
-    if (next_doc_ > window.start) {
-      Window before;  // another process has these
-      before.fill(window.start, next_doc_);
-      window.subtract(before);
-    }
-    next_doc_ = window.start + kWindowDocs;
-    if (keep_visible_matches(window) && !target().collect_window(window)) return;
+    const DocId list_end = is_sparse ? end_of_all_visible(first) : first;
+    if (!(first < list_end ? take_list(list_end) : take_window(first))) return;
   }
   next_doc_ = end_;
+}
+
+// Visibility is decided a window at a time, so lists keep to the windows that need no check.
+DocId SegmentWalk::end_of_all_visible(DocId from) {
+  if (matches_.visible == nullptr) return end_;
+  if (!not_all_visible_) not_all_visible_ = matches_.visible->not_all_visible_docs(position_);
+  return std::min(end_, window_start(not_all_visible_->next_candidate(window_start(from))));
+}
+
+// These two return false if the collector is full.
+bool SegmentWalk::take_list(DocId end) {
+  DocList list;
+  next_doc_ = docs_->list(next_doc_, end, list);
+  return list.size == 0 || target().collect_list(list.docs());
+}
+
+bool SegmentWalk::take_window(DocId first) {
+  Window window;
+  window.fill(window_start(first), end_);
+  if (next_doc_ > window.start) {
+    Window before;  // another process has these
+    before.fill(window.start, next_doc_);
+    window.subtract(before);
+  }
+  next_doc_ = window.start + kWindowDocs;
+  return !keep_visible_matches(window) || target().collect_window(window);
 }
 
 // False if no doc is left.

@@ -1,5 +1,5 @@
 // Feeds any collector the matches of one segment, by the cheapest way that meets its needs: a
-// count, a window at a time, or ranking.
+// count, a window or a list at a time, or ranking.
 #pragma once
 
 #include "am/segment/ranking.hpp"
@@ -46,7 +46,10 @@ class SegmentWalk {
   void rank();
   void count();
   uint32_t count_invisible_matches();
-  void walk_windows();
+  void walk_docs();
+  DocId end_of_all_visible(DocId from);
+  bool take_list(DocId end);
+  bool take_window(DocId first);
   bool keep_visible_matches(Window& window);
   SegmentCollector& target();
 
@@ -59,6 +62,7 @@ class SegmentWalk {
   uint64_t size_;
   bool was_skipped_ = true;
   DocSetPtr docs_;
+  DocSetPtr not_all_visible_;
   std::unique_ptr<SegmentCollector> target_;
 };
 

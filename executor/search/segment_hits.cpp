@@ -36,16 +36,27 @@ SegmentHits::SegmentHits(HitCollector& all, uint32_t segment)
       sorts_by_keyword_(search_.ordering[0].kind == SortKey::Kind::Field &&
                         search_.ordering[0].is_bytes),
       directory_(search_.matches.segments[segment].directory()),
+      least_score_(search_.least_score),
       last_tid_(directory_.first_block(), 0) {
   candidate_.keys.resize(search_.ordering.size());
-  set_threshold(search_.least_score);
   if (search_.quals != nullptr) {
     const Segment& docs = search_.matches.segments[segment];
     quals_.emplace(*search_.quals, docs);
     quals_->move_to(0, docs.doc_count());
-    set_threshold(std::max(threshold(), quals_->least_score(std::mem_fn(&Bounds::may_be_true))));
+    least_score_ = std::max(least_score_, quals_->least_score(std::mem_fn(&Bounds::may_be_true)));
   }
+  set_threshold(least_score_);
   if (prunes_) raise_threshold();
+}
+
+bool SegmentHits::jump_to(DocId first) {
+  if (!prunes_ || !all_.is_bounded()) return false;
+  const Hit* rival = all_.to_beat();
+  const bool follows_rival = rival != nullptr && rival->segment == segment_ && rival->doc < first;
+  last_tid_ = follows_rival ? rival->tid : Tid(directory_.first_block(), 0);
+  set_threshold(least_score_);
+  raise_threshold();
+  return true;
 }
 
 void SegmentHits::raise_threshold() {

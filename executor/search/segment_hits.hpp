@@ -22,6 +22,13 @@ class SegmentHits final : public SegmentCollector {
     return true;
   }
 
+  bool collect_list(std::span<const DocId> docs) override {
+    for (const DocId doc : docs) offer(doc, kNotScored);
+    return true;
+  }
+
+  bool jump_to(DocId first) override;
+
   Tid tid(DocId doc) { return directory_.tid(doc); }
 
   // Reads a fast field's stored values.
@@ -56,7 +63,8 @@ class SegmentHits final : public SegmentCollector {
   std::optional<SegmentFormula> quals_;
   std::vector<FieldReader> readers_;
   Hit candidate_;
-  Tid last_tid_;  // of the last doc that got as far as needing it
+  float least_score_;  // that the quals let through
+  Tid last_tid_;       // below those of the docs to come
 
   // If the first key is a keyword, the ordinals that have lost and so always will.
   IntegerRange unbeaten_{0, INT64_MAX};  // where the dictionary is in the key's order

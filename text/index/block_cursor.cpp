@@ -262,6 +262,28 @@ void BlockCursor::restrict(Window& window) {
   window.intersect(mine);
 }
 
+void BlockCursor::mark_members(std::span<const DocId> docs, bool* flags) {
+  std::array<DocInBlock, kBlockDocs> found;
+  while (!docs.empty()) {
+    const auto [tried, count] = find_some(docs, found);
+    for (const DocInBlock& doc : std::span(found).first(count)) flags[doc.which] = true;
+    docs = docs.subspan(tried);
+    flags += tried;
+  }
+}
+
+DocId BlockCursor::list(DocId begin, DocId end, uint32_t room, DocList& out) {
+  for (out.size = 0; begin < end && seek(begin); begin = end_) {
+    if (out.size + size_ > room) return begin;
+    const DocId* const block = docs().data();
+    const uint32_t first = block[0] >= begin ? 0 : lower_bound(begin);
+    const uint32_t last = end_ <= end ? size_ : lower_bound(end);
+    std::copy(block + first, block + last, out.ids.begin() + out.size);
+    out.size += last - first;
+  }
+  return end;
+}
+
 void BlockCursor::prefetch_norms(std::span<const DocId> docs) {
   if (has_norms_) return;
   for (const DocId doc : docs) __builtin_prefetch(field_norms_.at(doc));

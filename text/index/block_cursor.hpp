@@ -34,6 +34,9 @@ class BlockCursor {
   uint32_t doc_count() const { return entry_.doc_count; }
   bool has_bitmap() const { return bitmap_.has_value(); }
 
+  // If not, a norm is read from the field's, which likely misses the processor's cache.
+  bool has_own_norms() const { return has_norms_; }
+
   // Null for a list of one block.
   SkipList* skip_list() { return skip_list_ ? &*skip_list_ : nullptr; }
 
@@ -72,6 +75,10 @@ class BlockCursor {
   void add_to(Window& window);
   // Clears the bits of the others.
   void restrict(Window& window);
+
+  // As DocSet's. The list gets at most `room` docs, which is at least a block's.
+  void mark_members(std::span<const DocId> docs, bool* flags);
+  DocId list(DocId begin, DocId end, uint32_t room, DocList& out);
 
   // The bitmap's words from the one with `begin`, up to the one before `end` or to the page's last.
   Bytes bitmap_words(DocId begin, DocId end);

@@ -14,6 +14,13 @@ class PostingDocs final : public DocSet {
 
   void restrict(Window& window) override { cursor_.restrict(window); }
   bool contains(DocId doc) override { return cursor_.contains(doc); }
+  void mark_members(std::span<const DocId> docs, bool* flags) override {
+    cursor_.mark_members(docs, flags);
+  }
+  bool is_sparse() const override { return !cursor_.has_bitmap(); }
+  DocId list(DocId begin, DocId end, DocList& out) override {
+    return cursor_.list(begin, end, DocList::kCapacity, out);
+  }
   DocId next_candidate(DocId from) override { return cursor_.next_candidate(from); }
   uint64_t cost() const override { return cursor_.doc_count(); }
 

@@ -28,6 +28,7 @@ class TermUnionBuilder {
   std::vector<std::unique_ptr<BlockCursor>> cursors_;
   std::vector<uint64_t> bits_;
   uint64_t postings_ = 0;
+  DocId doc_count_ = 0;
 };
 
 }  // namespace winnow

@@ -23,11 +23,26 @@ class SegmentCollector {
   // `score` is at least threshold(), or kNotScored.
   virtual void collect(DocId doc, float score) = 0;
 
-  // At least one doc, not scored. False if it is full, and takes no more before a merge().
+  // At least one doc, not scored. False if it is full, and wants a merge().
   virtual bool collect_window(const Window& window) {
     window.for_each([&](DocId doc) { collect(doc, kNotScored); });
     return true;
   }
+
+  // The same for a DocList's docs.
+  virtual bool collect_list(std::span<const DocId> docs) {
+    bool has_room = true;
+    for_each_run(docs, [&](std::span<const DocId> run) {
+      Window window;
+      window.assign(run);
+      has_room &= collect_window(window);
+    });
+    return has_room;
+  }
+
+  // Docs come in ascending order, but may start again from `first` if this returns true. Since
+  // they may then win a tie, the threshold may fall by that much.
+  virtual bool jump_to(DocId /*first*/) { return false; }
 
   // In place of all the segment's docs, if the collector's needs allow it.
   virtual void collect_count(uint32_t /*docs*/) {}
@@ -47,7 +62,7 @@ class SegmentCollector {
   float threshold() const { return threshold_; }
 
  protected:
-  // While a segment is being ranked the threshold may only rise.
+  // While a segment is being ranked the threshold may only rise, but for jump_to().
   void set_threshold(float threshold) { threshold_ = threshold; }
 
  private:

@@ -202,14 +202,14 @@ class MaxScore {
     for (size_t p = essential_; p < parts_.size() && candidates_.size() > 0; ++p) {
       const Part& part = parts_[p];
       const std::span<double> sums = candidates_.scores();
-      if (probed_.size() < sums.size()) probed_.resize(sums.size());
-      part.scorer->probe(candidates_.docs(), probed_.data());
-      if (part.required) {
-        for (size_t i = 0; i < sums.size(); ++i) {
-          sums[i] = probed_[i] < 0 ? kNoMatch : sums[i] + probed_[i];
-        }
+      if (TermScorer* term = part.scorer->as_term(); term != nullptr && !part.required) {
+        term->add_scores(candidates_.docs(), sums.data());
       } else {
-        for (size_t i = 0; i < sums.size(); ++i) sums[i] += std::max(probed_[i], 0.0);
+        if (probed_.size() < sums.size()) probed_.resize(sums.size());
+        part.scorer->probe(candidates_.docs(), probed_.data());
+        for (size_t i = 0; i < sums.size(); ++i) {
+          sums[i] = probed_[i] >= 0 ? sums[i] + probed_[i] : (part.required ? kNoMatch : sums[i]);
+        }
       }
       unprobed_bound -= part.bound;
       candidates_.keep_from(std::max(min_score - unprobed_bound, 0.0));

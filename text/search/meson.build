@@ -1,4 +1,5 @@
 portable_sources += files(
+  'best_first.cpp',
   'best_of_scorer.cpp',
   'block_max_wand.cpp',
   'bm25.cpp',

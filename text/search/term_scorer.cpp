@@ -1,6 +1,7 @@
 #include "text/search/term_scorer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "text/search/kernels.hpp"
 
@@ -100,6 +101,28 @@ void TermScorer::score_block() {
   scored_block_end_ = cursor_->block_end();
 }
 
+std::vector<TermScorer::Stretch> TermScorer::groups() {
+  if (cursor_->skip_list() == nullptr) {
+    return {{static_cast<float>(block_bounds_[0]), 0, cursor_->block_end()}};
+  }
+  std::vector<Stretch> groups;
+  groups.reserve(cursor_->skip_list()->groups().size());
+  for (DocId begin = 0; const SkipEntry& group : cursor_->skip_list()->groups()) {
+    const DocId end = group.last_doc + 1;
+    groups.push_back({static_cast<float>(bound_of(group.impacts)), std::exchange(begin, end), end});
+  }
+  return groups;
+}
+
+void TermScorer::add_blocks(Stretch group, std::vector<Stretch>& out) {
+  if (cursor_->skip_list() == nullptr) return out.push_back(group);
+  load_bounds(group.begin);
+  for (DocId begin = group.begin, block = 0; begin < group.end; ++block) {
+    const DocId end = bounded_group_.blocks[block].last_doc + 1;
+    out.push_back({static_cast<float>(block_bounds_[block]), std::exchange(begin, end), end});
+  }
+}
+
 DocId TermScorer::next_hits(DocId begin, DocId end, double min_score, Hits& hits) {
   hits.resize(0);
   if (min_score > 0) begin = skip_weak_blocks(begin, end, min_score);
@@ -107,7 +130,7 @@ DocId TermScorer::next_hits(DocId begin, DocId end, double min_score, Hits& hits
   if (!cursor_->seek(begin)) return kNoDoc;
 
   const std::span<const DocId> docs = cursor_->docs();
-  const uint32_t first = cursor_->lower_bound(begin);
+  const uint32_t first = docs[0] >= begin ? 0 : cursor_->lower_bound(begin);
   const size_t last = cursor_->block_end() <= end ? docs.size() : cursor_->lower_bound(end);
   if (first < last) {
     score_block();
@@ -139,21 +162,48 @@ void TermScorer::add_bounds(BoundSieve& sieve, double max_score) {
   }
 }
 
-// Finding docs and scoring them are separate loops, so that neither has an unpredictable branch.
-void TermScorer::probe(std::span<const DocId> docs, double* scores) {
+// Calls visit(position in `docs`, score) for each that has the term. Finding docs, reading their
+// norms and scoring them are separate loops: none has an unpredictable branch, and the norms'
+// cache misses overlap.
+template <class Visit>
+void TermScorer::score_found(std::span<const DocId> docs, Visit visit) {
   BlockCursor& cursor = *cursor_;
-  std::fill_n(scores, docs.size(), kNoMatch);
   std::array<DocInBlock, kBlockDocs> found;
-  while (!docs.empty()) {
-    const auto [tried, count] = cursor.find_some(docs, found);
-    for (const auto [which, index] : std::span(found).first(count)) {
-      const DocId doc = docs[which];
-      const uint32_t posting = cursor.has_bitmap() ? cursor.rank(doc) : index;
-      scores[which] = bm25_.score(cursor.frequency(posting), cursor.norm(posting, doc));
+  std::array<uint32_t, kBlockDocs> positions;
+  std::array<uint32_t, kBlockDocs> extra_occurrences;
+  std::array<uint8_t, kBlockDocs> norms;
+  std::array<double, kBlockDocs> scores;
+  for (size_t done = 0; done < docs.size();) {
+    size_t size = 0;
+    while (done < docs.size() && size < kBlockDocs / 2) {
+      const auto [tried, count] = cursor.find_some(
+          docs.subspan(done, std::min(docs.size() - done, kBlockDocs - size)), found);
+      for (const auto [which, index] : std::span(found).first(count)) {
+        const DocId doc = docs[done + which];
+        const uint32_t posting = cursor.has_bitmap() ? cursor.rank(doc) : index;
+        positions[size] = done + which;
+        extra_occurrences[size] = cursor.frequency(posting) - 1;
+        if (cursor.has_own_norms()) norms[size] = cursor.norm(posting, doc);
+        ++size;
+      }
+      done += tried;
     }
-    docs = docs.subspan(tried);
-    scores += tried;
+    if (!cursor.has_own_norms()) {
+      for (size_t i = 0; i < size; ++i) norms[i] = cursor.norm(0, docs[positions[i]]);
+    }
+    scoring_kernels().score_block(bm25_, extra_occurrences.data(), norms.data(), size,
+                                  scores.data());
+    for (size_t i = 0; i < size; ++i) visit(positions[i], scores[i]);
   }
+}
+
+void TermScorer::add_scores(std::span<const DocId> docs, double* sums) {
+  score_found(docs, [sums](size_t at, double score) { sums[at] += score; });
+}
+
+void TermScorer::probe(std::span<const DocId> docs, double* scores) {
+  std::fill_n(scores, docs.size(), kNoMatch);
+  score_found(docs, [scores](size_t at, double score) { scores[at] = score; });
 }
 
 }  // namespace winnow

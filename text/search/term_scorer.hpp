@@ -27,6 +27,20 @@ class TermScorer final : public Scorer {
   DocId next_hits(DocId begin, DocId end, double min_score, Hits& hits) override;
   void probe(std::span<const DocId> docs, double* scores) override;
 
+  // Adds its score to the sum of each of the ascending `docs` that has the term.
+  void add_scores(std::span<const DocId> docs, double* sums);
+
+  // The docs [begin, end) of a skip entry, and a bound on their scores.
+  struct Stretch {
+    float bound;
+    DocId begin;
+    DocId end;
+  };
+
+  // The groups of blocks, and the blocks of one of them. A list of one block is one group.
+  std::vector<Stretch> groups();
+  void add_blocks(Stretch group, std::vector<Stretch>& out);
+
   bool has_bitmap() const { return cursor_->has_bitmap(); }
   void prefetch_norms(std::span<const DocId> docs) { cursor_->prefetch_norms(docs); }
 
@@ -38,6 +52,8 @@ class TermScorer final : public Scorer {
   bool load_bounds(DocId doc);
   DocId skip_weak_blocks(DocId begin, DocId end, double min_score);
   void score_block();
+  template <class Visit>
+  void score_found(std::span<const DocId> docs, Visit visit);
 
   std::shared_ptr<BlockCursor> cursor_;
   Bm25 bm25_;

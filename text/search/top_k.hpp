@@ -1,5 +1,5 @@
 // The algorithms that find a segment's best docs. All offer a collector the same docs that would
-// end up in its top k, with the same scores, in ascending order.
+// end up in its top k, with the same scores.
 #pragma once
 
 #include <span>
@@ -43,6 +43,9 @@ struct TopKSearch {
 // These consider the docs from `begin` on that match a clause.
 void max_score_top_k(const TopKSearch& search, DocId begin);
 void block_max_wand_top_k(const TopKSearch& search, DocId begin);
+
+// For a single term, and a collector that takes docs in any order. Otherwise it returns false.
+bool best_first_top_k(const TopKSearch& search, DocId begin);
 
 enum class ExhaustiveStop : uint8_t { AtTheEnd, OnceZeroIsTooLow };
 

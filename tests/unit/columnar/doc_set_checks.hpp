@@ -22,6 +22,7 @@ inline void expect_members(const DocSetPtr& set, const std::vector<bool>& expect
   }
   ASSERT_TRUE(found == expected);
   if (set == nullptr) return;
+  ASSERT_EQ(set->count(doc_count), std::count(expected.begin(), expected.end(), true));
 
   for (int round = 0; round < 20; ++round) {
     const auto from = static_cast<DocId>(random() % doc_count);
@@ -41,6 +42,26 @@ inline void expect_members(const DocSetPtr& set, const std::vector<bool>& expect
     });
     set->restrict(window);
     ASSERT_EQ(window.words, wanted.words);
+
+    DocList list;
+    std::vector<DocId> members;
+    for (DocId doc = from; doc < doc_count && list.size < DocList::kCapacity;
+         doc += 1 + random() % (1 + round * round)) {
+      list.ids[list.size++] = doc;
+      if (expected[doc]) members.push_back(doc);
+    }
+    list.intersect(*set);
+    ASSERT_TRUE(std::ranges::equal(list.docs(), members));
+
+    if (!set->is_sparse()) continue;
+    const DocId end = from + 1 + random() % (doc_count - from);
+    const DocId reached = set->list(from, end, list);
+    ASSERT_TRUE(from < reached && reached <= end);
+    members.clear();
+    for (DocId doc = from; doc < reached; ++doc) {
+      if (expected[doc]) members.push_back(doc);
+    }
+    ASSERT_TRUE(std::ranges::equal(list.docs(), members));
   }
 }
 

@@ -270,6 +270,14 @@ class TopHits final : public SegmentCollector {
     set_threshold(ties_may_win_ ? hits.back().score : std::nextafter(hits.back().score, INFINITY));
   }
 
+  bool jump_to(DocId first) override {
+    ties_may_win_ = true;
+    if (hits.size() < k_) return true;
+    const Hit& last = hits.back();
+    set_threshold(last.doc < first ? std::nextafter(last.score, INFINITY) : last.score);
+    return true;
+  }
+
   // For docs that start again from the first, and so may win a tie.
   TopHits& restarted() {
     if (hits.size() == k_) set_threshold(hits.back().score);

@@ -11,6 +11,7 @@
 #include "am/segment/score_bands.hpp"
 #include "am/segment/section.hpp"
 #include "columnar/simd/instruction_set.hpp"
+#include "tests/unit/columnar/doc_set_checks.hpp"
 #include "tests/unit/segment/random_segment.hpp"
 #include "text/index/counters.hpp"
 #include "text/index/norm.hpp"
@@ -119,17 +120,10 @@ void expect_filter_agrees(const Segment& segment, const Rows& rows, Generator& r
   const std::vector<DocId> expected = expected_docs(segment, rows, filter);
   EXPECT_EQ(count_matching_docs(segment, filter), expected.size());
   const DocSetPtr set = matching_docs(segment, filter);
-  if (!set) return;
-
-  std::vector<DocId> found;
-  for_each_window(*set, segment.doc_count(), [&](const Window& window) {
-    window.for_each([&](DocId doc) { found.push_back(doc); });
-  });
-  EXPECT_EQ(found, expected);
-  for (int i = 0; i < 50; ++i) {
-    const DocId doc = random.below(segment.doc_count());
-    EXPECT_EQ(set->contains(doc), std::binary_search(expected.begin(), expected.end(), doc));
-  }
+  std::vector<bool> members(segment.doc_count());
+  for (const DocId doc : expected) members[doc] = true;
+  std::mt19937_64 picks(random.below(1000));
+  expect_members(set, members, picks);
 }
 
 // The shapes that a WHERE clause gives its search conditions.
