@@ -79,6 +79,11 @@ bool TableTexts::analyze(FieldId field, Tid tid, AnalyzedText& out) const {
   });
 }
 
+bool TableTexts::computes_hidden_texts(FieldId field) const {
+  return index_->rd_index->indkey.values[field] == InvalidAttrNumber &&
+         !pg_call([&] { return may_read_every_row(index_->rd_index->indrelid); });
+}
+
 bool TableTexts::read(FieldId field, Tid tid,
                       const std::function<void(std::string_view)>& visit) const {
   const BriefRelation table(index_->rd_index->indrelid);

@@ -22,6 +22,7 @@ class TableTexts final : public RowTexts {
   TableTexts(Relation index, Snapshot snapshot) : index_(index), snapshot_(snapshot) {}
 
   bool analyze(FieldId field, Tid tid, AnalyzedText& out) const override;
+  bool computes_hidden_texts(FieldId field) const override;
 
   // Calls `visit` with the SearchedValue, unless the snapshot does not see the row or it is NULL.
   bool read(FieldId field, Tid tid, const std::function<void(std::string_view)>& visit) const;

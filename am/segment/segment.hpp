@@ -50,6 +50,9 @@ class RowTexts {
   // False if the search at hand does not see the row.
   virtual bool analyze(FieldId field, Tid tid, AnalyzedText& out) const = 0;
 
+  // See DocTexts.
+  virtual bool computes_hidden_texts(FieldId field) const = 0;
+
  protected:
   ~RowTexts() = default;
 };
@@ -87,6 +90,9 @@ class Segment final : private DocTexts {
 
  private:
   bool analyze(FieldId field, DocId doc, AnalyzedText& out) const override;
+  bool computes_hidden_texts(FieldId field) const override {
+    return rows_ != nullptr && rows_->computes_hidden_texts(field);
+  }
 
   std::shared_ptr<const SegmentTop> top_;
   PageSource* pages_;

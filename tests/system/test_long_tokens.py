@@ -140,6 +140,20 @@ def test_a_hidden_token_shows_neither_in_a_plan_nor_to_a_function_of_the_role(db
     assert db.value("SELECT current_user") == "pg_monitor"
 
 
+def test_a_function_that_needs_the_search_path_fails_whatever_hidden_rows_hold(db):
+    db.execute(HIDDEN)
+    db.execute("""RESET ROLE; CREATE FUNCTION trimmed(text) RETURNS text RETURN rtrim($1);
+                  CREATE OR REPLACE FUNCTION tidy(body text) RETURNS text IMMUTABLE
+                  LANGUAGE plpgsql AS $$BEGIN RETURN trimmed(body); END$$; SET ROLE pg_monitor""")
+    search = "SELECT id FROM t WHERE tidy(body) @@@ winnow.regex('{}.*qz.')"
+    with db.settings(PLANS["custom"]):
+        for beginning in ("a", "b"):
+            with pytest.raises(errors.UndefinedFunction):
+                db.execute(search.format(beginning))
+        db.execute("RESET ROLE; ALTER FUNCTION tidy SET search_path = public; SET ROLE pg_monitor")
+        assert db.rows(search.format("a")) == [(6,)]
+
+
 @pytest.mark.parametrize("query", ["prefix('{}')", "fuzzy('{}')", "match('{}', typos => true)"])
 def test_a_longer_prefix_or_fuzzy_word_is_refused(db, query):
     for length in (239, 300):

@@ -38,6 +38,9 @@ class DocTexts {
   // False if the search at hand does not see the doc.
   virtual bool analyze(uint16_t field, DocId doc, AnalyzedText& out) const = 0;
 
+  // Whether analyze() runs users' code on rows that may be hidden from the searcher.
+  virtual bool computes_hidden_texts(uint16_t field) const = 0;
+
  protected:
   ~DocTexts() = default;
 };
@@ -69,6 +72,9 @@ class TermField {
   // See DocTexts.
   bool analyze_row(DocId doc, AnalyzedText& out) const {
     return texts_ != nullptr && texts_->analyze(field_, doc, out);
+  }
+  bool computes_hidden_texts() const {
+    return texts_ != nullptr && texts_->computes_hidden_texts(field_);
   }
 
  private:

@@ -129,7 +129,7 @@ class Expansion::Walk {
   std::vector<size_t> ends_{0};  // the size of the path at each depth
 };
 
-Expansion::Expansion(const Query& leaf) {
+Expansion::Expansion(const Query& leaf) : is_regex_(leaf.kind == Query::Kind::Regex) {
   std::string_view text = leaf.phrase.empty() ? leaf.text : leaf.phrase.back().term;
   scope_ = scope_of(text);
   text.remove_prefix(scope_.size());
@@ -139,7 +139,7 @@ Expansion::Expansion(const Query& leaf) {
     word.text = text;
     is_short_ = text.size() + size_t{kMaxEditDistance} * U8_MAX_LENGTH < kMinKeptBytes;
     walk_ = std::make_unique<Walk>(make_levenshtein_automaton(word));
-  } else if (leaf.kind == Query::Kind::Regex) {
+  } else if (is_regex_) {
     walk_ = std::make_unique<Walk>(make_regex_automaton(text));
   } else {
     prefix_ = text;

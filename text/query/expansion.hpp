@@ -48,6 +48,8 @@ class Expansion {
   // row. False if no later term does.
   bool next_candidate(std::string_view rejected, std::string& next);
 
+  bool is_regex() const { return is_regex_; }
+
   // About the most memory that it comes to hold.
   size_t max_bytes() const;
 
@@ -62,6 +64,7 @@ class Expansion {
   std::string scope_;      // that all its terms have, and the members below leave out
   bool seeks_stop_words_;  // and nothing else, if the leaf's text has their mark
   bool is_short_ = false;  // so that what a shortened term has kept settles it
+  bool is_regex_;
   std::string prefix_;
   std::unique_ptr<Walk> walk_;  // null for a Prefix
 };

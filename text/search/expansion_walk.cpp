@@ -4,6 +4,18 @@
 
 namespace winnow {
 
+// An index's function may fail where it finds no names through the searcher's search_path. If it
+// did so only at a long term, the error would tell that a hidden row has one that fits the pattern.
+// So it is first tried on a row that has nothing to do with the pattern.
+ShortenedTerms::ShortenedTerms(TermField field, Expansion& expansion)
+    : field_(field), expansion_(expansion) {
+  if (!expansion.is_regex() || !field.computes_hidden_texts()) return;
+  AnalyzedText row;
+  for (DocId doc = 0; doc < field.top().doc_count && !field.analyze_row(doc, row); ++doc) {
+    check_interrupts();
+  }
+}
+
 std::optional<uint32_t> ShortenedTerms::match(const TermCursor& term) {
   edits_.resize(field_.term_count(), kUnknown);
   const uint8_t& edits = edits_.at(static_cast<uint32_t>(term.id()));

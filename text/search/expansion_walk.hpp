@@ -15,7 +15,7 @@ namespace winnow {
 // and if the search sees none, the answer makes no difference.
 class ShortenedTerms {
  public:
-  ShortenedTerms(TermField field, Expansion& expansion) : field_(field), expansion_(expansion) {}
+  ShortenedTerms(TermField field, Expansion& expansion);
 
   std::optional<uint32_t> match(const TermCursor& term);
 
