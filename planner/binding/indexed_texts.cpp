@@ -27,7 +27,7 @@ namespace {
 // All of it is dropped when any relation that it was read from changes.
 struct Cache {
   MemoryContext memory = nullptr;
-  std::map<std::pair<Oid, bool>, const TableTexts*> tables;
+  std::map<std::pair<Oid, bool>, const IndexedTexts*> tables;
   std::unordered_set<Oid> sources;
   bool is_stale = false;
 } cache;
@@ -85,7 +85,7 @@ List* read_texts(Oid parent, Relation table) {
   return texts;
 }
 
-void add_child(TableTexts* all, Oid child, List* texts) {
+void add_child(IndexedTexts* all, Oid child, List* texts) {
   const auto are_alike = [](const IndexedText* a, const IndexedText* b) {
     return equal(a->expression, b->expression) && equal(a->predicate, b->predicate) &&
            strcmp(a->options, b->options) == 0;
@@ -101,8 +101,8 @@ void add_child(TableTexts* all, Oid child, List* texts) {
 }
 
 // A partition is locked only meanwhile, since the query may not read it.
-const TableTexts* read_table(Oid table, bool with_children) {
-  auto* all = palloc0_object(TableTexts);
+const IndexedTexts* read_table(Oid table, bool with_children) {
+  auto* all = palloc0_object(IndexedTexts);
   note_source(table);
   ListCell* cell;
   foreach (cell,
@@ -145,7 +145,7 @@ void prepare_cache() {
 }  // namespace
 
 // What is read has a context of its own, which an error takes with it.
-const TableTexts& indexed_texts(Oid table, bool with_children) {
+const IndexedTexts& indexed_texts(Oid table, bool with_children) {
   prepare_cache();
   const std::pair key(table, with_children);
   if (const auto known = cache.tables.find(key); known != cache.tables.end()) return *known->second;
@@ -153,7 +153,7 @@ const TableTexts& indexed_texts(Oid table, bool with_children) {
   MemoryContext memory =
       AllocSetContextCreate(CurrentMemoryContext, "winnow table texts", ALLOCSET_SMALL_SIZES);
   MemoryContext caller = MemoryContextSwitchTo(memory);
-  const TableTexts* texts = read_table(table, with_children);
+  const IndexedTexts* texts = read_table(table, with_children);
   MemoryContextSwitchTo(caller);
   MemoryContextSetParent(memory, cache.memory);
   pg_entry([&] { cache.tables[key] = texts; });

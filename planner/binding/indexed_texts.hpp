@@ -23,7 +23,7 @@ struct ChildTexts {
   List* texts;
 };
 
-struct TableTexts {
+struct IndexedTexts {
   List* own;       // of IndexedText, in order of precedence
   List* children;  // of ChildTexts
   bool has_rows;   // of its own, unlike a partitioned table
@@ -31,6 +31,6 @@ struct TableTexts {
 };
 
 // Valid until the next call. Plain C.
-const TableTexts& indexed_texts(Oid table, bool with_children);
+const IndexedTexts& indexed_texts(Oid table, bool with_children);
 
 }  // namespace winnow

@@ -127,7 +127,7 @@ AnalyzerChoice table_analyzer(Oid table, bool with_children, Node* expression,
     if (!indexed_texts(table, with_children).has_expressions) return {};
     expression = strip_relabeling(eval_const_expressions(nullptr, expression));
   }
-  const TableTexts& texts = indexed_texts(table, with_children);
+  const IndexedTexts& texts = indexed_texts(table, with_children);
   const AnalyzerChoice own = choose_among(texts.own, expression, statement, named);
   Alternatives partitions;
   for (const ChildTexts* alike : items_of<ChildTexts>(texts.children)) {
@@ -141,7 +141,7 @@ AnalyzerChoice table_analyzer(Oid table, bool with_children, Node* expression,
 
 bool ranks_by_partition(Oid table, Node* expression) {
   if (!has_subclass(table)) return false;
-  const TableTexts& texts = indexed_texts(table, true);
+  const IndexedTexts& texts = indexed_texts(table, true);
   List* all = texts.has_rows ? list_copy(texts.own) : NIL;
   for (auto* alike : items_of<ChildTexts>(texts.children)) all = list_concat(all, alike->texts);
   List* distinct = NIL;
