@@ -103,7 +103,7 @@ def _contents(cluster: Cluster) -> dict[str, bytes]:
     schema = (FOLDER / "schema.sql").read_text()
     # Another server knows nothing of these transactions, so the rows end up frozen. Without index
     # cleanup that leaves the pending list alone.
-    freeze = "VACUUM (FREEZE, INDEX_CLEANUP off) items, archive;"
+    freeze = "VACUUM (FREEZE, INDEX_CLEANUP off) items, archive, lists;"
     script = schema + (FOLDER / "writes.sql").read_text() + 2 * freeze
     cluster.client("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", stdin=script)
     lines = (FOLDER / "queries.sql").read_text().splitlines()
