@@ -103,7 +103,7 @@ void SegmentWalk::walk_docs() {
     const DocId first = docs_->next_candidate(next_doc_);
     if (first >= end_) break;
     const DocId list_end = is_sparse ? end_of_all_visible(first) : first;
-    if (!(first < list_end ? take_list(list_end) : take_window(first))) return;
+    if (!(first < list_end ? take_list(first, list_end) : take_window(first))) return;
   }
   next_doc_ = end_;
 }
@@ -116,9 +116,15 @@ DocId SegmentWalk::end_of_all_visible(DocId from) {
 }
 
 // These two return false if the collector is full.
-bool SegmentWalk::take_list(DocId end) {
+bool SegmentWalk::take_list(DocId first, DocId end) {
   DocList list;
-  next_doc_ = docs_->list(next_doc_, end, list);
+  next_doc_ = docs_->list(first, end, list);
+  if (next_doc_ < end) {
+    // A collector gets each window once, so the one in which the room ran out waits.
+    next_doc_ = std::max(first, window_start(next_doc_));
+    if (next_doc_ == first) return take_window(first);
+    while (list.size > 0 && list.ids[list.size - 1] >= next_doc_) --list.size;
+  }
   return list.size == 0 || target().collect_list(list.docs());
 }
 

@@ -48,7 +48,7 @@ class SegmentWalk {
   uint32_t count_invisible_matches();
   void walk_docs();
   DocId end_of_all_visible(DocId from);
-  bool take_list(DocId end);
+  bool take_list(DocId first, DocId end);
   bool take_window(DocId first);
   bool keep_visible_matches(Window& window);
   SegmentCollector& target();

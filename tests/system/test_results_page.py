@@ -135,3 +135,23 @@ def test_each_rescan_has_its_own_matches(db, table):
     assert scans(db, query, "Search")[0]["Segments Already Matched"] > 0
     with db.settings(SERIAL):
         assert db.rows(query) == plain_rows(db, query)
+
+
+def test_a_rare_word_with_many_matches_loses_none(db):
+    """Its matches come in several lists, and a window of docs must not be split between two."""
+    db.execute("""
+        CREATE TABLE long AS
+        SELECT n, CASE WHEN has THEN 'ant' END AS body,
+               CASE WHEN has THEN ARRAY['a', 'a'] END AS tags
+        FROM generate_series(1, 75000) n, LATERAL (SELECT n % 17 = 0 OR n < 100) v (has);
+        CREATE INDEX ON long USING winnow (body, n, tags) WITH (target_segment_count = 1)""")
+    db.execute("VACUUM ANALYZE long")
+    rows = "SELECT n, sum(n) OVER () FROM long WHERE body ||| 'ant' ORDER BY n DESC LIMIT 500"
+    tags = """SELECT tag, count(*), count(*) FILTER (WHERE n > 100)
+              FROM long, unnest(tags) tag WHERE body ||| 'ant' GROUP BY tag"""
+    (search,) = scans(db, rows, "Search")
+    assert search["Segments Already Matched"] == 1
+    assert scans(db, tags, "Aggregate")
+    with db.settings(SERIAL):
+        found = db.rows(tags), db.rows(rows)
+    assert found == (plain_rows(db, tags), plain_rows(db, rows))
