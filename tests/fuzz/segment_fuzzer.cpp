@@ -1,6 +1,7 @@
 // Damages a segment's pages as the input says, then reads it in every way. The only acceptable
 // failure is an IndexCorrupted error, or Unsupported where the damage spells a later version.
 #include <cstdlib>
+#include <utility>
 
 #include "am/segment/merger.hpp"
 #include "tests/unit/segment/random_segment.hpp"
@@ -36,6 +37,27 @@ struct Original {
   PageImages pages;
 };
 
+// Random filters and queries seldom come to lists of docs, or to ranking one word best first.
+void read_single_words(const Segment& segment, Generator& random) {
+  const Query word{.kind = Query::Kind::Term, .field = kBody, .text = random.word()};
+  const Filter filter = Generator::matching(word);
+  SegmentStatistics statistics(segment);
+  TopHits top(10);
+  rank_docs(segment, filter, WeightedQuery(word, statistics), TopKAlgorithm::Auto, top);
+
+  const DocSetPtr docs = matching_docs(segment, filter);
+  const Filter other = random.filter(1);
+  const DocSetPtr others = matching_docs(segment, other);
+  if (!docs || !docs->is_sparse()) return;
+  DocId least = 0;
+  for_each_list(*docs, segment.doc_count(), [&](DocList& list) {
+    for (const DocId doc : list.docs()) {
+      if (doc < std::exchange(least, doc + 1) || doc >= segment.doc_count()) std::abort();
+    }
+    if (others) list.intersect(*others);
+  });
+}
+
 void read_everything(const Segment& segment, Generator& random) {
   for (int round = 0; round < 4; ++round) {
     const Filter filter = random.filter(1);
@@ -49,6 +71,7 @@ void read_everything(const Segment& segment, Generator& random) {
               top);
     PageDirectory directory = segment.directory();
     for (const Hit hit : top.hits) directory.tid(hit.doc);
+    read_single_words(segment, random);
   }
   if (segment.doc_count() < 1000 || random.below(16) == 0) {
     MemoryFile merged;

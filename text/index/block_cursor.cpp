@@ -1,6 +1,7 @@
 #include "text/index/block_cursor.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "text/index/counters.hpp"
 
@@ -147,7 +148,10 @@ void BlockCursor::decode_gaps() {
   }
   // Narrower gaps cannot add up to enough to wrap around.
   if (header_.gap_bits >= 22) {
-    check_stored(std::is_sorted(docs_.begin(), docs_.begin() + size_), "docs are out of order");
+    const std::span<const DocId> docs(docs_.data(), size_);
+    check_stored(docs_[0] >= begin_ && std::adjacent_find(docs.begin(), docs.end(),
+                                                          std::greater_equal()) == docs.end(),
+                 "docs are out of order");
   }
 }
 

@@ -2,10 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <utility>
 
 #include "tests/unit/columnar/instruction_sets.hpp"
 #include "text/index/block_cursor.hpp"
 #include "text/index/posting_writer.hpp"
+#include "text/index/rice_code.hpp"
 
 namespace winnow {
 namespace {
@@ -126,6 +128,19 @@ TEST(Postings, AreReadBackByBlocksAndInAnyOrder) {
   }
 }
 
+// Their callers take it for granted that the docs ascend, within the segment.
+void list_everything(BlockCursor& cursor, DocId doc_count) {
+  DocList list;
+  for (DocId from = 0, least = 0; from < doc_count;) {
+    from = cursor.list(from, doc_count, 2 * kBlockDocs, list);
+    for (const DocId doc : list.docs()) ASSERT_GE(doc, std::exchange(least, doc + 1));
+    ASSERT_LE(least, from);
+    std::array<bool, 2 * size_t{kBlockDocs}> is_member{};
+    cursor.mark_members(list.docs(), is_member.data());
+    ASSERT_EQ(std::count(is_member.begin(), is_member.end(), true), list.size);
+  }
+}
+
 void read_everything(BlockCursor& cursor) {
   std::array<uint32_t, kBlockDocs> extra;
   std::array<uint8_t, kBlockDocs> norms;
@@ -165,6 +180,7 @@ TEST(Postings, ThatAreDamagedRaiseNothingButCorruption) {
       }
       try {
         BlockCursor cursor({top, file}, entry);
+        list_everything(cursor, random.doc_count());
         read_everything(cursor);
       } catch (const Error& error) {
         ASSERT_EQ(error.kind(), Error::Kind::IndexCorrupted);
@@ -173,6 +189,51 @@ TEST(Postings, ThatAreDamagedRaiseNothingButCorruption) {
     }
   }
   EXPECT_GT(refused, 500);
+}
+
+TEST(Postings, WhoseGapWrapsAroundToTheSameDocAreRefused) {
+  ByteWriter block;
+  block.put(BlockHeader{.gap_bits = 31, .gaps_are_rice = true}.encode());
+  put_bit_string(block, 2, 31, [](size_t i) { return i == 0 ? 5U : INT32_MAX; });
+  put_unary(block, 2, 3, [](size_t i) { return i; });
+  MemoryFile file;
+  file.write(file.allocate(), block.bytes());
+  const TermFieldTop top{PostingDetail::Docs, 100};
+  EXPECT_THROW(BlockCursor({top, file}, {.doc_count = 2, .locator_size = 1}), Error);
+}
+
+void expect_read_back(const std::vector<Posting>& list, PostingDetail detail, DocId doc_count,
+                      Bytes norms) {
+  MemoryFile file;
+  SegmentStreams streams(file);
+  PostingWriter writer(streams, detail, doc_count, norms);
+  const TermEntry entry = write(list, false, writer);
+  streams.flush();
+  const TermFieldTop top{detail, doc_count};
+  BlockCursor cursor({top, file}, entry);
+  expect_blocks(cursor, list, detail, norms);
+  for (const Posting& posting : list) expect_posting(cursor, posting, detail, norms);
+}
+
+// Gaps of 2^22 and more, the last position, and frequencies that make positions outgrow a page.
+TEST(Postings, AreReadBackAtTheEdgesOfTheirCodes) {
+  constexpr uint32_t kLastEntry = UINT32_MAX;
+  for (const DocId doc_count : {1U, kNoDoc - 1}) {
+    for (const uint32_t size : {1, 2, 32, 33, 128, 129, 300}) {
+      std::vector<Posting> list;
+      for (uint32_t i = std::min(size, doc_count); i > 0; --i) {
+        list.push_back({doc_count - 1 - (i - 1) * ((doc_count - 1) / size) + (i % 7 == 0 ? 9 : 0)});
+      }
+      expect_read_back(list, PostingDetail::Docs, doc_count, {});
+    }
+  }
+  for (const uint8_t norm : {0, 126, 127, 255}) {
+    for (const uint32_t frequency : {1, 64, 65, 768, 769, 70000}) {
+      Posting posting{0, std::vector<uint32_t>(frequency)};
+      posting.entries.back() = kLastEntry;
+      expect_read_back({posting}, PostingDetail::Positions, 1, {&norm, 1});
+    }
+  }
 }
 
 TEST(Postings, OfATermInOneDocOfAMillionTakeSixBytes) {

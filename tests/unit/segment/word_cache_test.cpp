@@ -19,7 +19,8 @@ std::string random_text(std::mt19937& random) {
       "++",   "#",      "(",    ":",       "@",   "\n",     "\t",     "\x01",   "\x7F",   "\u2019"};
   std::string text;
   for (size_t count = random() % (1U << random() % 10); count > 0; --count) {
-    const size_t repeats = random() % 100 == 0 ? random() % 100 : 1;
+    size_t repeats = random() % 100 == 0 ? random() % 100 : 1;
+    if (random() % 5000 == 0) repeats = random() % 20000;  // past what is analysed at once
     text += random() % 2 == 0 ? " " : "";
     const std::string& piece = kPieces[random() % kPieces.size()];
     for (size_t i = 0; i < repeats; ++i) text += piece;
@@ -30,7 +31,7 @@ std::string random_text(std::mt19937& random) {
 TEST(WordCache, ChangesNoByteOfASegment) {
   for (const char* options :
        {"language=english, stopwords='the,a'", "tokenizer=code", "tokenizer=whitespace",
-        "language=french, unaccent=true", "language=turkish"}) {
+        "language=french, unaccent=true", "language=turkish", "version=1"}) {
     SCOPED_TRACE(options);
     Analyzer analyzer(AnalyzerSpec::parse(options));
     const Schema schema{{FieldKind::Text, true}};
