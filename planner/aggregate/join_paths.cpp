@@ -5,6 +5,7 @@
 
 #include "am/pg/expressions.hpp"
 #include "am/pg/lists.hpp"
+#include "planner/aggregate/dropped_rows.hpp"
 #include "planner/aggregate/filtering_joins.hpp"
 #include "planner/aggregate/grouped_join.hpp"
 #include "planner/aggregate/guessed_rows.hpp"
@@ -72,17 +73,6 @@ Path* make_weights_path(PlannerInfo* root, const AggregateRequest& request, cons
                                              .states = split.states});
   path->methods = &kPathMethods;
   return &path->path;
-}
-
-// Whether it evaluates more than WHERE, which it may have to for a row that the join drops.
-bool may_fail_for_a_row(const TableScan* scan) {
-  const AggregatePlan& plan = scan->plan;
-  return std::ranges::any_of(plan.tests, [](const TestSpec& test) { return test.filter != 0; }) ||
-         std::ranges::any_of(plan.aggregates, [&](const AggregateSpec& aggregate) {
-           const ExpressionId id = aggregate.argument.expression;
-           return id != kNoExpression && !IsA(list_nth(plan.expressions, id), Const) &&
-                  !IsA(list_nth(plan.expressions, id), Param);
-         });
 }
 
 bool is_timestamp(Node* column) {
@@ -184,8 +174,10 @@ Path* JoinPaths::joined_rows(const Bitmapset* left_out, const RemainingJoins& jo
         list_truncate(list_copy(split.below.partial_target->exprs), split.below.key_count);
     const double groups = estimate_num_groups(root_, keys, table_->rows, nullptr, nullptr);
     List* scans = translate_scans(root_, split.below, table_, groups);
-    if (scans == NIL || std::ranges::any_of(items_of<TableScan>(scans), may_fail_for_a_row))
-      continue;
+    const auto may_fail = [&](const TableScan* scan) {
+      return !bms_is_empty(joins.others) && may_fail_for_a_row(root_, scan->plan);
+    };
+    if (scans == NIL || std::ranges::any_of(items_of<TableScan>(scans), may_fail)) continue;
 
     scans = sample_buckets(root_, split, table_, groups, scans);
     Path* rows = make_partial_path(root_, split.below, scans, table_, output_);

@@ -1,5 +1,6 @@
 server_sources += files(
   'choices.cpp',
+  'dropped_rows.cpp',
   'filtering_joins.cpp',
   'grouped_join.cpp',
   'guessed_rows.cpp',

@@ -1,5 +1,7 @@
 """Counts, facets and results pages over a join are computed from groups of the searched table."""
 
+from contextlib import contextmanager
+
 import psycopg
 import pytest
 
@@ -237,3 +239,50 @@ def test_workers_can_group_the_table(db):
 )
 def test_what_is_random_is_drawn_for_each_row_and_only_once(db, query):
     assert "Winnow Aggregate" not in db.plan(query)
+
+
+@contextmanager
+def generic_plan(db, outputs):
+    """Yields a call in which $1 is 0 and $2 is no unit."""
+    with db.settings({"plan_cache_mode": "force_generic_plan"}):
+        db.execute(f"""DEALLOCATE ALL; PREPARE q(int, text) AS
+                       SELECT p.kind, {outputs} FROM items t JOIN projects p USING (source)
+                       WHERE {MATCH} GROUP BY 1""")
+        yield "EXECUTE q(0, 'eon')"
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        "count(*) FILTER (WHERE t.n = {} AND t.size > 10 / $1)",
+        "count(*) FILTER (WHERE t.n <> {} OR t.size > (SELECT 10 / $1))",
+        "count(*) FILTER (WHERE t.n = {} AND date_trunc($2, t.posted) > '2020-1-1')",
+        "count(*) FILTER (WHERE t.n = {} AND date_trunc('eon', t.posted) > '2020-1-1')",
+        "count(*) FILTER (WHERE t.n = {} AND t.posted > now() - interval '9999 years')",
+        "sum(CASE WHEN t.n <> {} THEN 1 WHEN t.size > 10 / $1 THEN 2 END)",
+        "winnow.facet(t.size, 10 / $1) FILTER (WHERE t.n = {})",
+        "winnow.facet(t.size, $1 - 1) FILTER (WHERE t.n = {})",
+    ],
+)
+def test_a_value_fails_only_for_a_row_that_is_joined(db, outputs):
+    with generic_plan(db, outputs.format(0)) as call:
+        rows = sorted(db.rows(call), key=repr)
+    with generic_plan(db, outputs.format(0)) as call:
+        assert rows == plain_rows(db, call)
+    with generic_plan(db, outputs.format(1)) as call, pytest.raises(psycopg.DataError):
+        db.rows(call)
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "$2 IS NULL OR t.id IN ($1, 7) OR t.id > $1::bigint",
+        "date_trunc('day', t.posted) > current_date - 30",
+        "t.posted < now() - interval '1 day'",
+    ],
+)
+def test_a_filter_that_cannot_fail_stays_below_the_join(db, condition):
+    with generic_plan(db, f"count(*) FILTER (WHERE {condition})") as call:
+        assert_from_the_index(db, call)
+        (scan,) = scans(db, call, "Aggregate")
+        assert scan["Actual Rows"] < 100
