@@ -41,14 +41,22 @@ bool is_ordered_by_another(const PlannerInfo* root, const RelOptInfo* table) {
   });
 }
 
+// The planner keeps these in a sort's input, even the keys of a window that it never computes.
+List* keys_among(const List* outputs) {
+  List* keys = NIL;
+  for (TargetEntry* output : items_of<TargetEntry>(outputs)) {
+    if (output->ressortgroupref != 0) keys = lappend(keys, output);
+  }
+  return keys;
+}
+
 // NIL unless the index answers all the conditions, and only outputs read the columns that it lacks.
 List* columns_to_postpone(PlannerInfo* root, const UsableIndex& index) {
   RelOptInfo* table = index.info->rel;
   const Pushdown where = push_down_clauses(root, index, table->baserestrictinfo);
   if (where.search_count == 0 || where.remaining != NIL) return NIL;
   return pg_call([&]() -> List* {
-    const List* sorted =
-        inputs_of(as_node(get_sortgrouplist_exprs(root->parse->sortClause, root->processed_tlist)));
+    const List* sorted = inputs_of(as_node(keys_among(root->processed_tlist)));
     List* late = NIL;
     for (Var* column : items_of<Var>(table->reltarget->exprs)) {
       if (!IsA(column, Var) || has_one_value(index.value_column(as_node(column)))) continue;
@@ -91,7 +99,8 @@ void postpone_columns(PlannerInfo* root, RelOptInfo* table) {
   if (table->reloptkind != RELOPT_BASEREL || bms_equal(table->relids, root->all_baserels) ||
       !limit_counts_joined_rows(root) || !is_ordered_by_another(root, table) || has_effects(root) ||
       may_be_null_extended(root, table->relids) ||
-      std::ranges::any_of(items_of<Path>(table->pathlist), needs_no_table)) {
+      std::ranges::any_of(items_of<Path>(table->pathlist), needs_no_table) ||
+      std::ranges::any_of(items_of<Path>(table->partial_pathlist), needs_no_table)) {
     return;
   }
   LateColumns& late = late_columns_of(root);
@@ -103,10 +112,8 @@ void postpone_columns(PlannerInfo* root, RelOptInfo* table) {
   });
   if (late.columns == NIL) return;
 
-  List* unsorted = NIL;
-  for (TargetEntry* output : items_of<TargetEntry>(root->processed_tlist)) {
-    if (output->ressortgroupref == 0) unsorted = lappend(unsorted, output);
-  }
+  const List* unsorted =
+      list_difference_ptr(root->processed_tlist, keys_among(root->processed_tlist));
   late.tid = makeVar(static_cast<int>(table->relid), SelfItemPointerAttributeNumber, TIDOID, -1,
                      InvalidOid, 0);
   late.outputs = replace_by_inputs(root, unsorted, late.columns);

@@ -1,5 +1,7 @@
 """Rows made of fast fields alone, and columns that are fetched only for a page's rows."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import psycopg
 import pytest
 
@@ -72,3 +74,27 @@ def test_a_serializable_reader_conflicts_with_a_delete(items, connect):
     other.execute("COMMIT")
     with pytest.raises(psycopg.errors.SerializationFailure):
         items.execute("COMMIT")
+
+
+def test_a_window_that_is_never_computed_may_name_a_late_column(items):
+    ranked = BOOSTED.replace("s.boost FROM", "rank() OVER (ORDER BY note) FROM")
+    assert_right(items, f"SELECT id, note FROM ({ranked}) page")
+    assert_right(items, BOOSTED.replace("ORDER BY", "WINDOW w AS (ORDER BY note) ORDER BY"))
+
+
+@pytest.mark.parametrize("paused_at", [6, 301])
+def test_rows_that_are_vacuumed_away_during_a_scan_stay_away(items, connect, paused_at):
+    """The scan copies the visibility map between those two rows."""
+    other = connect()
+    items.execute("DELETE FROM items WHERE id > 1000 AND id % 2 = 0; SET enable_seqscan = off")
+    expected = items.column(f"SELECT id, note FROM items WHERE {RED} ORDER BY id")
+    query = f"""SELECT id, CASE WHEN id = {paused_at} THEN pg_advisory_xact_lock(1) END
+                FROM items WHERE {RED}"""
+    assert "Winnow Search" in items.plan(query)
+    other.execute("SELECT pg_advisory_lock(1)")
+    with ThreadPoolExecutor() as pool:
+        found = pool.submit(items.column, query)
+        other.wait_until("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted")
+        other.execute("VACUUM (INDEX_CLEANUP ON) items")
+        other.execute("SELECT pg_advisory_unlock(1)")
+        assert sorted(found.result()) == expected
