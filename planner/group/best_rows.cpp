@@ -141,7 +141,7 @@ Node* score_in(Node* expression) {
   return OidIsValid(clause->sortop) && !contain_vars_of_level(as_node(best), 1) ? best : nullptr;
 }
 
-// Returns all of the subquery's columns, those that it only sorts by too.
+// Returns all of the subquery's columns, those that it only sorts by too. `condition` may be null.
 List* join_in_place_of(::Query* query, Node* condition, ::Query* best) {
   for (TargetEntry* output : items_of<TargetEntry>(best->targetList)) {
     if (std::exchange(output->resjunk, false)) output->resname = pstrdup("?column?");
@@ -160,13 +160,21 @@ void link(::Query* query, Node* equality, Node* score, Node* best) {
       make_and_qual(rewrite_nodes(query->jointree->quals, from_join), equality);
 }
 
+// Privileges are checked on the columns that a subquery names, even in the select list of EXISTS.
+bool names_other_columns(Node* condition, ::Query* best) {
+  return IsA(condition, SubLink) &&
+         list_difference(pull_vars_of_level(castNode(SubLink, condition)->subselect, 0),
+                         pull_vars_of_level(as_node(best), 0)) != NIL;
+}
+
 bool join_best_children(::Query* query, Node* condition, Node* order) {
   const ::Query* first = subquery_in(order, EXPR_SUBLINK);
   const std::optional<Children> children = first != nullptr ? Children::of(first) : std::nullopt;
   if (!children || !asks_for_any(condition, *children, order)) return false;
   ::Query* best = best_of_each_parent(first, *children);
   if (best == nullptr) return false;
-  const List* columns = join_in_place_of(query, condition, best);
+  const List* columns =
+      join_in_place_of(query, names_other_columns(condition, best) ? nullptr : condition, best);
   link(query, make_equality(children->parent, as_node(llast(columns)), children->collation), order,
        as_node(linitial(columns)));
   return true;
@@ -181,6 +189,7 @@ bool join_picked_rows(::Query* query, Node* condition, Node* order) {
   const auto in_outer_terms = [&](void* expression) {
     Node* copy = as_node(copyObjectImpl(expression));
     ChangeVarNodes(copy, 1, table, 0);
+    IncrementVarSublevelsUp(copy, -1, 1);
     return copy;
   };
   const RangeTblEntry* entry = rt_fetch(table, query->rtable);

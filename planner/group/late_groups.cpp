@@ -103,12 +103,32 @@ bool make_joins_lateral(::Query* query, Node* tree) {
   return make_joins_lateral(query, join->larg) || is_changed;
 }
 
+bool picks_among_rows(const ::Query* query) {
+  return !returns_all_rows(query) || query->hasDistinctOn || query->hasWindowFuncs ||
+         query->rowMarks != NIL;
+}
+
+// Whether a copy of its FROM and WHERE might find other rows. A WITH query may be copied with it,
+// and the scans of a recursive one would share their position.
+bool may_differ_when_read_again(::Query* query) {
+  return any_node_below(query, [](Node* node, Index) {
+    if (IsA(node, SubLink)) {
+      return picks_among_rows(castNode(Query, castNode(SubLink, node)->subselect));
+    }
+    if (!IsA(node, RangeTblEntry)) return false;
+    const RangeTblEntry* entry = castNode(RangeTblEntry, node);
+    return entry->tablesample != nullptr || entry->rtekind == RTE_CTE ||
+           entry->relkind == RELKIND_FOREIGN_TABLE ||
+           (entry->rtekind == RTE_SUBQUERY && picks_among_rows(entry->subquery));
+  });
+}
+
 // The query's rows, for the group that the level above is on. Null unless the keys are columns.
 ::Query* rows_of_one_group(const ::Query* query) {
   auto* rows = castNode(Query, copyObjectImpl(query));
   IncrementVarSublevelsUp(as_node(rows), 1, 1);
   drop_groups(rows);
-  rows->sortClause = NIL;
+  rows->targetList = rows->sortClause = NIL;
   rows->havingQual = rows->limitCount = rows->limitOffset = nullptr;
   rows->limitOption = LIMIT_OPTION_COUNT;
   for (SortGroupClause* clause : items_of<SortGroupClause>(query->groupClause)) {
@@ -140,8 +160,8 @@ bool move_other_aggregates(::Query* query) {
       any_node(list_make2(sorted, query->havingQual), is_other)) {
     return false;
   }
-  const ::Query* rows = rows_of_one_group(query);
-  if (rows == nullptr) return false;
+  ::Query* rows = rows_of_one_group(query);
+  if (rows == nullptr || may_differ_when_read_again(rows)) return false;
   query->targetList = castNode(
       List, rewrite_nodes(query->targetList, [&](Node* node) -> Node* {
         if (!is_other(node) || castNode(Aggref, node)->agglevelsup != 0) return nullptr;

@@ -239,3 +239,52 @@ def test_a_generic_plan_skips_the_other_rows_of_a_group_though_it_needs_no_table
             FROM chunks WHERE body ||| $1 OR body ||| 'leak') b WHERE r <= 3""")
     chunks.execute("VACUUM ANALYZE")
     assert "Best Of Each: kind" in chunks.plan("EXECUTE best('word')")
+
+
+BEST_GROUPS = "GROUP BY doc ORDER BY max(winnow.score(c.id)) DESC, doc LIMIT 3"
+
+
+def test_a_group_is_counted_in_the_sample_that_it_was_found_in(chunks):
+    query = f"""SELECT doc, count(*) FROM chunks c JOIN docs d TABLESAMPLE BERNOULLI (50)
+                ON d.id = doc WHERE body ||| 'leak' {BEST_GROUPS}"""
+    with steered(chunks, "custom"):
+        assert chunks.plan(query).count("Sample Scan") == 1
+
+
+def test_a_group_is_counted_in_all_the_rows_of_a_recursive_query(chunks):
+    query = f"""
+        WITH RECURSIVE r(page, n) AS (
+            SELECT generate_series(0, 6), 0::bigint UNION ALL
+            (SELECT doc, count(*) FROM chunks c JOIN (SELECT page FROM r WHERE n = 0) p USING (page)
+             WHERE body ||| 'leak' {BEST_GROUPS}))
+        SELECT * FROM r"""
+    with steered(chunks, "sequential"):
+        expected = chunks.rows(query)
+    assert chunks.rows(query) == expected
+
+
+def test_privileges_are_checked_on_the_columns_that_exists_names(chunks):
+    children = f"{MATCHES} AND doc = d.id"
+    query = f"""SELECT id FROM docs d WHERE EXISTS (SELECT * {children})
+                ORDER BY (SELECT max(winnow.score(id)) {children}) DESC, id LIMIT 3"""
+    assert "Winnow Groups" in chunks.plan(query)
+    with chunks.transaction(force_rollback=True):
+        chunks.execute("""GRANT SELECT (id, doc, body) ON chunks TO pg_monitor;
+                          GRANT SELECT ON docs TO pg_monitor; SET LOCAL ROLE pg_monitor""")
+        assert len(chunks.rows(query.replace("*", "1"))) == 3
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            chunks.rows(query)
+
+
+def test_picked_rows_do_not_lend_a_score_for_other_words(chunks):
+    """Each search reads the first column of the first table, two levels up."""
+    picked = f"""SELECT DISTINCT ON (doc) id FROM chunks WHERE body ||| b.words
+                 ORDER BY doc, {BEST_FIRST}"""
+    query = f"""
+        SELECT x.* FROM unnest('{{word}}'::text[]) a(words), LATERAL (
+            SELECT page.* FROM unnest('{{leak}}'::text[]) b(words), LATERAL (
+                SELECT {SCORED} FROM chunks WHERE body ||| a.words AND id IN ({picked})
+                ORDER BY s DESC, id LIMIT 3) page) x"""
+    with steered(chunks, "sequential"):
+        expected = chunks.rows(query)
+    assert chunks.rows(query) == expected
