@@ -1,6 +1,6 @@
 // Lucene's side of the benchmark, in process: one segment, one thread, no query cache.
 //
-//   build INDEX STOP_WORDS                reads "source, score, time, text" in COPY's text format,
+//   build INDEX STOP_WORDS IS_SORTED      reads "source, score, time, text" in COPY's text format,
 //                                         and prints the seconds taken and the bytes written
 //   search INDEX STOP_WORDS WARM REPEATS  reads "workload, words", warms up for WARM seconds, and
 //                                         prints the median microseconds and the result of each
@@ -42,7 +42,7 @@ public class LucenePeer {
     }
     try (Directory directory = new MMapDirectory(Path.of(args[1]))) {
       if (args[0].equals("build")) {
-        build(directory, analyzer, input);
+        build(directory, analyzer, input, Boolean.parseBoolean(args[3]));
       } else {
         new Searches(directory, analyzer)
             .time(input, Double.parseDouble(args[3]), Integer.parseInt(args[4]));
@@ -63,7 +63,7 @@ public class LucenePeer {
     };
   }
 
-  static void build(Directory directory, Analyzer analyzer, List<String[]> rows)
+  static void build(Directory directory, Analyzer analyzer, List<String[]> rows, boolean isSorted)
       throws IOException {
     for (String[] row : rows) row[3] = unescape(row[3]);
     IndexWriterConfig config =
@@ -72,6 +72,7 @@ public class LucenePeer {
             .setRAMBufferSizeMB(1024)
             .setUseCompoundFile(false)
             .setMergeScheduler(new SerialMergeScheduler());
+    if (isSorted) config.setIndexSort(Searches.NEWEST);
     long start = System.nanoTime();
     try (IndexWriter writer = new IndexWriter(directory, config)) {
       for (String[] row : rows) writer.addDocument(document(row));

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from contrib.bench.corpus import COLUMNS, copy_corpus
 from contrib.bench.lucene import Lucene
-from contrib.bench.statements import GIN, INDEX_COLUMNS, LUCENE, TEXTSEARCH, WINNOW
+from contrib.bench.statements import GIN, INDEX_COLUMNS, TEXTSEARCH, WINNOW
 from contrib.sandbox import Session
 
 TABLES = {WINNOW: "items", GIN: "items_gin", TEXTSEARCH: "items_bm25"}
@@ -108,10 +108,7 @@ def build_baseline(session: Session, engine: str, lucene: Lucene | None, again: 
     ):
         return Build(row[0], row[1], row[2], kept=True)
     print(f"Building {engine}", flush=True)
-    if engine == LUCENE and lucene:
-        build = Build(*lucene.build(session))
-    else:
-        build = build_indexes(session, engine)
+    build = Build(*lucene.build(session)) if lucene else build_indexes(session, engine)
     values = [engine, build.seconds, build.size, build.version]
     session.execute("INSERT INTO builds VALUES (%s, %s, %s, %s)", values)
     return build

@@ -23,7 +23,9 @@ def lucene_home() -> Path | None:
 
 
 class Lucene:
-    def __init__(self, home: Path, index: Path, stop_words: Path) -> None:
+    """One index, which leaves out the words in the file `stop_words`, and may be sorted by time."""
+
+    def __init__(self, home: Path, index: Path, stop_words: Path, is_sorted: bool = False) -> None:
         jars = [
             next(home.rglob(f"lucene-{name}-10*.jar"), None) for name in ("core", "analysis-common")
         ]
@@ -39,12 +41,14 @@ class Lucene:
             str(Path(__file__).with_name("LucenePeer.java")),
         ]
         self._files = [str(index), str(stop_words)]
+        self._is_sorted = is_sorted
 
     def build(self, session: Session) -> tuple[float, int, str]:
         """Indexes the table `items`. Returns the seconds, the bytes and Lucene's version."""
         rows = """SELECT source, score, date_part('epoch', "time")::bigint, text FROM items"""
         with session.cursor().copy(f"COPY ({rows} ORDER BY id) TO STDOUT") as copy:
-            ((seconds, size, version),) = self._run("build", b"".join(map(bytes, copy)))
+            text = b"".join(map(bytes, copy))
+        ((seconds, size, version),) = self._run("build", text, str(self._is_sorted))
         return float(seconds), int(size), version
 
     def time(

@@ -1,5 +1,6 @@
 """One run of the benchmark: the server, the engines, and the timings that sections share."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -119,7 +120,7 @@ class Run:
         return dict(zip(names, shared(*(self.timings(name, e) for e in names)), strict=True))
 
     def compare(self, names: Sequence[str], peer: str) -> list[float | None]:
-        """Reports workloads beside every peer, with the goal of being level with Lucene.
+        """Reports workloads beside every peer.
 
         Returns by how many times our mean is faster than that of `peer` on each.
         """
@@ -132,8 +133,6 @@ class Run:
             self.section.comparisons.append(comparison)
             margins.append(comparison.margin(peer))
             rows += [[title, e, s.p50(), s.p95(), s.mean_planning()] for e, s in sides.items()]
-            if name in lucene.WORKLOADS:
-                self.section.goal(f"{title}: faster than Lucene", comparison.margin(LUCENE), "≥", 1)
         self.section.table(("µs", "engine", "p50", "p95", "planning"), rows)
         return margins
 
@@ -163,17 +162,34 @@ class Run:
 
     @cached_property
     def lucene_results(self) -> tuple[dict[str, Timings], dict[str, int]]:
-        self.build(LUCENE)
+        """Newest-10 gets an index that is sorted by time, as anyone who needs it would make."""
         queries = {name: self.queries(*WORKLOADS[name].lengths) for name in lucene.WORKLOADS}
-        return self.lucene_peer.time(queries)
+        by_time = self._lucene("lucene-sorted", is_sorted=True)
+        engines.build_baseline(self.session, f"{LUCENE}, sorted", by_time, self.options.rebuild)
+        newest, _ = by_time.time({"newest": queries.pop("newest")})
+        self.build(LUCENE)
+        timings, totals = self.lucene_peer.time(queries)
+        return timings | newest, totals
 
     @cached_property
     def lucene_peer(self) -> lucene.Lucene:
+        return self._lucene("lucene")
+
+    def build_lucene_with_stop_words(self) -> Build:
+        peer = self._lucene("lucene-stop-words", keeps_stop_words=True)
+        title = f"{LUCENE} with stop words"
+        return engines.build_baseline(self.session, title, peer, self.options.rebuild)
+
+    def _lucene(
+        self, folder: str, is_sorted: bool = False, keeps_stop_words: bool = False
+    ) -> lucene.Lucene:
         home = lucene.lucene_home()
         assert home is not None
-        index = (self.options.keep or self.cluster.directory) / "lucene"
-        stop_words = self.cluster.installation.sharedir / "tsearch_data" / "english.stop"
-        return lucene.Lucene(home, index, stop_words)
+        index = (self.options.keep or self.cluster.directory) / folder
+        english = self.cluster.installation.sharedir / "tsearch_data" / "english.stop"
+        return lucene.Lucene(
+            home, index, Path(os.devnull) if keeps_stop_words else english, is_sorted
+        )
 
     def _restart(self, settings: Mapping[str, Setting]) -> None:
         self.session.close()

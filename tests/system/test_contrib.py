@@ -97,7 +97,8 @@ def test_the_benchmark_runs_its_sections_and_reuses_a_kept_cluster(run, data, in
     results = json.loads((output / "results.json").read_text())["sections"]
     assert list(results) == sections
     measured = [goal["figure"] is not None for goal in results["filters"]["goals"]]
-    assert measured == [False] * 3 + [True] * 3  # Lucene is absent, and GIN is not
+    assert measured == [True] * 3  # GIN takes part
+    assert results["rarity"]["notes"] == ["It needs Lucene."]
     assert {row["queries"] for row in results["filters"]["comparisons"]} == {5}
     assert all(rate > 0 for row in results["throughput"]["tables"][0]["rows"] for rate in row[2:])
     assert f"Its {10 * ROWS:,} rows" in results["tenfold"]["notes"][0]

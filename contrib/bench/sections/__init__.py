@@ -6,6 +6,7 @@ from contrib.bench.report import Section
 from contrib.bench.run import Run
 from contrib.bench.sections import footprint, language, live, loading, pages, search, serving
 from contrib.bench.sections.columnar import columnar, paced_inserts
+from contrib.bench.sections.rarity import rarity
 from contrib.bench.sections.relevance import relevance
 from contrib.bench.sections.shapes import shapes
 from contrib.bench.sections.tenfold import tenfold
@@ -15,7 +16,7 @@ Measure = Callable[[Run, Section], None]
 _GROUPS: dict[str, tuple[Measure, ...]] = {
     "core": (
         *(search.build, search.bare_index, search.top, search.filters, search.counts, relevance),
-        *(footprint.heap_fetches, footprint.query_memory),
+        *(rarity, footprint.heap_fetches, footprint.query_memory),
     ),
     "language": (language.phrases, language.expansions, language.typing, language.snippets),
     "pages": (
