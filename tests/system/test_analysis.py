@@ -91,7 +91,9 @@ def test_snippets_mark_every_kind_of_match_and_only_in_the_rows_returned(db):
             "SELECT winnow.snippet(body) FROM t WHERE body @@@ %s::text ORDER BY id / 7 LIMIT 2",
             ['memroy~ leaking "state of the art" runn*'],
         )
-        calls = db.value("SELECT pg_stat_get_xact_function_calls('winnow.highlight'::regproc)")
+        calls = db.value(
+            "SELECT sum(calls) FROM pg_stat_xact_user_functions WHERE funcname = 'highlight'"
+        )
     assert calls == 2
     assert snippets[0] == (
         "<b>Memory</b> &lt;<b>leaks</b>&gt; in the <b>state</b> <b>of</b> <b>the</b> <b>art</b>, "

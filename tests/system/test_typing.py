@@ -2,6 +2,8 @@
 
 import os
 import random
+import re
+import unicodedata
 
 import pytest
 
@@ -132,23 +134,38 @@ def test_the_index_finds_half_typed_words_as_the_row_does(db, texts):
                 assert row in ranked(db, AS_YOU_TYPE, text[:length]), text[:length]
 
 
-def test_a_typo_in_the_unfinished_word_is_forgiven_at_every_key(db):
-    words = ["television", "keyboard", "running", "configuration", "happiness", "libraries"]
-    load(db, "language=english", *words)
-    rng = random.Random(1)
-    lost = []
-    for row, word in enumerate(words, 1):
-        for at in range(1, len(word)):
-            head, tail = word[:at], word[at:]
-            swapped = tail[1:2] + tail[0] + tail[2:]
-            typo = head + rng.choice(["x" + tail[1:], "x" + tail, tail[1:], swapped])
-            lost += db.column(
-                "SELECT typed FROM t, generate_series(4, length(%(typo)s)) n, "
-                "left(%(typo)s, n) typed "
-                f"WHERE id = {row} AND (body @@@ {AS_YOU_TYPE.format('typed')}) IS NOT TRUE",
-                {"typo": typo},
-            )
-    assert lost == []
+def letters_of(word):
+    return [each for each in word if unicodedata.category(each)[0] == "L"]
+
+
+def misspelt_keys(word, letters, rng):
+    """What shows from a typo on, once there are four letters."""
+    at = rng.randrange(1, len(word))
+    head, tail, letter = word[:at], word[at:], rng.choice(letters)
+    swapped = tail[1:2] + tail[0] + tail[2:]
+    typo = head + rng.choice([letter + tail[1:], letter + tail, tail[1:], swapped])
+    keys = (typo[:length] for length in range(at + 1, len(typo) + 1))
+    return [typed for typed in keys if len(letters_of(typed)) >= 4]
+
+
+@pytest.mark.parametrize("language", sorted(typed_texts.OWN.keys() - {"none"}))
+def test_nor_at_a_typo_in_the_unfinished_word(module_db, texts, language):
+    words = sorted(
+        word
+        for word in set(re.split(r"[\s.,;:!?()]+", " ".join(texts[language])))
+        if len(word) >= 4
+        and all(unicodedata.category(each)[0] in "LM" for each in word)
+        and len(unicodedata.normalize("NFKC", word.casefold())) == len(word)  # ß is two edits
+    )
+    rng, letters = random.Random(1), letters_of("".join(words).lower())
+    keys = [(word, typed) for word in words[:60] for typed in misspelt_keys(word, letters, rng)]
+    query = f"winnow.analyzed({AS_YOU_TYPE.format('typed')}, 'language={language}')"
+    lost = module_db.rows(
+        "SELECT * FROM unnest(%s::text[], %s::text[]) keys(word, typed) "
+        f"WHERE (word @@@ {query}) IS NOT TRUE",
+        [list(column) for column in zip(*keys, strict=True)],
+    )
+    assert keys and lost == []
 
 
 @pytest.mark.parametrize(
@@ -156,6 +173,12 @@ def test_a_typo_in_the_unfinished_word_is_forgiven_at_every_key(db):
     [
         ("english", "relative", "rlative"),
         ("english", "cutting", "cutitng"),
+        ("english", "writing", "wniting"),
+        ("english", "bytes", "btes"),
+        ("english", "format", "fromat"),
+        ("indonesian", "berdasarkan", "bedasarkan"),
+        ("russian", "красивейшими", "красивейеими"),
+        ("arabic", "المرضى", "ازمرضى"),
         ("french", "existence", "exstence"),
         ("portuguese", "consentimento", "consntimento"),
         ("dutch", "vereniging", "verneiging"),
@@ -173,12 +196,14 @@ def test_so_it_is_where_the_stemmer_rewrites_a_root_or_counts_its_vowels(
     assert [typed for typed in keys if not ranked(module_db, AS_YOU_TYPE, typed)] == []
 
 
-def test_a_stop_word_may_be_misspelt_beside_other_words_but_finds_nothing_alone(db):
+def test_a_stop_word_may_be_misspelt_beside_other_words_or_while_it_is_typed(db):
     load(db, "language=english", "Gone with the Wind", "gone fishing", "this was")
     for query in (TYPED["match"], TYPED["box"]):
         assert found(db, query, "gone wiht the wind") == [1]
         assert found(db, query, "gone wit") == [1]
-        assert found(db, query, "thin") == []
+        assert found(db, query, "wiht") == [1]
+    assert found(db, "winnow.match({}, typos => true)", "wiht") == []
+    assert found(db, "winnow.match({}, typos => true, prefix => true)", "fishing wiht") == [2]
 
 
 @pytest.mark.parametrize("options", ["", "language=english"])

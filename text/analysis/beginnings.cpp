@@ -46,6 +46,22 @@ std::string beginning_term(std::string_view beginning) {
   return stop_term(beginning.substr(0, character_start(beginning, kMaxBytes))) + kStopMark;
 }
 
+std::string spelling_term(std::string_view spelling) { return beginning_term(stop_term(spelling)); }
+
+// It is so where the word is its stem and a known ending, and the stem stays a sure root even if
+// it loses a letter.
+bool is_regular(const TermMaker& maker, std::string_view word, std::string_view stem) {
+  if (!word.starts_with(stem)) return false;
+  const std::string_view ending = word.substr(stem.size());
+  return ending.empty() || (std::ranges::count(maker.endings(), ending) > 0 &&
+                            is_sure_root(count_characters(stem) - 1, ending));
+}
+
+// A root of few letters is an edit from too many words. But most stored spellings would be plurals.
+bool is_sure_root(size_t letters, std::string_view ending) {
+  return letters >= (ending == "s" ? 2 : 4);
+}
+
 std::vector<std::string> beginnings_before_accents(const TermMaker& maker,
                                                    std::string_view written) {
   std::vector<std::string> beginnings;

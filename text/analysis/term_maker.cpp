@@ -11,6 +11,9 @@
 namespace winnow {
 namespace {
 
+// In place of the size of a beginning.
+constexpr uint8_t kWholeSpelling = UINT8_MAX;
+
 Folding with_accents(Folding folding) {
   folding.unaccent = false;
   return folding;
@@ -128,11 +131,16 @@ void TermMaker::make_stems(std::string& terms) {
     stem(terms);
   }
   if (terms == spelling_ || terms.empty() || !stores_beginnings()) return;
-  size_t bytes = UINT8_MAX;
+  size_t bytes = kWholeSpelling - 1;
+  bool has_regular_stem = false;
   for (std::string_view rest = terms; !rest.empty();) {
     const std::string_view term = rest.substr(0, rest.find(kSeparator));
     bytes = std::min(bytes, bytes_to_store(*this, spelling_, term));
+    has_regular_stem = has_regular_stem || is_regular(*this, spelling_, term);
     rest.remove_prefix(std::min(term.size() + 1, rest.size()));
+  }
+  if (!has_regular_stem) {
+    add_term(terms, std::string{kBeginningMark, static_cast<char>(kWholeSpelling)});
   }
   if (bytes > 0) add_term(terms, std::string{kBeginningMark, static_cast<char>(bytes)});
 }
@@ -140,7 +148,9 @@ void TermMaker::make_stems(std::string& terms) {
 std::string TermMaker::beginning_for(std::string_view term, std::string_view word) const {
   std::string spelling;
   spell(word, spelling);
-  return beginning_term(std::string_view(spelling).substr(0, static_cast<uint8_t>(term.back())));
+  const auto bytes = static_cast<uint8_t>(term.back());
+  if (bytes == kWholeSpelling) return spelling_term(spelling);
+  return beginning_term(std::string_view(spelling).substr(0, bytes));
 }
 
 // A stemmer needs the accents, and people type without them. So the word is stemmed both ways, with

@@ -95,7 +95,7 @@ void add_corrected_endings(const Analyzer& analyzer, std::string_view word, uint
 // The same for an ending of which a misspelt beginning has been typed. One letter could be any.
 void add_unfinished_endings(const Analyzer& analyzer, std::string_view word,
                             std::vector<std::string>& guesses) {
-  constexpr size_t kMaxTail = 8;
+  constexpr size_t kMaxTail = 16;
   const std::vector<size_t> roots = root_sizes(word);
   for (size_t tail = 1; tail < std::min(roots.size(), kMaxTail); ++tail) {
     const size_t root = roots[roots.size() - 1 - tail];
@@ -107,24 +107,6 @@ void add_unfinished_endings(const Analyzer& analyzer, std::string_view word,
       if (tail == 1 ? count_characters(ending) <= kMaxInflectionCharacters
                     : near_tail.match(ending).has_value()) {
         guesses.push_back(std::string(word.substr(0, root)).append(ending));
-      }
-    }
-  }
-}
-
-// A stemmer takes less off a root that lacks one of its first vowels, as in "rnni" for "runni" and
-// "exstenc" for "existenc".
-void add_stems_with_a_vowel(Analyzer& analyzer, std::string_view word,
-                            std::vector<std::string>& stems) {
-  constexpr size_t kRootLetters = 5;
-  if (!is_ascii(word)) return;
-  const auto is_vowel = [&](size_t at) { return kVowels.find(word[at]) != std::string_view::npos; };
-  for (size_t at = 1; at + 1 < std::min(word.size(), kRootLetters + 1); ++at) {
-    if (is_vowel(at - 1) || is_vowel(at)) continue;
-    for (const size_t replaced : {0, 1}) {
-      const std::string guess = std::string(word).replace(at, replaced, 1, 'a');
-      for (const std::string& stem : stems_of_completions(analyzer, guess)) {
-        add_with_each_vowel(stem, guess, at, stems);
       }
     }
   }
@@ -164,6 +146,20 @@ std::vector<std::string> stems_of_completions(Analyzer& analyzer, std::string_vi
   return stems;
 }
 
+size_t letters_before_an_ending(const Analyzer& analyzer, std::string_view prefix) {
+  for (const size_t root : root_sizes(is_worth_guessing(analyzer, prefix) ? prefix : "")) {
+    const size_t letters = count_characters(prefix.substr(0, root));
+    const auto is_begun = [&](const std::string& ending) {
+      return ending.starts_with(prefix.substr(root));
+    };
+    if (is_sure_root(letters, prefix.substr(root)) &&
+        std::ranges::any_of(analyzer.endings(), is_begun)) {
+      return letters;
+    }
+  }
+  return count_characters(prefix);
+}
+
 std::vector<std::string> stems_of_corrections(Analyzer& analyzer, std::string_view word,
                                               uint32_t distance, bool is_prefix,
                                               std::span<const Query> known) {
@@ -174,10 +170,7 @@ std::vector<std::string> stems_of_corrections(Analyzer& analyzer, std::string_vi
   if (is_prefix) add_unfinished_endings(analyzer, word, guesses);
   for (std::string& guess : guesses) guess = analyzer.stem(guess);
   add_stems_with_a_letter(analyzer, word, guesses);
-  if (is_prefix) {
-    add_stems_with_a_vowel(analyzer, word, guesses);
-    add_stems_after_a_swap(analyzer, word, guesses);
-  }
+  if (is_prefix) add_stems_after_a_swap(analyzer, word, guesses);
 
   std::vector<Expansion> near_terms(known.begin(), known.end());
   std::vector<std::string> stems;

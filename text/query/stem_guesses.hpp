@@ -22,4 +22,7 @@ std::vector<std::string> stems_of_corrections(Analyzer& analyzer, std::string_vi
                                               uint32_t distance, bool is_prefix,
                                               std::span<const Query> known);
 
+// Of the shortest sure root that the rest of the prefix may be the start of an ending to.
+size_t letters_before_an_ending(const Analyzer& analyzer, std::string_view prefix);
+
 }  // namespace winnow

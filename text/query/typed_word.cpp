@@ -61,7 +61,7 @@ class Readings {
     const std::string_view typed = word_.spelling;
     const bool is_gram = analyzer_.spec().tokenizer == TokenizerKind::Ngram;
     edits_ = edits_for(is_gram ? word_.terms[0] : typed, tolerance_);
-    if (edits_ == 0 || is_stop_term(word_.terms[0])) return;
+    if (edits_ == 0 || (is_stop_term(word_.terms[0]) && !is_all_there_is())) return;
 
     // One walk of the dictionary serves for the unfinished word and for the stems that begin it.
     const size_t first = out_.size();
@@ -71,13 +71,15 @@ class Readings {
       if (in_stems != typed && count_characters(in_stems) > edits_ + 1) add_unfinished(in_stems);
     }
     for (const std::string& term : word_.terms) {
-      if (!tolerance_.last_is_prefix || !typed.starts_with(term)) add_fuzzy(term);
+      if (is_stop_term(term) || (tolerance_.last_is_prefix && typed.starts_with(term))) continue;
+      add_fuzzy(term);
     }
     for (const std::string& stem : stems_of_corrections(
              analyzer_, typed, edits_, tolerance_.last_is_prefix, std::span(out_).subspan(first))) {
       add(Query::kTypo, Kind::Term, stem);
     }
     add_marked_corrections();
+    add_irregular_corrections();
   }
 
  private:
@@ -93,12 +95,17 @@ class Readings {
     return fuzzy;
   }
 
+  // While it is being typed, a row is found by this word or not at all.
+  bool is_all_there_is() const {
+    return tolerance_.last_is_prefix && tolerance_.needs_all && !tolerance_.has_neighbours;
+  }
+
   bool is_exact(std::string_view term) const {
     return std::ranges::find(word_.terms, term) != word_.terms.end();
   }
 
   void add_unfinished(std::string_view beginning) {
-    size_t letters = count_characters(beginning);
+    size_t letters = letters_before_an_ending(analyzer_, beginning);
     for (const std::span<const std::string> stems :
          {word_.terms, std::span(std::as_const(stems_))}) {
       for (const std::string& stem : stems) {
@@ -110,7 +117,7 @@ class Readings {
     unfinished.stem_letters = static_cast<uint8_t>(letters);
   }
 
-  // On its own, a word that is an edit from a stop word would find nearly every row.
+  // A word that is an edit from a stop word finds nearly every row, unless others are required.
   void add_marked_corrections() {
     if (analyzer_.spec().is_first_version()) return;
     Expansion near({.kind = Kind::Fuzzy,
@@ -120,7 +127,7 @@ class Readings {
     const bool is_near_stop_word =
         std::ranges::any_of(analyzer_.stop_words(),
                             [&](const std::string& word) { return near.match(word).has_value(); });
-    if (is_near_stop_word ? !tolerance_.has_neighbours
+    if (is_near_stop_word ? !tolerance_.has_neighbours && !is_all_there_is()
                           : !tolerance_.last_is_prefix || !analyzer_.stores_beginnings()) {
       return;
     }
@@ -128,6 +135,16 @@ class Readings {
     marked.distance = 1;
     marked.is_prefix = tolerance_.last_is_prefix;
     marked.boost = kStopWordBoost;
+  }
+
+  void add_irregular_corrections() {
+    if (analyzer_.spec().language.empty() || !analyzer_.stores_beginnings()) return;
+    // The term ends with a mark, which only a finished word must meet.
+    std::string spelling = spelling_term(word_.spelling);
+    if (tolerance_.last_is_prefix) spelling.pop_back();
+    Query& irregular = add_fuzzy(spelling);
+    irregular.distance = 1;
+    irregular.is_prefix = tolerance_.last_is_prefix;
   }
 
   Analyzer& analyzer_;
