@@ -63,6 +63,7 @@ TEST(IntegerSet, HoldsAMillionIdsInABitForEach) {
 TEST(KeySet, PassesTheDocsThatHaveAKey) {
   const Schema schema{{FieldKind::Integer}, {FieldKind::Keyword}};
   std::mt19937_64 random(2);
+  std::mt19937_64 probes(3);
   std::vector<std::optional<int64_t>> values(9000);
   SegmentBuilder builder(schema);
   RowWriter row;
@@ -100,7 +101,7 @@ TEST(KeySet, PassesTheDocsThatHaveAKey) {
       const double share = std::ranges::count(expected, true) / 9000.0;
       for (const Filter& filter : {has_any_key(0, integers), has_any_key(1, terms)}) {
         EXPECT_NEAR(estimate_share(segment, filter), share, 0.2);
-        expect_members(matching_docs(segment, filter), expected, random);
+        expect_members(matching_docs(segment, filter), expected, probes);
       }
     }
   }
