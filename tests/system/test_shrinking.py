@@ -59,7 +59,7 @@ def test_the_file_shrinks_and_grows_again(db, command):
 
 
 def test_a_merge_gives_its_room_back_where_there_is_no_standby(db):
-    live.create(db, 20_000, "target_segment_count = 4")
+    live.create(db, 30_000, "target_segment_count = 4")
     db.execute("ALTER INDEX docs_idx SET (target_segment_count = 2)")
     db.execute("SELECT winnow.merge('docs_idx')")
     wait_until_snug(db)
