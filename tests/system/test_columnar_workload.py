@@ -131,9 +131,10 @@ def test_twins_stay_alike_through_kills_cancelled_vacuums_and_replay(make_cluste
             time.sleep(2)
             primary.kill()
             stop.set()
+            # Until then the standby keeps any lock that VACUUM held, and its client waits.
+            primary.start()
             for client in running:
                 client.result()
-        primary.start()
         with primary.connect() as session:
             for name in session.column("SELECT gid FROM pg_prepared_xacts"):
                 session.execute(f"COMMIT PREPARED '{name}'")
