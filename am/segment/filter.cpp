@@ -19,7 +19,7 @@ constexpr size_t kMaxKeywordLists = 16;
 
 // A set, and something that must last as long as it does.
 template <class Owned>
-class DocsWith final : public DocSet {
+class DocsWith : public DocSet {
  public:
   DocsWith(DocSetPtr docs, Owned owned) : owned_(std::move(owned)), docs_(std::move(docs)) {}
 
@@ -33,9 +33,29 @@ class DocsWith final : public DocSet {
   DocId next_candidate(DocId from) override { return docs_->next_candidate(from); }
   uint64_t cost() const override { return docs_->cost(); }
 
+ protected:
+  const Owned& owned() const { return owned_; }
+
  private:
   Owned owned_;
   DocSetPtr docs_;
+};
+
+// The docs with one of several keywords. A listed doc is looked up once in the column, and not in
+// each keyword's postings.
+class KeywordDocs final : public DocsWith<std::vector<IntegerRange>> {
+ public:
+  KeywordDocs(DocSetPtr postings, Column column, std::vector<IntegerRange> ids)
+      : DocsWith(std::move(postings), std::move(ids)), column_(std::move(column)) {}
+
+  void mark_members(std::span<const DocId> docs, bool* flags) override {
+    for_each_run(docs, [&](std::span<const DocId> run) {
+      column_.mark_in_ranges(run, owned(), flags + (run.data() - docs.data()));
+    });
+  }
+
+ private:
+  Column column_;
 };
 
 // The ids of the terms that a HasTerm, HasPrefix, TermRange or TermsWhere selects.
@@ -109,7 +129,8 @@ DocSetPtr term_docs(const Segment& segment, const Filter& filter) {
   }
   TermUnionBuilder docs;
   for_each_term(field, ids, [&](const TermCursor& term) { docs.add(field, term.entry()); });
-  return docs.finish();
+  if (!segment.traits(filter.field).has_ordinals() || count_ids(ids) < 2) return docs.finish();
+  return std::make_unique<KeywordDocs>(docs.finish(), segment.column(filter.field), std::move(ids));
 }
 
 DocSetPtr filter_docs(const Segment& segment, const Filter& filter, Approximation approximation,
