@@ -37,14 +37,20 @@ void BoundSieve::add_set(DocSet& set, DocId doc_count, double bound) {
 void BoundSieve::drain(double min_score, Hits& hits) {
   const auto least = static_cast<uint8_t>(std::clamp(min_score * scale_, 1.0, 255.0));
   const size_t size = (size_t{end_} - base_ + 255) / 256 * 256;
-  DocId* first = survivors_.get();
-  DocId* last = first + scoring_kernels().drain_sieve(sums_.data(), size, least, base_, first);
-
-  // A bitmap's first and last words reach past the range.
-  while (first < last && *first < begin_) ++first;
-  while (first < last && last[-1] >= end_) --last;
-  hits.resize(last - first);
-  std::copy(first, last, hits.docs().begin());
+  hits.resize(0);
+  std::array<DocId, kWindowDocs + 1> survivors;
+  for (size_t at = 0; at < size; at += kWindowDocs) {
+    const DocId* first = survivors.data();
+    const DocId* last =
+        first + scoring_kernels().drain_sieve(&sums_[at], std::min<size_t>(size - at, kWindowDocs),
+                                              least, base_ + at, survivors.data());
+    // A bitmap's first and last words reach past the range.
+    while (first < last && *first < begin_) ++first;
+    while (first < last && last[-1] >= end_) --last;
+    const size_t known = hits.size();
+    hits.resize(known + (last - first));
+    std::copy(first, last, hits.docs().begin() + static_cast<ptrdiff_t>(known));
+  }
   std::fill(hits.scores().begin(), hits.scores().end(), 0);
 }
 

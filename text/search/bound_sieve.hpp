@@ -44,7 +44,6 @@ class BoundSieve {
   DocId base_ = 0;  // the doc of the first byte
   double scale_ = 0;
   std::array<uint8_t, kBytes> sums_{};
-  std::unique_ptr<DocId[]> survivors_ = std::make_unique_for_overwrite<DocId[]>(kBytes + 1);
 };
 
 }  // namespace winnow
