@@ -60,7 +60,17 @@ void DocList::intersect(DocSet& set) { keep_by_membership(*this, set, true); }
 void DocList::subtract(DocSet& set) { keep_by_membership(*this, set, false); }
 
 void DocSet::mark_members(std::span<const DocId> docs, bool* flags) {
-  for (size_t i = 0; i < docs.size(); ++i) flags[i] = flags[i] || contains(docs[i]);
+  constexpr size_t kFewestForWindow = 16;
+  for_each_run(docs, [&](std::span<const DocId> run) {
+    if (run.size() < kFewestForWindow) {
+      for (const DocId doc : run) *flags++ |= contains(doc);
+      return;
+    }
+    Window window;
+    window.assign(run);
+    restrict(window);
+    for (const DocId doc : run) *flags++ |= window.test(doc);
+  });
 }
 
 DocId DocSet::list(DocId /*begin*/, DocId /*end*/, DocList& /*out*/) {
