@@ -6,22 +6,6 @@
 #include "columnar/simd/kernels.hpp"
 
 namespace winnow {
-namespace {
-
-void keep_by_membership(DocList& list, DocSet& set, bool wanted) {
-  if (list.size == 0) return;
-  std::array<bool, DocList::kCapacity> is_member;
-  std::fill_n(is_member.begin(), list.size, false);
-  set.mark_members(list.docs(), is_member.data());
-  uint32_t kept = 0;
-  for (uint32_t i = 0, size = list.size; i < size; ++i) {
-    list.ids[kept] = list.ids[i];
-    kept += is_member[i] == wanted ? 1 : 0;
-  }
-  list.size = kept;
-}
-
-}  // namespace
 
 void Window::fill(DocId new_start, DocId doc_count) {
   start = new_start;
@@ -55,9 +39,18 @@ uint64_t count_bits(const uint8_t* words, size_t word_count) {
   return bitset_kernels().count_bits(words, word_count);
 }
 
-void DocList::intersect(DocSet& set) { keep_by_membership(*this, set, true); }
-
-void DocList::subtract(DocSet& set) { keep_by_membership(*this, set, false); }
+void DocList::intersect(DocSet& set) {
+  if (size == 0) return;
+  std::array<bool, kCapacity> is_member;
+  std::fill_n(is_member.begin(), size, false);
+  set.mark_members(docs(), is_member.data());
+  uint32_t kept = 0;
+  for (uint32_t i = 0, count = size; i < count; ++i) {
+    ids[kept] = ids[i];
+    kept += is_member[i] ? 1 : 0;
+  }
+  size = kept;
+}
 
 void DocSet::mark_members(std::span<const DocId> docs, bool* flags) {
   constexpr size_t kFewestForWindow = 16;

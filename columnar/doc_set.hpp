@@ -89,7 +89,6 @@ struct DocList {
   std::span<const DocId> docs() const { return {ids.data(), size}; }
 
   void intersect(DocSet& set);
-  void subtract(DocSet& set);
 
   uint32_t size = 0;
   std::array<DocId, kCapacity> ids;
