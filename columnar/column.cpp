@@ -36,6 +36,36 @@ void read_run(const Piece piece, std::span<const DocId> docs, int64_t* values, b
   }
 }
 
+void mark_in_zone(Column& column, std::span<const DocId> docs, std::span<const IntegerRange> ranges,
+                  bool* flags) {
+  const Zone& zone = column.zone_of(docs.front());
+  ranges = ranges_overlapping(ranges, zone.min, zone.max);
+  if (ranges.empty()) return;
+  if (zone.is_within(ranges[0].low, ranges[0].high)) {
+    std::fill_n(flags, docs.size(), true);
+    return;
+  }
+  const bool compares_codes =
+      zone.encoding.slope == 0 && zone.encoding.bits <= 32 && ranges.size() == 1;
+  for (size_t i = 0; i < docs.size();) {
+    const Column::OpenPiece piece = column.piece_of(docs[i]);
+    const auto mark_where = [&](auto passes) {
+      for (; i < docs.size() && docs[i] - piece.first < piece.count; ++i) {
+        flags[i] |= passes(piece.code(docs[i]), docs[i]);
+      }
+    };
+    if (compares_codes) {
+      const std::pair<uint64_t, uint64_t> codes = piece.codes_in(ranges[0]);
+      const uint64_t count = std::max(codes.first, codes.second) - codes.first;
+      mark_where([&](uint64_t code, DocId /*doc*/) { return code - codes.first < count; });
+    } else {
+      mark_where([&](uint64_t code, DocId doc) {
+        return code != piece.encoding.null_code && ranges_contain(ranges, piece.value(code, doc));
+      });
+    }
+  }
+}
+
 }  // namespace
 
 std::span<const IntegerRange> ranges_overlapping(std::span<const IntegerRange> ranges, int64_t min,
@@ -163,32 +193,9 @@ void Column::keep_in_ranges(Window& window, std::span<const IntegerRange> ranges
 
 void Column::mark_in_ranges(std::span<const DocId> docs, std::span<const IntegerRange> ranges,
                             bool* flags) {
-  const Zone& zone = zone_of(docs.front());
-  ranges = ranges_overlapping(ranges, zone.min, zone.max);
-  if (ranges.empty()) return;
-  if (zone.is_within(ranges[0].low, ranges[0].high)) {
-    std::fill_n(flags, docs.size(), true);
-    return;
-  }
-  const bool compares_codes =
-      zone.encoding.slope == 0 && zone.encoding.bits <= 32 && ranges.size() == 1;
-  for (size_t i = 0; i < docs.size();) {
-    const OpenPiece piece = piece_of(docs[i]);
-    const auto mark_where = [&](auto passes) {
-      for (; i < docs.size() && docs[i] - piece.first < piece.count; ++i) {
-        flags[i] |= passes(piece.code(docs[i]), docs[i]);
-      }
-    };
-    if (compares_codes) {
-      const std::pair<uint64_t, uint64_t> codes = piece.codes_in(ranges[0]);
-      const uint64_t count = std::max(codes.first, codes.second) - codes.first;
-      mark_where([&](uint64_t code, DocId /*doc*/) { return code - codes.first < count; });
-    } else {
-      mark_where([&](uint64_t code, DocId doc) {
-        return code != piece.encoding.null_code && ranges_contain(ranges, piece.value(code, doc));
-      });
-    }
-  }
+  for_each_run(docs, [&](std::span<const DocId> run) {
+    mark_in_zone(*this, run, ranges, flags + (run.data() - docs.data()));
+  });
 }
 
 void Column::keep_null(Window& window) {

@@ -125,7 +125,7 @@ class Column {
   void keep_not_null(Window& window) { keep_in_range(window, {INT64_MIN, INT64_MAX}); }
   void keep_null(Window& window);
 
-  // The same for ascending docs of one zone: sets the flags of those in the ranges.
+  // The same for ascending docs: sets the flags of those in the ranges.
   void mark_in_ranges(std::span<const DocId> docs, std::span<const IntegerRange> ranges,
                       bool* flags);
 

@@ -37,9 +37,7 @@ class DocsInRanges final : public DocSet {
   }
 
   void mark_members(std::span<const DocId> docs, bool* flags) override {
-    for_each_run(docs, [&](std::span<const DocId> run) {
-      column_.mark_in_ranges(run, ranges_, flags + (run.data() - docs.data()));
-    });
+    column_.mark_in_ranges(docs, ranges_, flags);
   }
 
   DocId next_candidate(DocId from) override {

@@ -49,9 +49,7 @@ class KeywordDocs final : public DocsWith<std::vector<IntegerRange>> {
       : DocsWith(std::move(postings), std::move(ids)), column_(std::move(column)) {}
 
   void mark_members(std::span<const DocId> docs, bool* flags) override {
-    for_each_run(docs, [&](std::span<const DocId> run) {
-      column_.mark_in_ranges(run, owned(), flags + (run.data() - docs.data()));
-    });
+    column_.mark_in_ranges(docs, owned(), flags);
   }
 
  private:
